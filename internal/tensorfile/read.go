@@ -1,0 +1,187 @@
+package tensorfile
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nlpodyssey/safetensors"
+	"github.com/pkg/errors"
+)
+
+// Load reads the file at path.
+func Load(path string) (File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return File{}, errors.WithStack(err)
+	}
+	defer func() { _ = file.Close() }()
+	f, err := Read(file)
+	return f, errors.Wrap(err, path)
+}
+
+// Read reads r to its end. It refuses a file that is damaged, cut short,
+// written by another program or of a newer format. If r can seek, as files and
+// a bytes.Reader can, the data goes straight into the tensors' memory.
+func Read(r io.Reader) (File, error) {
+	header, err := readHeader(r)
+	if err != nil {
+		return File{}, err
+	}
+	metadata := header.Metadata()
+	if err := checkVersion(metadata); err != nil {
+		return File{}, err
+	}
+	tensors, err := readTensors(r, header.Tensors())
+	if err != nil {
+		return File{}, err
+	}
+
+	recorded := metadata[checksumKey]
+	delete(metadata, checksumKey)
+	if actual := checksum(metadata, tensors); actual != recorded {
+		return File{}, errors.Errorf("damaged file: its checksum is %s, but it records %.20q", actual, recorded)
+	}
+
+	var types map[string]goType
+	if encoded, ok := metadata[typesKey]; ok {
+		if err := json.Unmarshal([]byte(encoded), &types); err != nil {
+			return File{}, errors.Wrap(err, "damaged file: "+typesKey)
+		}
+	}
+	maps.DeleteFunc(metadata, func(key, _ string) bool { return strings.HasPrefix(key, reservedPrefix) })
+	f := File{Tensors: make(map[string]Tensor, len(tensors)), Metadata: metadata}
+	for name, s := range tensors {
+		if f.Tensors[name], err = s.decode(types[name]); err != nil {
+			return File{}, errors.Wrapf(err, "damaged file: tensor %q", name)
+		}
+	}
+	return f, nil
+}
+
+func readHeader(r io.Reader) (safetensors.Metadata, error) {
+	var header safetensors.Metadata
+	start, err := io.ReadAll(io.LimitReader(r, 9))
+	switch {
+	case err != nil:
+		return header, errors.WithStack(err)
+	case len(start) == 0:
+		return header, errors.New("the file is empty")
+	case len(start) < 9:
+		return header, errors.Errorf("truncated, or not a safetensors file: it has only %d bytes", len(start))
+	}
+	size := binary.LittleEndian.Uint64(start)
+	if start[8] != '{' || size == 0 || size > maxHeaderSize {
+		return header, errors.Errorf("not a safetensors file: it starts with %q", start)
+	}
+
+	encoded, err := io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(start[8:]), r), int64(size)))
+	if err != nil {
+		return header, errors.WithStack(err)
+	}
+	if uint64(len(encoded)) < size {
+		return header, errors.Errorf("truncated file: the header has %d of its %d bytes", len(encoded), size)
+	}
+	if err := json.Unmarshal(encoded, &header); err != nil {
+		return header, errors.Errorf("damaged file: bad header: %.200v", err)
+	}
+	return header, nil
+}
+
+func checkVersion(metadata map[string]string) error {
+	recorded, ok := metadata[versionKey]
+	if !ok {
+		return errors.New("a safetensors file that gorgoseq did not write: it has no " + versionKey)
+	}
+	n, err := strconv.Atoi(recorded)
+	if err != nil || n < 1 {
+		return errors.Errorf("damaged file: its format version is %.20q", recorded)
+	}
+	if n > version {
+		return errors.Errorf("the file has format %d, which is newer than this program's %d: upgrade gorgoseq", n, version)
+	}
+	return nil
+}
+
+// readTensors reads the data that follows the header. It allocates nothing
+// until the header agrees with the number of bytes that are there.
+func readTensors(r io.Reader, infos map[string]*safetensors.TensorInfo) (map[string]stored, error) {
+	names, size, err := layout(infos)
+	if err != nil {
+		return nil, err
+	}
+	r, present, err := measure(r, size+1)
+	switch {
+	case err != nil:
+		return nil, errors.WithStack(err)
+	case present < size:
+		return nil, errors.Errorf("truncated file: it has %d of its %d bytes of data", present, size)
+	case present > size:
+		return nil, errors.New("damaged file: there are bytes after the last tensor")
+	}
+
+	tensors := make(map[string]stored, len(names))
+	for _, name := range names {
+		info := infos[name]
+		s := stored{dtype: info.DType, shape: info.Shape}
+		count := (info.DataOffsets[1] - info.DataOffsets[0]) / info.DType.Size()
+		if err := s.allocate(int(count)); err != nil {
+			return nil, errors.Wrapf(err, "damaged file: tensor %q", name)
+		}
+		if _, err := io.ReadFull(r, s.bytes); err != nil {
+			return nil, errors.Wrapf(err, "tensor %q", name)
+		}
+		tensors[name] = s
+	}
+	return tensors, nil
+}
+
+// layout checks that the tensors lie end to end, and returns their names in
+// that order and their total size in bytes.
+func layout(infos map[string]*safetensors.TensorInfo) (names []string, size int64, err error) {
+	names = slices.SortedFunc(maps.Keys(infos), func(a, b string) int {
+		return cmp.Or(slices.Compare(infos[a].DataOffsets[:], infos[b].DataOffsets[:]), cmp.Compare(a, b))
+	})
+	var end uint64
+	for _, name := range names {
+		info := infos[name]
+		_, count, err := checkShape(info.Shape)
+		if err != nil {
+			return nil, 0, errors.Wrapf(err, "tensor %q", name)
+		}
+		start := end
+		end += uint64(count) * info.DType.Size()
+		if info.DataOffsets != [2]uint64{start, end} {
+			return nil, 0, errors.Errorf("damaged file: tensor %q of shape %v has the offsets %v", name, info.Shape, info.DataOffsets)
+		}
+		if end > min(maxDataSize, math.MaxInt) {
+			return nil, 0, errors.Errorf("the tensors are over the limit of %d GiB", maxDataSize>>30)
+		}
+	}
+	return names, int64(end), nil
+}
+
+// measure returns a reader of the rest of r and its length. A stream is read
+// into memory, up to limit bytes.
+func measure(r io.Reader, limit int64) (io.Reader, int64, error) {
+	if seeker, ok := r.(io.Seeker); ok {
+		// A pipe is an os.File too, and fails here.
+		if at, err := seeker.Seek(0, io.SeekCurrent); err == nil {
+			end, err := seeker.Seek(0, io.SeekEnd)
+			if err == nil {
+				_, err = seeker.Seek(at, io.SeekStart)
+			}
+			return r, end - at, err
+		}
+	}
+	rest, err := io.ReadAll(io.LimitReader(r, limit))
+	return bytes.NewReader(rest), int64(len(rest)), err
+}

@@ -1,0 +1,83 @@
+package tensorfile
+
+import (
+	"bufio"
+	"crypto/rand"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/natefinch/atomic"
+	"github.com/pkg/errors"
+)
+
+// Save writes f to path atomically: after a failure or a crash, path holds the
+// old file or the new one, whole. A new file gets the permissions of os.Create;
+// an existing one keeps its own, and a symbolic link to it is followed.
+func Save(path string, f File) error {
+	err := replace(path, func(w io.Writer) error { return Write(w, f) })
+	// The temporary file's name would only confuse.
+	if onPath := (*fs.PathError)(nil); errors.As(err, &onPath) {
+		err = onPath.Err
+	}
+	return errors.Wrapf(err, "saving %s", path)
+}
+
+// replace puts what write produces at path. It does not use atomic.WriteFile,
+// which makes files private and hides the cause of a failure from errors.Is.
+func replace(path string, write func(io.Writer) error) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	old, err := os.Stat(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if old != nil && !old.Mode().IsRegular() {
+		return errors.New("it exists and is not a regular file")
+	}
+
+	folder := filepath.Dir(path)
+	temporary := filepath.Join(folder, ".gorgoseq-"+rand.Text()+".tmp")
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	err = fill(file, old, write)
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
+	}
+	if err == nil {
+		err = atomic.ReplaceFile(temporary, path)
+	}
+	if err != nil {
+		_ = os.Remove(temporary)
+		return err
+	}
+	syncFolder(folder)
+	return nil
+}
+
+// fill writes file through to the disk, with the permissions of old if there is one.
+func fill(file *os.File, old fs.FileInfo, write func(io.Writer) error) error {
+	if old != nil {
+		_ = file.Chmod(old.Mode().Perm()) // not every file system has permissions
+	}
+	buffered := bufio.NewWriterSize(file, 1<<16)
+	if err := write(buffered); err != nil {
+		return err
+	}
+	if err := buffered.Flush(); err != nil {
+		return err
+	}
+	return file.Sync()
+}
+
+// syncFolder makes a rename survive a power cut, on systems that allow it.
+func syncFolder(path string) {
+	if folder, err := os.Open(path); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
+}
