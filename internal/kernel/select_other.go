@@ -1,0 +1,3 @@
+package kernel
+
+func fastestRoutines() routines[float32] { return goRoutines[float32]() }

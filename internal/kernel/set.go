@@ -1,0 +1,127 @@
+package kernel
+
+import "sync"
+
+// Set is the vector arithmetic of one instruction set. The length of dst, or of the first operand
+// where there is no dst, is the number of elements, and may be zero. dst may be the same slice as an input.
+type Set[T Float] struct {
+	Name string
+
+	// Min and Max give NaN if either operand is NaN.
+	Add, Sub, Mul, Div, Min, Max func(dst, a, b []T)
+	// SigmoidGrad is grad*y*(1-y) and TanhGrad is grad*(1-y*y).
+	SigmoidGrad, TanhGrad func(dst, y, grad []T)
+	// NaN stays NaN. Exp and Sigmoid may give zero in place of a denormal result.
+	Neg, Abs, Sqrt, Exp, Log, Sigmoid, Tanh, Relu func(dst, x []T)
+	// Affine is x*scale + shift.
+	Affine func(dst, x []T, scale, shift T)
+	// ExpAffine is exp(x-offset)*scale + shift.
+	ExpAffine func(dst, x []T, offset, scale, shift T)
+
+	// Largest and LogSumExp give -Inf if x is empty or all -Inf, and NaN if it holds one.
+	Sum, Largest, LogSumExp func(x []T) T
+	Dot                     func(a, b []T) T
+	// Softmax gives exactly zero for -Inf, even if x holds nothing else.
+	Softmax func(dst, x []T)
+	// ArgMax gives the lowest index of the largest element. NaN ranks as -Inf, and an empty x gives 0.
+	ArgMax func(x []T) int
+
+	// KeepMask sets dst[i] to zero if Uniform(key, i) < rate, and to 1/(1-rate) otherwise.
+	KeepMask func(dst []T, key uint64, rate float64)
+	// Adam updates the weights w and the moments m and v in place.
+	Adam func(w, m, v, grad []T, step AdamStep)
+
+	routines[T]
+	scratch, jobs sync.Pool
+}
+
+// AdamStep holds the settings of one update:
+//
+//	g = grad*GradScale
+//	m = Beta1*m + (1-Beta1)*g
+//	v = Beta2*v + (1-Beta2)*g*g
+//	w -= Rate*m/(sqrt(v)+Epsilon) + Decay*w
+//
+// Bias correction belongs in Rate and Epsilon. Moments below 1e-30 are stored as zero, so that they
+// never decay into denormals.
+type AdamStep struct{ GradScale, Beta1, Beta2, Rate, Epsilon, Decay float64 }
+
+// tinyMoment is the magnitude below which Adam stores a moment as zero.
+const tinyMoment = 1e-30
+
+// routines is what an instruction set supplies. They trust their callers with lengths; newSet adds
+// the checks and the operations that are made of several routines.
+type routines[T Float] struct {
+	name string
+
+	add, sub, mul, div, min, max, sigmoidGrad, tanhGrad func(dst, a, b []T)
+	neg, abs, sqrt, exp, log, sigmoid, tanh, relu       func(dst, x []T)
+
+	affine    func(dst, x []T, scale, shift T)
+	expAffine func(dst, x []T, offset, scale, shift T)
+
+	sum, largest func(x []T) T
+	dot          func(a, b []T) T
+	// sumExp adds up exp(x-offset), and storeExp also keeps the terms.
+	sumExp   func(x []T, offset T) T
+	storeExp func(dst, x []T, offset T) T
+	// firstAbove gives the first index with x[i] > threshold, or len(x).
+	firstAbove func(x []T, threshold T) int
+
+	// keepMask writes kept where draw(low, high, i) >= threshold, and zero elsewhere.
+	keepMask func(dst []T, low, high, threshold uint32, kept T)
+	// adam takes rest1 = 1-beta1 and rest2 = 1-beta2.
+	adam func(w, m, v, grad []T, gradScale, beta1, rest1, beta2, rest2, rate, epsilon, decay T)
+
+	// tiles[rows-1][panels-1] computes a tile of whole panels, and is nil past the widest that
+	// there is. edges[rows-1] computes one of fewer than panelWidth columns.
+	tiles [tileRows][]func(*tile[T])
+	edges [tileRows]func(*tile[T])
+	// dots sets dst[j] to the product of a with b[j*stride:], for j below dotRows.
+	dots func(dst, a, b []T, stride int)
+	// copyPanel sets dst[k*panelWidth+j] to src[k*stride+j], for k below depth.
+	copyPanel func(dst, src []T, stride, depth int)
+	// transposePanel sets it to src[j*stride+k]. Its depth is a positive multiple of transposeStep.
+	transposePanel func(dst, src []T, stride, depth int)
+}
+
+var (
+	active32 = newSet(fastestRoutines())
+	active64 = newSet(goRoutines[float64]())
+)
+
+// For returns the fastest set that this processor runs.
+func For[T Float]() *Set[T] {
+	if s, ok := any(active32).(*Set[T]); ok {
+		return s
+	}
+	return any(active64).(*Set[T])
+}
+
+func newSet[T Float](r routines[T]) *Set[T] {
+	s := &Set[T]{Name: r.name, routines: r}
+	binary := func(f func(dst, a, b []T)) func(dst, a, b []T) {
+		return func(dst, a, b []T) { f(dst, a[:len(dst)], b[:len(dst)]) }
+	}
+	unary := func(f func(dst, x []T)) func(dst, x []T) {
+		return func(dst, x []T) { f(dst, x[:len(dst)]) }
+	}
+	s.Add, s.Sub, s.Mul, s.Div = binary(r.add), binary(r.sub), binary(r.mul), binary(r.div)
+	s.Min, s.Max = binary(r.min), binary(r.max)
+	s.SigmoidGrad, s.TanhGrad = binary(r.sigmoidGrad), binary(r.tanhGrad)
+	s.Neg, s.Abs, s.Sqrt, s.Relu = unary(r.neg), unary(r.abs), unary(r.sqrt), unary(r.relu)
+	s.Exp, s.Log, s.Sigmoid, s.Tanh = unary(r.exp), unary(r.log), unary(r.sigmoid), unary(r.tanh)
+	s.Affine = func(dst, x []T, scale, shift T) { s.affine(dst, x[:len(dst)], scale, shift) }
+	s.ExpAffine = func(dst, x []T, offset, scale, shift T) { s.expAffine(dst, x[:len(dst)], offset, scale, shift) }
+	s.Sum, s.Largest = r.sum, r.largest
+	s.Dot = func(a, b []T) T { return s.dot(a, b[:len(a)]) }
+	s.LogSumExp, s.Softmax, s.ArgMax, s.KeepMask = s.logSumExp, s.softmax, s.argMax, s.dropoutMask
+	s.Adam = func(w, m, v, grad []T, step AdamStep) {
+		n := len(w)
+		s.adam(w, m[:n], v[:n], grad[:n], T(step.GradScale), T(step.Beta1), T(1-step.Beta1),
+			T(step.Beta2), T(1-step.Beta2), T(step.Rate), T(step.Epsilon), T(step.Decay))
+	}
+	s.scratch.New = func() any { return new(scratch[T]) }
+	s.jobs.New = func() any { return new(product[T]) }
+	return s
+}

@@ -1,0 +1,187 @@
+package kernel
+
+import "math"
+
+// goRoutines returns the routines in plain Go. They define what the assembly must compute.
+func goRoutines[T Float]() routines[T] {
+	r := routines[T]{
+		name: "go",
+
+		add:         eachPair(func(a, b T) T { return a + b }),
+		sub:         eachPair(func(a, b T) T { return a - b }),
+		mul:         eachPair(func(a, b T) T { return a * b }),
+		div:         eachPair(func(a, b T) T { return a / b }),
+		min:         eachPair(func(a, b T) T { return min(a, b) }),
+		max:         eachPair(func(a, b T) T { return max(a, b) }),
+		sigmoidGrad: eachPair(func(y, grad T) T { return grad * y * (1 - y) }),
+		tanhGrad:    eachPair(func(y, grad T) T { return grad * (1 - y*y) }),
+
+		neg:     each[T](func(x float64) float64 { return -x }),
+		abs:     each[T](math.Abs),
+		sqrt:    each[T](math.Sqrt),
+		exp:     each[T](math.Exp),
+		log:     each[T](math.Log),
+		sigmoid: each[T](func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }),
+		tanh:    each[T](math.Tanh),
+		relu:    each[T](func(x float64) float64 { return max(x, 0) }),
+
+		affine: affineGo[T], expAffine: expAffineGo[T],
+		sum: sumGo[T], largest: largestGo[T], dot: dotGo[T],
+		sumExp: sumExpGo[T], storeExp: storeExpGo[T], firstAbove: firstAboveGo[T],
+		keepMask: keepMaskGo[T], adam: adamGo[T],
+		dots: dotsGo[T], copyPanel: copyPanelGo[T], transposePanel: transposePanelGo[T],
+	}
+	for i := range tileRows {
+		r.tiles[i] = []func(*tile[T]){func(t *tile[T]) { tileGo(t, i+1, panelWidth) }}
+		r.edges[i] = func(t *tile[T]) { tileGo(t, i+1, t.cols) }
+	}
+	return r
+}
+
+func each[T Float](f func(float64) float64) func(dst, x []T) {
+	return func(dst, x []T) {
+		for i := range dst {
+			dst[i] = T(f(float64(x[i])))
+		}
+	}
+}
+
+func eachPair[T Float](f func(a, b T) T) func(dst, a, b []T) {
+	return func(dst, a, b []T) {
+		for i := range dst {
+			dst[i] = f(a[i], b[i])
+		}
+	}
+}
+
+func expGo[T Float](x T) T { return T(math.Exp(float64(x))) }
+
+func affineGo[T Float](dst, x []T, scale, shift T) {
+	for i := range dst {
+		dst[i] = x[i]*scale + shift
+	}
+}
+
+func expAffineGo[T Float](dst, x []T, offset, scale, shift T) {
+	for i := range dst {
+		dst[i] = expGo(x[i]-offset)*scale + shift
+	}
+}
+
+func sumGo[T Float](x []T) T {
+	var sum float64
+	for _, v := range x {
+		sum += float64(v)
+	}
+	return T(sum)
+}
+
+func largestGo[T Float](x []T) T {
+	top := T(math.Inf(-1))
+	for _, v := range x {
+		top = max(top, v)
+	}
+	return top
+}
+
+func dotGo[T Float](a, b []T) T {
+	var sum float64
+	for i, v := range a {
+		sum += float64(v) * float64(b[i])
+	}
+	return T(sum)
+}
+
+func sumExpGo[T Float](x []T, offset T) T {
+	var sum float64
+	for _, v := range x {
+		sum += float64(expGo(v - offset))
+	}
+	return T(sum)
+}
+
+func storeExpGo[T Float](dst, x []T, offset T) T {
+	expAffineGo(dst, x, offset, 1, 0)
+	return sumGo(dst)
+}
+
+func firstAboveGo[T Float](x []T, threshold T) int {
+	for i, v := range x {
+		if v > threshold {
+			return i
+		}
+	}
+	return len(x)
+}
+
+func keepMaskGo[T Float](dst []T, low, high, threshold uint32, kept T) {
+	for i := range dst {
+		dst[i] = 0
+		if draw(low, high, uint32(i)) >= threshold {
+			dst[i] = kept
+		}
+	}
+}
+
+func adamGo[T Float](w, m, v, grad []T, gradScale, beta1, rest1, beta2, rest2, rate, epsilon, decay T) {
+	flush := func(x T) T {
+		if -tinyMoment < x && x < tinyMoment {
+			return 0
+		}
+		return x
+	}
+	for i := range w {
+		g := grad[i] * gradScale
+		mean, square := beta1*m[i]+rest1*g, beta2*v[i]+rest2*g*g
+		m[i], v[i] = flush(mean), flush(square)
+		w[i] -= rate*mean/(T(math.Sqrt(float64(square)))+epsilon) + decay*w[i]
+	}
+}
+
+func tileGo[T Float](t *tile[T], rows, cols int) {
+	for n := range t.count {
+		for r := range rows {
+			i := n*rows + r
+			var sums [panelWidth]T
+			if t.init != nil {
+				copy(sums[:cols], t.init[i*t.initRow:])
+			}
+			a := t.a[n*t.aTile+r*t.aRow:]
+			j := 0
+			for ; j+4 <= cols; j += 4 {
+				s0, s1, s2, s3 := sums[j], sums[j+1], sums[j+2], sums[j+3]
+				for k := range t.depth {
+					x, b := a[k*t.aStep], (*[4]T)(t.b[k*t.bStep+j:])
+					s0, s1, s2, s3 = s0+x*b[0], s1+x*b[1], s2+x*b[2], s3+x*b[3]
+				}
+				sums[j], sums[j+1], sums[j+2], sums[j+3] = s0, s1, s2, s3
+			}
+			for ; j < cols; j++ {
+				for k := range t.depth {
+					sums[j] += a[k*t.aStep] * t.b[k*t.bStep+j]
+				}
+			}
+			copy(t.c[i*t.cRow:], sums[:cols])
+		}
+	}
+}
+
+func dotsGo[T Float](dst, a, b []T, stride int) {
+	for j := range dotRows {
+		dst[j] = dotGo(a, b[j*stride:])
+	}
+}
+
+func copyPanelGo[T Float](dst, src []T, stride, depth int) {
+	for k := range depth {
+		copy(dst[k*panelWidth:][:panelWidth], src[k*stride:])
+	}
+}
+
+func transposePanelGo[T Float](dst, src []T, stride, depth int) {
+	for j := range panelWidth {
+		for k, v := range src[j*stride:][:depth] {
+			dst[k*panelWidth+j] = v
+		}
+	}
+}
