@@ -1,0 +1,144 @@
+package text
+
+import (
+	"io"
+	"iter"
+	"math"
+	"strings"
+
+	"github.com/pkg/errors"
+)
+
+// Corpus is a list of examples, held in their text's size plus 16 bytes each.
+// The zero value is empty. A Corpus must not be copied.
+type Corpus struct {
+	// Skipped lists the lines that were left out because they have no source.
+	Skipped []int
+
+	text strings.Builder
+	rows []corpusRow
+}
+
+// corpusRow has the offsets at which an example's fields end.
+type corpusRow struct{ source, target, features, line int32 }
+
+// Add cleans an example and appends it or, if its source is blank, notes its
+// line in Skipped. An empty target is valid. A corpus holds at most 2 GiB of text.
+func (c *Corpus) Add(e Example) error {
+	return c.addClean(Example{Clean(e.Source), Clean(e.Target), Clean(e.Features), e.Line})
+}
+
+func (c *Corpus) addClean(e Example) error {
+	if isBlank(e.Source) {
+		c.Skipped = append(c.Skipped, e.Line)
+		return nil
+	}
+	if len(e.Source)+len(e.Target)+len(e.Features) > math.MaxInt32-c.text.Len() {
+		return errors.New("the corpus is over the limit of 2 GiB of text")
+	}
+	write := func(field string) int32 {
+		c.text.WriteString(field)
+		return int32(c.text.Len())
+	}
+	c.rows = append(c.rows, corpusRow{write(e.Source), write(e.Target), write(e.Features), int32(e.Line)})
+	return nil
+}
+
+// Len returns the number of examples.
+func (c *Corpus) Len() int { return len(c.rows) }
+
+// At returns example i, which must be in [0, Len).
+func (c *Corpus) At(i int) Example {
+	var start int32
+	if i > 0 {
+		start = c.rows[i-1].features
+	}
+	all, row := c.text.String(), c.rows[i]
+	return Example{all[start:row.source], all[row.source:row.target], all[row.target:row.features], int(row.line)}
+}
+
+// All yields the examples in order.
+func (c *Corpus) All() iter.Seq[Example] {
+	return func(yield func(Example) bool) {
+		for i := range c.rows {
+			if !yield(c.At(i)) {
+				return
+			}
+		}
+	}
+}
+
+// ReadTSV reads training pairs from a tab-separated file. Quotes are ordinary
+// text. The first bad line ends the reading with a *[LineError].
+func ReadTSV(path string, format Format) (*Corpus, error) {
+	corpus := new(Corpus)
+	err := withFile(path, format, func(r *Reader) error {
+		if r.columns == nil {
+			r.columns = columns{sourceColumn, targetColumn}
+		}
+		if !r.columns.hasPair() {
+			return errors.Errorf("columns %q: training needs both source and target", format.Columns)
+		}
+		return r.each(func(e Example) error {
+			if corpus.Len() == 0 && !format.Header && headerColumns(e.Source+"\t"+e.Target) != nil {
+				return r.lines.errorf("this looks like a header; turn on the header setting")
+			}
+			return errors.Wrap(corpus.addClean(e), path)
+		})
+	})
+	return corpus.finish(path, err)
+}
+
+// ReadParallel reads training pairs from two files in which equal line numbers
+// belong together. Lines are skipped only as pairs, and the files must have
+// equally many, apart from blank ones at the end. Only format.Header applies.
+func ReadParallel(sourcePath, targetPath string, format Format) (*Corpus, error) {
+	if format.Columns != "" {
+		return nil, errors.Errorf("columns %q: parallel files have no columns", format.Columns)
+	}
+	corpus := new(Corpus)
+	err := withFile(sourcePath, format, func(sources *Reader) error {
+		return withFile(targetPath, format, func(targets *Reader) error {
+			sources.headerNames, targets.headerNames = false, false
+			return corpus.addPairs(sources, targets)
+		})
+	})
+	return corpus.finish(sourcePath, err)
+}
+
+func (c *Corpus) addPairs(sources, targets *Reader) error {
+	uneven := false
+	for {
+		source, sourceErr := sources.Read()
+		target, targetErr := targets.Read()
+		for _, err := range []error{sourceErr, targetErr} {
+			if err != nil && !errors.Is(err, io.EOF) {
+				return err
+			}
+		}
+		switch {
+		case sourceErr == nil && targetErr == nil:
+			source.Target = target.Source
+			if err := c.addClean(source); err != nil {
+				return errors.Wrap(err, sources.lines.name)
+			}
+		case sourceErr == nil || targetErr == nil:
+			uneven = uneven || source.Source != "" || target.Source != ""
+		case uneven:
+			return errors.Errorf("%s has %d lines, but %s has %d: parallel files need one line for each pair",
+				sources.lines.name, source.Line, targets.lines.name, target.Line)
+		default:
+			return nil
+		}
+	}
+}
+
+func (c *Corpus) finish(path string, err error) (*Corpus, error) {
+	if err != nil {
+		return nil, err
+	}
+	if c.Len() == 0 {
+		return nil, errors.Errorf("%s: no examples: no line has a source", path)
+	}
+	return c, nil
+}
