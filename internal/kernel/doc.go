@@ -21,3 +21,5 @@
 // A threads argument of zero or less means every core. Operands that do not fit each other are a
 // fault in the caller, and panic.
 package kernel
+
+//go:generate go run -C _asm .

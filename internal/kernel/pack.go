@@ -3,8 +3,6 @@ package kernel
 const (
 	// panelWidth is the number of columns in a panel: one cache line of float32.
 	panelWidth = 16
-	// transposeStep is the number of rows that transposePanel moves at a time.
-	transposeStep = 4
 	// packRows is how many rows of a plain matrix go to one panel before the next gets its share.
 	packRows = 16
 	// packGrain is the number of elements whose packing is worth a thread.
@@ -45,35 +43,64 @@ func (s *Set[T]) pack(dst []T, b Matrix[T], threads int) Packed[T] {
 
 // packPanels packs all of b on this thread.
 func (s *Set[T]) packPanels(dst []T, b Matrix[T]) {
+	if b.Rows == 0 {
+		return
+	}
 	whole := b.Cols - b.Cols%panelWidth
-	done := b.Rows
-	if b.Transposed {
-		done -= b.Rows % transposeStep
-		for j := 0; j < whole && done > 0; j += panelWidth {
-			s.transposePanel(dst[j*b.Rows:], b.Data[j*b.Stride:], b.Stride, done)
-		}
-	} else {
-		for k := 0; k < b.Rows; k += packRows {
-			for j := 0; j < whole; j += panelWidth {
-				s.copyPanel(dst[j*b.Rows+k*panelWidth:], b.Data[k*b.Stride+j:], b.Stride, min(packRows, b.Rows-k))
-			}
-		}
-	}
-	for j := 0; j < whole && done < b.Rows; j += panelWidth {
-		packRagged(dst[j*b.Rows+done*panelWidth:], b.block(done, j, b.Rows-done, panelWidth))
-	}
 	if whole < b.Cols {
-		packRagged(dst[whole*b.Rows:], b.block(0, whole, b.Rows, b.Cols-whole))
+		clear(dst[whole*b.Rows:][:b.Rows*panelWidth])
+	}
+	if b.Transposed {
+		for j := 0; j < b.Cols; j += panelWidth {
+			s.untranspose(dst[j*b.Rows:], panelWidth, b.block(0, j, b.Rows, min(panelWidth, b.Cols-j)))
+		}
+		return
+	}
+	for k := 0; k < b.Rows; k += packRows {
+		for j := 0; j < whole; j += panelWidth {
+			s.copyPanel(dst[j*b.Rows+k*panelWidth:], b.Data[k*b.Stride+j:], b.Stride, min(packRows, b.Rows-k))
+		}
+	}
+	if rest := b.Cols - whole; rest > 0 {
+		edge := Matrix[T]{Data: dst[whole*b.Rows:], Rows: b.Rows, Cols: rest, Stride: panelWidth}
+		assign(edge, b.block(0, whole, b.Rows, rest))
 	}
 }
 
-// packRagged packs at most one panel, of any size.
-func packRagged[T Float](dst []T, b Matrix[T]) {
-	row, col := b.steps()
-	clear(dst[:b.Rows*panelWidth])
-	for k := range b.Rows {
-		for j := range b.Cols {
-			dst[k*panelWidth+j] = b.Data[k*row+j*col]
+// packBlock packs b into a buffer that grows to hold it.
+func (s *Set[T]) packBlock(buffer *[]T, b Matrix[T]) operand[T] {
+	data := grown(buffer, PackedLen[T](b.Rows, b.Cols))
+	s.packPanels(data, b)
+	return operand[T]{data, b.Rows, panelWidth, b.Rows * panelWidth}
+}
+
+// byRows returns m if it is not transposed, and otherwise a copy in buffer that is not.
+func (s *Set[T]) byRows(buffer *[]T, m Matrix[T]) Matrix[T] {
+	if !m.Transposed {
+		return m
+	}
+	stride := (ceilDiv(m.Cols, panelWidth) | 1) * panelWidth // An odd number of lines spreads the rows over the cache.
+	data := grown(buffer, m.Rows*stride)
+	s.untranspose(data, stride, m)
+	return Matrix[T]{Data: data, Rows: m.Rows, Cols: m.Cols, Stride: stride}
+}
+
+// untranspose copies element (i, j) of the transposed matrix m to dst[i*stride+j].
+func (s *Set[T]) untranspose(dst []T, stride int, m Matrix[T]) {
+	if m.Rows < panelWidth || m.Cols < panelWidth {
+		for j := range m.Cols {
+			for i, v := range m.Data[j*m.Stride:][:m.Rows] {
+				dst[i*stride+j] = v
+			}
+		}
+		return
+	}
+	// The last block in each direction may overlap the one before.
+	for next := 0; next < m.Cols; next += panelWidth {
+		j := min(next, m.Cols-panelWidth)
+		s.transpose(dst[j:], m.Data[j*m.Stride:], stride, m.Stride, m.Rows/panelWidth)
+		if i := m.Rows - panelWidth; m.Rows%panelWidth != 0 {
+			s.transpose(dst[i*stride+j:], m.Data[j*m.Stride+i:], stride, m.Stride, 1)
 		}
 	}
 }

@@ -1,7 +1,18 @@
 package kernel
 
-// dotRows is the number of products that the dots routine computes at once.
-const dotRows = 4
+var (
+	// blockDepth and blockRows bound the block of a that stays in the second cache while b streams past.
+	blockDepth = 512
+	blockRows  = 96
+	// blockCols bounds the block of b that Mul packs at a time.
+	blockCols = 512
+	// partCols is the narrowest part that is worth reading all of a for.
+	partCols = 256
+	// threadGrain is the number of multiply-adds that is worth a thread.
+	threadGrain = 1 << 17
+	// streamingRows is the number of rows whose arithmetic takes as long as reading b.
+	streamingRows = 4
+)
 
 // MulPacked sets c = init + a·b. An init without data is zero, and one of stride 0 is a row that is
 // added to every row. init may be c itself. Only a may be transposed.
@@ -12,29 +23,81 @@ func MulPacked[T Float](c, init, a Matrix[T], b Packed[T], threads int) {
 // Mul is [MulPacked] for a right operand that is used once, and may be transposed. It gives the same bits.
 func Mul[T Float](c, init, a, b Matrix[T], threads int) { For[T]().mulMatrix(c, init, a, b, threads) }
 
-// MulSmall sets c = a·b on this thread, without packing. Trailing zeros in a's rows leave the result
-// as it is. It suits operands that fit in the cache.
-func MulSmall[T Float](c, a, b Matrix[T]) { For[T]().mulMatrix(c, Matrix[T]{}, a, b, 1) }
-
-type scratch[T Float] struct {
-	tile tile[T]
-	b    []T
-}
-
-type product[T Float] struct{}
-
 func (s *Set[T]) mulPacked(c, init, a Matrix[T], b Packed[T], threads int) {
 	mustFit(c, init, a, b.Rows, b.Cols)
-	if c.Rows == 0 || c.Cols == 0 || a.Cols == 0 {
-		assign(c, init)
-		return
-	}
-	var t tile[T]
-	s.sweep(&t, c, init, a, operand[T]{b.Data, panelWidth, panelWidth * b.Rows})
+	s.multiply(product[T]{c: c, init: init, a: a, packed: b.Data[:PackedLen[T](b.Rows, b.Cols)]}, threads)
 }
 
 func (s *Set[T]) mulMatrix(c, init, a, b Matrix[T], threads int) {
-	w := s.scratch.Get().(*scratch[T])
-	s.mulPacked(c, init, a, s.pack(grown(&w.b, PackedLen[T](b.Rows, b.Cols)), b, threads), threads)
-	s.scratch.Put(w)
+	mustFit(c, init, a, b.Rows, b.Cols)
+	b.mustCover(b.Rows, b.Cols)
+	s.multiply(product[T]{c: c, init: init, a: a, b: b}, threads)
+}
+
+// product is the task of computing c = init + a·b, where the right operand is either b or packed.
+type product[T Float] struct {
+	set           *Set[T]
+	c, init, a, b Matrix[T]
+	packed        []T
+	grid
+}
+
+func (s *Set[T]) multiply(p product[T], threads int) {
+	if p.c.Rows == 0 || p.c.Cols == 0 || p.a.Cols == 0 {
+		assign(p.c, p.init)
+		return
+	}
+	p.set = s
+	threads = threadsForProduct(threads, p.c.Rows, p.a.Cols, p.c.Cols)
+	p.grid = newGrid(p.c.Rows, p.c.Cols, threads, p.packed == nil || p.a.Transposed)
+	if p.threads == 1 {
+		p.compute(0, 0, p.c.Rows, p.c.Cols)
+		return
+	}
+	shared := s.jobs.Get().(*product[T])
+	*shared = p
+	runParts(p.threads, p.parts(), shared)
+	*shared = product[T]{}
+	s.jobs.Put(shared)
+}
+
+func (p *product[T]) run(part int) { p.compute(p.cell(part)) }
+
+// compute works out the rows x cols elements of c that start at (top, left).
+func (p *product[T]) compute(top, left, rows, cols int) {
+	w := p.set.borrow()
+	strips, colBlocks := ceilDiv(cols, stripWidth), 1
+	if p.packed == nil {
+		colBlocks = ceilDiv(cols, blockCols)
+	}
+	depthBlocks, rowBlocks := ceilDiv(p.a.Cols, blockDepth), ceilDiv(rows, blockRows)
+	if rows <= tileRows && p.packed != nil && !p.a.Transposed {
+		depthBlocks = 1 // b is read once, so let it stream unbroken.
+	}
+	for colBlock := range colBlocks {
+		j, jEnd := unitSpan(cols, stripWidth, colBlock, min(colBlocks, strips))
+		for depthBlock := range depthBlocks {
+			k, kEnd := unitSpan(p.a.Cols, panelWidth, depthBlock, depthBlocks)
+			b := p.right(w, k, left+j, kEnd-k, jEnd-j)
+			init := p.init
+			if k > 0 {
+				init = p.c
+			}
+			for rowBlock := range rowBlocks {
+				i, iEnd := unitSpan(rows, panelWidth, rowBlock, rowBlocks)
+				a := p.set.byRows(&w.a, p.a.block(top+i, k, iEnd-i, kEnd-k))
+				c := p.c.block(top+i, left+j, iEnd-i, jEnd-j)
+				w.sweep(p.set.tiles, c, init.block(top+i, left+j, c.Rows, c.Cols), a, b)
+			}
+		}
+	}
+	w.release(p.set)
+}
+
+// right returns a block of the right operand, packing it if need be.
+func (p *product[T]) right(w *scratch[T], k, j, depth, cols int) operand[T] {
+	if p.packed != nil {
+		return operand[T]{p.packed[j*p.a.Cols+k*panelWidth:], depth, panelWidth, p.a.Cols * panelWidth}
+	}
+	return p.set.packBlock(&w.b, p.b.block(k, j, depth, cols))
 }

@@ -1,3 +1,5 @@
+//go:build purego || !amd64
+
 package kernel
 
-func fastestRoutines() routines[float32] { return goRoutines[float32]() }
+func nativeRoutines() []routines[float32] { return nil }

@@ -11,7 +11,7 @@ type Set[T Float] struct {
 	Add, Sub, Mul, Div, Min, Max func(dst, a, b []T)
 	// SigmoidGrad is grad*y*(1-y) and TanhGrad is grad*(1-y*y).
 	SigmoidGrad, TanhGrad func(dst, y, grad []T)
-	// NaN stays NaN. Exp and Sigmoid may give zero in place of a denormal result.
+	// NaN stays NaN. Exp and Sigmoid may give zero for a result below 2e-38.
 	Neg, Abs, Sqrt, Exp, Log, Sigmoid, Tanh, Relu func(dst, x []T)
 	// Affine is x*scale + shift.
 	Affine func(dst, x []T, scale, shift T)
@@ -73,20 +73,17 @@ type routines[T Float] struct {
 	// adam takes rest1 = 1-beta1 and rest2 = 1-beta2.
 	adam func(w, m, v, grad []T, gradScale, beta1, rest1, beta2, rest2, rate, epsilon, decay T)
 
-	// tiles[rows-1][panels-1] computes a tile of whole panels, and is nil past the widest that
-	// there is. edges[rows-1] computes one of fewer than panelWidth columns.
-	tiles [tileRows][]func(*tile[T])
-	edges [tileRows]func(*tile[T])
+	tiles tileTable[T]
 	// dots sets dst[j] to the product of a with b[j*stride:], for j below dotRows.
 	dots func(dst, a, b []T, stride int)
 	// copyPanel sets dst[k*panelWidth+j] to src[k*stride+j], for k below depth.
 	copyPanel func(dst, src []T, stride, depth int)
-	// transposePanel sets it to src[j*stride+k]. Its depth is a positive multiple of transposeStep.
-	transposePanel func(dst, src []T, stride, depth int)
+	// transpose sets dst[i*dstStride+j] to src[j*srcStride+i], for j below panelWidth and i below blocks*panelWidth.
+	transpose func(dst, src []T, dstStride, srcStride, blocks int)
 }
 
 var (
-	active32 = newSet(fastestRoutines())
+	active32 = newSet(firstSound(nativeRoutines(), goRoutines[float32](), routinesAgree))
 	active64 = newSet(goRoutines[float64]())
 )
 

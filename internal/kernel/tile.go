@@ -4,56 +4,87 @@ package kernel
 const tileRows = 6
 
 // tile is the argument of a product's inner routine, which computes count tiles of c = init + a·b,
-// one below another. Distances are in elements. The generator in _asm declares the same fields.
+// one below another. Distances are in elements.
 type tile[T Float] struct {
 	a, b, c, init []T // a nil init is zero
-	ahead         []T // memory to fetch into the cache meanwhile
+	ahead         []T // the panels of b that come next, to be fetched into the cache meanwhile
 
-	count, depth       int // both at least 1
-	cols               int // read by the edge routines alone
-	aRow, aStep, aTile int // between rows, between values of k, between tiles
-	bStep, bPanel      int // between values of k, between panels
-	cRow, initRow      int
-	aheadStep          int // how far ahead moves for every four values of k
+	count, depth        int
+	aRow, cRow, initRow int // between rows
+	bStep, bPanel       int // between the rows of a panel, and between panels
+	aheadBytes          int // how far ahead moves for every four steps of depth
 }
+
+// tileFields gives the assembly the offsets of the fields: go_asm.h leaves generic types out.
+type tileFields tile[float32]
+
+var _ tileFields
+
+// tileTable holds the routine for a tile of so many rows and panels at [rows-1][panels-1].
+type tileTable[T Float] [][]func(*tile[T])
 
 // operand is a right operand as the tiles read it: element (k, j) is
-// data[j/panelWidth*panel + k*step + j%panelWidth].
+// data[j/panelWidth*panel + k*step + j%panelWidth]. Its last panel is whole.
 type operand[T Float] struct {
-	data        []T
-	step, panel int
+	data               []T
+	depth, step, panel int
 }
 
-// sweep sets c = init + a·b with tiles, taking one strip of columns at a time down all the rows.
-// No dimension is zero.
-func (s *Set[T]) sweep(t *tile[T], c, init, a Matrix[T], b operand[T]) {
-	t.depth, t.bStep, t.bPanel, t.cRow, t.initRow = a.Cols, b.step, b.panel, c.Stride, init.Stride
-	t.aRow, t.aStep = a.steps()
-	tiles := ceilDiv(c.Rows, tileRows)
-	short, tall := c.Rows/tiles, c.Rows%tiles
-	widest := len(s.tiles[ceilDiv(c.Rows, tiles)-1])
-	for j := 0; j < c.Cols; {
-		panels := min(widest, (c.Cols-j)/panelWidth)
-		t.cols = c.Cols - j
-		t.b = b.data[j/panelWidth*b.panel:]
-		t.ahead = t.b
-		i := 0
-		for _, run := range [2]struct{ rows, count int }{{short + 1, tall}, {short, tiles - tall}} {
+// scratch is the memory that one thread needs for a product.
+type scratch[T Float] struct {
+	tile       tile[T]
+	a, b, edge []T
+}
+
+// sweep sets c = init + a·b, taking one strip of columns at a time down all the rows. a is not
+// transposed, and no dimension is zero.
+func (w *scratch[T]) sweep(tiles tileTable[T], c, init, a Matrix[T], b operand[T]) {
+	whole := c.Cols - c.Cols%panelWidth
+	w.sweepPanels(tiles, c.block(0, 0, c.Rows, whole), init, a, b)
+	if whole == c.Cols {
+		return
+	}
+	// The tiles write whole panels, so the last few columns go through a buffer.
+	edge := Matrix[T]{Data: grown(&w.edge, c.Rows*panelWidth), Rows: c.Rows, Cols: c.Cols - whole, Stride: panelWidth}
+	assign(edge, init.block(0, whole, edge.Rows, edge.Cols))
+	b.data = b.data[whole/panelWidth*b.panel:]
+	w.sweepPanels(tiles, edge.block(0, 0, c.Rows, panelWidth), edge, a, b)
+	assign(c.block(0, whole, edge.Rows, edge.Cols), edge)
+}
+
+func (w *scratch[T]) sweepPanels(tiles tileTable[T], c, init, a Matrix[T], b operand[T]) {
+	t := &w.tile
+	t.depth, t.bStep, t.bPanel = b.depth, b.step, b.panel
+	t.aRow, t.cRow, t.initRow = a.Stride, c.Stride, init.Stride
+	// Tiles of nearly equal height: a low one at the end would wait on its few sums.
+	count := ceilDiv(c.Rows, len(tiles))
+	height, taller := c.Rows/count, c.Rows%count
+	runs := [2]struct{ rows, count int }{{height + 1, taller}, {height, count - taller}}
+	widest := len(tiles[ceilDiv(c.Rows, count)-1])
+	t.aheadBytes = min(cacheLine, ceilDiv(4*cacheLine, count))
+	for panel, panels := 0, c.Cols/panelWidth; panel < panels; panel += widest {
+		i, j, ahead := 0, panel*panelWidth, (panel+widest)*b.panel
+		t.b = b.data[panel*b.panel:]
+		for _, run := range runs {
 			if run.count == 0 {
 				continue
 			}
-			t.count, t.aTile = run.count, run.rows*t.aRow
-			t.a, t.c, t.init = a.Data[i*t.aRow:], c.Data[i*c.Stride+j:], nil
+			t.count, t.ahead = run.count, b.data[min(ahead, len(b.data)-1):]
+			t.a, t.c, t.init = a.Data[i*a.Stride:], c.Data[i*c.Stride+j:], nil
 			if init.Data != nil {
 				t.init = init.Data[i*init.Stride+j:]
 			}
-			if panels == 0 {
-				s.edges[run.rows-1](t)
-			} else {
-				s.tiles[run.rows-1][panels-1](t)
-			}
+			tiles[run.rows-1][min(widest, panels-panel)-1](t)
 			i += run.rows * run.count
+			ahead += run.count * b.depth * t.aheadBytes / 16
 		}
-		j += max(panels, 1) * panelWidth
 	}
 }
+
+// release returns the scratch to its pool, without the caller's memory.
+func (w *scratch[T]) release(s *Set[T]) {
+	w.tile = tile[T]{}
+	s.scratch.Put(w)
+}
+
+func (s *Set[T]) borrow() *scratch[T] { return s.scratch.Get().(*scratch[T]) }

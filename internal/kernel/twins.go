@@ -4,7 +4,7 @@ import "math"
 
 // goRoutines returns the routines in plain Go. They define what the assembly must compute.
 func goRoutines[T Float]() routines[T] {
-	r := routines[T]{
+	return routines[T]{
 		name: "go",
 
 		add:         eachPair(func(a, b T) T { return a + b }),
@@ -29,13 +29,9 @@ func goRoutines[T Float]() routines[T] {
 		sum: sumGo[T], largest: largestGo[T], dot: dotGo[T],
 		sumExp: sumExpGo[T], storeExp: storeExpGo[T], firstAbove: firstAboveGo[T],
 		keepMask: keepMaskGo[T], adam: adamGo[T],
-		dots: dotsGo[T], copyPanel: copyPanelGo[T], transposePanel: transposePanelGo[T],
+		dots: dotsGo[T], copyPanel: copyPanelGo[T], transpose: transposeGo[T],
+		tiles: tileTable[T]{{tileGo[T]}},
 	}
-	for i := range tileRows {
-		r.tiles[i] = []func(*tile[T]){func(t *tile[T]) { tileGo(t, i+1, panelWidth) }}
-		r.edges[i] = func(t *tile[T]) { tileGo(t, i+1, t.cols) }
-	}
-	return r
 }
 
 func each[T Float](f func(float64) float64) func(dst, x []T) {
@@ -138,30 +134,21 @@ func adamGo[T Float](w, m, v, grad []T, gradScale, beta1, rest1, beta2, rest2, r
 	}
 }
 
-func tileGo[T Float](t *tile[T], rows, cols int) {
-	for n := range t.count {
-		for r := range rows {
-			i := n*rows + r
-			var sums [panelWidth]T
+// tileGo computes tiles of one row by one panel, eight sums at a time.
+func tileGo[T Float](t *tile[T]) {
+	for i := range t.count {
+		for j := 0; j < panelWidth; j += 8 {
+			var s [8]T
 			if t.init != nil {
-				copy(sums[:cols], t.init[i*t.initRow:])
+				s = [8]T(t.init[i*t.initRow+j:])
 			}
-			a := t.a[n*t.aTile+r*t.aRow:]
-			j := 0
-			for ; j+4 <= cols; j += 4 {
-				s0, s1, s2, s3 := sums[j], sums[j+1], sums[j+2], sums[j+3]
-				for k := range t.depth {
-					x, b := a[k*t.aStep], (*[4]T)(t.b[k*t.bStep+j:])
-					s0, s1, s2, s3 = s0+x*b[0], s1+x*b[1], s2+x*b[2], s3+x*b[3]
-				}
-				sums[j], sums[j+1], sums[j+2], sums[j+3] = s0, s1, s2, s3
+			s0, s1, s2, s3, s4, s5, s6, s7 := s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7]
+			for k, x := range t.a[i*t.aRow:][:t.depth] {
+				b := (*[8]T)(t.b[k*t.bStep+j:])
+				s0, s1, s2, s3 = s0+x*b[0], s1+x*b[1], s2+x*b[2], s3+x*b[3]
+				s4, s5, s6, s7 = s4+x*b[4], s5+x*b[5], s6+x*b[6], s7+x*b[7]
 			}
-			for ; j < cols; j++ {
-				for k := range t.depth {
-					sums[j] += a[k*t.aStep] * t.b[k*t.bStep+j]
-				}
-			}
-			copy(t.c[i*t.cRow:], sums[:cols])
+			*(*[8]T)(t.c[i*t.cRow+j:]) = [8]T{s0, s1, s2, s3, s4, s5, s6, s7}
 		}
 	}
 }
@@ -178,10 +165,10 @@ func copyPanelGo[T Float](dst, src []T, stride, depth int) {
 	}
 }
 
-func transposePanelGo[T Float](dst, src []T, stride, depth int) {
+func transposeGo[T Float](dst, src []T, dstStride, srcStride, blocks int) {
 	for j := range panelWidth {
-		for k, v := range src[j*stride:][:depth] {
-			dst[k*panelWidth+j] = v
+		for i, v := range src[j*srcStride:][:blocks*panelWidth] {
+			dst[i*dstStride+j] = v
 		}
 	}
 }

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+)
+
+// avx2 needs AVX2 and FMA.
+type avx2 struct{ x86 }
+
+func newAVX2() avx2 {
+	return avx2{newX86(traits{name: "avx2", lanes: 8, registers: 16, rowsPerPointer: 3, byteRows: 5, byteGroup: 2})}
+}
+
+func (m avx2) tail(count scalar) *tail {
+	return &tail{count, m.apply(m.VPCMPGTD, m.laneNumbers(), m.everyLane(count))}
+}
+
+func (m avx2) load(from address, part *tail) vector {
+	if part == nil {
+		return m.variable(from)
+	}
+	v := m.fresh()
+	m.VMASKMOVPS(from, part.mask, v)
+	return v
+}
+
+func (m avx2) store(v vector, to address, part *tail) {
+	if part == nil {
+		m.VMOVUPS(m.inRegister(v), to)
+	} else {
+		m.VMASKMOVPS(m.inRegister(v), part.mask, to)
+	}
+}
+
+func (m avx2) storeQuad(v vector, quad int, to address) {
+	if quad == 0 {
+		m.VMOVUPS(m.inRegister(v).AsX(), to)
+	} else {
+		m.VEXTRACTF128(operand.U8(quad), v, to)
+	}
+}
+
+func (m avx2) exchange(v vector, distance int) vector {
+	if distance == 4 {
+		return m.apply(m.VPERMPD, swapHalves, v)
+	}
+	return m.exchangeInQuads(v, distance)
+}
+
+func (m avx2) less(a, b vector) mask { return m.apply(m.VCMPPS, lessThan, b, m.inRegister(a)) }
+
+func (m avx2) choose(which mask, yes, no vector) vector {
+	otherwise, v := m.inRegister(no), m.fresh()
+	m.VBLENDVPS(which, yes, otherwise, v)
+	return v
+}
+
+func (m avx2) maskBits(which mask) scalar {
+	bits := m.GP64()
+	m.VMOVMSKPS(which, bits.As32())
+	return bits
+}
+
+// storeBytes follows each four activations with their magnitudes.
+func (m avx2) storeBytes(v vector, to address) {
+	halves, high := m.inRegister(m.apply(m.VPACKSSDW, m.apply(m.VPABSD, v), v)), m.XMM()
+	m.VEXTRACTI128(operand.U8(1), halves, high)
+	m.VPACKSSWB(high, halves.AsX(), high)
+	m.VMOVDQU(high, to)
+}
+
+// byteProducts moves each activation's sign to the weight, since VPMADDUBSW wants one unsigned
+// operand. Its 16-bit sums of two products are then at most 2*127*127, and cannot saturate.
+func (m avx2) byteProducts() (func(address) []vector, func(vector, []vector, vector)) {
+	ones := m.variable(m.splat(0x0001_0001))
+	load := func(from address) []vector { return []vector{m.broadcast(from), m.broadcast(from.Offset(word))} }
+	return load, func(sum vector, group []vector, weights vector) {
+		products := m.fresh()
+		m.VPSIGNB(group[0], weights, products)
+		m.VPMADDUBSW(products, group[1], products)
+		m.VPMADDWD(ones, products, products)
+		m.VPADDD(products, sum, sum)
+	}
+}

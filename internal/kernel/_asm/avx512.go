@@ -1,0 +1,74 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+)
+
+// avx512 needs AVX-512 F and DQ, and VNNI for its int8 products.
+type avx512 struct{ x86 }
+
+func newAVX512() avx512 {
+	return avx512{newX86(traits{
+		name: "avx512", lanes: 16, registers: 32, rowsPerPointer: 3, byteRows: 6, byteGroup: 1, unsignedBytes: true,
+	})}
+}
+
+func (m avx512) tail(count scalar) *tail {
+	lanes := m.K()
+	m.VPCMPGTD(m.laneNumbers(), m.everyLane(count), lanes)
+	return &tail{count, lanes}
+}
+
+func (m avx512) load(from address, part *tail) vector {
+	if part == nil {
+		return m.variable(from)
+	}
+	v := m.fresh()
+	m.VMOVUPS_Z(from, part.mask, v)
+	return v
+}
+
+func (m avx512) store(v vector, to address, part *tail) {
+	if part == nil {
+		m.VMOVUPS(m.inRegister(v), to)
+	} else {
+		m.VMOVUPS(m.inRegister(v), part.mask, to)
+	}
+}
+
+func (m avx512) storeQuad(v vector, quad int, to address) { m.VEXTRACTF32X4(operand.U8(quad), v, to) }
+
+func (m avx512) exchange(v vector, distance int) vector {
+	switch distance {
+	case 8:
+		return m.apply(m.VSHUFF32X4, swapHalves, v, v)
+	case 4:
+		return m.apply(m.VSHUFF32X4, swapNeighbours, v, v)
+	}
+	return m.exchangeInQuads(v, distance)
+}
+
+func (m avx512) less(a, b vector) mask {
+	which := m.K()
+	m.VCMPPS(lessThan, b, m.inRegister(a), which)
+	return which
+}
+
+func (m avx512) choose(which mask, yes, no vector) vector {
+	v := m.variable(no)
+	m.VMOVUPS(yes, which, v)
+	return v
+}
+
+func (m avx512) maskBits(which mask) scalar {
+	bits := m.GP64()
+	m.KMOVW(which, bits.As32())
+	return bits
+}
+
+func (m avx512) storeBytes(v vector, to address) { m.VPMOVSDB(v, to) }
+
+func (m avx512) byteProducts() (func(address) []vector, func(vector, []vector, vector)) {
+	load := func(from address) []vector { return []vector{m.broadcast(from)} }
+	return load, func(sum vector, group []vector, weights vector) { m.VPDPBUSD(group[0], weights, sum) }
+}

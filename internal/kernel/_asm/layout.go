@@ -1,0 +1,91 @@
+package main
+
+// The sizes that the kernel package gives the same names.
+const (
+	panelWidth = 16
+	tileRows   = 6
+	dotRows    = 4
+)
+
+const panelBytes = panelWidth * word
+
+func layouts(f *file) {
+	f.twin("copyPanel", "(dst, src []float32, stride, depth int)", copyPanel)
+	f.twin("transpose", "(dst, src []float32, dstStride, srcStride, blocks int)", transpose)
+	f.twin("dots", "(dst, a, b []float32, stride int)", dots)
+}
+
+func copyPanel(r *routine) {
+	dst, src, stride := r.pointer("dst"), r.pointer("src"), r.stride("stride")
+	r.while(r.intParam("depth"), 1, func() {
+		r.prefetch(at(src, 4*panelBytes), 2)
+		for offset := 0; offset < panelBytes; offset += r.lanes * word {
+			r.store(r.load(at(src, offset), nil), at(dst, offset), nil)
+		}
+		r.increase(src, stride)
+		r.increaseBy(dst, panelBytes)
+	})
+}
+
+// transposeQuads transposes the 4x4 block that lies in each group of four lanes.
+func (r *routine) transposeQuads(v [4]vector) [4]vector {
+	low01, high01 := r.binary(zipLow, v[0], v[1]), r.binary(zipHigh, v[0], v[1])
+	low23, high23 := r.binary(zipLow, v[2], v[3]), r.binary(zipHigh, v[2], v[3])
+	return [4]vector{
+		r.binary(zipLowPairs, low01, low23), r.binary(zipHighPairs, low01, low23),
+		r.binary(zipLowPairs, high01, high23), r.binary(zipHighPairs, high01, high23),
+	}
+}
+
+// transpose reads a cache line from each of four rows at a time. Sixteen rows of a power-of-two
+// stride would not stay in the first cache together.
+func transpose(r *routine) {
+	dst, src := r.pointer("dst"), r.pointer("src")
+	dstStride, srcStride := r.stride("dstStride"), r.stride("srcStride")
+	r.while(r.intParam("blocks"), 1, func() {
+		from, column := r.copyInt(src), r.copyInt(dst)
+		r.while(r.integer(panelWidth), 4, func() {
+			vectors := make([][4]vector, panelWidth/r.lanes)
+			for row := range 4 {
+				r.prefetch(at(from, 2*panelBytes), 2)
+				for i := range vectors {
+					vectors[i][row] = r.load(at(from, i*r.lanes*word), nil)
+				}
+				r.increase(from, srcStride)
+			}
+			to := r.copyInt(column)
+			for _, rows := range vectors {
+				columns := r.transposeQuads(rows)
+				for lane := range r.lanes {
+					r.storeQuad(columns[lane%4], lane/4, at(to, 0))
+					r.increase(to, dstStride)
+				}
+			}
+			r.increaseBy(column, 4*word)
+		})
+		r.increaseBy(src, panelBytes)
+		rows := r.integer(panelWidth)
+		r.multiply(rows, dstStride)
+		r.increase(dst, rows)
+	})
+}
+
+func dots(r *routine) {
+	restore := r.flushDenormals()
+	w, b := r.walk("a"), r.cursor(r.pointer("b"), r.stride("stride"), dotRows)
+	var sums [dotRows]vector
+	for j := range sums {
+		sums[j] = r.variable(r.number(0))
+	}
+	w.each(func() {
+		a := w.get("a")
+		for j, sum := range sums {
+			r.accumulate(sum, a, r.load(b.at(j, 0), w.part))
+		}
+		b.advanceBy(r.lanes * word)
+	})
+	parts := r.transposeQuads(sums)
+	all := r.add(r.add(parts[0], parts[1]), r.add(parts[2], parts[3]))
+	r.storeQuad(r.fold(all, dotRows, r.add), 0, at(r.pointer("dst"), 0))
+	restore()
+}

@@ -1,0 +1,188 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/printer"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// x86 is what AVX2 and AVX-512 have in common. Its constants are operands in memory.
+type x86 struct {
+	*build.Context
+	facts     traits
+	constants map[string]address
+}
+
+func newX86(facts traits) x86 { return x86{build.NewContext(), facts, map[string]address{}} }
+
+func (m x86) traits() traits          { return m.facts }
+func (m x86) context() *build.Context { return m.Context }
+func (m x86) enter()                  {}
+
+func (m x86) leave() {
+	m.VZEROUPPER()
+	m.RET()
+}
+
+func (m x86) flushDenormals() (restore func()) {
+	const flushToZero, denormalsAreZero = 1 << 15, 1 << 6
+	saved, control := m.AllocLocal(8), m.GP32()
+	m.VSTMXCSR(saved)
+	m.MOVL(saved, control)
+	m.ORL(operand.U32(flushToZero|denormalsAreZero), control)
+	m.MOVL(control, saved.Offset(4))
+	m.VLDMXCSR(saved.Offset(4))
+	return func() { m.VLDMXCSR(saved) }
+}
+
+func (m x86) moved(from operand.Op) scalar {
+	s := m.GP64()
+	m.MOVQ(from, s)
+	return s
+}
+
+func (m x86) integer(n int) scalar          { return m.moved(operand.I32(n)) }
+func (m x86) loadInt(from address) scalar   { return m.moved(from) }
+func (m x86) copyInt(s scalar) scalar       { return m.moved(s) }
+func (m x86) storeInt(s scalar, to address) { m.MOVQ(s, to) }
+func (m x86) increase(s, by scalar)         { m.ADDQ(by, s) }
+func (m x86) increaseBy(s scalar, n int)    { m.ADDQ(operand.I32(n), s) }
+func (m x86) multiply(s, by scalar)         { m.IMULQ(by, s) }
+func (m x86) toBytes(words scalar)          { m.SHLQ(operand.U8(2), words) }
+func (m x86) jump(label string)             { m.JMP(operand.LabelRef(label)) }
+
+func (m x86) branch(s scalar, c condition, n int, label string) {
+	m.CMPQ(s, operand.I32(n))
+	jumps := map[condition]func(operand.Op){below: m.JLT, atLeast: m.JGE, equal: m.JEQ, unequal: m.JNE}
+	jumps[c](operand.LabelRef(label))
+}
+
+func (m x86) prefetch(at address, level int) {
+	if level == 1 {
+		m.PREFETCHT0(at)
+	} else {
+		m.PREFETCHT1(at)
+	}
+}
+
+func (m x86) fresh() reg.VecVirtual {
+	if m.facts.lanes == 16 {
+		return m.ZMM()
+	}
+	return m.YMM()
+}
+
+// table returns a constant in memory with the given lanes.
+func (m x86) table(name string, lane func(i int) uint32) address {
+	if _, ok := m.constants[name]; !ok {
+		m.constants[name] = m.StaticGlobal(name)
+		m.DataAttributes(attr.RODATA | attr.NOPTR)
+		for i := 0; i < m.facts.lanes; i += 2 {
+			m.AddDatum(i*word, operand.U64(uint64(lane(i+1))<<32|uint64(lane(i))))
+		}
+	}
+	return m.constants[name]
+}
+
+func (m x86) splat(bits uint32) vector {
+	return m.table(fmt.Sprintf("all%08x", bits), func(int) uint32 { return bits })
+}
+
+func (m x86) laneNumbers() vector {
+	return m.table("laneNumbers", func(i int) uint32 { return uint32(i) })
+}
+
+func (m x86) assign(dst, v vector) { m.VMOVUPS(v, dst) }
+
+func (m x86) variable(v vector) vector {
+	dst := m.fresh()
+	m.assign(dst, v)
+	return dst
+}
+
+func (m x86) inRegister(v vector) reg.VecVirtual {
+	if operand.IsMem(v) {
+		v = m.variable(v)
+	}
+	return v.(reg.VecVirtual)
+}
+
+// apply emits an instruction whose last operand is a new register, and returns that.
+func (m x86) apply(instruction func(...operand.Op), operands ...operand.Op) vector {
+	dst := m.fresh()
+	instruction(append(operands, dst)...)
+	return dst
+}
+
+func (m x86) broadcast(from address) vector  { return m.apply(m.VBROADCASTSS, from) }
+func (m x86) storeLane(v vector, to address) { m.VMOVSS(m.inRegister(v).AsX(), to) }
+
+func (m x86) binary(op binaryOp, a, b vector) vector {
+	return m.apply(map[binaryOp]func(...operand.Op){
+		add: m.VADDPS, sub: m.VSUBPS, mul: m.VMULPS, div: m.VDIVPS, larger: m.VMAXPS, smaller: m.VMINPS,
+		and: m.VANDPS, or: m.VORPS, xor: m.VXORPS, addInt: m.VPADDD, subInt: m.VPSUBD, mulInt: m.VPMULLD,
+		zipLow: m.VUNPCKLPS, zipHigh: m.VUNPCKHPS, zipLowPairs: m.VUNPCKLPD, zipHighPairs: m.VUNPCKHPD,
+	}[op], b, m.inRegister(a))
+}
+
+func (m x86) unary(op unaryOp, v vector) vector {
+	return m.apply(map[unaryOp]func(...operand.Op){sqrt: m.VSQRTPS, toFloat: m.VCVTDQ2PS, toInt: m.VCVTPS2DQ}[op], v)
+}
+
+func (m x86) shift(op shiftOp, v vector, bits int) vector {
+	shifts := map[shiftOp]func(...operand.Op){left: m.VPSLLD, right: m.VPSRLD, rightSigned: m.VPSRAD}
+	return m.apply(shifts[op], operand.U8(bits), m.inRegister(v))
+}
+
+func (m x86) mulAdd(a, b, c vector) vector {
+	sum := m.variable(c)
+	m.accumulate(sum, a, b)
+	return sum
+}
+
+func (m x86) accumulate(sum, a, b vector)            { m.VFMADD231PS(b, m.inRegister(a), sum) }
+func (m x86) factor(from address) vector             { return m.broadcast(from) }
+func (m x86) accumulateFactor(sum, factor, b vector) { m.accumulate(sum, factor, b) }
+
+// Selectors that exchange the halves of four items, and the neighbours.
+const (
+	swapHalves     = operand.U8(0b01_00_11_10)
+	swapNeighbours = operand.U8(0b10_11_00_01)
+)
+
+// lessThan is the predicate of VCMPPS that is false for NaN.
+const lessThan = operand.U8(0x11)
+
+func (m x86) exchangeInQuads(v vector, distance int) vector {
+	if distance == 2 {
+		return m.apply(m.VPERMILPS, swapHalves, v)
+	}
+	return m.apply(m.VPERMILPS, swapNeighbours, v)
+}
+
+func (m x86) firstLane(bits scalar) scalar {
+	m.BSFQ(bits, bits)
+	return bits
+}
+
+// everyLane returns the low half of s in every lane.
+func (m x86) everyLane(s scalar) vector {
+	v := m.fresh()
+	m.VMOVQ(s, v.AsX())
+	m.VPBROADCASTD(v.AsX(), v)
+	return v
+}
+
+func (m x86) architecture() string { return "amd64" }
+
+func (m x86) print(code *ir.File) ([]byte, error) {
+	text, err := printer.NewGoAsm(printer.Config{}).Print(code)
+	_, body, _ := bytes.Cut(text, []byte("\n\n")) // avo's own header
+	return body, err
+}

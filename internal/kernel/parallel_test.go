@@ -1,0 +1,111 @@
+package kernel
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+func TestParallelRunsEachPartOnce(t *testing.T) {
+	var callers sync.WaitGroup
+	before := runtime.NumGoroutine()
+	for caller := range 8 {
+		callers.Go(func() {
+			for parts := range 100 {
+				counts := make([][3]int, parts)
+				Parallel(caller-1, parts, func(outer int) {
+					Parallel(0, 3, func(inner int) { counts[outer][inner]++ })
+				})
+				for part, count := range counts {
+					if count != [3]int{1, 1, 1} {
+						t.Errorf("part %d of %d ran %v times", part, parts, count)
+					}
+				}
+				if parts%25 == 0 {
+					time.Sleep(2 * spinLimit) // The workers go to sleep.
+				}
+			}
+		})
+	}
+	callers.Wait()
+	if grown := runtime.NumGoroutine() - before; grown > len(workers)+8 {
+		t.Errorf("%d more goroutines", grown)
+	}
+}
+
+// onWorker runs a job whose second part is f, which the caller leaves to a worker.
+func onWorker(t *testing.T, f func()) {
+	if threadsFor(2, 2) < 2 {
+		t.Skip("needs two cores")
+	}
+	started := make(chan struct{})
+	Parallel(2, 2, func(part int) {
+		if part == 1 {
+			close(started)
+			f()
+			return
+		}
+		select {
+		case <-started:
+		case <-time.After(time.Minute):
+			t.Error("no worker came")
+		}
+	})
+}
+
+func TestCallerWaitsForASlowWorker(t *testing.T) {
+	for range 5 {
+		done := false
+		onWorker(t, func() {
+			time.Sleep(10 * spinLimit)
+			done = true
+		})
+		if !done {
+			t.Fatal("Parallel returned early")
+		}
+		time.Sleep(3 * spinLimit)
+	}
+}
+
+func TestPanicReachesTheCaller(t *testing.T) {
+	if got := panics(func() { Parallel(0, 9, func(int) { panic("all") }) }); got != "all" {
+		t.Errorf("recovered %v", got)
+	}
+	for range 3 {
+		if got := panics(func() { onWorker(t, func() { panic("worker") }) }); got != "worker" {
+			t.Errorf("recovered %v", got)
+		}
+	}
+}
+
+func TestParallelKeepsToItsThreads(t *testing.T) {
+	for threads := 1; threads <= 3; threads++ {
+		var running atomic.Int32
+		Parallel(threads, 20, func(int) {
+			if n := int(running.Add(1)); n > threads {
+				t.Errorf("%d parts at once on %d threads", n, threads)
+			}
+			time.Sleep(100 * time.Microsecond)
+			running.Add(-1)
+		})
+	}
+}
+
+// BenchmarkHandOver makes the caller wait until a worker has run the other part.
+func BenchmarkHandOver(b *testing.B) {
+	var done atomic.Bool
+	body := func(part int) {
+		if part == 1 {
+			done.Store(true)
+		} else {
+			spinUntil(done.Load)
+		}
+	}
+	b.ReportAllocs()
+	rate(b, 1000, "calls/µs", func() {
+		done.Store(false)
+		Parallel(2, 2, body)
+	})
+}
