@@ -1,0 +1,119 @@
+package nn
+
+import (
+	"encoding/binary"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gorgoseq/gorgoseq/internal/op"
+)
+
+// maxPlans bounds a function's cache. An epoch of a typical corpus has a few hundred batch shapes.
+const maxPlans = 512
+
+// planCache drops the plan that has gone unused for longest. A hit takes no lock.
+type planCache struct {
+	entries sync.Map // key → *cacheEntry
+	clock   atomic.Uint64
+
+	mu        sync.Mutex
+	size      int
+	traces    int
+	fallbacks []string
+}
+
+type cacheEntry struct {
+	compiled
+	used atomic.Uint64
+}
+
+func (c *planCache) get(key string, compile func() (compiled, error)) (compiled, error) {
+	if entry, ok := c.find(key); ok {
+		return entry, nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if entry, ok := c.find(key); ok {
+		return entry, nil
+	}
+	c.traces++
+	result, err := compile()
+	if err != nil {
+		return compiled{}, err
+	}
+	if result.plan != nil {
+		c.fallbacks = slices.Compact(slices.Sorted(slices.Values(append(c.fallbacks, result.plan.Fallbacks()...))))
+	}
+	if c.size == maxPlans {
+		c.evict()
+	}
+	entry := &cacheEntry{compiled: result}
+	entry.used.Store(c.clock.Add(1))
+	c.entries.Store(key, entry)
+	c.size++
+	return result, nil
+}
+
+func (c *planCache) find(key string) (compiled, bool) {
+	found, ok := c.entries.Load(key)
+	if !ok {
+		return compiled{}, false
+	}
+	entry := found.(*cacheEntry)
+	entry.used.Store(c.clock.Load())
+	return entry.compiled, true
+}
+
+func (c *planCache) evict() {
+	var oldest any
+	var oldestUse uint64
+	c.entries.Range(func(key, entry any) bool {
+		if used := entry.(*cacheEntry).used.Load(); oldest == nil || used < oldestUse {
+			oldest, oldestUse = key, used
+		}
+		return true
+	})
+	c.entries.Delete(oldest)
+	c.size--
+}
+
+func (c *planCache) stats() Stats {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return Stats{Traces: c.traces, Fallbacks: slices.Clone(c.fallbacks)}
+}
+
+// key encodes the inputs' structure and traced types, and the store's generation.
+func (in inputs) key(generation uint64) string {
+	key := binary.AppendUvarint(make([]byte, 0, 256), generation)
+	if in.training {
+		key = append(key, 1)
+	} else {
+		key = append(key, 0)
+	}
+	key = appendInts(key, in.capacity, in.tracedType(KindRows, keyType.Shaped(in.examples)).Lead())
+	return string(in.appendNest(key, in.arrays))
+}
+
+func (in inputs) appendNest(key []byte, n Nest[op.Array]) []byte {
+	if n.isLeaf {
+		t := in.tracedType(n.kind, n.leaf.Type)
+		return appendInts(appendInts(key, 0, int(n.kind), int(t.Dtype.Kind()), t.Rank()), t.Shape...)
+	}
+	key = appendInts(key, 1, len(n.children), len(n.names))
+	for _, name := range n.names {
+		key = append(appendInts(key, len(name)), name...)
+	}
+	for _, child := range n.children {
+		key = in.appendNest(key, child)
+	}
+	return key
+}
+
+func appendInts(key []byte, values ...int) []byte {
+	for _, v := range values {
+		key = binary.AppendUvarint(key, uint64(v))
+	}
+	return key
+}

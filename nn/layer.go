@@ -1,0 +1,81 @@
+package nn
+
+import "gorgonia.org/gorgonia"
+
+// Linear joins its inputs [..., width] on the last axis and multiplies them by the parameter
+// "kernel" [total width, units].
+func Linear(s *Scope, units int, inputs ...*gorgonia.Node) *gorgonia.Node {
+	x := Concat(-1, inputs...)
+	return MatMul(x, s.Param("kernel", nil, Dim(x, -1), units))
+}
+
+// Dense is [Linear] plus the parameter "bias" [units], which starts at zero.
+func Dense(s *Scope, units int, inputs ...*gorgonia.Node) *gorgonia.Node {
+	return Add(Linear(s, units, inputs...), s.Param("bias", InitConstant(0), units))
+}
+
+// layerNormEpsilon is TensorFlow's.
+const layerNormEpsilon = 1e-12
+
+// LayerNorm gives the last axis of x mean 0 and variance 1, then applies the parameters "gamma",
+// which starts at one, and "beta".
+func LayerNorm(s *Scope, x *gorgonia.Node) *gorgonia.Node {
+	centred := Sub(x, ExpandDims(Mean(x, -1), -1))
+	variance := ExpandDims(Mean(Mul(centred, centred), -1), -1)
+	normal := Div(centred, Sqrt(Shift(variance, layerNormEpsilon)))
+	width := Dim(x, -1)
+	return Add(Mul(normal, s.Param("gamma", InitConstant(1), width)), s.Param("beta", InitConstant(0), width))
+}
+
+// Conv1D slides the parameter "kernel" [width, channels, filters] along x [batch, time, channels],
+// giving [batch, time, filters]. The ends are padded with zeros, the later one more if width is even.
+// There is no bias.
+func Conv1D(s *Scope, filters, width int, x *gorgonia.Node) *gorgonia.Node {
+	if len(dims(x)) != 3 || width < 1 {
+		Failf("Conv1D needs [batch, time, channels] and a positive width, not %v and %d", dims(x), width)
+	}
+	steps, channels := Dim(x, 1), Dim(x, 2)
+	padded := Pad(x, 1, (width-1)/2, width/2)
+	windows := make([]*gorgonia.Node, width)
+	for offset := range windows {
+		windows[offset] = Slice(padded, 1, offset, offset+steps)
+	}
+	kernel := s.Param("kernel", nil, width, channels, filters)
+	return MatMul(Concat(-1, windows...), Reshape(kernel, width*channels, filters))
+}
+
+// Activation names an elementwise function, so that settings that hold one can be saved.
+// The empty name stands for the default of the part that holds it.
+type Activation string
+
+// The activations.
+const (
+	ActivationNone    Activation = "none"
+	ActivationTanh    Activation = "tanh"
+	ActivationRelu    Activation = "relu"
+	ActivationSigmoid Activation = "sigmoid"
+)
+
+// Or returns a, or fallback if a is empty.
+func (a Activation) Or(fallback Activation) Activation {
+	if a == "" {
+		return fallback
+	}
+	return a
+}
+
+// Apply applies the activation. The empty one is [ActivationNone].
+func (a Activation) Apply(x *gorgonia.Node) *gorgonia.Node {
+	switch a.Or(ActivationNone) {
+	case ActivationNone:
+	case ActivationTanh:
+		x = Tanh(x)
+	case ActivationRelu:
+		x = Relu(x)
+	case ActivationSigmoid:
+		x = Sigmoid(x)
+	default:
+		Failf("unknown activation %q; use none, tanh, relu or sigmoid", string(a))
+	}
+	return x
+}

@@ -1,0 +1,211 @@
+package nn
+
+import (
+	"hash/fnv"
+	"maps"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"unicode/utf8"
+
+	"github.com/gorgoseq/gorgoseq/internal/exec"
+	"github.com/gorgoseq/gorgoseq/internal/kernel"
+	"github.com/gorgoseq/gorgoseq/internal/op"
+	"github.com/pkg/errors"
+	"gorgonia.org/tensor"
+)
+
+// StoreOptions are the settings of a new store.
+type StoreOptions struct {
+	// Seed decides the initial weights and all noise.
+	Seed uint64
+	// Float64 makes parameters float64, which is for checks. float32 is the fast path.
+	Float64 bool
+}
+
+// Store holds a model's parameters by path, such as decoder/cell/0/kernel, with its untrained
+// state, placeholders and metadata. Any number of goroutines may run functions on one store,
+// but not while its parameters are being written.
+type Store struct {
+	options StoreOptions
+	// generation rises when a parameter is replaced, which makes compiled plans stale.
+	generation atomic.Uint64
+
+	mu           sync.Mutex
+	frozen       bool
+	parameters   map[string]*exec.Parameter
+	placeholders map[string]Placeholder
+	metadata     map[string]string
+	states       map[string]State
+}
+
+// NewStore returns an empty store. Parameters are created as graphs first use them.
+func NewStore(options StoreOptions) *Store {
+	return &Store{
+		options:      options,
+		parameters:   map[string]*exec.Parameter{},
+		placeholders: map[string]Placeholder{},
+		metadata:     map[string]string{},
+		states:       map[string]State{},
+	}
+}
+
+// Seed returns the seed of the initial weights and the noise.
+func (s *Store) Seed() uint64 { return s.options.Seed }
+
+// Dtype is the type of the parameters.
+func (s *Store) Dtype() tensor.Dtype {
+	if s.options.Float64 {
+		return tensor.Float64
+	}
+	return tensor.Float32
+}
+
+// Freeze stops the store from creating parameters, so that a missing path is an error.
+// A loaded store is frozen.
+func (s *Store) Freeze() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.frozen = true
+}
+
+// Paths lists the parameters in sorted order.
+func (s *Store) Paths() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.parameters))
+}
+
+// Shape returns a parameter's shape, and whether there is one at the path.
+func (s *Store) Shape(path string) ([]int, bool) {
+	p, err := s.find(path)
+	if err != nil {
+		return nil, false
+	}
+	return slices.Clone(p.Type().Shape), true
+}
+
+// Get returns a copy of a parameter.
+func (s *Store) Get(path string) (*tensor.Dense, error) {
+	p, err := s.find(path)
+	if err != nil {
+		return nil, err
+	}
+	return p.Read().Clone().Dense(), nil
+}
+
+// Set copies a value, which must have the store's dtype, into a parameter. It adds the path if it is
+// new, and may change the parameter's shape.
+func (s *Store) Set(path string, value *tensor.Dense) error {
+	a, err := op.FromValue(value)
+	if err == nil && a.Dtype != s.Dtype() {
+		err = errors.Errorf("the store holds %v, not %v", s.Dtype(), a.Dtype)
+	}
+	if err == nil {
+		err = checkPath(path)
+	}
+	if err != nil {
+		return errors.Wrapf(err, "parameter %q", path)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p := s.parameters[path]
+	if p == nil || p.Quantized != nil || !p.Type().Equal(a.Type) {
+		s.parameters[path] = exec.NewParameter(a.Clone())
+		s.generation.Add(1)
+		return nil
+	}
+	p.Write(func(own op.Array) { reflect.Copy(reflect.ValueOf(own.Data), reflect.ValueOf(a.Data)) })
+	return nil
+}
+
+// Update lets change alter a parameter's elements in place. It must not keep the tensor.
+func (s *Store) Update(path string, change func(*tensor.Dense)) error {
+	p, err := s.find(path)
+	if err != nil {
+		return err
+	}
+	if p.Quantized != nil {
+		return errors.Errorf("parameter %q is int8, and cannot be trained", path)
+	}
+	p.Write(func(a op.Array) { change(a.Dense()) })
+	return nil
+}
+
+// Metadata returns the text kept under a key, which is empty if there is none.
+func (s *Store) Metadata(key string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.metadata[key]
+}
+
+// SetMetadata keeps UTF-8 text, such as a model's settings, to be saved with the store.
+// Empty text removes the key.
+func (s *Store) SetMetadata(key, text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.metadata[key] = text; text == "" {
+		delete(s.metadata, key)
+	}
+}
+
+func (s *Store) find(path string) (*exec.Parameter, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if p := s.parameters[path]; p != nil {
+		return p, nil
+	}
+	return nil, errors.Errorf("the store has no parameter %q", path)
+}
+
+// provide returns the parameter at a path, creating it on first use.
+func (s *Store) provide(path string, initializer Initializer, shape []int) *exec.Parameter {
+	want := op.Type{Dtype: s.Dtype(), Shape: slices.Clone(shape)}
+	op.CheckType(want)
+	if err := checkPath(path); err != nil {
+		Failf("parameter %q: %v", path, err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p := s.parameters[path]
+	switch {
+	case p != nil && !p.Type().Equal(want):
+		Failf("parameter %q is %v in the store, but the graph needs %v", path, p.Type(), want)
+	case p == nil && s.frozen:
+		Failf("the store has no parameter %q, and creates none once it is loaded or frozen", path)
+	case p == nil && s.options.Float64:
+		p = initialize[float64](want, initializer, s.generator(path))
+	case p == nil:
+		p = initialize[float32](want, initializer, s.generator(path))
+	}
+	s.parameters[path] = p
+	return p
+}
+
+func (s *Store) generator(path string) *rand.Rand {
+	return rand.New(rand.NewPCG(op.Mix(s.options.Seed, 0), hashPath(path)))
+}
+
+func initialize[T kernel.Float](t op.Type, initializer Initializer, r *rand.Rand) *exec.Parameter {
+	values := kernel.Aligned[T](t.Size())
+	for i := range values {
+		values[i] = T(initializer(r, t.Shape, i))
+	}
+	return exec.NewParameter(op.Array{Type: t, Data: values})
+}
+
+func hashPath(path string) uint64 {
+	h := fnv.New64a()
+	_, _ = h.Write([]byte(path)) // a hash never fails
+	return h.Sum64()
+}
+
+func checkPath(path string) error {
+	if path == "" || strings.Contains(path, separator) || !utf8.ValidString(path) {
+		return errors.Errorf("a path must be UTF-8 text, not empty and without %q", separator)
+	}
+	return nil
+}

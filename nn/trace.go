@@ -1,0 +1,77 @@
+package nn
+
+import (
+	"sync"
+
+	"github.com/gorgoseq/gorgoseq/internal/exec"
+	"github.com/gorgoseq/gorgoseq/internal/op"
+	"github.com/pkg/errors"
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+// building serialises all graph building, because Gorgonia's races even on separate graphs.
+var building sync.Mutex
+
+// trace is what the scopes of one graph share.
+type trace struct {
+	store    *Store
+	graph    *gorgonia.ExprGraph
+	training bool
+	inputs   Tree
+	// noiseKey and examples decide the noise; examples is nil if the rows have no ids.
+	noiseKey, examples *gorgonia.Node
+	// attached is set for a caller's own graph, whose inputs must have their values bound.
+	attached bool
+
+	nodes      map[string]*gorgonia.Node // parameters by path
+	parameters map[*gorgonia.Node]*exec.Parameter
+	draws      map[string]uint64 // noise nodes so far, by scope path
+	lastPath   string            // for error messages
+}
+
+func newTrace(store *Store, graph *gorgonia.ExprGraph, training bool) *trace {
+	return &trace{
+		store: store, graph: graph, training: training,
+		nodes:      map[string]*gorgonia.Node{},
+		parameters: map[*gorgonia.Node]*exec.Parameter{},
+		draws:      map[string]uint64{},
+	}
+}
+
+// run builds under the lock, and turns a panic into an error.
+func (t *trace) run(build func(*Scope)) (err error) {
+	building.Lock()
+	defer building.Unlock()
+	defer func() {
+		if t.lastPath != "" {
+			err = errors.WithMessagef(err, "near scope %s", t.lastPath)
+		}
+	}()
+	defer op.Catch(&err)
+	build(&Scope{trace: t, graph: t.graph})
+	return nil
+}
+
+// AttachOptions are the settings of [Attach].
+type AttachOptions struct {
+	// Training turns on dropout and other noise. It is the same on every run of the graph.
+	Training bool
+}
+
+// Attach lets build add nodes to a graph of the caller's own, which gorgonia.Grad and a TapeMachine
+// can then use. Parameters become inputs bound to copies of the store's values: get them from
+// [Scope.Parameters], and write trained values back with [Store.Set]. Nothing is fed; use the
+// graph's own nodes. Stock ops are not checked here, so mind the faults listed in docs/gorgonia.md.
+func Attach(graph *gorgonia.ExprGraph, store *Store, options AttachOptions, build func(*Scope)) error {
+	t := newTrace(store, graph, options.Training)
+	t.attached = true
+	return t.run(func(s *Scope) {
+		t.noiseKey = s.Constant(NewTensor([]int64{noiseKey(store, 0)}))
+		build(s)
+	})
+}
+
+func noiseKey(store *Store, update uint64) int64 { return int64(op.Mix(store.Seed(), update)) }
+
+var keyType = op.Type{Dtype: tensor.Int64}
