@@ -47,6 +47,24 @@ func avx2Routines() routines[float32] {
 	}
 }
 
+func avx2Int8Routines() int8Routines {
+	return int8Routines{
+		name:         "avx2",
+		groupWords:   2,
+		unsignedBits: 0x00800080,
+		magnitude:    avx2Magnitude,
+		quantize:     avx2Quantize,
+		tiles: tileTable[float32]{
+			{avx2ByteTile1x16, avx2ByteTile1x32, avx2ByteTile1x48, avx2ByteTile1x64},
+			{avx2ByteTile2x16, avx2ByteTile2x32},
+			{avx2ByteTile3x16},
+			{avx2ByteTile4x16},
+			{avx2ByteTile5x16},
+			{avx2ByteTile6x16},
+		},
+	}
+}
+
 // avx2Add sets dst[i] = a[i] + b[i].
 //
 //go:noescape
@@ -246,3 +264,63 @@ func avx2Tile5x16(t *tile[float32])
 //
 //go:noescape
 func avx2Tile6x16(t *tile[float32])
+
+// avx2Magnitude is magnitudeGo.
+//
+//go:noescape
+func avx2Magnitude(x []float32) float32
+
+// avx2Quantize is quantizeGo.
+//
+//go:noescape
+func avx2Quantize(dst, x []float32, factor float32) int32
+
+// avx2ByteTile1x16 is byteTileGo for 1 by 16 elements.
+//
+//go:noescape
+func avx2ByteTile1x16(t *tile[float32])
+
+// avx2ByteTile1x32 is byteTileGo for 1 by 32 elements.
+//
+//go:noescape
+func avx2ByteTile1x32(t *tile[float32])
+
+// avx2ByteTile1x48 is byteTileGo for 1 by 48 elements.
+//
+//go:noescape
+func avx2ByteTile1x48(t *tile[float32])
+
+// avx2ByteTile1x64 is byteTileGo for 1 by 64 elements.
+//
+//go:noescape
+func avx2ByteTile1x64(t *tile[float32])
+
+// avx2ByteTile2x16 is byteTileGo for 2 by 16 elements.
+//
+//go:noescape
+func avx2ByteTile2x16(t *tile[float32])
+
+// avx2ByteTile2x32 is byteTileGo for 2 by 32 elements.
+//
+//go:noescape
+func avx2ByteTile2x32(t *tile[float32])
+
+// avx2ByteTile3x16 is byteTileGo for 3 by 16 elements.
+//
+//go:noescape
+func avx2ByteTile3x16(t *tile[float32])
+
+// avx2ByteTile4x16 is byteTileGo for 4 by 16 elements.
+//
+//go:noescape
+func avx2ByteTile4x16(t *tile[float32])
+
+// avx2ByteTile5x16 is byteTileGo for 5 by 16 elements.
+//
+//go:noescape
+func avx2ByteTile5x16(t *tile[float32])
+
+// avx2ByteTile6x16 is byteTileGo for 6 by 16 elements.
+//
+//go:noescape
+func avx2ByteTile6x16(t *tile[float32])

@@ -47,6 +47,24 @@ func avx512Routines() routines[float32] {
 	}
 }
 
+func avx512Int8Routines() int8Routines {
+	return int8Routines{
+		name:         "avx512",
+		groupWords:   1,
+		unsignedBits: 0x80808080,
+		magnitude:    avx512Magnitude,
+		quantize:     avx512Quantize,
+		tiles: tileTable[float32]{
+			{avx512ByteTile1x16, avx512ByteTile1x32, avx512ByteTile1x48, avx512ByteTile1x64},
+			{avx512ByteTile2x16, avx512ByteTile2x32, avx512ByteTile2x48, avx512ByteTile2x64},
+			{avx512ByteTile3x16, avx512ByteTile3x32, avx512ByteTile3x48, avx512ByteTile3x64},
+			{avx512ByteTile4x16, avx512ByteTile4x32, avx512ByteTile4x48, avx512ByteTile4x64},
+			{avx512ByteTile5x16, avx512ByteTile5x32, avx512ByteTile5x48, avx512ByteTile5x64},
+			{avx512ByteTile6x16, avx512ByteTile6x32, avx512ByteTile6x48, avx512ByteTile6x64},
+		},
+	}
+}
+
 // avx512Add sets dst[i] = a[i] + b[i].
 //
 //go:noescape
@@ -311,3 +329,133 @@ func avx512Tile6x48(t *tile[float32])
 //
 //go:noescape
 func avx512Tile6x64(t *tile[float32])
+
+// avx512Magnitude is magnitudeGo.
+//
+//go:noescape
+func avx512Magnitude(x []float32) float32
+
+// avx512Quantize is quantizeGo.
+//
+//go:noescape
+func avx512Quantize(dst, x []float32, factor float32) int32
+
+// avx512ByteTile1x16 is byteTileGo for 1 by 16 elements.
+//
+//go:noescape
+func avx512ByteTile1x16(t *tile[float32])
+
+// avx512ByteTile1x32 is byteTileGo for 1 by 32 elements.
+//
+//go:noescape
+func avx512ByteTile1x32(t *tile[float32])
+
+// avx512ByteTile1x48 is byteTileGo for 1 by 48 elements.
+//
+//go:noescape
+func avx512ByteTile1x48(t *tile[float32])
+
+// avx512ByteTile1x64 is byteTileGo for 1 by 64 elements.
+//
+//go:noescape
+func avx512ByteTile1x64(t *tile[float32])
+
+// avx512ByteTile2x16 is byteTileGo for 2 by 16 elements.
+//
+//go:noescape
+func avx512ByteTile2x16(t *tile[float32])
+
+// avx512ByteTile2x32 is byteTileGo for 2 by 32 elements.
+//
+//go:noescape
+func avx512ByteTile2x32(t *tile[float32])
+
+// avx512ByteTile2x48 is byteTileGo for 2 by 48 elements.
+//
+//go:noescape
+func avx512ByteTile2x48(t *tile[float32])
+
+// avx512ByteTile2x64 is byteTileGo for 2 by 64 elements.
+//
+//go:noescape
+func avx512ByteTile2x64(t *tile[float32])
+
+// avx512ByteTile3x16 is byteTileGo for 3 by 16 elements.
+//
+//go:noescape
+func avx512ByteTile3x16(t *tile[float32])
+
+// avx512ByteTile3x32 is byteTileGo for 3 by 32 elements.
+//
+//go:noescape
+func avx512ByteTile3x32(t *tile[float32])
+
+// avx512ByteTile3x48 is byteTileGo for 3 by 48 elements.
+//
+//go:noescape
+func avx512ByteTile3x48(t *tile[float32])
+
+// avx512ByteTile3x64 is byteTileGo for 3 by 64 elements.
+//
+//go:noescape
+func avx512ByteTile3x64(t *tile[float32])
+
+// avx512ByteTile4x16 is byteTileGo for 4 by 16 elements.
+//
+//go:noescape
+func avx512ByteTile4x16(t *tile[float32])
+
+// avx512ByteTile4x32 is byteTileGo for 4 by 32 elements.
+//
+//go:noescape
+func avx512ByteTile4x32(t *tile[float32])
+
+// avx512ByteTile4x48 is byteTileGo for 4 by 48 elements.
+//
+//go:noescape
+func avx512ByteTile4x48(t *tile[float32])
+
+// avx512ByteTile4x64 is byteTileGo for 4 by 64 elements.
+//
+//go:noescape
+func avx512ByteTile4x64(t *tile[float32])
+
+// avx512ByteTile5x16 is byteTileGo for 5 by 16 elements.
+//
+//go:noescape
+func avx512ByteTile5x16(t *tile[float32])
+
+// avx512ByteTile5x32 is byteTileGo for 5 by 32 elements.
+//
+//go:noescape
+func avx512ByteTile5x32(t *tile[float32])
+
+// avx512ByteTile5x48 is byteTileGo for 5 by 48 elements.
+//
+//go:noescape
+func avx512ByteTile5x48(t *tile[float32])
+
+// avx512ByteTile5x64 is byteTileGo for 5 by 64 elements.
+//
+//go:noescape
+func avx512ByteTile5x64(t *tile[float32])
+
+// avx512ByteTile6x16 is byteTileGo for 6 by 16 elements.
+//
+//go:noescape
+func avx512ByteTile6x16(t *tile[float32])
+
+// avx512ByteTile6x32 is byteTileGo for 6 by 32 elements.
+//
+//go:noescape
+func avx512ByteTile6x32(t *tile[float32])
+
+// avx512ByteTile6x48 is byteTileGo for 6 by 48 elements.
+//
+//go:noescape
+func avx512ByteTile6x48(t *tile[float32])
+
+// avx512ByteTile6x64 is byteTileGo for 6 by 64 elements.
+//
+//go:noescape
+func avx512ByteTile6x64(t *tile[float32])

@@ -8468,3 +8468,7819 @@ done2:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
+
+// func avx512Magnitude(x []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Magnitude(SB), NOSPLIT, $0-28
+	MOVQ    x_len+8(FP), AX
+	MOVQ    x_base+0(FP), CX
+	VMOVUPS all00000000<>+0(SB), Z0
+	VMOVUPS all00000000<>+0(SB), Z1
+	VMOVUPS all00000000<>+0(SB), Z2
+	VMOVUPS all00000000<>+0(SB), Z3
+	CMPQ    AX, $+64
+	JLT     done2
+
+loop1:
+	VMOVUPS (CX), Z4
+	VANDPS  all7fffffff<>+0(SB), Z4, Z4
+	VMAXPS  Z4, Z0, Z5
+	VMAXPS  Z0, Z4, Z0
+	VORPS   Z0, Z5, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS 64(CX), Z4
+	VANDPS  all7fffffff<>+0(SB), Z4, Z4
+	VMAXPS  Z4, Z1, Z5
+	VMAXPS  Z1, Z4, Z1
+	VORPS   Z1, Z5, Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS 128(CX), Z4
+	VANDPS  all7fffffff<>+0(SB), Z4, Z4
+	VMAXPS  Z4, Z2, Z5
+	VMAXPS  Z2, Z4, Z2
+	VORPS   Z2, Z5, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS 192(CX), Z4
+	VANDPS  all7fffffff<>+0(SB), Z4, Z4
+	VMAXPS  Z4, Z3, Z5
+	VMAXPS  Z3, Z4, Z3
+	VORPS   Z3, Z5, Z3
+	VMOVUPS Z3, Z3
+	ADDQ    $+256, CX
+	ADDQ    $-64, AX
+	CMPQ    AX, $+64
+	JGE     loop1
+
+done2:
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS (CX), Z4
+	VANDPS  all7fffffff<>+0(SB), Z4, Z4
+	VMAXPS  Z4, Z0, Z5
+	VMAXPS  Z0, Z4, Z0
+	VORPS   Z0, Z5, Z4
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z3, Z2
+	VMOVUPS Z4, Z3
+	ADDQ    $+64, CX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X4
+	VPBROADCASTD X4, Z4
+	VPCMPGTD     laneNumbers<>+0(SB), Z4, K1
+	VMOVUPS.Z    (CX), K1, Z4
+	VANDPS       all7fffffff<>+0(SB), Z4, Z4
+	VMOVUPS      all00000000<>+0(SB), Z5
+	VMOVUPS      Z4, K1, Z5
+	VMAXPS       Z5, Z0, Z4
+	VMAXPS       Z0, Z5, Z0
+	VORPS        Z0, Z4, Z4
+	VMOVUPS      Z1, Z0
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z3, Z2
+	VMOVUPS      Z4, Z3
+
+skip5:
+	VMAXPS     Z2, Z0, Z4
+	VMAXPS     Z0, Z2, Z0
+	VORPS      Z0, Z4, Z0
+	VMAXPS     Z3, Z1, Z2
+	VMAXPS     Z1, Z3, Z1
+	VORPS      Z1, Z2, Z1
+	VMAXPS     Z1, Z0, Z2
+	VMAXPS     Z0, Z1, Z0
+	VORPS      Z0, Z2, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VMAXPS     Z1, Z0, Z2
+	VMAXPS     Z0, Z1, Z0
+	VORPS      Z0, Z2, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VMAXPS     Z1, Z0, Z2
+	VMAXPS     Z0, Z1, Z0
+	VORPS      Z0, Z2, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VMAXPS     Z1, Z0, Z2
+	VMAXPS     Z0, Z1, Z0
+	VORPS      Z0, Z2, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VMAXPS     Z1, Z0, Z2
+	VMAXPS     Z0, Z1, Z0
+	VORPS      Z0, Z2, Z0
+	VMOVSS     X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func avx512Quantize(dst []float32, x []float32, factor float32) int32
+// Requires: AVX, AVX512F
+TEXT ·avx512Quantize(SB), NOSPLIT, $0-60
+	MOVQ         x_len+32(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_base+0(FP), DX
+	VBROADCASTSS factor+48(FP), Z0
+	VMOVUPS      all00000000<>+0(SB), Z1
+	CMPQ         AX, $+16
+	JLT          done2
+
+loop1:
+	VMOVUPS   (CX), Z2
+	VMULPS    Z0, Z2, Z2
+	VCVTPS2DQ Z2, Z2
+	VPADDD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	VPMOVSDB  Z2, (DX)
+	ADDQ      $+16, DX
+	ADDQ      $+64, CX
+	ADDQ      $-16, AX
+	CMPQ      AX, $+16
+	JGE       loop1
+
+done2:
+	CMPQ         AX, $+0
+	JEQ          skip3
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Z2
+	VPCMPGTD     laneNumbers<>+0(SB), Z2, K1
+	VMOVUPS.Z    (CX), K1, Z2
+	VMULPS       Z0, Z2, Z0
+	VCVTPS2DQ    Z0, Z0
+	VPADDD       Z0, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPMOVSDB     Z0, (DX)
+	ADDQ         $+16, DX
+
+skip3:
+	VSHUFF32X4 $0x4e, Z1, Z1, Z0
+	VPADDD     Z0, Z1, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VPADDD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VPADDD     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VPADDD     Z1, Z0, Z0
+	VMOVSS     X0, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile1x16(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile1x16(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), DX
+	MOVQ     tileFields_count+0(AX), BX
+	CMPQ     BX, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	MOVQ       tileFields_cRow+0(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       CX, DI
+	IMULQ      SI, DI
+	MOVQ       tileFields_c+0(AX), R8
+	ADDQ       R8, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	MOVQ       tileFields_aRow+0(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       CX, DI
+	IMULQ      SI, DI
+	MOVQ       tileFields_a+0(AX), SI
+	ADDQ       SI, DI
+	MOVQ       tileFields_b+0(AX), SI
+	MOVQ       tileFields_depth+0(AX), R8
+	MOVQ       tileFields_bStep+0(AX), R9
+	SHLQ       $0x02, R9
+	CMPQ       R8, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (DX)
+	MOVQ         tileFields_aheadBytes+0(AX), R10
+	ADDQ         R10, DX
+	VBROADCASTSS 8(DI), Z1
+	VMOVUPS      64(SI), Z2
+	VPDPBUSD     Z1, Z2, Z0
+	ADDQ         R9, SI
+	VBROADCASTSS 12(DI), Z1
+	VMOVUPS      64(SI), Z2
+	VPDPBUSD     Z1, Z2, Z0
+	ADDQ         R9, SI
+	VBROADCASTSS 16(DI), Z1
+	VMOVUPS      64(SI), Z2
+	VPDPBUSD     Z1, Z2, Z0
+	ADDQ         R9, SI
+	VBROADCASTSS 20(DI), Z1
+	VMOVUPS      64(SI), Z2
+	VPDPBUSD     Z1, Z2, Z0
+	ADDQ         R9, SI
+	ADDQ         $+16, DI
+	ADDQ         $-4, R8
+	CMPQ         R8, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R8, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(DI), Z1
+	VMOVUPS      64(SI), Z2
+	VPDPBUSD     Z1, Z2, Z0
+	ADDQ         R9, SI
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_a+0(AX), R8
+	ADDQ         R8, DI
+	MOVQ         tileFields_b+0(AX), R8
+	MOVQ         tileFields_bPanel+0(AX), R9
+	SHLQ         $0x02, R9
+	VBROADCASTSS 4(DI), Z1
+	VPSLLD       $0x07, Z1, Z1
+	VPSUBD       Z1, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS (DI), Z1
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R8), Z2
+	VMULPS       Z2, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, Z0
+	ADDQ         SI, DI
+	MOVQ         tileFields_init+0(AX), SI
+	CMPQ         SI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_init+0(AX), R8
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, Z0
+	ADDQ         SI, DI
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	IMULQ   SI, DI
+	MOVQ    tileFields_c+0(AX), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    SI, DI
+	ADDQ    $+1, CX
+	ADDQ    $-1, BX
+	CMPQ    BX, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile1x32(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile1x32(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     tileFields_count+0(AX), SI
+	CMPQ     SI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	MOVQ       tileFields_cRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_c+0(AX), R9
+	ADDQ       R9, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	MOVQ       tileFields_aRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_a+0(AX), DI
+	ADDQ       DI, R8
+	MOVQ       tileFields_b+0(AX), DI
+	MOVQ       tileFields_depth+0(AX), R9
+	MOVQ       tileFields_bStep+0(AX), R10
+	SHLQ       $0x02, R10
+	CMPQ       R9, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	MOVQ         tileFields_aheadBytes+0(AX), R11
+	ADDQ         R11, BX
+	VBROADCASTSS 8(R8), Z2
+	VMOVUPS      64(DI), Z3
+	VPDPBUSD     Z2, Z3, Z0
+	VMOVUPS      64(DI)(DX*1), Z3
+	VPDPBUSD     Z2, Z3, Z1
+	ADDQ         R10, DI
+	VBROADCASTSS 12(R8), Z2
+	VMOVUPS      64(DI), Z3
+	VPDPBUSD     Z2, Z3, Z0
+	VMOVUPS      64(DI)(DX*1), Z3
+	VPDPBUSD     Z2, Z3, Z1
+	ADDQ         R10, DI
+	VBROADCASTSS 16(R8), Z2
+	VMOVUPS      64(DI), Z3
+	VPDPBUSD     Z2, Z3, Z0
+	VMOVUPS      64(DI)(DX*1), Z3
+	VPDPBUSD     Z2, Z3, Z1
+	ADDQ         R10, DI
+	VBROADCASTSS 20(R8), Z2
+	VMOVUPS      64(DI), Z3
+	VPDPBUSD     Z2, Z3, Z0
+	VMOVUPS      64(DI)(DX*1), Z3
+	VPDPBUSD     Z2, Z3, Z1
+	ADDQ         R10, DI
+	ADDQ         $+16, R8
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R9, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R8), Z2
+	VMOVUPS      64(DI), Z3
+	VPDPBUSD     Z2, Z3, Z0
+	VMOVUPS      64(DI)(DX*1), Z3
+	VPDPBUSD     Z2, Z3, Z1
+	ADDQ         R10, DI
+	ADDQ         $+4, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_bPanel+0(AX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSS 4(R8), Z2
+	VPSLLD       $0x07, Z2, Z2
+	VPSUBD       Z2, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS (R8), Z2
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R9), Z3
+	VMULPS       Z3, Z2, Z3
+	VMULPS       Z3, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R9)(R10*1), Z3
+	VMULPS       Z3, Z2, Z2
+	VMULPS       Z2, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         DI, R8
+	MOVQ         tileFields_init+0(AX), DI
+	CMPQ         DI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_init+0(AX), R9
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Z2
+	VADDPS       Z2, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R8), Z2
+	VADDPS       Z2, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         DI, R8
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    CX, R8
+	IMULQ   DI, R8
+	MOVQ    tileFields_c+0(AX), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    DI, R8
+	ADDQ    $+1, CX
+	ADDQ    $-1, SI
+	CMPQ    SI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile1x48(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile1x48(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     tileFields_count+0(AX), SI
+	CMPQ     SI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	MOVQ       tileFields_cRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_c+0(AX), R9
+	ADDQ       R9, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	MOVQ       tileFields_aRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_a+0(AX), DI
+	ADDQ       DI, R8
+	MOVQ       tileFields_b+0(AX), DI
+	MOVQ       tileFields_depth+0(AX), R9
+	MOVQ       tileFields_bStep+0(AX), R10
+	SHLQ       $0x02, R10
+	CMPQ       R9, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	PREFETCHT1   (BX)(DX*2)
+	MOVQ         tileFields_aheadBytes+0(AX), R11
+	ADDQ         R11, BX
+	VBROADCASTSS 8(R8), Z3
+	VMOVUPS      64(DI), Z4
+	VPDPBUSD     Z3, Z4, Z0
+	VMOVUPS      64(DI)(DX*1), Z4
+	VPDPBUSD     Z3, Z4, Z1
+	VMOVUPS      64(DI)(DX*2), Z4
+	VPDPBUSD     Z3, Z4, Z2
+	ADDQ         R10, DI
+	VBROADCASTSS 12(R8), Z3
+	VMOVUPS      64(DI), Z4
+	VPDPBUSD     Z3, Z4, Z0
+	VMOVUPS      64(DI)(DX*1), Z4
+	VPDPBUSD     Z3, Z4, Z1
+	VMOVUPS      64(DI)(DX*2), Z4
+	VPDPBUSD     Z3, Z4, Z2
+	ADDQ         R10, DI
+	VBROADCASTSS 16(R8), Z3
+	VMOVUPS      64(DI), Z4
+	VPDPBUSD     Z3, Z4, Z0
+	VMOVUPS      64(DI)(DX*1), Z4
+	VPDPBUSD     Z3, Z4, Z1
+	VMOVUPS      64(DI)(DX*2), Z4
+	VPDPBUSD     Z3, Z4, Z2
+	ADDQ         R10, DI
+	VBROADCASTSS 20(R8), Z3
+	VMOVUPS      64(DI), Z4
+	VPDPBUSD     Z3, Z4, Z0
+	VMOVUPS      64(DI)(DX*1), Z4
+	VPDPBUSD     Z3, Z4, Z1
+	VMOVUPS      64(DI)(DX*2), Z4
+	VPDPBUSD     Z3, Z4, Z2
+	ADDQ         R10, DI
+	ADDQ         $+16, R8
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R9, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R8), Z3
+	VMOVUPS      64(DI), Z4
+	VPDPBUSD     Z3, Z4, Z0
+	VMOVUPS      64(DI)(DX*1), Z4
+	VPDPBUSD     Z3, Z4, Z1
+	VMOVUPS      64(DI)(DX*2), Z4
+	VPDPBUSD     Z3, Z4, Z2
+	ADDQ         R10, DI
+	ADDQ         $+4, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_bPanel+0(AX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSS 4(R8), Z3
+	VPSLLD       $0x07, Z3, Z3
+	VPSUBD       Z3, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z3, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPSUBD       Z3, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (R8), Z3
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R9), Z4
+	VMULPS       Z4, Z3, Z4
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R9)(R10*1), Z4
+	VMULPS       Z4, Z3, Z4
+	VMULPS       Z4, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R9)(R10*2), Z4
+	VMULPS       Z4, Z3, Z3
+	VMULPS       Z3, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	MOVQ         tileFields_init+0(AX), DI
+	CMPQ         DI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_init+0(AX), R9
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Z3
+	VADDPS       Z3, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R8), Z3
+	VADDPS       Z3, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      128(R8), Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    CX, R8
+	IMULQ   DI, R8
+	MOVQ    tileFields_c+0(AX), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	ADDQ    DI, R8
+	ADDQ    $+1, CX
+	ADDQ    $-1, SI
+	CMPQ    SI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile1x64(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile1x64(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     BX, SI
+	ADDQ     DX, SI
+	ADDQ     DX, SI
+	ADDQ     DX, SI
+	MOVQ     tileFields_count+0(AX), DI
+	CMPQ     DI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	MOVQ       tileFields_cRow+0(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       CX, R9
+	IMULQ      R8, R9
+	MOVQ       tileFields_c+0(AX), R10
+	ADDQ       R10, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	MOVQ       tileFields_aRow+0(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       CX, R9
+	IMULQ      R8, R9
+	MOVQ       tileFields_a+0(AX), R8
+	ADDQ       R8, R9
+	MOVQ       tileFields_b+0(AX), R8
+	MOVQ       R8, R10
+	ADDQ       DX, R10
+	ADDQ       DX, R10
+	ADDQ       DX, R10
+	MOVQ       tileFields_depth+0(AX), R11
+	MOVQ       tileFields_bStep+0(AX), R12
+	SHLQ       $0x02, R12
+	CMPQ       R11, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	PREFETCHT1   (BX)(DX*2)
+	PREFETCHT1   (SI)
+	MOVQ         tileFields_aheadBytes+0(AX), R13
+	ADDQ         R13, BX
+	ADDQ         R13, SI
+	VBROADCASTSS 8(R9), Z4
+	VMOVUPS      64(R8), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VMOVUPS      64(R8)(DX*1), Z5
+	VPDPBUSD     Z4, Z5, Z1
+	VMOVUPS      64(R8)(DX*2), Z5
+	VPDPBUSD     Z4, Z5, Z2
+	VMOVUPS      64(R10), Z5
+	VPDPBUSD     Z4, Z5, Z3
+	ADDQ         R12, R8
+	ADDQ         R12, R10
+	VBROADCASTSS 12(R9), Z4
+	VMOVUPS      64(R8), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VMOVUPS      64(R8)(DX*1), Z5
+	VPDPBUSD     Z4, Z5, Z1
+	VMOVUPS      64(R8)(DX*2), Z5
+	VPDPBUSD     Z4, Z5, Z2
+	VMOVUPS      64(R10), Z5
+	VPDPBUSD     Z4, Z5, Z3
+	ADDQ         R12, R8
+	ADDQ         R12, R10
+	VBROADCASTSS 16(R9), Z4
+	VMOVUPS      64(R8), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VMOVUPS      64(R8)(DX*1), Z5
+	VPDPBUSD     Z4, Z5, Z1
+	VMOVUPS      64(R8)(DX*2), Z5
+	VPDPBUSD     Z4, Z5, Z2
+	VMOVUPS      64(R10), Z5
+	VPDPBUSD     Z4, Z5, Z3
+	ADDQ         R12, R8
+	ADDQ         R12, R10
+	VBROADCASTSS 20(R9), Z4
+	VMOVUPS      64(R8), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VMOVUPS      64(R8)(DX*1), Z5
+	VPDPBUSD     Z4, Z5, Z1
+	VMOVUPS      64(R8)(DX*2), Z5
+	VPDPBUSD     Z4, Z5, Z2
+	VMOVUPS      64(R10), Z5
+	VPDPBUSD     Z4, Z5, Z3
+	ADDQ         R12, R8
+	ADDQ         R12, R10
+	ADDQ         $+16, R9
+	ADDQ         $-4, R11
+	CMPQ         R11, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R11, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R9), Z4
+	VMOVUPS      64(R8), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VMOVUPS      64(R8)(DX*1), Z5
+	VPDPBUSD     Z4, Z5, Z1
+	VMOVUPS      64(R8)(DX*2), Z5
+	VPDPBUSD     Z4, Z5, Z2
+	VMOVUPS      64(R10), Z5
+	VPDPBUSD     Z4, Z5, Z3
+	ADDQ         R12, R8
+	ADDQ         R12, R10
+	ADDQ         $+4, R9
+	ADDQ         $-1, R11
+	CMPQ         R11, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_a+0(AX), R10
+	ADDQ         R10, R9
+	MOVQ         tileFields_b+0(AX), R10
+	MOVQ         tileFields_bPanel+0(AX), R11
+	SHLQ         $0x02, R11
+	MOVQ         R10, R12
+	ADDQ         R11, R12
+	ADDQ         R11, R12
+	ADDQ         R11, R12
+	VBROADCASTSS 4(R9), Z4
+	VPSLLD       $0x07, Z4, Z4
+	VPSUBD       Z4, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z4, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPSUBD       Z4, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R9), Z4
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R10), Z5
+	VMULPS       Z5, Z4, Z5
+	VMULPS       Z5, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R10)(R11*1), Z5
+	VMULPS       Z5, Z4, Z5
+	VMULPS       Z5, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R10)(R11*2), Z5
+	VMULPS       Z5, Z4, Z5
+	VMULPS       Z5, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R12), Z5
+	VMULPS       Z5, Z4, Z4
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         R8, R9
+	MOVQ         tileFields_init+0(AX), R8
+	CMPQ         R8, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_init+0(AX), R10
+	ADDQ         R10, R9
+	VMOVUPS      (R9), Z4
+	VADDPS       Z4, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R9), Z4
+	VADDPS       Z4, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      128(R9), Z4
+	VADDPS       Z4, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      192(R9), Z4
+	VADDPS       Z4, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         R8, R9
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    CX, R9
+	IMULQ   R8, R9
+	MOVQ    tileFields_c+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	ADDQ    R8, R9
+	ADDQ    $+1, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile2x16(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile2x16(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), DX
+	MOVQ     tileFields_count+0(AX), BX
+	CMPQ     BX, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	MOVQ       tileFields_cRow+0(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       CX, DI
+	IMULQ      SI, DI
+	MOVQ       tileFields_c+0(AX), R8
+	ADDQ       R8, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	MOVQ       tileFields_aRow+0(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       CX, DI
+	IMULQ      SI, DI
+	MOVQ       tileFields_a+0(AX), R8
+	ADDQ       R8, DI
+	MOVQ       tileFields_b+0(AX), R8
+	MOVQ       tileFields_depth+0(AX), R9
+	MOVQ       tileFields_bStep+0(AX), R10
+	SHLQ       $0x02, R10
+	CMPQ       R9, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (DX)
+	MOVQ         tileFields_aheadBytes+0(AX), R11
+	ADDQ         R11, DX
+	VBROADCASTSS 8(DI), Z2
+	VMOVUPS      64(R8), Z3
+	VPDPBUSD     Z2, Z3, Z0
+	VBROADCASTSS 8(DI)(SI*1), Z2
+	VPDPBUSD     Z2, Z3, Z1
+	ADDQ         R10, R8
+	VBROADCASTSS 12(DI), Z2
+	VMOVUPS      64(R8), Z3
+	VPDPBUSD     Z2, Z3, Z0
+	VBROADCASTSS 12(DI)(SI*1), Z2
+	VPDPBUSD     Z2, Z3, Z1
+	ADDQ         R10, R8
+	VBROADCASTSS 16(DI), Z2
+	VMOVUPS      64(R8), Z3
+	VPDPBUSD     Z2, Z3, Z0
+	VBROADCASTSS 16(DI)(SI*1), Z2
+	VPDPBUSD     Z2, Z3, Z1
+	ADDQ         R10, R8
+	VBROADCASTSS 20(DI), Z2
+	VMOVUPS      64(R8), Z3
+	VPDPBUSD     Z2, Z3, Z0
+	VBROADCASTSS 20(DI)(SI*1), Z2
+	VPDPBUSD     Z2, Z3, Z1
+	ADDQ         R10, R8
+	ADDQ         $+16, DI
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R9, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(DI), Z2
+	VMOVUPS      64(R8), Z3
+	VPDPBUSD     Z2, Z3, Z0
+	VBROADCASTSS 8(DI)(SI*1), Z2
+	VPDPBUSD     Z2, Z3, Z1
+	ADDQ         R10, R8
+	ADDQ         $+4, DI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_a+0(AX), R8
+	ADDQ         R8, DI
+	MOVQ         tileFields_b+0(AX), R8
+	MOVQ         tileFields_bPanel+0(AX), R9
+	SHLQ         $0x02, R9
+	VBROADCASTSS 4(DI), Z2
+	VPSLLD       $0x07, Z2, Z2
+	VPSUBD       Z2, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS (DI), Z2
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R8), Z3
+	VMULPS       Z3, Z2, Z2
+	VMULPS       Z2, Z0, Z0
+	VMOVUPS      Z0, Z0
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z2
+	VPSLLD       $0x07, Z2, Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS (DI), Z2
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R8), Z3
+	VMULPS       Z3, Z2, Z2
+	VMULPS       Z2, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         SI, DI
+	MOVQ         tileFields_init+0(AX), SI
+	CMPQ         SI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_init+0(AX), R8
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z2
+	VADDPS       Z2, Z0, Z0
+	VMOVUPS      Z0, Z0
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z2
+	VADDPS       Z2, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         SI, DI
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	IMULQ   SI, DI
+	MOVQ    tileFields_c+0(AX), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    SI, DI
+	ADDQ    $+2, CX
+	ADDQ    $-1, BX
+	CMPQ    BX, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile2x32(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile2x32(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     tileFields_count+0(AX), SI
+	CMPQ     SI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	MOVQ       tileFields_cRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_c+0(AX), R9
+	ADDQ       R9, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	MOVQ       tileFields_aRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_a+0(AX), R9
+	ADDQ       R9, R8
+	MOVQ       tileFields_b+0(AX), R9
+	MOVQ       tileFields_depth+0(AX), R10
+	MOVQ       tileFields_bStep+0(AX), R11
+	SHLQ       $0x02, R11
+	CMPQ       R10, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	MOVQ         tileFields_aheadBytes+0(AX), R12
+	ADDQ         R12, BX
+	VBROADCASTSS 8(R8), Z4
+	VMOVUPS      64(R9), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VMOVUPS      64(R9)(DX*1), Z6
+	VPDPBUSD     Z4, Z6, Z1
+	VBROADCASTSS 8(R8)(DI*1), Z4
+	VPDPBUSD     Z4, Z5, Z2
+	VPDPBUSD     Z4, Z6, Z3
+	ADDQ         R11, R9
+	VBROADCASTSS 12(R8), Z4
+	VMOVUPS      64(R9), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VMOVUPS      64(R9)(DX*1), Z6
+	VPDPBUSD     Z4, Z6, Z1
+	VBROADCASTSS 12(R8)(DI*1), Z4
+	VPDPBUSD     Z4, Z5, Z2
+	VPDPBUSD     Z4, Z6, Z3
+	ADDQ         R11, R9
+	VBROADCASTSS 16(R8), Z4
+	VMOVUPS      64(R9), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VMOVUPS      64(R9)(DX*1), Z6
+	VPDPBUSD     Z4, Z6, Z1
+	VBROADCASTSS 16(R8)(DI*1), Z4
+	VPDPBUSD     Z4, Z5, Z2
+	VPDPBUSD     Z4, Z6, Z3
+	ADDQ         R11, R9
+	VBROADCASTSS 20(R8), Z4
+	VMOVUPS      64(R9), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VMOVUPS      64(R9)(DX*1), Z6
+	VPDPBUSD     Z4, Z6, Z1
+	VBROADCASTSS 20(R8)(DI*1), Z4
+	VPDPBUSD     Z4, Z5, Z2
+	VPDPBUSD     Z4, Z6, Z3
+	ADDQ         R11, R9
+	ADDQ         $+16, R8
+	ADDQ         $-4, R10
+	CMPQ         R10, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R10, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R8), Z4
+	VMOVUPS      64(R9), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VMOVUPS      64(R9)(DX*1), Z6
+	VPDPBUSD     Z4, Z6, Z1
+	VBROADCASTSS 8(R8)(DI*1), Z4
+	VPDPBUSD     Z4, Z5, Z2
+	VPDPBUSD     Z4, Z6, Z3
+	ADDQ         R11, R9
+	ADDQ         $+4, R8
+	ADDQ         $-1, R10
+	CMPQ         R10, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_bPanel+0(AX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSS 4(R8), Z4
+	VPSLLD       $0x07, Z4, Z4
+	VPSUBD       Z4, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z4, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS (R8), Z4
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R9), Z5
+	VMULPS       Z5, Z4, Z5
+	VMULPS       Z5, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R9)(R10*1), Z5
+	VMULPS       Z5, Z4, Z4
+	VMULPS       Z4, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z4
+	VPSLLD       $0x07, Z4, Z4
+	VPSUBD       Z4, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R8), Z4
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R9), Z5
+	VMULPS       Z5, Z4, Z5
+	VMULPS       Z5, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R9)(R10*1), Z5
+	VMULPS       Z5, Z4, Z4
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+	MOVQ         tileFields_init+0(AX), DI
+	CMPQ         DI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_init+0(AX), R9
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Z4
+	VADDPS       Z4, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R8), Z4
+	VADDPS       Z4, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z4
+	VADDPS       Z4, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      64(R8), Z4
+	VADDPS       Z4, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    CX, R8
+	IMULQ   DI, R8
+	MOVQ    tileFields_c+0(AX), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    DI, R8
+	ADDQ    $+2, CX
+	ADDQ    $-1, SI
+	CMPQ    SI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile2x48(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile2x48(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     tileFields_count+0(AX), SI
+	CMPQ     SI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	VMOVUPS    all00000000<>+0(SB), Z5
+	MOVQ       tileFields_cRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_c+0(AX), R9
+	ADDQ       R9, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	MOVQ       tileFields_aRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_a+0(AX), R9
+	ADDQ       R9, R8
+	MOVQ       tileFields_b+0(AX), R9
+	MOVQ       tileFields_depth+0(AX), R10
+	MOVQ       tileFields_bStep+0(AX), R11
+	SHLQ       $0x02, R11
+	CMPQ       R10, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	PREFETCHT1   (BX)(DX*2)
+	MOVQ         tileFields_aheadBytes+0(AX), R12
+	ADDQ         R12, BX
+	VBROADCASTSS 8(R8), Z6
+	VMOVUPS      64(R9), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VBROADCASTSS 8(R8)(DI*1), Z8
+	VPDPBUSD     Z8, Z7, Z3
+	VMOVUPS      64(R9)(DX*1), Z7
+	VPDPBUSD     Z6, Z7, Z1
+	VPDPBUSD     Z8, Z7, Z4
+	VMOVUPS      64(R9)(DX*2), Z7
+	VPDPBUSD     Z6, Z7, Z2
+	VPDPBUSD     Z8, Z7, Z5
+	ADDQ         R11, R9
+	VBROADCASTSS 12(R8), Z6
+	VMOVUPS      64(R9), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VBROADCASTSS 12(R8)(DI*1), Z8
+	VPDPBUSD     Z8, Z7, Z3
+	VMOVUPS      64(R9)(DX*1), Z7
+	VPDPBUSD     Z6, Z7, Z1
+	VPDPBUSD     Z8, Z7, Z4
+	VMOVUPS      64(R9)(DX*2), Z7
+	VPDPBUSD     Z6, Z7, Z2
+	VPDPBUSD     Z8, Z7, Z5
+	ADDQ         R11, R9
+	VBROADCASTSS 16(R8), Z6
+	VMOVUPS      64(R9), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VBROADCASTSS 16(R8)(DI*1), Z8
+	VPDPBUSD     Z8, Z7, Z3
+	VMOVUPS      64(R9)(DX*1), Z7
+	VPDPBUSD     Z6, Z7, Z1
+	VPDPBUSD     Z8, Z7, Z4
+	VMOVUPS      64(R9)(DX*2), Z7
+	VPDPBUSD     Z6, Z7, Z2
+	VPDPBUSD     Z8, Z7, Z5
+	ADDQ         R11, R9
+	VBROADCASTSS 20(R8), Z6
+	VMOVUPS      64(R9), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VBROADCASTSS 20(R8)(DI*1), Z8
+	VPDPBUSD     Z8, Z7, Z3
+	VMOVUPS      64(R9)(DX*1), Z7
+	VPDPBUSD     Z6, Z7, Z1
+	VPDPBUSD     Z8, Z7, Z4
+	VMOVUPS      64(R9)(DX*2), Z7
+	VPDPBUSD     Z6, Z7, Z2
+	VPDPBUSD     Z8, Z7, Z5
+	ADDQ         R11, R9
+	ADDQ         $+16, R8
+	ADDQ         $-4, R10
+	CMPQ         R10, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R10, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R8), Z6
+	VMOVUPS      64(R9), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VBROADCASTSS 8(R8)(DI*1), Z8
+	VPDPBUSD     Z8, Z7, Z3
+	VMOVUPS      64(R9)(DX*1), Z7
+	VPDPBUSD     Z6, Z7, Z1
+	VPDPBUSD     Z8, Z7, Z4
+	VMOVUPS      64(R9)(DX*2), Z7
+	VPDPBUSD     Z6, Z7, Z2
+	VPDPBUSD     Z8, Z7, Z5
+	ADDQ         R11, R9
+	ADDQ         $+4, R8
+	ADDQ         $-1, R10
+	CMPQ         R10, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_bPanel+0(AX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSS 4(R8), Z6
+	VPSLLD       $0x07, Z6, Z6
+	VPSUBD       Z6, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z6, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPSUBD       Z6, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (R8), Z6
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R9), Z7
+	VMULPS       Z7, Z6, Z7
+	VMULPS       Z7, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R9)(R10*1), Z7
+	VMULPS       Z7, Z6, Z7
+	VMULPS       Z7, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R9)(R10*2), Z7
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z6, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z6
+	VPSLLD       $0x07, Z6, Z6
+	VPSUBD       Z6, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPSUBD       Z6, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z6, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS (R8), Z6
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R9), Z7
+	VMULPS       Z7, Z6, Z7
+	VMULPS       Z7, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R9)(R10*1), Z7
+	VMULPS       Z7, Z6, Z7
+	VMULPS       Z7, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R9)(R10*2), Z7
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z6, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	MOVQ         tileFields_init+0(AX), DI
+	CMPQ         DI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_init+0(AX), R9
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Z6
+	VADDPS       Z6, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R8), Z6
+	VADDPS       Z6, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      128(R8), Z6
+	VADDPS       Z6, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z6
+	VADDPS       Z6, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      64(R8), Z6
+	VADDPS       Z6, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      128(R8), Z6
+	VADDPS       Z6, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    CX, R8
+	IMULQ   DI, R8
+	MOVQ    tileFields_c+0(AX), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z4, 64(R8)
+	VMOVUPS Z5, 128(R8)
+	ADDQ    DI, R8
+	ADDQ    $+2, CX
+	ADDQ    $-1, SI
+	CMPQ    SI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile2x64(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile2x64(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     BX, SI
+	ADDQ     DX, SI
+	ADDQ     DX, SI
+	ADDQ     DX, SI
+	MOVQ     tileFields_count+0(AX), DI
+	CMPQ     DI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	VMOVUPS    all00000000<>+0(SB), Z5
+	VMOVUPS    all00000000<>+0(SB), Z6
+	VMOVUPS    all00000000<>+0(SB), Z7
+	MOVQ       tileFields_cRow+0(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       CX, R9
+	IMULQ      R8, R9
+	MOVQ       tileFields_c+0(AX), R10
+	ADDQ       R10, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	MOVQ       tileFields_aRow+0(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       CX, R9
+	IMULQ      R8, R9
+	MOVQ       tileFields_a+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       tileFields_b+0(AX), R10
+	MOVQ       R10, R11
+	ADDQ       DX, R11
+	ADDQ       DX, R11
+	ADDQ       DX, R11
+	MOVQ       tileFields_depth+0(AX), R12
+	MOVQ       tileFields_bStep+0(AX), R13
+	SHLQ       $0x02, R13
+	CMPQ       R12, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	PREFETCHT1   (BX)(DX*2)
+	PREFETCHT1   (SI)
+	MOVQ         tileFields_aheadBytes+0(AX), R14
+	ADDQ         R14, BX
+	ADDQ         R14, SI
+	VBROADCASTSS 8(R9), Z8
+	VMOVUPS      64(R10), Z9
+	VPDPBUSD     Z8, Z9, Z0
+	VBROADCASTSS 8(R9)(R8*1), Z10
+	VPDPBUSD     Z10, Z9, Z4
+	VMOVUPS      64(R10)(DX*1), Z9
+	VPDPBUSD     Z8, Z9, Z1
+	VPDPBUSD     Z10, Z9, Z5
+	VMOVUPS      64(R10)(DX*2), Z9
+	VPDPBUSD     Z8, Z9, Z2
+	VPDPBUSD     Z10, Z9, Z6
+	VMOVUPS      64(R11), Z9
+	VPDPBUSD     Z8, Z9, Z3
+	VPDPBUSD     Z10, Z9, Z7
+	ADDQ         R13, R10
+	ADDQ         R13, R11
+	VBROADCASTSS 12(R9), Z8
+	VMOVUPS      64(R10), Z9
+	VPDPBUSD     Z8, Z9, Z0
+	VBROADCASTSS 12(R9)(R8*1), Z10
+	VPDPBUSD     Z10, Z9, Z4
+	VMOVUPS      64(R10)(DX*1), Z9
+	VPDPBUSD     Z8, Z9, Z1
+	VPDPBUSD     Z10, Z9, Z5
+	VMOVUPS      64(R10)(DX*2), Z9
+	VPDPBUSD     Z8, Z9, Z2
+	VPDPBUSD     Z10, Z9, Z6
+	VMOVUPS      64(R11), Z9
+	VPDPBUSD     Z8, Z9, Z3
+	VPDPBUSD     Z10, Z9, Z7
+	ADDQ         R13, R10
+	ADDQ         R13, R11
+	VBROADCASTSS 16(R9), Z8
+	VMOVUPS      64(R10), Z9
+	VPDPBUSD     Z8, Z9, Z0
+	VBROADCASTSS 16(R9)(R8*1), Z10
+	VPDPBUSD     Z10, Z9, Z4
+	VMOVUPS      64(R10)(DX*1), Z9
+	VPDPBUSD     Z8, Z9, Z1
+	VPDPBUSD     Z10, Z9, Z5
+	VMOVUPS      64(R10)(DX*2), Z9
+	VPDPBUSD     Z8, Z9, Z2
+	VPDPBUSD     Z10, Z9, Z6
+	VMOVUPS      64(R11), Z9
+	VPDPBUSD     Z8, Z9, Z3
+	VPDPBUSD     Z10, Z9, Z7
+	ADDQ         R13, R10
+	ADDQ         R13, R11
+	VBROADCASTSS 20(R9), Z8
+	VMOVUPS      64(R10), Z9
+	VPDPBUSD     Z8, Z9, Z0
+	VBROADCASTSS 20(R9)(R8*1), Z10
+	VPDPBUSD     Z10, Z9, Z4
+	VMOVUPS      64(R10)(DX*1), Z9
+	VPDPBUSD     Z8, Z9, Z1
+	VPDPBUSD     Z10, Z9, Z5
+	VMOVUPS      64(R10)(DX*2), Z9
+	VPDPBUSD     Z8, Z9, Z2
+	VPDPBUSD     Z10, Z9, Z6
+	VMOVUPS      64(R11), Z9
+	VPDPBUSD     Z8, Z9, Z3
+	VPDPBUSD     Z10, Z9, Z7
+	ADDQ         R13, R10
+	ADDQ         R13, R11
+	ADDQ         $+16, R9
+	ADDQ         $-4, R12
+	CMPQ         R12, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R12, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R9), Z8
+	VMOVUPS      64(R10), Z9
+	VPDPBUSD     Z8, Z9, Z0
+	VBROADCASTSS 8(R9)(R8*1), Z10
+	VPDPBUSD     Z10, Z9, Z4
+	VMOVUPS      64(R10)(DX*1), Z9
+	VPDPBUSD     Z8, Z9, Z1
+	VPDPBUSD     Z10, Z9, Z5
+	VMOVUPS      64(R10)(DX*2), Z9
+	VPDPBUSD     Z8, Z9, Z2
+	VPDPBUSD     Z10, Z9, Z6
+	VMOVUPS      64(R11), Z9
+	VPDPBUSD     Z8, Z9, Z3
+	VPDPBUSD     Z10, Z9, Z7
+	ADDQ         R13, R10
+	ADDQ         R13, R11
+	ADDQ         $+4, R9
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_a+0(AX), R10
+	ADDQ         R10, R9
+	MOVQ         tileFields_b+0(AX), R10
+	MOVQ         tileFields_bPanel+0(AX), R11
+	SHLQ         $0x02, R11
+	MOVQ         R10, R12
+	ADDQ         R11, R12
+	ADDQ         R11, R12
+	ADDQ         R11, R12
+	VBROADCASTSS 4(R9), Z8
+	VPSLLD       $0x07, Z8, Z8
+	VPSUBD       Z8, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z8, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPSUBD       Z8, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VPSUBD       Z8, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R9), Z8
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R10), Z9
+	VMULPS       Z9, Z8, Z9
+	VMULPS       Z9, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R10)(R11*1), Z9
+	VMULPS       Z9, Z8, Z9
+	VMULPS       Z9, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R10)(R11*2), Z9
+	VMULPS       Z9, Z8, Z9
+	VMULPS       Z9, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R12), Z9
+	VMULPS       Z9, Z8, Z8
+	VMULPS       Z8, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z8
+	VPSLLD       $0x07, Z8, Z8
+	VPSUBD       Z8, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z8, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z8, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z8, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VBROADCASTSS (R9), Z8
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R10), Z9
+	VMULPS       Z9, Z8, Z9
+	VMULPS       Z9, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R10)(R11*1), Z9
+	VMULPS       Z9, Z8, Z9
+	VMULPS       Z9, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R10)(R11*2), Z9
+	VMULPS       Z9, Z8, Z9
+	VMULPS       Z9, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R12), Z9
+	VMULPS       Z9, Z8, Z8
+	VMULPS       Z8, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         R8, R9
+	MOVQ         tileFields_init+0(AX), R8
+	CMPQ         R8, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_init+0(AX), R10
+	ADDQ         R10, R9
+	VMOVUPS      (R9), Z8
+	VADDPS       Z8, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R9), Z8
+	VADDPS       Z8, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      128(R9), Z8
+	VADDPS       Z8, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      192(R9), Z8
+	VADDPS       Z8, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z8
+	VADDPS       Z8, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      64(R9), Z8
+	VADDPS       Z8, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      128(R9), Z8
+	VADDPS       Z8, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      192(R9), Z8
+	VADDPS       Z8, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         R8, R9
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    CX, R9
+	IMULQ   R8, R9
+	MOVQ    tileFields_c+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
+	ADDQ    R8, R9
+	ADDQ    $+2, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile3x16(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile3x16(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), DX
+	MOVQ     tileFields_count+0(AX), BX
+	CMPQ     BX, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	MOVQ       tileFields_cRow+0(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       CX, DI
+	IMULQ      SI, DI
+	MOVQ       tileFields_c+0(AX), R8
+	ADDQ       R8, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	MOVQ       tileFields_aRow+0(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       CX, DI
+	IMULQ      SI, DI
+	MOVQ       tileFields_a+0(AX), R8
+	ADDQ       R8, DI
+	MOVQ       tileFields_b+0(AX), R8
+	MOVQ       tileFields_depth+0(AX), R9
+	MOVQ       tileFields_bStep+0(AX), R10
+	SHLQ       $0x02, R10
+	CMPQ       R9, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (DX)
+	MOVQ         tileFields_aheadBytes+0(AX), R11
+	ADDQ         R11, DX
+	VBROADCASTSS 8(DI), Z3
+	VMOVUPS      64(R8), Z4
+	VPDPBUSD     Z3, Z4, Z0
+	VBROADCASTSS 8(DI)(SI*1), Z3
+	VPDPBUSD     Z3, Z4, Z1
+	VBROADCASTSS 8(DI)(SI*2), Z3
+	VPDPBUSD     Z3, Z4, Z2
+	ADDQ         R10, R8
+	VBROADCASTSS 12(DI), Z3
+	VMOVUPS      64(R8), Z4
+	VPDPBUSD     Z3, Z4, Z0
+	VBROADCASTSS 12(DI)(SI*1), Z3
+	VPDPBUSD     Z3, Z4, Z1
+	VBROADCASTSS 12(DI)(SI*2), Z3
+	VPDPBUSD     Z3, Z4, Z2
+	ADDQ         R10, R8
+	VBROADCASTSS 16(DI), Z3
+	VMOVUPS      64(R8), Z4
+	VPDPBUSD     Z3, Z4, Z0
+	VBROADCASTSS 16(DI)(SI*1), Z3
+	VPDPBUSD     Z3, Z4, Z1
+	VBROADCASTSS 16(DI)(SI*2), Z3
+	VPDPBUSD     Z3, Z4, Z2
+	ADDQ         R10, R8
+	VBROADCASTSS 20(DI), Z3
+	VMOVUPS      64(R8), Z4
+	VPDPBUSD     Z3, Z4, Z0
+	VBROADCASTSS 20(DI)(SI*1), Z3
+	VPDPBUSD     Z3, Z4, Z1
+	VBROADCASTSS 20(DI)(SI*2), Z3
+	VPDPBUSD     Z3, Z4, Z2
+	ADDQ         R10, R8
+	ADDQ         $+16, DI
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R9, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(DI), Z3
+	VMOVUPS      64(R8), Z4
+	VPDPBUSD     Z3, Z4, Z0
+	VBROADCASTSS 8(DI)(SI*1), Z3
+	VPDPBUSD     Z3, Z4, Z1
+	VBROADCASTSS 8(DI)(SI*2), Z3
+	VPDPBUSD     Z3, Z4, Z2
+	ADDQ         R10, R8
+	ADDQ         $+4, DI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_a+0(AX), R8
+	ADDQ         R8, DI
+	MOVQ         tileFields_b+0(AX), R8
+	MOVQ         tileFields_bPanel+0(AX), R9
+	SHLQ         $0x02, R9
+	VBROADCASTSS 4(DI), Z3
+	VPSLLD       $0x07, Z3, Z3
+	VPSUBD       Z3, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS (DI), Z3
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R8), Z4
+	VMULPS       Z4, Z3, Z3
+	VMULPS       Z3, Z0, Z0
+	VMOVUPS      Z0, Z0
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z3
+	VPSLLD       $0x07, Z3, Z3
+	VPSUBD       Z3, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS (DI), Z3
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R8), Z4
+	VMULPS       Z4, Z3, Z3
+	VMULPS       Z3, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z3
+	VPSLLD       $0x07, Z3, Z3
+	VPSUBD       Z3, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (DI), Z3
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R8), Z4
+	VMULPS       Z4, Z3, Z3
+	VMULPS       Z3, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         SI, DI
+	MOVQ         tileFields_init+0(AX), SI
+	CMPQ         SI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_init+0(AX), R8
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z3
+	VADDPS       Z3, Z0, Z0
+	VMOVUPS      Z0, Z0
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z3
+	VADDPS       Z3, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         SI, DI
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	IMULQ   SI, DI
+	MOVQ    tileFields_c+0(AX), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    SI, DI
+	ADDQ    $+3, CX
+	ADDQ    $-1, BX
+	CMPQ    BX, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile3x32(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile3x32(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     tileFields_count+0(AX), SI
+	CMPQ     SI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	VMOVUPS    all00000000<>+0(SB), Z5
+	MOVQ       tileFields_cRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_c+0(AX), R9
+	ADDQ       R9, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	MOVQ       tileFields_aRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_a+0(AX), R9
+	ADDQ       R9, R8
+	MOVQ       tileFields_b+0(AX), R9
+	MOVQ       tileFields_depth+0(AX), R10
+	MOVQ       tileFields_bStep+0(AX), R11
+	SHLQ       $0x02, R11
+	CMPQ       R10, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	MOVQ         tileFields_aheadBytes+0(AX), R12
+	ADDQ         R12, BX
+	VBROADCASTSS 8(R8), Z6
+	VMOVUPS      64(R9), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VMOVUPS      64(R9)(DX*1), Z8
+	VPDPBUSD     Z6, Z8, Z1
+	VBROADCASTSS 8(R8)(DI*1), Z6
+	VPDPBUSD     Z6, Z7, Z2
+	VPDPBUSD     Z6, Z8, Z3
+	VBROADCASTSS 8(R8)(DI*2), Z6
+	VPDPBUSD     Z6, Z7, Z4
+	VPDPBUSD     Z6, Z8, Z5
+	ADDQ         R11, R9
+	VBROADCASTSS 12(R8), Z6
+	VMOVUPS      64(R9), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VMOVUPS      64(R9)(DX*1), Z8
+	VPDPBUSD     Z6, Z8, Z1
+	VBROADCASTSS 12(R8)(DI*1), Z6
+	VPDPBUSD     Z6, Z7, Z2
+	VPDPBUSD     Z6, Z8, Z3
+	VBROADCASTSS 12(R8)(DI*2), Z6
+	VPDPBUSD     Z6, Z7, Z4
+	VPDPBUSD     Z6, Z8, Z5
+	ADDQ         R11, R9
+	VBROADCASTSS 16(R8), Z6
+	VMOVUPS      64(R9), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VMOVUPS      64(R9)(DX*1), Z8
+	VPDPBUSD     Z6, Z8, Z1
+	VBROADCASTSS 16(R8)(DI*1), Z6
+	VPDPBUSD     Z6, Z7, Z2
+	VPDPBUSD     Z6, Z8, Z3
+	VBROADCASTSS 16(R8)(DI*2), Z6
+	VPDPBUSD     Z6, Z7, Z4
+	VPDPBUSD     Z6, Z8, Z5
+	ADDQ         R11, R9
+	VBROADCASTSS 20(R8), Z6
+	VMOVUPS      64(R9), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VMOVUPS      64(R9)(DX*1), Z8
+	VPDPBUSD     Z6, Z8, Z1
+	VBROADCASTSS 20(R8)(DI*1), Z6
+	VPDPBUSD     Z6, Z7, Z2
+	VPDPBUSD     Z6, Z8, Z3
+	VBROADCASTSS 20(R8)(DI*2), Z6
+	VPDPBUSD     Z6, Z7, Z4
+	VPDPBUSD     Z6, Z8, Z5
+	ADDQ         R11, R9
+	ADDQ         $+16, R8
+	ADDQ         $-4, R10
+	CMPQ         R10, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R10, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R8), Z6
+	VMOVUPS      64(R9), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VMOVUPS      64(R9)(DX*1), Z8
+	VPDPBUSD     Z6, Z8, Z1
+	VBROADCASTSS 8(R8)(DI*1), Z6
+	VPDPBUSD     Z6, Z7, Z2
+	VPDPBUSD     Z6, Z8, Z3
+	VBROADCASTSS 8(R8)(DI*2), Z6
+	VPDPBUSD     Z6, Z7, Z4
+	VPDPBUSD     Z6, Z8, Z5
+	ADDQ         R11, R9
+	ADDQ         $+4, R8
+	ADDQ         $-1, R10
+	CMPQ         R10, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_bPanel+0(AX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSS 4(R8), Z6
+	VPSLLD       $0x07, Z6, Z6
+	VPSUBD       Z6, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z6, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS (R8), Z6
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R9), Z7
+	VMULPS       Z7, Z6, Z7
+	VMULPS       Z7, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R9)(R10*1), Z7
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z6, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z6
+	VPSLLD       $0x07, Z6, Z6
+	VPSUBD       Z6, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VPSUBD       Z6, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R8), Z6
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R9), Z7
+	VMULPS       Z7, Z6, Z7
+	VMULPS       Z7, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R9)(R10*1), Z7
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z6, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z6
+	VPSLLD       $0x07, Z6, Z6
+	VPSUBD       Z6, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z6, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS (R8), Z6
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R9), Z7
+	VMULPS       Z7, Z6, Z7
+	VMULPS       Z7, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R9)(R10*1), Z7
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z6, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	MOVQ         tileFields_init+0(AX), DI
+	CMPQ         DI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_init+0(AX), R9
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Z6
+	VADDPS       Z6, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R8), Z6
+	VADDPS       Z6, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z6
+	VADDPS       Z6, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      64(R8), Z6
+	VADDPS       Z6, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z6
+	VADDPS       Z6, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      64(R8), Z6
+	VADDPS       Z6, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    CX, R8
+	IMULQ   DI, R8
+	MOVQ    tileFields_c+0(AX), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    DI, R8
+	ADDQ    $+3, CX
+	ADDQ    $-1, SI
+	CMPQ    SI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile3x48(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile3x48(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     tileFields_count+0(AX), SI
+	CMPQ     SI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	VMOVUPS    all00000000<>+0(SB), Z5
+	VMOVUPS    all00000000<>+0(SB), Z6
+	VMOVUPS    all00000000<>+0(SB), Z7
+	VMOVUPS    all00000000<>+0(SB), Z8
+	MOVQ       tileFields_cRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_c+0(AX), R9
+	ADDQ       R9, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	MOVQ       tileFields_aRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_a+0(AX), R9
+	ADDQ       R9, R8
+	MOVQ       tileFields_b+0(AX), R9
+	MOVQ       tileFields_depth+0(AX), R10
+	MOVQ       tileFields_bStep+0(AX), R11
+	SHLQ       $0x02, R11
+	CMPQ       R10, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	PREFETCHT1   (BX)(DX*2)
+	MOVQ         tileFields_aheadBytes+0(AX), R12
+	ADDQ         R12, BX
+	VBROADCASTSS 8(R8), Z9
+	VMOVUPS      64(R9), Z10
+	VPDPBUSD     Z9, Z10, Z0
+	VMOVUPS      64(R9)(DX*1), Z11
+	VPDPBUSD     Z9, Z11, Z1
+	VMOVUPS      64(R9)(DX*2), Z12
+	VPDPBUSD     Z9, Z12, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z9
+	VPDPBUSD     Z9, Z10, Z3
+	VPDPBUSD     Z9, Z11, Z4
+	VPDPBUSD     Z9, Z12, Z5
+	VBROADCASTSS 8(R8)(DI*2), Z9
+	VPDPBUSD     Z9, Z10, Z6
+	VPDPBUSD     Z9, Z11, Z7
+	VPDPBUSD     Z9, Z12, Z8
+	ADDQ         R11, R9
+	VBROADCASTSS 12(R8), Z9
+	VMOVUPS      64(R9), Z10
+	VPDPBUSD     Z9, Z10, Z0
+	VMOVUPS      64(R9)(DX*1), Z11
+	VPDPBUSD     Z9, Z11, Z1
+	VMOVUPS      64(R9)(DX*2), Z12
+	VPDPBUSD     Z9, Z12, Z2
+	VBROADCASTSS 12(R8)(DI*1), Z9
+	VPDPBUSD     Z9, Z10, Z3
+	VPDPBUSD     Z9, Z11, Z4
+	VPDPBUSD     Z9, Z12, Z5
+	VBROADCASTSS 12(R8)(DI*2), Z9
+	VPDPBUSD     Z9, Z10, Z6
+	VPDPBUSD     Z9, Z11, Z7
+	VPDPBUSD     Z9, Z12, Z8
+	ADDQ         R11, R9
+	VBROADCASTSS 16(R8), Z9
+	VMOVUPS      64(R9), Z10
+	VPDPBUSD     Z9, Z10, Z0
+	VMOVUPS      64(R9)(DX*1), Z11
+	VPDPBUSD     Z9, Z11, Z1
+	VMOVUPS      64(R9)(DX*2), Z12
+	VPDPBUSD     Z9, Z12, Z2
+	VBROADCASTSS 16(R8)(DI*1), Z9
+	VPDPBUSD     Z9, Z10, Z3
+	VPDPBUSD     Z9, Z11, Z4
+	VPDPBUSD     Z9, Z12, Z5
+	VBROADCASTSS 16(R8)(DI*2), Z9
+	VPDPBUSD     Z9, Z10, Z6
+	VPDPBUSD     Z9, Z11, Z7
+	VPDPBUSD     Z9, Z12, Z8
+	ADDQ         R11, R9
+	VBROADCASTSS 20(R8), Z9
+	VMOVUPS      64(R9), Z10
+	VPDPBUSD     Z9, Z10, Z0
+	VMOVUPS      64(R9)(DX*1), Z11
+	VPDPBUSD     Z9, Z11, Z1
+	VMOVUPS      64(R9)(DX*2), Z12
+	VPDPBUSD     Z9, Z12, Z2
+	VBROADCASTSS 20(R8)(DI*1), Z9
+	VPDPBUSD     Z9, Z10, Z3
+	VPDPBUSD     Z9, Z11, Z4
+	VPDPBUSD     Z9, Z12, Z5
+	VBROADCASTSS 20(R8)(DI*2), Z9
+	VPDPBUSD     Z9, Z10, Z6
+	VPDPBUSD     Z9, Z11, Z7
+	VPDPBUSD     Z9, Z12, Z8
+	ADDQ         R11, R9
+	ADDQ         $+16, R8
+	ADDQ         $-4, R10
+	CMPQ         R10, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R10, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R8), Z9
+	VMOVUPS      64(R9), Z10
+	VPDPBUSD     Z9, Z10, Z0
+	VMOVUPS      64(R9)(DX*1), Z11
+	VPDPBUSD     Z9, Z11, Z1
+	VMOVUPS      64(R9)(DX*2), Z12
+	VPDPBUSD     Z9, Z12, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z9
+	VPDPBUSD     Z9, Z10, Z3
+	VPDPBUSD     Z9, Z11, Z4
+	VPDPBUSD     Z9, Z12, Z5
+	VBROADCASTSS 8(R8)(DI*2), Z9
+	VPDPBUSD     Z9, Z10, Z6
+	VPDPBUSD     Z9, Z11, Z7
+	VPDPBUSD     Z9, Z12, Z8
+	ADDQ         R11, R9
+	ADDQ         $+4, R8
+	ADDQ         $-1, R10
+	CMPQ         R10, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_bPanel+0(AX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSS 4(R8), Z9
+	VPSLLD       $0x07, Z9, Z9
+	VPSUBD       Z9, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z9, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPSUBD       Z9, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (R8), Z9
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R9), Z10
+	VMULPS       Z10, Z9, Z10
+	VMULPS       Z10, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R9)(R10*1), Z10
+	VMULPS       Z10, Z9, Z10
+	VMULPS       Z10, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R9)(R10*2), Z10
+	VMULPS       Z10, Z9, Z9
+	VMULPS       Z9, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z9
+	VPSLLD       $0x07, Z9, Z9
+	VPSUBD       Z9, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPSUBD       Z9, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z9, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS (R8), Z9
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R9), Z10
+	VMULPS       Z10, Z9, Z10
+	VMULPS       Z10, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R9)(R10*1), Z10
+	VMULPS       Z10, Z9, Z10
+	VMULPS       Z10, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R9)(R10*2), Z10
+	VMULPS       Z10, Z9, Z9
+	VMULPS       Z9, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z9
+	VPSLLD       $0x07, Z9, Z9
+	VPSUBD       Z9, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z9, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z9, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS (R8), Z9
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R9), Z10
+	VMULPS       Z10, Z9, Z10
+	VMULPS       Z10, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R9)(R10*1), Z10
+	VMULPS       Z10, Z9, Z10
+	VMULPS       Z10, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VCVTDQ2PS    Z8, Z8
+	VMOVUPS      (R9)(R10*2), Z10
+	VMULPS       Z10, Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VMOVUPS      Z8, Z8
+	ADDQ         DI, R8
+	MOVQ         tileFields_init+0(AX), DI
+	CMPQ         DI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_init+0(AX), R9
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Z9
+	VADDPS       Z9, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R8), Z9
+	VADDPS       Z9, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      128(R8), Z9
+	VADDPS       Z9, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z9
+	VADDPS       Z9, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      64(R8), Z9
+	VADDPS       Z9, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      128(R8), Z9
+	VADDPS       Z9, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z9
+	VADDPS       Z9, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      64(R8), Z9
+	VADDPS       Z9, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      128(R8), Z9
+	VADDPS       Z9, Z8, Z8
+	VMOVUPS      Z8, Z8
+	ADDQ         DI, R8
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    CX, R8
+	IMULQ   DI, R8
+	MOVQ    tileFields_c+0(AX), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z4, 64(R8)
+	VMOVUPS Z5, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	VMOVUPS Z8, 128(R8)
+	ADDQ    DI, R8
+	ADDQ    $+3, CX
+	ADDQ    $-1, SI
+	CMPQ    SI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile3x64(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile3x64(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     BX, SI
+	ADDQ     DX, SI
+	ADDQ     DX, SI
+	ADDQ     DX, SI
+	MOVQ     tileFields_count+0(AX), DI
+	CMPQ     DI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	VMOVUPS    all00000000<>+0(SB), Z5
+	VMOVUPS    all00000000<>+0(SB), Z6
+	VMOVUPS    all00000000<>+0(SB), Z7
+	VMOVUPS    all00000000<>+0(SB), Z8
+	VMOVUPS    all00000000<>+0(SB), Z9
+	VMOVUPS    all00000000<>+0(SB), Z10
+	VMOVUPS    all00000000<>+0(SB), Z11
+	MOVQ       tileFields_cRow+0(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       CX, R9
+	IMULQ      R8, R9
+	MOVQ       tileFields_c+0(AX), R10
+	ADDQ       R10, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	MOVQ       tileFields_aRow+0(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       CX, R9
+	IMULQ      R8, R9
+	MOVQ       tileFields_a+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       tileFields_b+0(AX), R10
+	MOVQ       R10, R11
+	ADDQ       DX, R11
+	ADDQ       DX, R11
+	ADDQ       DX, R11
+	MOVQ       tileFields_depth+0(AX), R12
+	MOVQ       tileFields_bStep+0(AX), R13
+	SHLQ       $0x02, R13
+	CMPQ       R12, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	PREFETCHT1   (BX)(DX*2)
+	PREFETCHT1   (SI)
+	MOVQ         tileFields_aheadBytes+0(AX), R14
+	ADDQ         R14, BX
+	ADDQ         R14, SI
+	VBROADCASTSS 8(R9), Z12
+	VMOVUPS      64(R10), Z13
+	VPDPBUSD     Z12, Z13, Z0
+	VBROADCASTSS 8(R9)(R8*1), Z14
+	VPDPBUSD     Z14, Z13, Z4
+	VBROADCASTSS 8(R9)(R8*2), Z15
+	VPDPBUSD     Z15, Z13, Z8
+	VMOVUPS      64(R10)(DX*1), Z13
+	VPDPBUSD     Z12, Z13, Z1
+	VPDPBUSD     Z14, Z13, Z5
+	VPDPBUSD     Z15, Z13, Z9
+	VMOVUPS      64(R10)(DX*2), Z13
+	VPDPBUSD     Z12, Z13, Z2
+	VPDPBUSD     Z14, Z13, Z6
+	VPDPBUSD     Z15, Z13, Z10
+	VMOVUPS      64(R11), Z13
+	VPDPBUSD     Z12, Z13, Z3
+	VPDPBUSD     Z14, Z13, Z7
+	VPDPBUSD     Z15, Z13, Z11
+	ADDQ         R13, R10
+	ADDQ         R13, R11
+	VBROADCASTSS 12(R9), Z12
+	VMOVUPS      64(R10), Z13
+	VPDPBUSD     Z12, Z13, Z0
+	VBROADCASTSS 12(R9)(R8*1), Z14
+	VPDPBUSD     Z14, Z13, Z4
+	VBROADCASTSS 12(R9)(R8*2), Z15
+	VPDPBUSD     Z15, Z13, Z8
+	VMOVUPS      64(R10)(DX*1), Z13
+	VPDPBUSD     Z12, Z13, Z1
+	VPDPBUSD     Z14, Z13, Z5
+	VPDPBUSD     Z15, Z13, Z9
+	VMOVUPS      64(R10)(DX*2), Z13
+	VPDPBUSD     Z12, Z13, Z2
+	VPDPBUSD     Z14, Z13, Z6
+	VPDPBUSD     Z15, Z13, Z10
+	VMOVUPS      64(R11), Z13
+	VPDPBUSD     Z12, Z13, Z3
+	VPDPBUSD     Z14, Z13, Z7
+	VPDPBUSD     Z15, Z13, Z11
+	ADDQ         R13, R10
+	ADDQ         R13, R11
+	VBROADCASTSS 16(R9), Z12
+	VMOVUPS      64(R10), Z13
+	VPDPBUSD     Z12, Z13, Z0
+	VBROADCASTSS 16(R9)(R8*1), Z14
+	VPDPBUSD     Z14, Z13, Z4
+	VBROADCASTSS 16(R9)(R8*2), Z15
+	VPDPBUSD     Z15, Z13, Z8
+	VMOVUPS      64(R10)(DX*1), Z13
+	VPDPBUSD     Z12, Z13, Z1
+	VPDPBUSD     Z14, Z13, Z5
+	VPDPBUSD     Z15, Z13, Z9
+	VMOVUPS      64(R10)(DX*2), Z13
+	VPDPBUSD     Z12, Z13, Z2
+	VPDPBUSD     Z14, Z13, Z6
+	VPDPBUSD     Z15, Z13, Z10
+	VMOVUPS      64(R11), Z13
+	VPDPBUSD     Z12, Z13, Z3
+	VPDPBUSD     Z14, Z13, Z7
+	VPDPBUSD     Z15, Z13, Z11
+	ADDQ         R13, R10
+	ADDQ         R13, R11
+	VBROADCASTSS 20(R9), Z12
+	VMOVUPS      64(R10), Z13
+	VPDPBUSD     Z12, Z13, Z0
+	VBROADCASTSS 20(R9)(R8*1), Z14
+	VPDPBUSD     Z14, Z13, Z4
+	VBROADCASTSS 20(R9)(R8*2), Z15
+	VPDPBUSD     Z15, Z13, Z8
+	VMOVUPS      64(R10)(DX*1), Z13
+	VPDPBUSD     Z12, Z13, Z1
+	VPDPBUSD     Z14, Z13, Z5
+	VPDPBUSD     Z15, Z13, Z9
+	VMOVUPS      64(R10)(DX*2), Z13
+	VPDPBUSD     Z12, Z13, Z2
+	VPDPBUSD     Z14, Z13, Z6
+	VPDPBUSD     Z15, Z13, Z10
+	VMOVUPS      64(R11), Z13
+	VPDPBUSD     Z12, Z13, Z3
+	VPDPBUSD     Z14, Z13, Z7
+	VPDPBUSD     Z15, Z13, Z11
+	ADDQ         R13, R10
+	ADDQ         R13, R11
+	ADDQ         $+16, R9
+	ADDQ         $-4, R12
+	CMPQ         R12, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R12, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R9), Z12
+	VMOVUPS      64(R10), Z13
+	VPDPBUSD     Z12, Z13, Z0
+	VBROADCASTSS 8(R9)(R8*1), Z14
+	VPDPBUSD     Z14, Z13, Z4
+	VBROADCASTSS 8(R9)(R8*2), Z15
+	VPDPBUSD     Z15, Z13, Z8
+	VMOVUPS      64(R10)(DX*1), Z13
+	VPDPBUSD     Z12, Z13, Z1
+	VPDPBUSD     Z14, Z13, Z5
+	VPDPBUSD     Z15, Z13, Z9
+	VMOVUPS      64(R10)(DX*2), Z13
+	VPDPBUSD     Z12, Z13, Z2
+	VPDPBUSD     Z14, Z13, Z6
+	VPDPBUSD     Z15, Z13, Z10
+	VMOVUPS      64(R11), Z13
+	VPDPBUSD     Z12, Z13, Z3
+	VPDPBUSD     Z14, Z13, Z7
+	VPDPBUSD     Z15, Z13, Z11
+	ADDQ         R13, R10
+	ADDQ         R13, R11
+	ADDQ         $+4, R9
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_a+0(AX), R10
+	ADDQ         R10, R9
+	MOVQ         tileFields_b+0(AX), R10
+	MOVQ         tileFields_bPanel+0(AX), R11
+	SHLQ         $0x02, R11
+	MOVQ         R10, R12
+	ADDQ         R11, R12
+	ADDQ         R11, R12
+	ADDQ         R11, R12
+	VBROADCASTSS 4(R9), Z12
+	VPSLLD       $0x07, Z12, Z12
+	VPSUBD       Z12, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z12, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPSUBD       Z12, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VPSUBD       Z12, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R9), Z12
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R10), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R10)(R11*1), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R10)(R11*2), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R12), Z13
+	VMULPS       Z13, Z12, Z12
+	VMULPS       Z12, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z12
+	VPSLLD       $0x07, Z12, Z12
+	VPSUBD       Z12, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z12, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z12, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z12, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VBROADCASTSS (R9), Z12
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R10), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R10)(R11*1), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R10)(R11*2), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R12), Z13
+	VMULPS       Z13, Z12, Z12
+	VMULPS       Z12, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z12
+	VPSLLD       $0x07, Z12, Z12
+	VPSUBD       Z12, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VPSUBD       Z12, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VPSUBD       Z12, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VPSUBD       Z12, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VBROADCASTSS (R9), Z12
+	VCVTDQ2PS    Z8, Z8
+	VMOVUPS      (R10), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VCVTDQ2PS    Z9, Z9
+	VMOVUPS      (R10)(R11*1), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VCVTDQ2PS    Z10, Z10
+	VMOVUPS      (R10)(R11*2), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VCVTDQ2PS    Z11, Z11
+	VMOVUPS      (R12), Z13
+	VMULPS       Z13, Z12, Z12
+	VMULPS       Z12, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         R8, R9
+	MOVQ         tileFields_init+0(AX), R8
+	CMPQ         R8, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_init+0(AX), R10
+	ADDQ         R10, R9
+	VMOVUPS      (R9), Z12
+	VADDPS       Z12, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R9), Z12
+	VADDPS       Z12, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      128(R9), Z12
+	VADDPS       Z12, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      192(R9), Z12
+	VADDPS       Z12, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VADDPS       Z12, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      64(R9), Z12
+	VADDPS       Z12, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      128(R9), Z12
+	VADDPS       Z12, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      192(R9), Z12
+	VADDPS       Z12, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VADDPS       Z12, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VMOVUPS      64(R9), Z12
+	VADDPS       Z12, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VMOVUPS      128(R9), Z12
+	VADDPS       Z12, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VMOVUPS      192(R9), Z12
+	VADDPS       Z12, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         R8, R9
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    CX, R9
+	IMULQ   R8, R9
+	MOVQ    tileFields_c+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z9, 64(R9)
+	VMOVUPS Z10, 128(R9)
+	VMOVUPS Z11, 192(R9)
+	ADDQ    R8, R9
+	ADDQ    $+3, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile4x16(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile4x16(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), DX
+	MOVQ     tileFields_count+0(AX), BX
+	CMPQ     BX, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	MOVQ       tileFields_cRow+0(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       CX, DI
+	IMULQ      SI, DI
+	MOVQ       tileFields_c+0(AX), R8
+	ADDQ       R8, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	MOVQ       tileFields_aRow+0(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       CX, DI
+	IMULQ      SI, DI
+	MOVQ       tileFields_a+0(AX), R8
+	ADDQ       R8, DI
+	MOVQ       DI, R8
+	ADDQ       SI, R8
+	ADDQ       SI, R8
+	ADDQ       SI, R8
+	MOVQ       tileFields_b+0(AX), R9
+	MOVQ       tileFields_depth+0(AX), R10
+	MOVQ       tileFields_bStep+0(AX), R11
+	SHLQ       $0x02, R11
+	CMPQ       R10, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (DX)
+	MOVQ         tileFields_aheadBytes+0(AX), R12
+	ADDQ         R12, DX
+	VBROADCASTSS 8(DI), Z4
+	VMOVUPS      64(R9), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VBROADCASTSS 8(DI)(SI*1), Z4
+	VPDPBUSD     Z4, Z5, Z1
+	VBROADCASTSS 8(DI)(SI*2), Z4
+	VPDPBUSD     Z4, Z5, Z2
+	VBROADCASTSS 8(R8), Z4
+	VPDPBUSD     Z4, Z5, Z3
+	ADDQ         R11, R9
+	VBROADCASTSS 12(DI), Z4
+	VMOVUPS      64(R9), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VBROADCASTSS 12(DI)(SI*1), Z4
+	VPDPBUSD     Z4, Z5, Z1
+	VBROADCASTSS 12(DI)(SI*2), Z4
+	VPDPBUSD     Z4, Z5, Z2
+	VBROADCASTSS 12(R8), Z4
+	VPDPBUSD     Z4, Z5, Z3
+	ADDQ         R11, R9
+	VBROADCASTSS 16(DI), Z4
+	VMOVUPS      64(R9), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VBROADCASTSS 16(DI)(SI*1), Z4
+	VPDPBUSD     Z4, Z5, Z1
+	VBROADCASTSS 16(DI)(SI*2), Z4
+	VPDPBUSD     Z4, Z5, Z2
+	VBROADCASTSS 16(R8), Z4
+	VPDPBUSD     Z4, Z5, Z3
+	ADDQ         R11, R9
+	VBROADCASTSS 20(DI), Z4
+	VMOVUPS      64(R9), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VBROADCASTSS 20(DI)(SI*1), Z4
+	VPDPBUSD     Z4, Z5, Z1
+	VBROADCASTSS 20(DI)(SI*2), Z4
+	VPDPBUSD     Z4, Z5, Z2
+	VBROADCASTSS 20(R8), Z4
+	VPDPBUSD     Z4, Z5, Z3
+	ADDQ         R11, R9
+	ADDQ         $+16, DI
+	ADDQ         $+16, R8
+	ADDQ         $-4, R10
+	CMPQ         R10, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R10, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(DI), Z4
+	VMOVUPS      64(R9), Z5
+	VPDPBUSD     Z4, Z5, Z0
+	VBROADCASTSS 8(DI)(SI*1), Z4
+	VPDPBUSD     Z4, Z5, Z1
+	VBROADCASTSS 8(DI)(SI*2), Z4
+	VPDPBUSD     Z4, Z5, Z2
+	VBROADCASTSS 8(R8), Z4
+	VPDPBUSD     Z4, Z5, Z3
+	ADDQ         R11, R9
+	ADDQ         $+4, DI
+	ADDQ         $+4, R8
+	ADDQ         $-1, R10
+	CMPQ         R10, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_a+0(AX), R8
+	ADDQ         R8, DI
+	MOVQ         tileFields_b+0(AX), R8
+	MOVQ         tileFields_bPanel+0(AX), R9
+	SHLQ         $0x02, R9
+	VBROADCASTSS 4(DI), Z4
+	VPSLLD       $0x07, Z4, Z4
+	VPSUBD       Z4, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS (DI), Z4
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R8), Z5
+	VMULPS       Z5, Z4, Z4
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z0, Z0
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z4
+	VPSLLD       $0x07, Z4, Z4
+	VPSUBD       Z4, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS (DI), Z4
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R8), Z5
+	VMULPS       Z5, Z4, Z4
+	VMULPS       Z4, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z4
+	VPSLLD       $0x07, Z4, Z4
+	VPSUBD       Z4, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (DI), Z4
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R8), Z5
+	VMULPS       Z5, Z4, Z4
+	VMULPS       Z4, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z4
+	VPSLLD       $0x07, Z4, Z4
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (DI), Z4
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R8), Z5
+	VMULPS       Z5, Z4, Z4
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         SI, DI
+	MOVQ         tileFields_init+0(AX), SI
+	CMPQ         SI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_init+0(AX), R8
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z4
+	VADDPS       Z4, Z0, Z0
+	VMOVUPS      Z0, Z0
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z4
+	VADDPS       Z4, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z4
+	VADDPS       Z4, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z4
+	VADDPS       Z4, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         SI, DI
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	IMULQ   SI, DI
+	MOVQ    tileFields_c+0(AX), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    SI, DI
+	ADDQ    $+4, CX
+	ADDQ    $-1, BX
+	CMPQ    BX, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile4x32(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile4x32(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     tileFields_count+0(AX), SI
+	CMPQ     SI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	VMOVUPS    all00000000<>+0(SB), Z5
+	VMOVUPS    all00000000<>+0(SB), Z6
+	VMOVUPS    all00000000<>+0(SB), Z7
+	MOVQ       tileFields_cRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_c+0(AX), R9
+	ADDQ       R9, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	MOVQ       tileFields_aRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_a+0(AX), R9
+	ADDQ       R9, R8
+	MOVQ       R8, R9
+	ADDQ       DI, R9
+	ADDQ       DI, R9
+	ADDQ       DI, R9
+	MOVQ       tileFields_b+0(AX), R10
+	MOVQ       tileFields_depth+0(AX), R11
+	MOVQ       tileFields_bStep+0(AX), R12
+	SHLQ       $0x02, R12
+	CMPQ       R11, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	MOVQ         tileFields_aheadBytes+0(AX), R13
+	ADDQ         R13, BX
+	VBROADCASTSS 8(R8), Z8
+	VMOVUPS      64(R10), Z9
+	VPDPBUSD     Z8, Z9, Z0
+	VMOVUPS      64(R10)(DX*1), Z10
+	VPDPBUSD     Z8, Z10, Z1
+	VBROADCASTSS 8(R8)(DI*1), Z8
+	VPDPBUSD     Z8, Z9, Z2
+	VPDPBUSD     Z8, Z10, Z3
+	VBROADCASTSS 8(R8)(DI*2), Z8
+	VPDPBUSD     Z8, Z9, Z4
+	VPDPBUSD     Z8, Z10, Z5
+	VBROADCASTSS 8(R9), Z8
+	VPDPBUSD     Z8, Z9, Z6
+	VPDPBUSD     Z8, Z10, Z7
+	ADDQ         R12, R10
+	VBROADCASTSS 12(R8), Z8
+	VMOVUPS      64(R10), Z9
+	VPDPBUSD     Z8, Z9, Z0
+	VMOVUPS      64(R10)(DX*1), Z10
+	VPDPBUSD     Z8, Z10, Z1
+	VBROADCASTSS 12(R8)(DI*1), Z8
+	VPDPBUSD     Z8, Z9, Z2
+	VPDPBUSD     Z8, Z10, Z3
+	VBROADCASTSS 12(R8)(DI*2), Z8
+	VPDPBUSD     Z8, Z9, Z4
+	VPDPBUSD     Z8, Z10, Z5
+	VBROADCASTSS 12(R9), Z8
+	VPDPBUSD     Z8, Z9, Z6
+	VPDPBUSD     Z8, Z10, Z7
+	ADDQ         R12, R10
+	VBROADCASTSS 16(R8), Z8
+	VMOVUPS      64(R10), Z9
+	VPDPBUSD     Z8, Z9, Z0
+	VMOVUPS      64(R10)(DX*1), Z10
+	VPDPBUSD     Z8, Z10, Z1
+	VBROADCASTSS 16(R8)(DI*1), Z8
+	VPDPBUSD     Z8, Z9, Z2
+	VPDPBUSD     Z8, Z10, Z3
+	VBROADCASTSS 16(R8)(DI*2), Z8
+	VPDPBUSD     Z8, Z9, Z4
+	VPDPBUSD     Z8, Z10, Z5
+	VBROADCASTSS 16(R9), Z8
+	VPDPBUSD     Z8, Z9, Z6
+	VPDPBUSD     Z8, Z10, Z7
+	ADDQ         R12, R10
+	VBROADCASTSS 20(R8), Z8
+	VMOVUPS      64(R10), Z9
+	VPDPBUSD     Z8, Z9, Z0
+	VMOVUPS      64(R10)(DX*1), Z10
+	VPDPBUSD     Z8, Z10, Z1
+	VBROADCASTSS 20(R8)(DI*1), Z8
+	VPDPBUSD     Z8, Z9, Z2
+	VPDPBUSD     Z8, Z10, Z3
+	VBROADCASTSS 20(R8)(DI*2), Z8
+	VPDPBUSD     Z8, Z9, Z4
+	VPDPBUSD     Z8, Z10, Z5
+	VBROADCASTSS 20(R9), Z8
+	VPDPBUSD     Z8, Z9, Z6
+	VPDPBUSD     Z8, Z10, Z7
+	ADDQ         R12, R10
+	ADDQ         $+16, R8
+	ADDQ         $+16, R9
+	ADDQ         $-4, R11
+	CMPQ         R11, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R11, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R8), Z8
+	VMOVUPS      64(R10), Z9
+	VPDPBUSD     Z8, Z9, Z0
+	VMOVUPS      64(R10)(DX*1), Z10
+	VPDPBUSD     Z8, Z10, Z1
+	VBROADCASTSS 8(R8)(DI*1), Z8
+	VPDPBUSD     Z8, Z9, Z2
+	VPDPBUSD     Z8, Z10, Z3
+	VBROADCASTSS 8(R8)(DI*2), Z8
+	VPDPBUSD     Z8, Z9, Z4
+	VPDPBUSD     Z8, Z10, Z5
+	VBROADCASTSS 8(R9), Z8
+	VPDPBUSD     Z8, Z9, Z6
+	VPDPBUSD     Z8, Z10, Z7
+	ADDQ         R12, R10
+	ADDQ         $+4, R8
+	ADDQ         $+4, R9
+	ADDQ         $-1, R11
+	CMPQ         R11, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_bPanel+0(AX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSS 4(R8), Z8
+	VPSLLD       $0x07, Z8, Z8
+	VPSUBD       Z8, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z8, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS (R8), Z8
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R9), Z9
+	VMULPS       Z9, Z8, Z9
+	VMULPS       Z9, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R9)(R10*1), Z9
+	VMULPS       Z9, Z8, Z8
+	VMULPS       Z8, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z8
+	VPSLLD       $0x07, Z8, Z8
+	VPSUBD       Z8, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VPSUBD       Z8, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R8), Z8
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R9), Z9
+	VMULPS       Z9, Z8, Z9
+	VMULPS       Z9, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R9)(R10*1), Z9
+	VMULPS       Z9, Z8, Z8
+	VMULPS       Z8, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z8
+	VPSLLD       $0x07, Z8, Z8
+	VPSUBD       Z8, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z8, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS (R8), Z8
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R9), Z9
+	VMULPS       Z9, Z8, Z9
+	VMULPS       Z9, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R9)(R10*1), Z9
+	VMULPS       Z9, Z8, Z8
+	VMULPS       Z8, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z8
+	VPSLLD       $0x07, Z8, Z8
+	VPSUBD       Z8, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z8, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VBROADCASTSS (R8), Z8
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R9), Z9
+	VMULPS       Z9, Z8, Z9
+	VMULPS       Z9, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R9)(R10*1), Z9
+	VMULPS       Z9, Z8, Z8
+	VMULPS       Z8, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         DI, R8
+	MOVQ         tileFields_init+0(AX), DI
+	CMPQ         DI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_init+0(AX), R9
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Z8
+	VADDPS       Z8, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R8), Z8
+	VADDPS       Z8, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z8
+	VADDPS       Z8, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      64(R8), Z8
+	VADDPS       Z8, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z8
+	VADDPS       Z8, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      64(R8), Z8
+	VADDPS       Z8, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z8
+	VADDPS       Z8, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      64(R8), Z8
+	VADDPS       Z8, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         DI, R8
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    CX, R8
+	IMULQ   DI, R8
+	MOVQ    tileFields_c+0(AX), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    DI, R8
+	ADDQ    $+4, CX
+	ADDQ    $-1, SI
+	CMPQ    SI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile4x48(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile4x48(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     tileFields_count+0(AX), SI
+	CMPQ     SI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	VMOVUPS    all00000000<>+0(SB), Z5
+	VMOVUPS    all00000000<>+0(SB), Z6
+	VMOVUPS    all00000000<>+0(SB), Z7
+	VMOVUPS    all00000000<>+0(SB), Z8
+	VMOVUPS    all00000000<>+0(SB), Z9
+	VMOVUPS    all00000000<>+0(SB), Z10
+	VMOVUPS    all00000000<>+0(SB), Z11
+	MOVQ       tileFields_cRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_c+0(AX), R9
+	ADDQ       R9, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	MOVQ       tileFields_aRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_a+0(AX), R9
+	ADDQ       R9, R8
+	MOVQ       R8, R9
+	ADDQ       DI, R9
+	ADDQ       DI, R9
+	ADDQ       DI, R9
+	MOVQ       tileFields_b+0(AX), R10
+	MOVQ       tileFields_depth+0(AX), R11
+	MOVQ       tileFields_bStep+0(AX), R12
+	SHLQ       $0x02, R12
+	CMPQ       R11, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	PREFETCHT1   (BX)(DX*2)
+	MOVQ         tileFields_aheadBytes+0(AX), R13
+	ADDQ         R13, BX
+	VBROADCASTSS 8(R8), Z12
+	VMOVUPS      64(R10), Z13
+	VPDPBUSD     Z12, Z13, Z0
+	VMOVUPS      64(R10)(DX*1), Z14
+	VPDPBUSD     Z12, Z14, Z1
+	VMOVUPS      64(R10)(DX*2), Z15
+	VPDPBUSD     Z12, Z15, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z12
+	VPDPBUSD     Z12, Z13, Z3
+	VPDPBUSD     Z12, Z14, Z4
+	VPDPBUSD     Z12, Z15, Z5
+	VBROADCASTSS 8(R8)(DI*2), Z12
+	VPDPBUSD     Z12, Z13, Z6
+	VPDPBUSD     Z12, Z14, Z7
+	VPDPBUSD     Z12, Z15, Z8
+	VBROADCASTSS 8(R9), Z12
+	VPDPBUSD     Z12, Z13, Z9
+	VPDPBUSD     Z12, Z14, Z10
+	VPDPBUSD     Z12, Z15, Z11
+	ADDQ         R12, R10
+	VBROADCASTSS 12(R8), Z12
+	VMOVUPS      64(R10), Z13
+	VPDPBUSD     Z12, Z13, Z0
+	VMOVUPS      64(R10)(DX*1), Z14
+	VPDPBUSD     Z12, Z14, Z1
+	VMOVUPS      64(R10)(DX*2), Z15
+	VPDPBUSD     Z12, Z15, Z2
+	VBROADCASTSS 12(R8)(DI*1), Z12
+	VPDPBUSD     Z12, Z13, Z3
+	VPDPBUSD     Z12, Z14, Z4
+	VPDPBUSD     Z12, Z15, Z5
+	VBROADCASTSS 12(R8)(DI*2), Z12
+	VPDPBUSD     Z12, Z13, Z6
+	VPDPBUSD     Z12, Z14, Z7
+	VPDPBUSD     Z12, Z15, Z8
+	VBROADCASTSS 12(R9), Z12
+	VPDPBUSD     Z12, Z13, Z9
+	VPDPBUSD     Z12, Z14, Z10
+	VPDPBUSD     Z12, Z15, Z11
+	ADDQ         R12, R10
+	VBROADCASTSS 16(R8), Z12
+	VMOVUPS      64(R10), Z13
+	VPDPBUSD     Z12, Z13, Z0
+	VMOVUPS      64(R10)(DX*1), Z14
+	VPDPBUSD     Z12, Z14, Z1
+	VMOVUPS      64(R10)(DX*2), Z15
+	VPDPBUSD     Z12, Z15, Z2
+	VBROADCASTSS 16(R8)(DI*1), Z12
+	VPDPBUSD     Z12, Z13, Z3
+	VPDPBUSD     Z12, Z14, Z4
+	VPDPBUSD     Z12, Z15, Z5
+	VBROADCASTSS 16(R8)(DI*2), Z12
+	VPDPBUSD     Z12, Z13, Z6
+	VPDPBUSD     Z12, Z14, Z7
+	VPDPBUSD     Z12, Z15, Z8
+	VBROADCASTSS 16(R9), Z12
+	VPDPBUSD     Z12, Z13, Z9
+	VPDPBUSD     Z12, Z14, Z10
+	VPDPBUSD     Z12, Z15, Z11
+	ADDQ         R12, R10
+	VBROADCASTSS 20(R8), Z12
+	VMOVUPS      64(R10), Z13
+	VPDPBUSD     Z12, Z13, Z0
+	VMOVUPS      64(R10)(DX*1), Z14
+	VPDPBUSD     Z12, Z14, Z1
+	VMOVUPS      64(R10)(DX*2), Z15
+	VPDPBUSD     Z12, Z15, Z2
+	VBROADCASTSS 20(R8)(DI*1), Z12
+	VPDPBUSD     Z12, Z13, Z3
+	VPDPBUSD     Z12, Z14, Z4
+	VPDPBUSD     Z12, Z15, Z5
+	VBROADCASTSS 20(R8)(DI*2), Z12
+	VPDPBUSD     Z12, Z13, Z6
+	VPDPBUSD     Z12, Z14, Z7
+	VPDPBUSD     Z12, Z15, Z8
+	VBROADCASTSS 20(R9), Z12
+	VPDPBUSD     Z12, Z13, Z9
+	VPDPBUSD     Z12, Z14, Z10
+	VPDPBUSD     Z12, Z15, Z11
+	ADDQ         R12, R10
+	ADDQ         $+16, R8
+	ADDQ         $+16, R9
+	ADDQ         $-4, R11
+	CMPQ         R11, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R11, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R8), Z12
+	VMOVUPS      64(R10), Z13
+	VPDPBUSD     Z12, Z13, Z0
+	VMOVUPS      64(R10)(DX*1), Z14
+	VPDPBUSD     Z12, Z14, Z1
+	VMOVUPS      64(R10)(DX*2), Z15
+	VPDPBUSD     Z12, Z15, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z12
+	VPDPBUSD     Z12, Z13, Z3
+	VPDPBUSD     Z12, Z14, Z4
+	VPDPBUSD     Z12, Z15, Z5
+	VBROADCASTSS 8(R8)(DI*2), Z12
+	VPDPBUSD     Z12, Z13, Z6
+	VPDPBUSD     Z12, Z14, Z7
+	VPDPBUSD     Z12, Z15, Z8
+	VBROADCASTSS 8(R9), Z12
+	VPDPBUSD     Z12, Z13, Z9
+	VPDPBUSD     Z12, Z14, Z10
+	VPDPBUSD     Z12, Z15, Z11
+	ADDQ         R12, R10
+	ADDQ         $+4, R8
+	ADDQ         $+4, R9
+	ADDQ         $-1, R11
+	CMPQ         R11, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_bPanel+0(AX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSS 4(R8), Z12
+	VPSLLD       $0x07, Z12, Z12
+	VPSUBD       Z12, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z12, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPSUBD       Z12, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (R8), Z12
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R9), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R9)(R10*1), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R9)(R10*2), Z13
+	VMULPS       Z13, Z12, Z12
+	VMULPS       Z12, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z12
+	VPSLLD       $0x07, Z12, Z12
+	VPSUBD       Z12, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPSUBD       Z12, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z12, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS (R8), Z12
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R9), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R9)(R10*1), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R9)(R10*2), Z13
+	VMULPS       Z13, Z12, Z12
+	VMULPS       Z12, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z12
+	VPSLLD       $0x07, Z12, Z12
+	VPSUBD       Z12, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z12, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z12, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS (R8), Z12
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R9), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R9)(R10*1), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VCVTDQ2PS    Z8, Z8
+	VMOVUPS      (R9)(R10*2), Z13
+	VMULPS       Z13, Z12, Z12
+	VMULPS       Z12, Z8, Z8
+	VMOVUPS      Z8, Z8
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z12
+	VPSLLD       $0x07, Z12, Z12
+	VPSUBD       Z12, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VPSUBD       Z12, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VPSUBD       Z12, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VBROADCASTSS (R8), Z12
+	VCVTDQ2PS    Z9, Z9
+	VMOVUPS      (R9), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VCVTDQ2PS    Z10, Z10
+	VMOVUPS      (R9)(R10*1), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VCVTDQ2PS    Z11, Z11
+	VMOVUPS      (R9)(R10*2), Z13
+	VMULPS       Z13, Z12, Z12
+	VMULPS       Z12, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         DI, R8
+	MOVQ         tileFields_init+0(AX), DI
+	CMPQ         DI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_init+0(AX), R9
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Z12
+	VADDPS       Z12, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R8), Z12
+	VADDPS       Z12, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      128(R8), Z12
+	VADDPS       Z12, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z12
+	VADDPS       Z12, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      64(R8), Z12
+	VADDPS       Z12, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      128(R8), Z12
+	VADDPS       Z12, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z12
+	VADDPS       Z12, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      64(R8), Z12
+	VADDPS       Z12, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      128(R8), Z12
+	VADDPS       Z12, Z8, Z8
+	VMOVUPS      Z8, Z8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z12
+	VADDPS       Z12, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VMOVUPS      64(R8), Z12
+	VADDPS       Z12, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VMOVUPS      128(R8), Z12
+	VADDPS       Z12, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         DI, R8
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    CX, R8
+	IMULQ   DI, R8
+	MOVQ    tileFields_c+0(AX), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z4, 64(R8)
+	VMOVUPS Z5, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	VMOVUPS Z8, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z9, (R8)
+	VMOVUPS Z10, 64(R8)
+	VMOVUPS Z11, 128(R8)
+	ADDQ    DI, R8
+	ADDQ    $+4, CX
+	ADDQ    $-1, SI
+	CMPQ    SI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile4x64(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile4x64(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     BX, SI
+	ADDQ     DX, SI
+	ADDQ     DX, SI
+	ADDQ     DX, SI
+	MOVQ     tileFields_count+0(AX), DI
+	CMPQ     DI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	VMOVUPS    all00000000<>+0(SB), Z5
+	VMOVUPS    all00000000<>+0(SB), Z6
+	VMOVUPS    all00000000<>+0(SB), Z7
+	VMOVUPS    all00000000<>+0(SB), Z8
+	VMOVUPS    all00000000<>+0(SB), Z9
+	VMOVUPS    all00000000<>+0(SB), Z10
+	VMOVUPS    all00000000<>+0(SB), Z11
+	VMOVUPS    all00000000<>+0(SB), Z12
+	VMOVUPS    all00000000<>+0(SB), Z13
+	VMOVUPS    all00000000<>+0(SB), Z14
+	VMOVUPS    all00000000<>+0(SB), Z15
+	MOVQ       tileFields_cRow+0(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       CX, R9
+	IMULQ      R8, R9
+	MOVQ       tileFields_c+0(AX), R10
+	ADDQ       R10, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	MOVQ       tileFields_aRow+0(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       CX, R9
+	IMULQ      R8, R9
+	MOVQ       tileFields_a+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       R9, R10
+	ADDQ       R8, R10
+	ADDQ       R8, R10
+	ADDQ       R8, R10
+	MOVQ       tileFields_b+0(AX), R11
+	MOVQ       R11, R12
+	ADDQ       DX, R12
+	ADDQ       DX, R12
+	ADDQ       DX, R12
+	MOVQ       tileFields_depth+0(AX), R13
+	MOVQ       tileFields_bStep+0(AX), R14
+	SHLQ       $0x02, R14
+	CMPQ       R13, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	PREFETCHT1   (BX)(DX*2)
+	PREFETCHT1   (SI)
+	MOVQ         tileFields_aheadBytes+0(AX), R15
+	ADDQ         R15, BX
+	ADDQ         R15, SI
+	VBROADCASTSS 8(R9), Z16
+	VMOVUPS      64(R11), Z17
+	VPDPBUSD     Z16, Z17, Z0
+	VMOVUPS      64(R11)(DX*1), Z18
+	VPDPBUSD     Z16, Z18, Z1
+	VMOVUPS      64(R11)(DX*2), Z19
+	VPDPBUSD     Z16, Z19, Z2
+	VMOVUPS      64(R12), Z20
+	VPDPBUSD     Z16, Z20, Z3
+	VBROADCASTSS 8(R9)(R8*1), Z16
+	VPDPBUSD     Z16, Z17, Z4
+	VPDPBUSD     Z16, Z18, Z5
+	VPDPBUSD     Z16, Z19, Z6
+	VPDPBUSD     Z16, Z20, Z7
+	VBROADCASTSS 8(R9)(R8*2), Z16
+	VPDPBUSD     Z16, Z17, Z8
+	VPDPBUSD     Z16, Z18, Z9
+	VPDPBUSD     Z16, Z19, Z10
+	VPDPBUSD     Z16, Z20, Z11
+	VBROADCASTSS 8(R10), Z16
+	VPDPBUSD     Z16, Z17, Z12
+	VPDPBUSD     Z16, Z18, Z13
+	VPDPBUSD     Z16, Z19, Z14
+	VPDPBUSD     Z16, Z20, Z15
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	VBROADCASTSS 12(R9), Z16
+	VMOVUPS      64(R11), Z17
+	VPDPBUSD     Z16, Z17, Z0
+	VMOVUPS      64(R11)(DX*1), Z18
+	VPDPBUSD     Z16, Z18, Z1
+	VMOVUPS      64(R11)(DX*2), Z19
+	VPDPBUSD     Z16, Z19, Z2
+	VMOVUPS      64(R12), Z20
+	VPDPBUSD     Z16, Z20, Z3
+	VBROADCASTSS 12(R9)(R8*1), Z16
+	VPDPBUSD     Z16, Z17, Z4
+	VPDPBUSD     Z16, Z18, Z5
+	VPDPBUSD     Z16, Z19, Z6
+	VPDPBUSD     Z16, Z20, Z7
+	VBROADCASTSS 12(R9)(R8*2), Z16
+	VPDPBUSD     Z16, Z17, Z8
+	VPDPBUSD     Z16, Z18, Z9
+	VPDPBUSD     Z16, Z19, Z10
+	VPDPBUSD     Z16, Z20, Z11
+	VBROADCASTSS 12(R10), Z16
+	VPDPBUSD     Z16, Z17, Z12
+	VPDPBUSD     Z16, Z18, Z13
+	VPDPBUSD     Z16, Z19, Z14
+	VPDPBUSD     Z16, Z20, Z15
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	VBROADCASTSS 16(R9), Z16
+	VMOVUPS      64(R11), Z17
+	VPDPBUSD     Z16, Z17, Z0
+	VMOVUPS      64(R11)(DX*1), Z18
+	VPDPBUSD     Z16, Z18, Z1
+	VMOVUPS      64(R11)(DX*2), Z19
+	VPDPBUSD     Z16, Z19, Z2
+	VMOVUPS      64(R12), Z20
+	VPDPBUSD     Z16, Z20, Z3
+	VBROADCASTSS 16(R9)(R8*1), Z16
+	VPDPBUSD     Z16, Z17, Z4
+	VPDPBUSD     Z16, Z18, Z5
+	VPDPBUSD     Z16, Z19, Z6
+	VPDPBUSD     Z16, Z20, Z7
+	VBROADCASTSS 16(R9)(R8*2), Z16
+	VPDPBUSD     Z16, Z17, Z8
+	VPDPBUSD     Z16, Z18, Z9
+	VPDPBUSD     Z16, Z19, Z10
+	VPDPBUSD     Z16, Z20, Z11
+	VBROADCASTSS 16(R10), Z16
+	VPDPBUSD     Z16, Z17, Z12
+	VPDPBUSD     Z16, Z18, Z13
+	VPDPBUSD     Z16, Z19, Z14
+	VPDPBUSD     Z16, Z20, Z15
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	VBROADCASTSS 20(R9), Z16
+	VMOVUPS      64(R11), Z17
+	VPDPBUSD     Z16, Z17, Z0
+	VMOVUPS      64(R11)(DX*1), Z18
+	VPDPBUSD     Z16, Z18, Z1
+	VMOVUPS      64(R11)(DX*2), Z19
+	VPDPBUSD     Z16, Z19, Z2
+	VMOVUPS      64(R12), Z20
+	VPDPBUSD     Z16, Z20, Z3
+	VBROADCASTSS 20(R9)(R8*1), Z16
+	VPDPBUSD     Z16, Z17, Z4
+	VPDPBUSD     Z16, Z18, Z5
+	VPDPBUSD     Z16, Z19, Z6
+	VPDPBUSD     Z16, Z20, Z7
+	VBROADCASTSS 20(R9)(R8*2), Z16
+	VPDPBUSD     Z16, Z17, Z8
+	VPDPBUSD     Z16, Z18, Z9
+	VPDPBUSD     Z16, Z19, Z10
+	VPDPBUSD     Z16, Z20, Z11
+	VBROADCASTSS 20(R10), Z16
+	VPDPBUSD     Z16, Z17, Z12
+	VPDPBUSD     Z16, Z18, Z13
+	VPDPBUSD     Z16, Z19, Z14
+	VPDPBUSD     Z16, Z20, Z15
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	ADDQ         $+16, R9
+	ADDQ         $+16, R10
+	ADDQ         $-4, R13
+	CMPQ         R13, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R13, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R9), Z16
+	VMOVUPS      64(R11), Z17
+	VPDPBUSD     Z16, Z17, Z0
+	VMOVUPS      64(R11)(DX*1), Z18
+	VPDPBUSD     Z16, Z18, Z1
+	VMOVUPS      64(R11)(DX*2), Z19
+	VPDPBUSD     Z16, Z19, Z2
+	VMOVUPS      64(R12), Z20
+	VPDPBUSD     Z16, Z20, Z3
+	VBROADCASTSS 8(R9)(R8*1), Z16
+	VPDPBUSD     Z16, Z17, Z4
+	VPDPBUSD     Z16, Z18, Z5
+	VPDPBUSD     Z16, Z19, Z6
+	VPDPBUSD     Z16, Z20, Z7
+	VBROADCASTSS 8(R9)(R8*2), Z16
+	VPDPBUSD     Z16, Z17, Z8
+	VPDPBUSD     Z16, Z18, Z9
+	VPDPBUSD     Z16, Z19, Z10
+	VPDPBUSD     Z16, Z20, Z11
+	VBROADCASTSS 8(R10), Z16
+	VPDPBUSD     Z16, Z17, Z12
+	VPDPBUSD     Z16, Z18, Z13
+	VPDPBUSD     Z16, Z19, Z14
+	VPDPBUSD     Z16, Z20, Z15
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	ADDQ         $+4, R9
+	ADDQ         $+4, R10
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_a+0(AX), R10
+	ADDQ         R10, R9
+	MOVQ         tileFields_b+0(AX), R10
+	MOVQ         tileFields_bPanel+0(AX), R11
+	SHLQ         $0x02, R11
+	MOVQ         R10, R12
+	ADDQ         R11, R12
+	ADDQ         R11, R12
+	ADDQ         R11, R12
+	VBROADCASTSS 4(R9), Z16
+	VPSLLD       $0x07, Z16, Z16
+	VPSUBD       Z16, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z16, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPSUBD       Z16, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VPSUBD       Z16, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R9), Z16
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R10), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R10)(R11*1), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R10)(R11*2), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R12), Z17
+	VMULPS       Z17, Z16, Z16
+	VMULPS       Z16, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z16
+	VPSLLD       $0x07, Z16, Z16
+	VPSUBD       Z16, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z16, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z16, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z16, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VBROADCASTSS (R9), Z16
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R10), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R10)(R11*1), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R10)(R11*2), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R12), Z17
+	VMULPS       Z17, Z16, Z16
+	VMULPS       Z16, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z16
+	VPSLLD       $0x07, Z16, Z16
+	VPSUBD       Z16, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VPSUBD       Z16, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VPSUBD       Z16, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VPSUBD       Z16, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VBROADCASTSS (R9), Z16
+	VCVTDQ2PS    Z8, Z8
+	VMOVUPS      (R10), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VCVTDQ2PS    Z9, Z9
+	VMOVUPS      (R10)(R11*1), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VCVTDQ2PS    Z10, Z10
+	VMOVUPS      (R10)(R11*2), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VCVTDQ2PS    Z11, Z11
+	VMOVUPS      (R12), Z17
+	VMULPS       Z17, Z16, Z16
+	VMULPS       Z16, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z16
+	VPSLLD       $0x07, Z16, Z16
+	VPSUBD       Z16, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VPSUBD       Z16, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VPSUBD       Z16, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VPSUBD       Z16, Z15, Z15
+	VMOVUPS      Z15, Z15
+	VBROADCASTSS (R9), Z16
+	VCVTDQ2PS    Z12, Z12
+	VMOVUPS      (R10), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VCVTDQ2PS    Z13, Z13
+	VMOVUPS      (R10)(R11*1), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VCVTDQ2PS    Z14, Z14
+	VMOVUPS      (R10)(R11*2), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VCVTDQ2PS    Z15, Z15
+	VMOVUPS      (R12), Z17
+	VMULPS       Z17, Z16, Z16
+	VMULPS       Z16, Z15, Z15
+	VMOVUPS      Z15, Z15
+	ADDQ         R8, R9
+	MOVQ         tileFields_init+0(AX), R8
+	CMPQ         R8, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_init+0(AX), R10
+	ADDQ         R10, R9
+	VMOVUPS      (R9), Z16
+	VADDPS       Z16, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R9), Z16
+	VADDPS       Z16, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      128(R9), Z16
+	VADDPS       Z16, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      192(R9), Z16
+	VADDPS       Z16, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z16
+	VADDPS       Z16, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      64(R9), Z16
+	VADDPS       Z16, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      128(R9), Z16
+	VADDPS       Z16, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      192(R9), Z16
+	VADDPS       Z16, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z16
+	VADDPS       Z16, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VMOVUPS      64(R9), Z16
+	VADDPS       Z16, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VMOVUPS      128(R9), Z16
+	VADDPS       Z16, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VMOVUPS      192(R9), Z16
+	VADDPS       Z16, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z16
+	VADDPS       Z16, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VMOVUPS      64(R9), Z16
+	VADDPS       Z16, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VMOVUPS      128(R9), Z16
+	VADDPS       Z16, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VMOVUPS      192(R9), Z16
+	VADDPS       Z16, Z15, Z15
+	VMOVUPS      Z15, Z15
+	ADDQ         R8, R9
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    CX, R9
+	IMULQ   R8, R9
+	MOVQ    tileFields_c+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z9, 64(R9)
+	VMOVUPS Z10, 128(R9)
+	VMOVUPS Z11, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z12, (R9)
+	VMOVUPS Z13, 64(R9)
+	VMOVUPS Z14, 128(R9)
+	VMOVUPS Z15, 192(R9)
+	ADDQ    R8, R9
+	ADDQ    $+4, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile5x16(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile5x16(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), DX
+	MOVQ     tileFields_count+0(AX), BX
+	CMPQ     BX, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	MOVQ       tileFields_cRow+0(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       CX, DI
+	IMULQ      SI, DI
+	MOVQ       tileFields_c+0(AX), R8
+	ADDQ       R8, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	MOVQ       tileFields_aRow+0(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       CX, DI
+	IMULQ      SI, DI
+	MOVQ       tileFields_a+0(AX), R8
+	ADDQ       R8, DI
+	MOVQ       DI, R8
+	ADDQ       SI, R8
+	ADDQ       SI, R8
+	ADDQ       SI, R8
+	MOVQ       tileFields_b+0(AX), R9
+	MOVQ       tileFields_depth+0(AX), R10
+	MOVQ       tileFields_bStep+0(AX), R11
+	SHLQ       $0x02, R11
+	CMPQ       R10, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (DX)
+	MOVQ         tileFields_aheadBytes+0(AX), R12
+	ADDQ         R12, DX
+	VBROADCASTSS 8(DI), Z5
+	VMOVUPS      64(R9), Z6
+	VPDPBUSD     Z5, Z6, Z0
+	VBROADCASTSS 8(DI)(SI*1), Z5
+	VPDPBUSD     Z5, Z6, Z1
+	VBROADCASTSS 8(DI)(SI*2), Z5
+	VPDPBUSD     Z5, Z6, Z2
+	VBROADCASTSS 8(R8), Z5
+	VPDPBUSD     Z5, Z6, Z3
+	VBROADCASTSS 8(R8)(SI*1), Z5
+	VPDPBUSD     Z5, Z6, Z4
+	ADDQ         R11, R9
+	VBROADCASTSS 12(DI), Z5
+	VMOVUPS      64(R9), Z6
+	VPDPBUSD     Z5, Z6, Z0
+	VBROADCASTSS 12(DI)(SI*1), Z5
+	VPDPBUSD     Z5, Z6, Z1
+	VBROADCASTSS 12(DI)(SI*2), Z5
+	VPDPBUSD     Z5, Z6, Z2
+	VBROADCASTSS 12(R8), Z5
+	VPDPBUSD     Z5, Z6, Z3
+	VBROADCASTSS 12(R8)(SI*1), Z5
+	VPDPBUSD     Z5, Z6, Z4
+	ADDQ         R11, R9
+	VBROADCASTSS 16(DI), Z5
+	VMOVUPS      64(R9), Z6
+	VPDPBUSD     Z5, Z6, Z0
+	VBROADCASTSS 16(DI)(SI*1), Z5
+	VPDPBUSD     Z5, Z6, Z1
+	VBROADCASTSS 16(DI)(SI*2), Z5
+	VPDPBUSD     Z5, Z6, Z2
+	VBROADCASTSS 16(R8), Z5
+	VPDPBUSD     Z5, Z6, Z3
+	VBROADCASTSS 16(R8)(SI*1), Z5
+	VPDPBUSD     Z5, Z6, Z4
+	ADDQ         R11, R9
+	VBROADCASTSS 20(DI), Z5
+	VMOVUPS      64(R9), Z6
+	VPDPBUSD     Z5, Z6, Z0
+	VBROADCASTSS 20(DI)(SI*1), Z5
+	VPDPBUSD     Z5, Z6, Z1
+	VBROADCASTSS 20(DI)(SI*2), Z5
+	VPDPBUSD     Z5, Z6, Z2
+	VBROADCASTSS 20(R8), Z5
+	VPDPBUSD     Z5, Z6, Z3
+	VBROADCASTSS 20(R8)(SI*1), Z5
+	VPDPBUSD     Z5, Z6, Z4
+	ADDQ         R11, R9
+	ADDQ         $+16, DI
+	ADDQ         $+16, R8
+	ADDQ         $-4, R10
+	CMPQ         R10, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R10, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(DI), Z5
+	VMOVUPS      64(R9), Z6
+	VPDPBUSD     Z5, Z6, Z0
+	VBROADCASTSS 8(DI)(SI*1), Z5
+	VPDPBUSD     Z5, Z6, Z1
+	VBROADCASTSS 8(DI)(SI*2), Z5
+	VPDPBUSD     Z5, Z6, Z2
+	VBROADCASTSS 8(R8), Z5
+	VPDPBUSD     Z5, Z6, Z3
+	VBROADCASTSS 8(R8)(SI*1), Z5
+	VPDPBUSD     Z5, Z6, Z4
+	ADDQ         R11, R9
+	ADDQ         $+4, DI
+	ADDQ         $+4, R8
+	ADDQ         $-1, R10
+	CMPQ         R10, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_a+0(AX), R8
+	ADDQ         R8, DI
+	MOVQ         tileFields_b+0(AX), R8
+	MOVQ         tileFields_bPanel+0(AX), R9
+	SHLQ         $0x02, R9
+	VBROADCASTSS 4(DI), Z5
+	VPSLLD       $0x07, Z5, Z5
+	VPSUBD       Z5, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS (DI), Z5
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R8), Z6
+	VMULPS       Z6, Z5, Z5
+	VMULPS       Z5, Z0, Z0
+	VMOVUPS      Z0, Z0
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z5
+	VPSLLD       $0x07, Z5, Z5
+	VPSUBD       Z5, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS (DI), Z5
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R8), Z6
+	VMULPS       Z6, Z5, Z5
+	VMULPS       Z5, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z5
+	VPSLLD       $0x07, Z5, Z5
+	VPSUBD       Z5, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (DI), Z5
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R8), Z6
+	VMULPS       Z6, Z5, Z5
+	VMULPS       Z5, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z5
+	VPSLLD       $0x07, Z5, Z5
+	VPSUBD       Z5, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (DI), Z5
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R8), Z6
+	VMULPS       Z6, Z5, Z5
+	VMULPS       Z5, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z5
+	VPSLLD       $0x07, Z5, Z5
+	VPSUBD       Z5, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (DI), Z5
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R8), Z6
+	VMULPS       Z6, Z5, Z5
+	VMULPS       Z5, Z4, Z4
+	VMOVUPS      Z4, Z4
+	ADDQ         SI, DI
+	MOVQ         tileFields_init+0(AX), SI
+	CMPQ         SI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_init+0(AX), R8
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z5
+	VADDPS       Z5, Z0, Z0
+	VMOVUPS      Z0, Z0
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z5
+	VADDPS       Z5, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z5
+	VADDPS       Z5, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z5
+	VADDPS       Z5, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      Z4, Z4
+	ADDQ         SI, DI
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	IMULQ   SI, DI
+	MOVQ    tileFields_c+0(AX), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    SI, DI
+	ADDQ    $+5, CX
+	ADDQ    $-1, BX
+	CMPQ    BX, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile5x32(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile5x32(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     tileFields_count+0(AX), SI
+	CMPQ     SI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	VMOVUPS    all00000000<>+0(SB), Z5
+	VMOVUPS    all00000000<>+0(SB), Z6
+	VMOVUPS    all00000000<>+0(SB), Z7
+	VMOVUPS    all00000000<>+0(SB), Z8
+	VMOVUPS    all00000000<>+0(SB), Z9
+	MOVQ       tileFields_cRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_c+0(AX), R9
+	ADDQ       R9, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	MOVQ       tileFields_aRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_a+0(AX), R9
+	ADDQ       R9, R8
+	MOVQ       R8, R9
+	ADDQ       DI, R9
+	ADDQ       DI, R9
+	ADDQ       DI, R9
+	MOVQ       tileFields_b+0(AX), R10
+	MOVQ       tileFields_depth+0(AX), R11
+	MOVQ       tileFields_bStep+0(AX), R12
+	SHLQ       $0x02, R12
+	CMPQ       R11, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	MOVQ         tileFields_aheadBytes+0(AX), R13
+	ADDQ         R13, BX
+	VBROADCASTSS 8(R8), Z10
+	VMOVUPS      64(R10), Z11
+	VPDPBUSD     Z10, Z11, Z0
+	VMOVUPS      64(R10)(DX*1), Z12
+	VPDPBUSD     Z10, Z12, Z1
+	VBROADCASTSS 8(R8)(DI*1), Z10
+	VPDPBUSD     Z10, Z11, Z2
+	VPDPBUSD     Z10, Z12, Z3
+	VBROADCASTSS 8(R8)(DI*2), Z10
+	VPDPBUSD     Z10, Z11, Z4
+	VPDPBUSD     Z10, Z12, Z5
+	VBROADCASTSS 8(R9), Z10
+	VPDPBUSD     Z10, Z11, Z6
+	VPDPBUSD     Z10, Z12, Z7
+	VBROADCASTSS 8(R9)(DI*1), Z10
+	VPDPBUSD     Z10, Z11, Z8
+	VPDPBUSD     Z10, Z12, Z9
+	ADDQ         R12, R10
+	VBROADCASTSS 12(R8), Z10
+	VMOVUPS      64(R10), Z11
+	VPDPBUSD     Z10, Z11, Z0
+	VMOVUPS      64(R10)(DX*1), Z12
+	VPDPBUSD     Z10, Z12, Z1
+	VBROADCASTSS 12(R8)(DI*1), Z10
+	VPDPBUSD     Z10, Z11, Z2
+	VPDPBUSD     Z10, Z12, Z3
+	VBROADCASTSS 12(R8)(DI*2), Z10
+	VPDPBUSD     Z10, Z11, Z4
+	VPDPBUSD     Z10, Z12, Z5
+	VBROADCASTSS 12(R9), Z10
+	VPDPBUSD     Z10, Z11, Z6
+	VPDPBUSD     Z10, Z12, Z7
+	VBROADCASTSS 12(R9)(DI*1), Z10
+	VPDPBUSD     Z10, Z11, Z8
+	VPDPBUSD     Z10, Z12, Z9
+	ADDQ         R12, R10
+	VBROADCASTSS 16(R8), Z10
+	VMOVUPS      64(R10), Z11
+	VPDPBUSD     Z10, Z11, Z0
+	VMOVUPS      64(R10)(DX*1), Z12
+	VPDPBUSD     Z10, Z12, Z1
+	VBROADCASTSS 16(R8)(DI*1), Z10
+	VPDPBUSD     Z10, Z11, Z2
+	VPDPBUSD     Z10, Z12, Z3
+	VBROADCASTSS 16(R8)(DI*2), Z10
+	VPDPBUSD     Z10, Z11, Z4
+	VPDPBUSD     Z10, Z12, Z5
+	VBROADCASTSS 16(R9), Z10
+	VPDPBUSD     Z10, Z11, Z6
+	VPDPBUSD     Z10, Z12, Z7
+	VBROADCASTSS 16(R9)(DI*1), Z10
+	VPDPBUSD     Z10, Z11, Z8
+	VPDPBUSD     Z10, Z12, Z9
+	ADDQ         R12, R10
+	VBROADCASTSS 20(R8), Z10
+	VMOVUPS      64(R10), Z11
+	VPDPBUSD     Z10, Z11, Z0
+	VMOVUPS      64(R10)(DX*1), Z12
+	VPDPBUSD     Z10, Z12, Z1
+	VBROADCASTSS 20(R8)(DI*1), Z10
+	VPDPBUSD     Z10, Z11, Z2
+	VPDPBUSD     Z10, Z12, Z3
+	VBROADCASTSS 20(R8)(DI*2), Z10
+	VPDPBUSD     Z10, Z11, Z4
+	VPDPBUSD     Z10, Z12, Z5
+	VBROADCASTSS 20(R9), Z10
+	VPDPBUSD     Z10, Z11, Z6
+	VPDPBUSD     Z10, Z12, Z7
+	VBROADCASTSS 20(R9)(DI*1), Z10
+	VPDPBUSD     Z10, Z11, Z8
+	VPDPBUSD     Z10, Z12, Z9
+	ADDQ         R12, R10
+	ADDQ         $+16, R8
+	ADDQ         $+16, R9
+	ADDQ         $-4, R11
+	CMPQ         R11, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R11, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R8), Z10
+	VMOVUPS      64(R10), Z11
+	VPDPBUSD     Z10, Z11, Z0
+	VMOVUPS      64(R10)(DX*1), Z12
+	VPDPBUSD     Z10, Z12, Z1
+	VBROADCASTSS 8(R8)(DI*1), Z10
+	VPDPBUSD     Z10, Z11, Z2
+	VPDPBUSD     Z10, Z12, Z3
+	VBROADCASTSS 8(R8)(DI*2), Z10
+	VPDPBUSD     Z10, Z11, Z4
+	VPDPBUSD     Z10, Z12, Z5
+	VBROADCASTSS 8(R9), Z10
+	VPDPBUSD     Z10, Z11, Z6
+	VPDPBUSD     Z10, Z12, Z7
+	VBROADCASTSS 8(R9)(DI*1), Z10
+	VPDPBUSD     Z10, Z11, Z8
+	VPDPBUSD     Z10, Z12, Z9
+	ADDQ         R12, R10
+	ADDQ         $+4, R8
+	ADDQ         $+4, R9
+	ADDQ         $-1, R11
+	CMPQ         R11, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_bPanel+0(AX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSS 4(R8), Z10
+	VPSLLD       $0x07, Z10, Z10
+	VPSUBD       Z10, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z10, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS (R8), Z10
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R9), Z11
+	VMULPS       Z11, Z10, Z11
+	VMULPS       Z11, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R9)(R10*1), Z11
+	VMULPS       Z11, Z10, Z10
+	VMULPS       Z10, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z10
+	VPSLLD       $0x07, Z10, Z10
+	VPSUBD       Z10, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VPSUBD       Z10, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R8), Z10
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R9), Z11
+	VMULPS       Z11, Z10, Z11
+	VMULPS       Z11, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R9)(R10*1), Z11
+	VMULPS       Z11, Z10, Z10
+	VMULPS       Z10, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z10
+	VPSLLD       $0x07, Z10, Z10
+	VPSUBD       Z10, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z10, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS (R8), Z10
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R9), Z11
+	VMULPS       Z11, Z10, Z11
+	VMULPS       Z11, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R9)(R10*1), Z11
+	VMULPS       Z11, Z10, Z10
+	VMULPS       Z10, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z10
+	VPSLLD       $0x07, Z10, Z10
+	VPSUBD       Z10, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z10, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VBROADCASTSS (R8), Z10
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R9), Z11
+	VMULPS       Z11, Z10, Z11
+	VMULPS       Z11, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R9)(R10*1), Z11
+	VMULPS       Z11, Z10, Z10
+	VMULPS       Z10, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z10
+	VPSLLD       $0x07, Z10, Z10
+	VPSUBD       Z10, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VPSUBD       Z10, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VBROADCASTSS (R8), Z10
+	VCVTDQ2PS    Z8, Z8
+	VMOVUPS      (R9), Z11
+	VMULPS       Z11, Z10, Z11
+	VMULPS       Z11, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VCVTDQ2PS    Z9, Z9
+	VMOVUPS      (R9)(R10*1), Z11
+	VMULPS       Z11, Z10, Z10
+	VMULPS       Z10, Z9, Z9
+	VMOVUPS      Z9, Z9
+	ADDQ         DI, R8
+	MOVQ         tileFields_init+0(AX), DI
+	CMPQ         DI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_init+0(AX), R9
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Z10
+	VADDPS       Z10, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R8), Z10
+	VADDPS       Z10, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z10
+	VADDPS       Z10, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      64(R8), Z10
+	VADDPS       Z10, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z10
+	VADDPS       Z10, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      64(R8), Z10
+	VADDPS       Z10, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z10
+	VADDPS       Z10, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      64(R8), Z10
+	VADDPS       Z10, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z10
+	VADDPS       Z10, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VMOVUPS      64(R8), Z10
+	VADDPS       Z10, Z9, Z9
+	VMOVUPS      Z9, Z9
+	ADDQ         DI, R8
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    CX, R8
+	IMULQ   DI, R8
+	MOVQ    tileFields_c+0(AX), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    DI, R8
+	ADDQ    $+5, CX
+	ADDQ    $-1, SI
+	CMPQ    SI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile5x48(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile5x48(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     tileFields_count+0(AX), SI
+	CMPQ     SI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	VMOVUPS    all00000000<>+0(SB), Z5
+	VMOVUPS    all00000000<>+0(SB), Z6
+	VMOVUPS    all00000000<>+0(SB), Z7
+	VMOVUPS    all00000000<>+0(SB), Z8
+	VMOVUPS    all00000000<>+0(SB), Z9
+	VMOVUPS    all00000000<>+0(SB), Z10
+	VMOVUPS    all00000000<>+0(SB), Z11
+	VMOVUPS    all00000000<>+0(SB), Z12
+	VMOVUPS    all00000000<>+0(SB), Z13
+	VMOVUPS    all00000000<>+0(SB), Z14
+	MOVQ       tileFields_cRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_c+0(AX), R9
+	ADDQ       R9, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	MOVQ       tileFields_aRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_a+0(AX), R9
+	ADDQ       R9, R8
+	MOVQ       R8, R9
+	ADDQ       DI, R9
+	ADDQ       DI, R9
+	ADDQ       DI, R9
+	MOVQ       tileFields_b+0(AX), R10
+	MOVQ       tileFields_depth+0(AX), R11
+	MOVQ       tileFields_bStep+0(AX), R12
+	SHLQ       $0x02, R12
+	CMPQ       R11, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	PREFETCHT1   (BX)(DX*2)
+	MOVQ         tileFields_aheadBytes+0(AX), R13
+	ADDQ         R13, BX
+	VBROADCASTSS 8(R8), Z15
+	VMOVUPS      64(R10), Z16
+	VPDPBUSD     Z15, Z16, Z0
+	VMOVUPS      64(R10)(DX*1), Z17
+	VPDPBUSD     Z15, Z17, Z1
+	VMOVUPS      64(R10)(DX*2), Z18
+	VPDPBUSD     Z15, Z18, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z15
+	VPDPBUSD     Z15, Z16, Z3
+	VPDPBUSD     Z15, Z17, Z4
+	VPDPBUSD     Z15, Z18, Z5
+	VBROADCASTSS 8(R8)(DI*2), Z15
+	VPDPBUSD     Z15, Z16, Z6
+	VPDPBUSD     Z15, Z17, Z7
+	VPDPBUSD     Z15, Z18, Z8
+	VBROADCASTSS 8(R9), Z15
+	VPDPBUSD     Z15, Z16, Z9
+	VPDPBUSD     Z15, Z17, Z10
+	VPDPBUSD     Z15, Z18, Z11
+	VBROADCASTSS 8(R9)(DI*1), Z15
+	VPDPBUSD     Z15, Z16, Z12
+	VPDPBUSD     Z15, Z17, Z13
+	VPDPBUSD     Z15, Z18, Z14
+	ADDQ         R12, R10
+	VBROADCASTSS 12(R8), Z15
+	VMOVUPS      64(R10), Z16
+	VPDPBUSD     Z15, Z16, Z0
+	VMOVUPS      64(R10)(DX*1), Z17
+	VPDPBUSD     Z15, Z17, Z1
+	VMOVUPS      64(R10)(DX*2), Z18
+	VPDPBUSD     Z15, Z18, Z2
+	VBROADCASTSS 12(R8)(DI*1), Z15
+	VPDPBUSD     Z15, Z16, Z3
+	VPDPBUSD     Z15, Z17, Z4
+	VPDPBUSD     Z15, Z18, Z5
+	VBROADCASTSS 12(R8)(DI*2), Z15
+	VPDPBUSD     Z15, Z16, Z6
+	VPDPBUSD     Z15, Z17, Z7
+	VPDPBUSD     Z15, Z18, Z8
+	VBROADCASTSS 12(R9), Z15
+	VPDPBUSD     Z15, Z16, Z9
+	VPDPBUSD     Z15, Z17, Z10
+	VPDPBUSD     Z15, Z18, Z11
+	VBROADCASTSS 12(R9)(DI*1), Z15
+	VPDPBUSD     Z15, Z16, Z12
+	VPDPBUSD     Z15, Z17, Z13
+	VPDPBUSD     Z15, Z18, Z14
+	ADDQ         R12, R10
+	VBROADCASTSS 16(R8), Z15
+	VMOVUPS      64(R10), Z16
+	VPDPBUSD     Z15, Z16, Z0
+	VMOVUPS      64(R10)(DX*1), Z17
+	VPDPBUSD     Z15, Z17, Z1
+	VMOVUPS      64(R10)(DX*2), Z18
+	VPDPBUSD     Z15, Z18, Z2
+	VBROADCASTSS 16(R8)(DI*1), Z15
+	VPDPBUSD     Z15, Z16, Z3
+	VPDPBUSD     Z15, Z17, Z4
+	VPDPBUSD     Z15, Z18, Z5
+	VBROADCASTSS 16(R8)(DI*2), Z15
+	VPDPBUSD     Z15, Z16, Z6
+	VPDPBUSD     Z15, Z17, Z7
+	VPDPBUSD     Z15, Z18, Z8
+	VBROADCASTSS 16(R9), Z15
+	VPDPBUSD     Z15, Z16, Z9
+	VPDPBUSD     Z15, Z17, Z10
+	VPDPBUSD     Z15, Z18, Z11
+	VBROADCASTSS 16(R9)(DI*1), Z15
+	VPDPBUSD     Z15, Z16, Z12
+	VPDPBUSD     Z15, Z17, Z13
+	VPDPBUSD     Z15, Z18, Z14
+	ADDQ         R12, R10
+	VBROADCASTSS 20(R8), Z15
+	VMOVUPS      64(R10), Z16
+	VPDPBUSD     Z15, Z16, Z0
+	VMOVUPS      64(R10)(DX*1), Z17
+	VPDPBUSD     Z15, Z17, Z1
+	VMOVUPS      64(R10)(DX*2), Z18
+	VPDPBUSD     Z15, Z18, Z2
+	VBROADCASTSS 20(R8)(DI*1), Z15
+	VPDPBUSD     Z15, Z16, Z3
+	VPDPBUSD     Z15, Z17, Z4
+	VPDPBUSD     Z15, Z18, Z5
+	VBROADCASTSS 20(R8)(DI*2), Z15
+	VPDPBUSD     Z15, Z16, Z6
+	VPDPBUSD     Z15, Z17, Z7
+	VPDPBUSD     Z15, Z18, Z8
+	VBROADCASTSS 20(R9), Z15
+	VPDPBUSD     Z15, Z16, Z9
+	VPDPBUSD     Z15, Z17, Z10
+	VPDPBUSD     Z15, Z18, Z11
+	VBROADCASTSS 20(R9)(DI*1), Z15
+	VPDPBUSD     Z15, Z16, Z12
+	VPDPBUSD     Z15, Z17, Z13
+	VPDPBUSD     Z15, Z18, Z14
+	ADDQ         R12, R10
+	ADDQ         $+16, R8
+	ADDQ         $+16, R9
+	ADDQ         $-4, R11
+	CMPQ         R11, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R11, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R8), Z15
+	VMOVUPS      64(R10), Z16
+	VPDPBUSD     Z15, Z16, Z0
+	VMOVUPS      64(R10)(DX*1), Z17
+	VPDPBUSD     Z15, Z17, Z1
+	VMOVUPS      64(R10)(DX*2), Z18
+	VPDPBUSD     Z15, Z18, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z15
+	VPDPBUSD     Z15, Z16, Z3
+	VPDPBUSD     Z15, Z17, Z4
+	VPDPBUSD     Z15, Z18, Z5
+	VBROADCASTSS 8(R8)(DI*2), Z15
+	VPDPBUSD     Z15, Z16, Z6
+	VPDPBUSD     Z15, Z17, Z7
+	VPDPBUSD     Z15, Z18, Z8
+	VBROADCASTSS 8(R9), Z15
+	VPDPBUSD     Z15, Z16, Z9
+	VPDPBUSD     Z15, Z17, Z10
+	VPDPBUSD     Z15, Z18, Z11
+	VBROADCASTSS 8(R9)(DI*1), Z15
+	VPDPBUSD     Z15, Z16, Z12
+	VPDPBUSD     Z15, Z17, Z13
+	VPDPBUSD     Z15, Z18, Z14
+	ADDQ         R12, R10
+	ADDQ         $+4, R8
+	ADDQ         $+4, R9
+	ADDQ         $-1, R11
+	CMPQ         R11, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_bPanel+0(AX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSS 4(R8), Z15
+	VPSLLD       $0x07, Z15, Z15
+	VPSUBD       Z15, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z15, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPSUBD       Z15, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (R8), Z15
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R9), Z16
+	VMULPS       Z16, Z15, Z16
+	VMULPS       Z16, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R9)(R10*1), Z16
+	VMULPS       Z16, Z15, Z16
+	VMULPS       Z16, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R9)(R10*2), Z16
+	VMULPS       Z16, Z15, Z15
+	VMULPS       Z15, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z15
+	VPSLLD       $0x07, Z15, Z15
+	VPSUBD       Z15, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPSUBD       Z15, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z15, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS (R8), Z15
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R9), Z16
+	VMULPS       Z16, Z15, Z16
+	VMULPS       Z16, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R9)(R10*1), Z16
+	VMULPS       Z16, Z15, Z16
+	VMULPS       Z16, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R9)(R10*2), Z16
+	VMULPS       Z16, Z15, Z15
+	VMULPS       Z15, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z15
+	VPSLLD       $0x07, Z15, Z15
+	VPSUBD       Z15, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z15, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z15, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS (R8), Z15
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R9), Z16
+	VMULPS       Z16, Z15, Z16
+	VMULPS       Z16, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R9)(R10*1), Z16
+	VMULPS       Z16, Z15, Z16
+	VMULPS       Z16, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VCVTDQ2PS    Z8, Z8
+	VMOVUPS      (R9)(R10*2), Z16
+	VMULPS       Z16, Z15, Z15
+	VMULPS       Z15, Z8, Z8
+	VMOVUPS      Z8, Z8
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z15
+	VPSLLD       $0x07, Z15, Z15
+	VPSUBD       Z15, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VPSUBD       Z15, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VPSUBD       Z15, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VBROADCASTSS (R8), Z15
+	VCVTDQ2PS    Z9, Z9
+	VMOVUPS      (R9), Z16
+	VMULPS       Z16, Z15, Z16
+	VMULPS       Z16, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VCVTDQ2PS    Z10, Z10
+	VMOVUPS      (R9)(R10*1), Z16
+	VMULPS       Z16, Z15, Z16
+	VMULPS       Z16, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VCVTDQ2PS    Z11, Z11
+	VMOVUPS      (R9)(R10*2), Z16
+	VMULPS       Z16, Z15, Z15
+	VMULPS       Z15, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z15
+	VPSLLD       $0x07, Z15, Z15
+	VPSUBD       Z15, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VPSUBD       Z15, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VPSUBD       Z15, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VBROADCASTSS (R8), Z15
+	VCVTDQ2PS    Z12, Z12
+	VMOVUPS      (R9), Z16
+	VMULPS       Z16, Z15, Z16
+	VMULPS       Z16, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VCVTDQ2PS    Z13, Z13
+	VMOVUPS      (R9)(R10*1), Z16
+	VMULPS       Z16, Z15, Z16
+	VMULPS       Z16, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VCVTDQ2PS    Z14, Z14
+	VMOVUPS      (R9)(R10*2), Z16
+	VMULPS       Z16, Z15, Z15
+	VMULPS       Z15, Z14, Z14
+	VMOVUPS      Z14, Z14
+	ADDQ         DI, R8
+	MOVQ         tileFields_init+0(AX), DI
+	CMPQ         DI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_init+0(AX), R9
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Z15
+	VADDPS       Z15, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R8), Z15
+	VADDPS       Z15, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      128(R8), Z15
+	VADDPS       Z15, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z15
+	VADDPS       Z15, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      64(R8), Z15
+	VADDPS       Z15, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      128(R8), Z15
+	VADDPS       Z15, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z15
+	VADDPS       Z15, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      64(R8), Z15
+	VADDPS       Z15, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      128(R8), Z15
+	VADDPS       Z15, Z8, Z8
+	VMOVUPS      Z8, Z8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z15
+	VADDPS       Z15, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VMOVUPS      64(R8), Z15
+	VADDPS       Z15, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VMOVUPS      128(R8), Z15
+	VADDPS       Z15, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z15
+	VADDPS       Z15, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VMOVUPS      64(R8), Z15
+	VADDPS       Z15, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VMOVUPS      128(R8), Z15
+	VADDPS       Z15, Z14, Z14
+	VMOVUPS      Z14, Z14
+	ADDQ         DI, R8
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    CX, R8
+	IMULQ   DI, R8
+	MOVQ    tileFields_c+0(AX), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z4, 64(R8)
+	VMOVUPS Z5, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	VMOVUPS Z8, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z9, (R8)
+	VMOVUPS Z10, 64(R8)
+	VMOVUPS Z11, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z14, 128(R8)
+	ADDQ    DI, R8
+	ADDQ    $+5, CX
+	ADDQ    $-1, SI
+	CMPQ    SI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile5x64(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile5x64(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     BX, SI
+	ADDQ     DX, SI
+	ADDQ     DX, SI
+	ADDQ     DX, SI
+	MOVQ     tileFields_count+0(AX), DI
+	CMPQ     DI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	VMOVUPS    all00000000<>+0(SB), Z5
+	VMOVUPS    all00000000<>+0(SB), Z6
+	VMOVUPS    all00000000<>+0(SB), Z7
+	VMOVUPS    all00000000<>+0(SB), Z8
+	VMOVUPS    all00000000<>+0(SB), Z9
+	VMOVUPS    all00000000<>+0(SB), Z10
+	VMOVUPS    all00000000<>+0(SB), Z11
+	VMOVUPS    all00000000<>+0(SB), Z12
+	VMOVUPS    all00000000<>+0(SB), Z13
+	VMOVUPS    all00000000<>+0(SB), Z14
+	VMOVUPS    all00000000<>+0(SB), Z15
+	VMOVUPS    all00000000<>+0(SB), Z16
+	VMOVUPS    all00000000<>+0(SB), Z17
+	VMOVUPS    all00000000<>+0(SB), Z18
+	VMOVUPS    all00000000<>+0(SB), Z19
+	MOVQ       tileFields_cRow+0(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       CX, R9
+	IMULQ      R8, R9
+	MOVQ       tileFields_c+0(AX), R10
+	ADDQ       R10, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	MOVQ       tileFields_aRow+0(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       CX, R9
+	IMULQ      R8, R9
+	MOVQ       tileFields_a+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       R9, R10
+	ADDQ       R8, R10
+	ADDQ       R8, R10
+	ADDQ       R8, R10
+	MOVQ       tileFields_b+0(AX), R11
+	MOVQ       R11, R12
+	ADDQ       DX, R12
+	ADDQ       DX, R12
+	ADDQ       DX, R12
+	MOVQ       tileFields_depth+0(AX), R13
+	MOVQ       tileFields_bStep+0(AX), R14
+	SHLQ       $0x02, R14
+	CMPQ       R13, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	PREFETCHT1   (BX)(DX*2)
+	PREFETCHT1   (SI)
+	MOVQ         tileFields_aheadBytes+0(AX), R15
+	ADDQ         R15, BX
+	ADDQ         R15, SI
+	VBROADCASTSS 8(R9), Z20
+	VMOVUPS      64(R11), Z21
+	VPDPBUSD     Z20, Z21, Z0
+	VMOVUPS      64(R11)(DX*1), Z22
+	VPDPBUSD     Z20, Z22, Z1
+	VMOVUPS      64(R11)(DX*2), Z23
+	VPDPBUSD     Z20, Z23, Z2
+	VMOVUPS      64(R12), Z24
+	VPDPBUSD     Z20, Z24, Z3
+	VBROADCASTSS 8(R9)(R8*1), Z20
+	VPDPBUSD     Z20, Z21, Z4
+	VPDPBUSD     Z20, Z22, Z5
+	VPDPBUSD     Z20, Z23, Z6
+	VPDPBUSD     Z20, Z24, Z7
+	VBROADCASTSS 8(R9)(R8*2), Z20
+	VPDPBUSD     Z20, Z21, Z8
+	VPDPBUSD     Z20, Z22, Z9
+	VPDPBUSD     Z20, Z23, Z10
+	VPDPBUSD     Z20, Z24, Z11
+	VBROADCASTSS 8(R10), Z20
+	VPDPBUSD     Z20, Z21, Z12
+	VPDPBUSD     Z20, Z22, Z13
+	VPDPBUSD     Z20, Z23, Z14
+	VPDPBUSD     Z20, Z24, Z15
+	VBROADCASTSS 8(R10)(R8*1), Z20
+	VPDPBUSD     Z20, Z21, Z16
+	VPDPBUSD     Z20, Z22, Z17
+	VPDPBUSD     Z20, Z23, Z18
+	VPDPBUSD     Z20, Z24, Z19
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	VBROADCASTSS 12(R9), Z20
+	VMOVUPS      64(R11), Z21
+	VPDPBUSD     Z20, Z21, Z0
+	VMOVUPS      64(R11)(DX*1), Z22
+	VPDPBUSD     Z20, Z22, Z1
+	VMOVUPS      64(R11)(DX*2), Z23
+	VPDPBUSD     Z20, Z23, Z2
+	VMOVUPS      64(R12), Z24
+	VPDPBUSD     Z20, Z24, Z3
+	VBROADCASTSS 12(R9)(R8*1), Z20
+	VPDPBUSD     Z20, Z21, Z4
+	VPDPBUSD     Z20, Z22, Z5
+	VPDPBUSD     Z20, Z23, Z6
+	VPDPBUSD     Z20, Z24, Z7
+	VBROADCASTSS 12(R9)(R8*2), Z20
+	VPDPBUSD     Z20, Z21, Z8
+	VPDPBUSD     Z20, Z22, Z9
+	VPDPBUSD     Z20, Z23, Z10
+	VPDPBUSD     Z20, Z24, Z11
+	VBROADCASTSS 12(R10), Z20
+	VPDPBUSD     Z20, Z21, Z12
+	VPDPBUSD     Z20, Z22, Z13
+	VPDPBUSD     Z20, Z23, Z14
+	VPDPBUSD     Z20, Z24, Z15
+	VBROADCASTSS 12(R10)(R8*1), Z20
+	VPDPBUSD     Z20, Z21, Z16
+	VPDPBUSD     Z20, Z22, Z17
+	VPDPBUSD     Z20, Z23, Z18
+	VPDPBUSD     Z20, Z24, Z19
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	VBROADCASTSS 16(R9), Z20
+	VMOVUPS      64(R11), Z21
+	VPDPBUSD     Z20, Z21, Z0
+	VMOVUPS      64(R11)(DX*1), Z22
+	VPDPBUSD     Z20, Z22, Z1
+	VMOVUPS      64(R11)(DX*2), Z23
+	VPDPBUSD     Z20, Z23, Z2
+	VMOVUPS      64(R12), Z24
+	VPDPBUSD     Z20, Z24, Z3
+	VBROADCASTSS 16(R9)(R8*1), Z20
+	VPDPBUSD     Z20, Z21, Z4
+	VPDPBUSD     Z20, Z22, Z5
+	VPDPBUSD     Z20, Z23, Z6
+	VPDPBUSD     Z20, Z24, Z7
+	VBROADCASTSS 16(R9)(R8*2), Z20
+	VPDPBUSD     Z20, Z21, Z8
+	VPDPBUSD     Z20, Z22, Z9
+	VPDPBUSD     Z20, Z23, Z10
+	VPDPBUSD     Z20, Z24, Z11
+	VBROADCASTSS 16(R10), Z20
+	VPDPBUSD     Z20, Z21, Z12
+	VPDPBUSD     Z20, Z22, Z13
+	VPDPBUSD     Z20, Z23, Z14
+	VPDPBUSD     Z20, Z24, Z15
+	VBROADCASTSS 16(R10)(R8*1), Z20
+	VPDPBUSD     Z20, Z21, Z16
+	VPDPBUSD     Z20, Z22, Z17
+	VPDPBUSD     Z20, Z23, Z18
+	VPDPBUSD     Z20, Z24, Z19
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	VBROADCASTSS 20(R9), Z20
+	VMOVUPS      64(R11), Z21
+	VPDPBUSD     Z20, Z21, Z0
+	VMOVUPS      64(R11)(DX*1), Z22
+	VPDPBUSD     Z20, Z22, Z1
+	VMOVUPS      64(R11)(DX*2), Z23
+	VPDPBUSD     Z20, Z23, Z2
+	VMOVUPS      64(R12), Z24
+	VPDPBUSD     Z20, Z24, Z3
+	VBROADCASTSS 20(R9)(R8*1), Z20
+	VPDPBUSD     Z20, Z21, Z4
+	VPDPBUSD     Z20, Z22, Z5
+	VPDPBUSD     Z20, Z23, Z6
+	VPDPBUSD     Z20, Z24, Z7
+	VBROADCASTSS 20(R9)(R8*2), Z20
+	VPDPBUSD     Z20, Z21, Z8
+	VPDPBUSD     Z20, Z22, Z9
+	VPDPBUSD     Z20, Z23, Z10
+	VPDPBUSD     Z20, Z24, Z11
+	VBROADCASTSS 20(R10), Z20
+	VPDPBUSD     Z20, Z21, Z12
+	VPDPBUSD     Z20, Z22, Z13
+	VPDPBUSD     Z20, Z23, Z14
+	VPDPBUSD     Z20, Z24, Z15
+	VBROADCASTSS 20(R10)(R8*1), Z20
+	VPDPBUSD     Z20, Z21, Z16
+	VPDPBUSD     Z20, Z22, Z17
+	VPDPBUSD     Z20, Z23, Z18
+	VPDPBUSD     Z20, Z24, Z19
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	ADDQ         $+16, R9
+	ADDQ         $+16, R10
+	ADDQ         $-4, R13
+	CMPQ         R13, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R13, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R9), Z20
+	VMOVUPS      64(R11), Z21
+	VPDPBUSD     Z20, Z21, Z0
+	VMOVUPS      64(R11)(DX*1), Z22
+	VPDPBUSD     Z20, Z22, Z1
+	VMOVUPS      64(R11)(DX*2), Z23
+	VPDPBUSD     Z20, Z23, Z2
+	VMOVUPS      64(R12), Z24
+	VPDPBUSD     Z20, Z24, Z3
+	VBROADCASTSS 8(R9)(R8*1), Z20
+	VPDPBUSD     Z20, Z21, Z4
+	VPDPBUSD     Z20, Z22, Z5
+	VPDPBUSD     Z20, Z23, Z6
+	VPDPBUSD     Z20, Z24, Z7
+	VBROADCASTSS 8(R9)(R8*2), Z20
+	VPDPBUSD     Z20, Z21, Z8
+	VPDPBUSD     Z20, Z22, Z9
+	VPDPBUSD     Z20, Z23, Z10
+	VPDPBUSD     Z20, Z24, Z11
+	VBROADCASTSS 8(R10), Z20
+	VPDPBUSD     Z20, Z21, Z12
+	VPDPBUSD     Z20, Z22, Z13
+	VPDPBUSD     Z20, Z23, Z14
+	VPDPBUSD     Z20, Z24, Z15
+	VBROADCASTSS 8(R10)(R8*1), Z20
+	VPDPBUSD     Z20, Z21, Z16
+	VPDPBUSD     Z20, Z22, Z17
+	VPDPBUSD     Z20, Z23, Z18
+	VPDPBUSD     Z20, Z24, Z19
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	ADDQ         $+4, R9
+	ADDQ         $+4, R10
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_a+0(AX), R10
+	ADDQ         R10, R9
+	MOVQ         tileFields_b+0(AX), R10
+	MOVQ         tileFields_bPanel+0(AX), R11
+	SHLQ         $0x02, R11
+	MOVQ         R10, R12
+	ADDQ         R11, R12
+	ADDQ         R11, R12
+	ADDQ         R11, R12
+	VBROADCASTSS 4(R9), Z20
+	VPSLLD       $0x07, Z20, Z20
+	VPSUBD       Z20, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z20, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPSUBD       Z20, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VPSUBD       Z20, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R9), Z20
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R10), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z21, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R10)(R11*1), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z21, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R10)(R11*2), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z21, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R12), Z21
+	VMULPS       Z21, Z20, Z20
+	VMULPS       Z20, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z20
+	VPSLLD       $0x07, Z20, Z20
+	VPSUBD       Z20, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z20, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z20, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z20, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VBROADCASTSS (R9), Z20
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R10), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z21, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R10)(R11*1), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z21, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R10)(R11*2), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z21, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R12), Z21
+	VMULPS       Z21, Z20, Z20
+	VMULPS       Z20, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z20
+	VPSLLD       $0x07, Z20, Z20
+	VPSUBD       Z20, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VPSUBD       Z20, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VPSUBD       Z20, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VPSUBD       Z20, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VBROADCASTSS (R9), Z20
+	VCVTDQ2PS    Z8, Z8
+	VMOVUPS      (R10), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z21, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VCVTDQ2PS    Z9, Z9
+	VMOVUPS      (R10)(R11*1), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z21, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VCVTDQ2PS    Z10, Z10
+	VMOVUPS      (R10)(R11*2), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z21, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VCVTDQ2PS    Z11, Z11
+	VMOVUPS      (R12), Z21
+	VMULPS       Z21, Z20, Z20
+	VMULPS       Z20, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z20
+	VPSLLD       $0x07, Z20, Z20
+	VPSUBD       Z20, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VPSUBD       Z20, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VPSUBD       Z20, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VPSUBD       Z20, Z15, Z15
+	VMOVUPS      Z15, Z15
+	VBROADCASTSS (R9), Z20
+	VCVTDQ2PS    Z12, Z12
+	VMOVUPS      (R10), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z21, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VCVTDQ2PS    Z13, Z13
+	VMOVUPS      (R10)(R11*1), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z21, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VCVTDQ2PS    Z14, Z14
+	VMOVUPS      (R10)(R11*2), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z21, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VCVTDQ2PS    Z15, Z15
+	VMOVUPS      (R12), Z21
+	VMULPS       Z21, Z20, Z20
+	VMULPS       Z20, Z15, Z15
+	VMOVUPS      Z15, Z15
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z20
+	VPSLLD       $0x07, Z20, Z20
+	VPSUBD       Z20, Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPSUBD       Z20, Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPSUBD       Z20, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPSUBD       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (R9), Z20
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      (R10), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z21, Z16, Z16
+	VMOVUPS      Z16, Z16
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      (R10)(R11*1), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z21, Z17, Z17
+	VMOVUPS      Z17, Z17
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      (R10)(R11*2), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z21, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      (R12), Z21
+	VMULPS       Z21, Z20, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	ADDQ         R8, R9
+	MOVQ         tileFields_init+0(AX), R8
+	CMPQ         R8, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_init+0(AX), R10
+	ADDQ         R10, R9
+	VMOVUPS      (R9), Z20
+	VADDPS       Z20, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R9), Z20
+	VADDPS       Z20, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      128(R9), Z20
+	VADDPS       Z20, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      192(R9), Z20
+	VADDPS       Z20, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z20
+	VADDPS       Z20, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      64(R9), Z20
+	VADDPS       Z20, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      128(R9), Z20
+	VADDPS       Z20, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      192(R9), Z20
+	VADDPS       Z20, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z20
+	VADDPS       Z20, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VMOVUPS      64(R9), Z20
+	VADDPS       Z20, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VMOVUPS      128(R9), Z20
+	VADDPS       Z20, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VMOVUPS      192(R9), Z20
+	VADDPS       Z20, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z20
+	VADDPS       Z20, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VMOVUPS      64(R9), Z20
+	VADDPS       Z20, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VMOVUPS      128(R9), Z20
+	VADDPS       Z20, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VMOVUPS      192(R9), Z20
+	VADDPS       Z20, Z15, Z15
+	VMOVUPS      Z15, Z15
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z20
+	VADDPS       Z20, Z16, Z16
+	VMOVUPS      Z16, Z16
+	VMOVUPS      64(R9), Z20
+	VADDPS       Z20, Z17, Z17
+	VMOVUPS      Z17, Z17
+	VMOVUPS      128(R9), Z20
+	VADDPS       Z20, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      192(R9), Z20
+	VADDPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	ADDQ         R8, R9
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    CX, R9
+	IMULQ   R8, R9
+	MOVQ    tileFields_c+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z9, 64(R9)
+	VMOVUPS Z10, 128(R9)
+	VMOVUPS Z11, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z12, (R9)
+	VMOVUPS Z13, 64(R9)
+	VMOVUPS Z14, 128(R9)
+	VMOVUPS Z15, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z16, (R9)
+	VMOVUPS Z17, 64(R9)
+	VMOVUPS Z18, 128(R9)
+	VMOVUPS Z19, 192(R9)
+	ADDQ    R8, R9
+	ADDQ    $+5, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile6x16(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile6x16(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), DX
+	MOVQ     tileFields_count+0(AX), BX
+	CMPQ     BX, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	VMOVUPS    all00000000<>+0(SB), Z5
+	MOVQ       tileFields_cRow+0(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       CX, DI
+	IMULQ      SI, DI
+	MOVQ       tileFields_c+0(AX), R8
+	ADDQ       R8, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	PREFETCHT1 (DI)
+	ADDQ       SI, DI
+	MOVQ       tileFields_aRow+0(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       CX, DI
+	IMULQ      SI, DI
+	MOVQ       tileFields_a+0(AX), R8
+	ADDQ       R8, DI
+	MOVQ       DI, R8
+	ADDQ       SI, R8
+	ADDQ       SI, R8
+	ADDQ       SI, R8
+	MOVQ       tileFields_b+0(AX), R9
+	MOVQ       tileFields_depth+0(AX), R10
+	MOVQ       tileFields_bStep+0(AX), R11
+	SHLQ       $0x02, R11
+	CMPQ       R10, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (DX)
+	MOVQ         tileFields_aheadBytes+0(AX), R12
+	ADDQ         R12, DX
+	VBROADCASTSS 8(DI), Z6
+	VMOVUPS      64(R9), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VBROADCASTSS 8(DI)(SI*1), Z6
+	VPDPBUSD     Z6, Z7, Z1
+	VBROADCASTSS 8(DI)(SI*2), Z6
+	VPDPBUSD     Z6, Z7, Z2
+	VBROADCASTSS 8(R8), Z6
+	VPDPBUSD     Z6, Z7, Z3
+	VBROADCASTSS 8(R8)(SI*1), Z6
+	VPDPBUSD     Z6, Z7, Z4
+	VBROADCASTSS 8(R8)(SI*2), Z6
+	VPDPBUSD     Z6, Z7, Z5
+	ADDQ         R11, R9
+	VBROADCASTSS 12(DI), Z6
+	VMOVUPS      64(R9), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VBROADCASTSS 12(DI)(SI*1), Z6
+	VPDPBUSD     Z6, Z7, Z1
+	VBROADCASTSS 12(DI)(SI*2), Z6
+	VPDPBUSD     Z6, Z7, Z2
+	VBROADCASTSS 12(R8), Z6
+	VPDPBUSD     Z6, Z7, Z3
+	VBROADCASTSS 12(R8)(SI*1), Z6
+	VPDPBUSD     Z6, Z7, Z4
+	VBROADCASTSS 12(R8)(SI*2), Z6
+	VPDPBUSD     Z6, Z7, Z5
+	ADDQ         R11, R9
+	VBROADCASTSS 16(DI), Z6
+	VMOVUPS      64(R9), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VBROADCASTSS 16(DI)(SI*1), Z6
+	VPDPBUSD     Z6, Z7, Z1
+	VBROADCASTSS 16(DI)(SI*2), Z6
+	VPDPBUSD     Z6, Z7, Z2
+	VBROADCASTSS 16(R8), Z6
+	VPDPBUSD     Z6, Z7, Z3
+	VBROADCASTSS 16(R8)(SI*1), Z6
+	VPDPBUSD     Z6, Z7, Z4
+	VBROADCASTSS 16(R8)(SI*2), Z6
+	VPDPBUSD     Z6, Z7, Z5
+	ADDQ         R11, R9
+	VBROADCASTSS 20(DI), Z6
+	VMOVUPS      64(R9), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VBROADCASTSS 20(DI)(SI*1), Z6
+	VPDPBUSD     Z6, Z7, Z1
+	VBROADCASTSS 20(DI)(SI*2), Z6
+	VPDPBUSD     Z6, Z7, Z2
+	VBROADCASTSS 20(R8), Z6
+	VPDPBUSD     Z6, Z7, Z3
+	VBROADCASTSS 20(R8)(SI*1), Z6
+	VPDPBUSD     Z6, Z7, Z4
+	VBROADCASTSS 20(R8)(SI*2), Z6
+	VPDPBUSD     Z6, Z7, Z5
+	ADDQ         R11, R9
+	ADDQ         $+16, DI
+	ADDQ         $+16, R8
+	ADDQ         $-4, R10
+	CMPQ         R10, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R10, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(DI), Z6
+	VMOVUPS      64(R9), Z7
+	VPDPBUSD     Z6, Z7, Z0
+	VBROADCASTSS 8(DI)(SI*1), Z6
+	VPDPBUSD     Z6, Z7, Z1
+	VBROADCASTSS 8(DI)(SI*2), Z6
+	VPDPBUSD     Z6, Z7, Z2
+	VBROADCASTSS 8(R8), Z6
+	VPDPBUSD     Z6, Z7, Z3
+	VBROADCASTSS 8(R8)(SI*1), Z6
+	VPDPBUSD     Z6, Z7, Z4
+	VBROADCASTSS 8(R8)(SI*2), Z6
+	VPDPBUSD     Z6, Z7, Z5
+	ADDQ         R11, R9
+	ADDQ         $+4, DI
+	ADDQ         $+4, R8
+	ADDQ         $-1, R10
+	CMPQ         R10, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_a+0(AX), R8
+	ADDQ         R8, DI
+	MOVQ         tileFields_b+0(AX), R8
+	MOVQ         tileFields_bPanel+0(AX), R9
+	SHLQ         $0x02, R9
+	VBROADCASTSS 4(DI), Z6
+	VPSLLD       $0x07, Z6, Z6
+	VPSUBD       Z6, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS (DI), Z6
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R8), Z7
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z6, Z0, Z0
+	VMOVUPS      Z0, Z0
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z6
+	VPSLLD       $0x07, Z6, Z6
+	VPSUBD       Z6, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS (DI), Z6
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R8), Z7
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z6, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z6
+	VPSLLD       $0x07, Z6, Z6
+	VPSUBD       Z6, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (DI), Z6
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R8), Z7
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z6, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z6
+	VPSLLD       $0x07, Z6, Z6
+	VPSUBD       Z6, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (DI), Z6
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R8), Z7
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z6, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z6
+	VPSLLD       $0x07, Z6, Z6
+	VPSUBD       Z6, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (DI), Z6
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R8), Z7
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z6, Z4, Z4
+	VMOVUPS      Z4, Z4
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z6
+	VPSLLD       $0x07, Z6, Z6
+	VPSUBD       Z6, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS (DI), Z6
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R8), Z7
+	VMULPS       Z7, Z6, Z6
+	VMULPS       Z6, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         SI, DI
+	MOVQ         tileFields_init+0(AX), SI
+	CMPQ         SI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_init+0(AX), R8
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z6
+	VADDPS       Z6, Z0, Z0
+	VMOVUPS      Z0, Z0
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z6
+	VADDPS       Z6, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z6
+	VADDPS       Z6, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z6
+	VADDPS       Z6, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z6
+	VADDPS       Z6, Z4, Z4
+	VMOVUPS      Z4, Z4
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z6
+	VADDPS       Z6, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         SI, DI
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	IMULQ   SI, DI
+	MOVQ    tileFields_c+0(AX), R8
+	ADDQ    R8, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    SI, DI
+	ADDQ    $+6, CX
+	ADDQ    $-1, BX
+	CMPQ    BX, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile6x32(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile6x32(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     tileFields_count+0(AX), SI
+	CMPQ     SI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	VMOVUPS    all00000000<>+0(SB), Z5
+	VMOVUPS    all00000000<>+0(SB), Z6
+	VMOVUPS    all00000000<>+0(SB), Z7
+	VMOVUPS    all00000000<>+0(SB), Z8
+	VMOVUPS    all00000000<>+0(SB), Z9
+	VMOVUPS    all00000000<>+0(SB), Z10
+	VMOVUPS    all00000000<>+0(SB), Z11
+	MOVQ       tileFields_cRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_c+0(AX), R9
+	ADDQ       R9, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	ADDQ       DI, R8
+	MOVQ       tileFields_aRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_a+0(AX), R9
+	ADDQ       R9, R8
+	MOVQ       R8, R9
+	ADDQ       DI, R9
+	ADDQ       DI, R9
+	ADDQ       DI, R9
+	MOVQ       tileFields_b+0(AX), R10
+	MOVQ       tileFields_depth+0(AX), R11
+	MOVQ       tileFields_bStep+0(AX), R12
+	SHLQ       $0x02, R12
+	CMPQ       R11, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	MOVQ         tileFields_aheadBytes+0(AX), R13
+	ADDQ         R13, BX
+	VBROADCASTSS 8(R8), Z12
+	VMOVUPS      64(R10), Z13
+	VPDPBUSD     Z12, Z13, Z0
+	VMOVUPS      64(R10)(DX*1), Z14
+	VPDPBUSD     Z12, Z14, Z1
+	VBROADCASTSS 8(R8)(DI*1), Z12
+	VPDPBUSD     Z12, Z13, Z2
+	VPDPBUSD     Z12, Z14, Z3
+	VBROADCASTSS 8(R8)(DI*2), Z12
+	VPDPBUSD     Z12, Z13, Z4
+	VPDPBUSD     Z12, Z14, Z5
+	VBROADCASTSS 8(R9), Z12
+	VPDPBUSD     Z12, Z13, Z6
+	VPDPBUSD     Z12, Z14, Z7
+	VBROADCASTSS 8(R9)(DI*1), Z12
+	VPDPBUSD     Z12, Z13, Z8
+	VPDPBUSD     Z12, Z14, Z9
+	VBROADCASTSS 8(R9)(DI*2), Z12
+	VPDPBUSD     Z12, Z13, Z10
+	VPDPBUSD     Z12, Z14, Z11
+	ADDQ         R12, R10
+	VBROADCASTSS 12(R8), Z12
+	VMOVUPS      64(R10), Z13
+	VPDPBUSD     Z12, Z13, Z0
+	VMOVUPS      64(R10)(DX*1), Z14
+	VPDPBUSD     Z12, Z14, Z1
+	VBROADCASTSS 12(R8)(DI*1), Z12
+	VPDPBUSD     Z12, Z13, Z2
+	VPDPBUSD     Z12, Z14, Z3
+	VBROADCASTSS 12(R8)(DI*2), Z12
+	VPDPBUSD     Z12, Z13, Z4
+	VPDPBUSD     Z12, Z14, Z5
+	VBROADCASTSS 12(R9), Z12
+	VPDPBUSD     Z12, Z13, Z6
+	VPDPBUSD     Z12, Z14, Z7
+	VBROADCASTSS 12(R9)(DI*1), Z12
+	VPDPBUSD     Z12, Z13, Z8
+	VPDPBUSD     Z12, Z14, Z9
+	VBROADCASTSS 12(R9)(DI*2), Z12
+	VPDPBUSD     Z12, Z13, Z10
+	VPDPBUSD     Z12, Z14, Z11
+	ADDQ         R12, R10
+	VBROADCASTSS 16(R8), Z12
+	VMOVUPS      64(R10), Z13
+	VPDPBUSD     Z12, Z13, Z0
+	VMOVUPS      64(R10)(DX*1), Z14
+	VPDPBUSD     Z12, Z14, Z1
+	VBROADCASTSS 16(R8)(DI*1), Z12
+	VPDPBUSD     Z12, Z13, Z2
+	VPDPBUSD     Z12, Z14, Z3
+	VBROADCASTSS 16(R8)(DI*2), Z12
+	VPDPBUSD     Z12, Z13, Z4
+	VPDPBUSD     Z12, Z14, Z5
+	VBROADCASTSS 16(R9), Z12
+	VPDPBUSD     Z12, Z13, Z6
+	VPDPBUSD     Z12, Z14, Z7
+	VBROADCASTSS 16(R9)(DI*1), Z12
+	VPDPBUSD     Z12, Z13, Z8
+	VPDPBUSD     Z12, Z14, Z9
+	VBROADCASTSS 16(R9)(DI*2), Z12
+	VPDPBUSD     Z12, Z13, Z10
+	VPDPBUSD     Z12, Z14, Z11
+	ADDQ         R12, R10
+	VBROADCASTSS 20(R8), Z12
+	VMOVUPS      64(R10), Z13
+	VPDPBUSD     Z12, Z13, Z0
+	VMOVUPS      64(R10)(DX*1), Z14
+	VPDPBUSD     Z12, Z14, Z1
+	VBROADCASTSS 20(R8)(DI*1), Z12
+	VPDPBUSD     Z12, Z13, Z2
+	VPDPBUSD     Z12, Z14, Z3
+	VBROADCASTSS 20(R8)(DI*2), Z12
+	VPDPBUSD     Z12, Z13, Z4
+	VPDPBUSD     Z12, Z14, Z5
+	VBROADCASTSS 20(R9), Z12
+	VPDPBUSD     Z12, Z13, Z6
+	VPDPBUSD     Z12, Z14, Z7
+	VBROADCASTSS 20(R9)(DI*1), Z12
+	VPDPBUSD     Z12, Z13, Z8
+	VPDPBUSD     Z12, Z14, Z9
+	VBROADCASTSS 20(R9)(DI*2), Z12
+	VPDPBUSD     Z12, Z13, Z10
+	VPDPBUSD     Z12, Z14, Z11
+	ADDQ         R12, R10
+	ADDQ         $+16, R8
+	ADDQ         $+16, R9
+	ADDQ         $-4, R11
+	CMPQ         R11, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R11, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R8), Z12
+	VMOVUPS      64(R10), Z13
+	VPDPBUSD     Z12, Z13, Z0
+	VMOVUPS      64(R10)(DX*1), Z14
+	VPDPBUSD     Z12, Z14, Z1
+	VBROADCASTSS 8(R8)(DI*1), Z12
+	VPDPBUSD     Z12, Z13, Z2
+	VPDPBUSD     Z12, Z14, Z3
+	VBROADCASTSS 8(R8)(DI*2), Z12
+	VPDPBUSD     Z12, Z13, Z4
+	VPDPBUSD     Z12, Z14, Z5
+	VBROADCASTSS 8(R9), Z12
+	VPDPBUSD     Z12, Z13, Z6
+	VPDPBUSD     Z12, Z14, Z7
+	VBROADCASTSS 8(R9)(DI*1), Z12
+	VPDPBUSD     Z12, Z13, Z8
+	VPDPBUSD     Z12, Z14, Z9
+	VBROADCASTSS 8(R9)(DI*2), Z12
+	VPDPBUSD     Z12, Z13, Z10
+	VPDPBUSD     Z12, Z14, Z11
+	ADDQ         R12, R10
+	ADDQ         $+4, R8
+	ADDQ         $+4, R9
+	ADDQ         $-1, R11
+	CMPQ         R11, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_bPanel+0(AX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSS 4(R8), Z12
+	VPSLLD       $0x07, Z12, Z12
+	VPSUBD       Z12, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z12, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS (R8), Z12
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R9), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R9)(R10*1), Z13
+	VMULPS       Z13, Z12, Z12
+	VMULPS       Z12, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z12
+	VPSLLD       $0x07, Z12, Z12
+	VPSUBD       Z12, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VPSUBD       Z12, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R8), Z12
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R9), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R9)(R10*1), Z13
+	VMULPS       Z13, Z12, Z12
+	VMULPS       Z12, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z12
+	VPSLLD       $0x07, Z12, Z12
+	VPSUBD       Z12, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z12, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS (R8), Z12
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R9), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R9)(R10*1), Z13
+	VMULPS       Z13, Z12, Z12
+	VMULPS       Z12, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z12
+	VPSLLD       $0x07, Z12, Z12
+	VPSUBD       Z12, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z12, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VBROADCASTSS (R8), Z12
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R9), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R9)(R10*1), Z13
+	VMULPS       Z13, Z12, Z12
+	VMULPS       Z12, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z12
+	VPSLLD       $0x07, Z12, Z12
+	VPSUBD       Z12, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VPSUBD       Z12, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VBROADCASTSS (R8), Z12
+	VCVTDQ2PS    Z8, Z8
+	VMOVUPS      (R9), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VCVTDQ2PS    Z9, Z9
+	VMOVUPS      (R9)(R10*1), Z13
+	VMULPS       Z13, Z12, Z12
+	VMULPS       Z12, Z9, Z9
+	VMOVUPS      Z9, Z9
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z12
+	VPSLLD       $0x07, Z12, Z12
+	VPSUBD       Z12, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VPSUBD       Z12, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VBROADCASTSS (R8), Z12
+	VCVTDQ2PS    Z10, Z10
+	VMOVUPS      (R9), Z13
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z13, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VCVTDQ2PS    Z11, Z11
+	VMOVUPS      (R9)(R10*1), Z13
+	VMULPS       Z13, Z12, Z12
+	VMULPS       Z12, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         DI, R8
+	MOVQ         tileFields_init+0(AX), DI
+	CMPQ         DI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_init+0(AX), R9
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Z12
+	VADDPS       Z12, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R8), Z12
+	VADDPS       Z12, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z12
+	VADDPS       Z12, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      64(R8), Z12
+	VADDPS       Z12, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z12
+	VADDPS       Z12, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      64(R8), Z12
+	VADDPS       Z12, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z12
+	VADDPS       Z12, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      64(R8), Z12
+	VADDPS       Z12, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z12
+	VADDPS       Z12, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VMOVUPS      64(R8), Z12
+	VADDPS       Z12, Z9, Z9
+	VMOVUPS      Z9, Z9
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z12
+	VADDPS       Z12, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VMOVUPS      64(R8), Z12
+	VADDPS       Z12, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         DI, R8
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    CX, R8
+	IMULQ   DI, R8
+	MOVQ    tileFields_c+0(AX), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z10, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    DI, R8
+	ADDQ    $+6, CX
+	ADDQ    $-1, SI
+	CMPQ    SI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile6x48(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile6x48(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     tileFields_count+0(AX), SI
+	CMPQ     SI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	VMOVUPS    all00000000<>+0(SB), Z5
+	VMOVUPS    all00000000<>+0(SB), Z6
+	VMOVUPS    all00000000<>+0(SB), Z7
+	VMOVUPS    all00000000<>+0(SB), Z8
+	VMOVUPS    all00000000<>+0(SB), Z9
+	VMOVUPS    all00000000<>+0(SB), Z10
+	VMOVUPS    all00000000<>+0(SB), Z11
+	VMOVUPS    all00000000<>+0(SB), Z12
+	VMOVUPS    all00000000<>+0(SB), Z13
+	VMOVUPS    all00000000<>+0(SB), Z14
+	VMOVUPS    all00000000<>+0(SB), Z15
+	VMOVUPS    all00000000<>+0(SB), Z16
+	VMOVUPS    all00000000<>+0(SB), Z17
+	MOVQ       tileFields_cRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_c+0(AX), R9
+	ADDQ       R9, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	PREFETCHT1 128(R8)
+	ADDQ       DI, R8
+	MOVQ       tileFields_aRow+0(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       CX, R8
+	IMULQ      DI, R8
+	MOVQ       tileFields_a+0(AX), R9
+	ADDQ       R9, R8
+	MOVQ       R8, R9
+	ADDQ       DI, R9
+	ADDQ       DI, R9
+	ADDQ       DI, R9
+	MOVQ       tileFields_b+0(AX), R10
+	MOVQ       tileFields_depth+0(AX), R11
+	MOVQ       tileFields_bStep+0(AX), R12
+	SHLQ       $0x02, R12
+	CMPQ       R11, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	PREFETCHT1   (BX)(DX*2)
+	MOVQ         tileFields_aheadBytes+0(AX), R13
+	ADDQ         R13, BX
+	VBROADCASTSS 8(R8), Z18
+	VMOVUPS      64(R10), Z19
+	VPDPBUSD     Z18, Z19, Z0
+	VMOVUPS      64(R10)(DX*1), Z20
+	VPDPBUSD     Z18, Z20, Z1
+	VMOVUPS      64(R10)(DX*2), Z21
+	VPDPBUSD     Z18, Z21, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z18
+	VPDPBUSD     Z18, Z19, Z3
+	VPDPBUSD     Z18, Z20, Z4
+	VPDPBUSD     Z18, Z21, Z5
+	VBROADCASTSS 8(R8)(DI*2), Z18
+	VPDPBUSD     Z18, Z19, Z6
+	VPDPBUSD     Z18, Z20, Z7
+	VPDPBUSD     Z18, Z21, Z8
+	VBROADCASTSS 8(R9), Z18
+	VPDPBUSD     Z18, Z19, Z9
+	VPDPBUSD     Z18, Z20, Z10
+	VPDPBUSD     Z18, Z21, Z11
+	VBROADCASTSS 8(R9)(DI*1), Z18
+	VPDPBUSD     Z18, Z19, Z12
+	VPDPBUSD     Z18, Z20, Z13
+	VPDPBUSD     Z18, Z21, Z14
+	VBROADCASTSS 8(R9)(DI*2), Z18
+	VPDPBUSD     Z18, Z19, Z15
+	VPDPBUSD     Z18, Z20, Z16
+	VPDPBUSD     Z18, Z21, Z17
+	ADDQ         R12, R10
+	VBROADCASTSS 12(R8), Z18
+	VMOVUPS      64(R10), Z19
+	VPDPBUSD     Z18, Z19, Z0
+	VMOVUPS      64(R10)(DX*1), Z20
+	VPDPBUSD     Z18, Z20, Z1
+	VMOVUPS      64(R10)(DX*2), Z21
+	VPDPBUSD     Z18, Z21, Z2
+	VBROADCASTSS 12(R8)(DI*1), Z18
+	VPDPBUSD     Z18, Z19, Z3
+	VPDPBUSD     Z18, Z20, Z4
+	VPDPBUSD     Z18, Z21, Z5
+	VBROADCASTSS 12(R8)(DI*2), Z18
+	VPDPBUSD     Z18, Z19, Z6
+	VPDPBUSD     Z18, Z20, Z7
+	VPDPBUSD     Z18, Z21, Z8
+	VBROADCASTSS 12(R9), Z18
+	VPDPBUSD     Z18, Z19, Z9
+	VPDPBUSD     Z18, Z20, Z10
+	VPDPBUSD     Z18, Z21, Z11
+	VBROADCASTSS 12(R9)(DI*1), Z18
+	VPDPBUSD     Z18, Z19, Z12
+	VPDPBUSD     Z18, Z20, Z13
+	VPDPBUSD     Z18, Z21, Z14
+	VBROADCASTSS 12(R9)(DI*2), Z18
+	VPDPBUSD     Z18, Z19, Z15
+	VPDPBUSD     Z18, Z20, Z16
+	VPDPBUSD     Z18, Z21, Z17
+	ADDQ         R12, R10
+	VBROADCASTSS 16(R8), Z18
+	VMOVUPS      64(R10), Z19
+	VPDPBUSD     Z18, Z19, Z0
+	VMOVUPS      64(R10)(DX*1), Z20
+	VPDPBUSD     Z18, Z20, Z1
+	VMOVUPS      64(R10)(DX*2), Z21
+	VPDPBUSD     Z18, Z21, Z2
+	VBROADCASTSS 16(R8)(DI*1), Z18
+	VPDPBUSD     Z18, Z19, Z3
+	VPDPBUSD     Z18, Z20, Z4
+	VPDPBUSD     Z18, Z21, Z5
+	VBROADCASTSS 16(R8)(DI*2), Z18
+	VPDPBUSD     Z18, Z19, Z6
+	VPDPBUSD     Z18, Z20, Z7
+	VPDPBUSD     Z18, Z21, Z8
+	VBROADCASTSS 16(R9), Z18
+	VPDPBUSD     Z18, Z19, Z9
+	VPDPBUSD     Z18, Z20, Z10
+	VPDPBUSD     Z18, Z21, Z11
+	VBROADCASTSS 16(R9)(DI*1), Z18
+	VPDPBUSD     Z18, Z19, Z12
+	VPDPBUSD     Z18, Z20, Z13
+	VPDPBUSD     Z18, Z21, Z14
+	VBROADCASTSS 16(R9)(DI*2), Z18
+	VPDPBUSD     Z18, Z19, Z15
+	VPDPBUSD     Z18, Z20, Z16
+	VPDPBUSD     Z18, Z21, Z17
+	ADDQ         R12, R10
+	VBROADCASTSS 20(R8), Z18
+	VMOVUPS      64(R10), Z19
+	VPDPBUSD     Z18, Z19, Z0
+	VMOVUPS      64(R10)(DX*1), Z20
+	VPDPBUSD     Z18, Z20, Z1
+	VMOVUPS      64(R10)(DX*2), Z21
+	VPDPBUSD     Z18, Z21, Z2
+	VBROADCASTSS 20(R8)(DI*1), Z18
+	VPDPBUSD     Z18, Z19, Z3
+	VPDPBUSD     Z18, Z20, Z4
+	VPDPBUSD     Z18, Z21, Z5
+	VBROADCASTSS 20(R8)(DI*2), Z18
+	VPDPBUSD     Z18, Z19, Z6
+	VPDPBUSD     Z18, Z20, Z7
+	VPDPBUSD     Z18, Z21, Z8
+	VBROADCASTSS 20(R9), Z18
+	VPDPBUSD     Z18, Z19, Z9
+	VPDPBUSD     Z18, Z20, Z10
+	VPDPBUSD     Z18, Z21, Z11
+	VBROADCASTSS 20(R9)(DI*1), Z18
+	VPDPBUSD     Z18, Z19, Z12
+	VPDPBUSD     Z18, Z20, Z13
+	VPDPBUSD     Z18, Z21, Z14
+	VBROADCASTSS 20(R9)(DI*2), Z18
+	VPDPBUSD     Z18, Z19, Z15
+	VPDPBUSD     Z18, Z20, Z16
+	VPDPBUSD     Z18, Z21, Z17
+	ADDQ         R12, R10
+	ADDQ         $+16, R8
+	ADDQ         $+16, R9
+	ADDQ         $-4, R11
+	CMPQ         R11, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R11, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R8), Z18
+	VMOVUPS      64(R10), Z19
+	VPDPBUSD     Z18, Z19, Z0
+	VMOVUPS      64(R10)(DX*1), Z20
+	VPDPBUSD     Z18, Z20, Z1
+	VMOVUPS      64(R10)(DX*2), Z21
+	VPDPBUSD     Z18, Z21, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z18
+	VPDPBUSD     Z18, Z19, Z3
+	VPDPBUSD     Z18, Z20, Z4
+	VPDPBUSD     Z18, Z21, Z5
+	VBROADCASTSS 8(R8)(DI*2), Z18
+	VPDPBUSD     Z18, Z19, Z6
+	VPDPBUSD     Z18, Z20, Z7
+	VPDPBUSD     Z18, Z21, Z8
+	VBROADCASTSS 8(R9), Z18
+	VPDPBUSD     Z18, Z19, Z9
+	VPDPBUSD     Z18, Z20, Z10
+	VPDPBUSD     Z18, Z21, Z11
+	VBROADCASTSS 8(R9)(DI*1), Z18
+	VPDPBUSD     Z18, Z19, Z12
+	VPDPBUSD     Z18, Z20, Z13
+	VPDPBUSD     Z18, Z21, Z14
+	VBROADCASTSS 8(R9)(DI*2), Z18
+	VPDPBUSD     Z18, Z19, Z15
+	VPDPBUSD     Z18, Z20, Z16
+	VPDPBUSD     Z18, Z21, Z17
+	ADDQ         R12, R10
+	ADDQ         $+4, R8
+	ADDQ         $+4, R9
+	ADDQ         $-1, R11
+	CMPQ         R11, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_bPanel+0(AX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSS 4(R8), Z18
+	VPSLLD       $0x07, Z18, Z18
+	VPSUBD       Z18, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z18, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPSUBD       Z18, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (R8), Z18
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R9), Z19
+	VMULPS       Z19, Z18, Z19
+	VMULPS       Z19, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R9)(R10*1), Z19
+	VMULPS       Z19, Z18, Z19
+	VMULPS       Z19, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R9)(R10*2), Z19
+	VMULPS       Z19, Z18, Z18
+	VMULPS       Z18, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z18
+	VPSLLD       $0x07, Z18, Z18
+	VPSUBD       Z18, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPSUBD       Z18, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z18, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS (R8), Z18
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R9), Z19
+	VMULPS       Z19, Z18, Z19
+	VMULPS       Z19, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R9)(R10*1), Z19
+	VMULPS       Z19, Z18, Z19
+	VMULPS       Z19, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R9)(R10*2), Z19
+	VMULPS       Z19, Z18, Z18
+	VMULPS       Z18, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z18
+	VPSLLD       $0x07, Z18, Z18
+	VPSUBD       Z18, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z18, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z18, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS (R8), Z18
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R9), Z19
+	VMULPS       Z19, Z18, Z19
+	VMULPS       Z19, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R9)(R10*1), Z19
+	VMULPS       Z19, Z18, Z19
+	VMULPS       Z19, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VCVTDQ2PS    Z8, Z8
+	VMOVUPS      (R9)(R10*2), Z19
+	VMULPS       Z19, Z18, Z18
+	VMULPS       Z18, Z8, Z8
+	VMOVUPS      Z8, Z8
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z18
+	VPSLLD       $0x07, Z18, Z18
+	VPSUBD       Z18, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VPSUBD       Z18, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VPSUBD       Z18, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VBROADCASTSS (R8), Z18
+	VCVTDQ2PS    Z9, Z9
+	VMOVUPS      (R9), Z19
+	VMULPS       Z19, Z18, Z19
+	VMULPS       Z19, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VCVTDQ2PS    Z10, Z10
+	VMOVUPS      (R9)(R10*1), Z19
+	VMULPS       Z19, Z18, Z19
+	VMULPS       Z19, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VCVTDQ2PS    Z11, Z11
+	VMOVUPS      (R9)(R10*2), Z19
+	VMULPS       Z19, Z18, Z18
+	VMULPS       Z18, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z18
+	VPSLLD       $0x07, Z18, Z18
+	VPSUBD       Z18, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VPSUBD       Z18, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VPSUBD       Z18, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VBROADCASTSS (R8), Z18
+	VCVTDQ2PS    Z12, Z12
+	VMOVUPS      (R9), Z19
+	VMULPS       Z19, Z18, Z19
+	VMULPS       Z19, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VCVTDQ2PS    Z13, Z13
+	VMOVUPS      (R9)(R10*1), Z19
+	VMULPS       Z19, Z18, Z19
+	VMULPS       Z19, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VCVTDQ2PS    Z14, Z14
+	VMOVUPS      (R9)(R10*2), Z19
+	VMULPS       Z19, Z18, Z18
+	VMULPS       Z18, Z14, Z14
+	VMOVUPS      Z14, Z14
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z18
+	VPSLLD       $0x07, Z18, Z18
+	VPSUBD       Z18, Z15, Z15
+	VMOVUPS      Z15, Z15
+	VPSUBD       Z18, Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPSUBD       Z18, Z17, Z17
+	VMOVUPS      Z17, Z17
+	VBROADCASTSS (R8), Z18
+	VCVTDQ2PS    Z15, Z15
+	VMOVUPS      (R9), Z19
+	VMULPS       Z19, Z18, Z19
+	VMULPS       Z19, Z15, Z15
+	VMOVUPS      Z15, Z15
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      (R9)(R10*1), Z19
+	VMULPS       Z19, Z18, Z19
+	VMULPS       Z19, Z16, Z16
+	VMOVUPS      Z16, Z16
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      (R9)(R10*2), Z19
+	VMULPS       Z19, Z18, Z18
+	VMULPS       Z18, Z17, Z17
+	VMOVUPS      Z17, Z17
+	ADDQ         DI, R8
+	MOVQ         tileFields_init+0(AX), DI
+	CMPQ         DI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_init+0(AX), R9
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Z18
+	VADDPS       Z18, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R8), Z18
+	VADDPS       Z18, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      128(R8), Z18
+	VADDPS       Z18, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z18
+	VADDPS       Z18, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      64(R8), Z18
+	VADDPS       Z18, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      128(R8), Z18
+	VADDPS       Z18, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z18
+	VADDPS       Z18, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      64(R8), Z18
+	VADDPS       Z18, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      128(R8), Z18
+	VADDPS       Z18, Z8, Z8
+	VMOVUPS      Z8, Z8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z18
+	VADDPS       Z18, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VMOVUPS      64(R8), Z18
+	VADDPS       Z18, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VMOVUPS      128(R8), Z18
+	VADDPS       Z18, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z18
+	VADDPS       Z18, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VMOVUPS      64(R8), Z18
+	VADDPS       Z18, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VMOVUPS      128(R8), Z18
+	VADDPS       Z18, Z14, Z14
+	VMOVUPS      Z14, Z14
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z18
+	VADDPS       Z18, Z15, Z15
+	VMOVUPS      Z15, Z15
+	VMOVUPS      64(R8), Z18
+	VADDPS       Z18, Z16, Z16
+	VMOVUPS      Z16, Z16
+	VMOVUPS      128(R8), Z18
+	VADDPS       Z18, Z17, Z17
+	VMOVUPS      Z17, Z17
+	ADDQ         DI, R8
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    CX, R8
+	IMULQ   DI, R8
+	MOVQ    tileFields_c+0(AX), R9
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z4, 64(R8)
+	VMOVUPS Z5, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	VMOVUPS Z8, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z9, (R8)
+	VMOVUPS Z10, 64(R8)
+	VMOVUPS Z11, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z14, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z15, (R8)
+	VMOVUPS Z16, 64(R8)
+	VMOVUPS Z17, 128(R8)
+	ADDQ    DI, R8
+	ADDQ    $+6, CX
+	ADDQ    $-1, SI
+	CMPQ    SI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile6x64(t *struct{})
+// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512ByteTile6x64(SB), NOSPLIT, $8-8
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     BX, SI
+	ADDQ     DX, SI
+	ADDQ     DX, SI
+	ADDQ     DX, SI
+	MOVQ     tileFields_count+0(AX), DI
+	CMPQ     DI, $+1
+	JLT      done2
+
+loop1:
+	VMOVUPS    all00000000<>+0(SB), Z0
+	VMOVUPS    all00000000<>+0(SB), Z1
+	VMOVUPS    all00000000<>+0(SB), Z2
+	VMOVUPS    all00000000<>+0(SB), Z3
+	VMOVUPS    all00000000<>+0(SB), Z4
+	VMOVUPS    all00000000<>+0(SB), Z5
+	VMOVUPS    all00000000<>+0(SB), Z6
+	VMOVUPS    all00000000<>+0(SB), Z7
+	VMOVUPS    all00000000<>+0(SB), Z8
+	VMOVUPS    all00000000<>+0(SB), Z9
+	VMOVUPS    all00000000<>+0(SB), Z10
+	VMOVUPS    all00000000<>+0(SB), Z11
+	VMOVUPS    all00000000<>+0(SB), Z12
+	VMOVUPS    all00000000<>+0(SB), Z13
+	VMOVUPS    all00000000<>+0(SB), Z14
+	VMOVUPS    all00000000<>+0(SB), Z15
+	VMOVUPS    all00000000<>+0(SB), Z16
+	VMOVUPS    all00000000<>+0(SB), Z17
+	VMOVUPS    all00000000<>+0(SB), Z18
+	VMOVUPS    all00000000<>+0(SB), Z19
+	VMOVUPS    all00000000<>+0(SB), Z20
+	VMOVUPS    all00000000<>+0(SB), Z21
+	VMOVUPS    all00000000<>+0(SB), Z22
+	VMOVUPS    all00000000<>+0(SB), Z23
+	MOVQ       tileFields_cRow+0(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       CX, R9
+	IMULQ      R8, R9
+	MOVQ       tileFields_c+0(AX), R10
+	ADDQ       R10, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	PREFETCHT1 (R9)
+	PREFETCHT1 64(R9)
+	PREFETCHT1 128(R9)
+	PREFETCHT1 192(R9)
+	ADDQ       R8, R9
+	MOVQ       tileFields_aRow+0(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       CX, R9
+	IMULQ      R8, R9
+	MOVQ       tileFields_a+0(AX), R10
+	ADDQ       R10, R9
+	MOVQ       R9, R10
+	ADDQ       R8, R10
+	ADDQ       R8, R10
+	ADDQ       R8, R10
+	MOVQ       tileFields_b+0(AX), R11
+	MOVQ       R11, R12
+	ADDQ       DX, R12
+	ADDQ       DX, R12
+	ADDQ       DX, R12
+	MOVQ       tileFields_depth+0(AX), R13
+	MOVQ       tileFields_bStep+0(AX), R14
+	SHLQ       $0x02, R14
+	CMPQ       R13, $+4
+	JLT        done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	PREFETCHT1   (BX)(DX*2)
+	PREFETCHT1   (SI)
+	MOVQ         tileFields_aheadBytes+0(AX), R15
+	ADDQ         R15, BX
+	ADDQ         R15, SI
+	VBROADCASTSS 8(R9), Z24
+	VMOVUPS      64(R11), Z25
+	VPDPBUSD     Z24, Z25, Z0
+	VMOVUPS      64(R11)(DX*1), Z26
+	VPDPBUSD     Z24, Z26, Z1
+	VMOVUPS      64(R11)(DX*2), Z27
+	VPDPBUSD     Z24, Z27, Z2
+	VMOVUPS      64(R12), Z28
+	VPDPBUSD     Z24, Z28, Z3
+	VBROADCASTSS 8(R9)(R8*1), Z24
+	VPDPBUSD     Z24, Z25, Z4
+	VPDPBUSD     Z24, Z26, Z5
+	VPDPBUSD     Z24, Z27, Z6
+	VPDPBUSD     Z24, Z28, Z7
+	VBROADCASTSS 8(R9)(R8*2), Z24
+	VPDPBUSD     Z24, Z25, Z8
+	VPDPBUSD     Z24, Z26, Z9
+	VPDPBUSD     Z24, Z27, Z10
+	VPDPBUSD     Z24, Z28, Z11
+	VBROADCASTSS 8(R10), Z24
+	VPDPBUSD     Z24, Z25, Z12
+	VPDPBUSD     Z24, Z26, Z13
+	VPDPBUSD     Z24, Z27, Z14
+	VPDPBUSD     Z24, Z28, Z15
+	VBROADCASTSS 8(R10)(R8*1), Z24
+	VPDPBUSD     Z24, Z25, Z16
+	VPDPBUSD     Z24, Z26, Z17
+	VPDPBUSD     Z24, Z27, Z18
+	VPDPBUSD     Z24, Z28, Z19
+	VBROADCASTSS 8(R10)(R8*2), Z24
+	VPDPBUSD     Z24, Z25, Z20
+	VPDPBUSD     Z24, Z26, Z21
+	VPDPBUSD     Z24, Z27, Z22
+	VPDPBUSD     Z24, Z28, Z23
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	VBROADCASTSS 12(R9), Z24
+	VMOVUPS      64(R11), Z25
+	VPDPBUSD     Z24, Z25, Z0
+	VMOVUPS      64(R11)(DX*1), Z26
+	VPDPBUSD     Z24, Z26, Z1
+	VMOVUPS      64(R11)(DX*2), Z27
+	VPDPBUSD     Z24, Z27, Z2
+	VMOVUPS      64(R12), Z28
+	VPDPBUSD     Z24, Z28, Z3
+	VBROADCASTSS 12(R9)(R8*1), Z24
+	VPDPBUSD     Z24, Z25, Z4
+	VPDPBUSD     Z24, Z26, Z5
+	VPDPBUSD     Z24, Z27, Z6
+	VPDPBUSD     Z24, Z28, Z7
+	VBROADCASTSS 12(R9)(R8*2), Z24
+	VPDPBUSD     Z24, Z25, Z8
+	VPDPBUSD     Z24, Z26, Z9
+	VPDPBUSD     Z24, Z27, Z10
+	VPDPBUSD     Z24, Z28, Z11
+	VBROADCASTSS 12(R10), Z24
+	VPDPBUSD     Z24, Z25, Z12
+	VPDPBUSD     Z24, Z26, Z13
+	VPDPBUSD     Z24, Z27, Z14
+	VPDPBUSD     Z24, Z28, Z15
+	VBROADCASTSS 12(R10)(R8*1), Z24
+	VPDPBUSD     Z24, Z25, Z16
+	VPDPBUSD     Z24, Z26, Z17
+	VPDPBUSD     Z24, Z27, Z18
+	VPDPBUSD     Z24, Z28, Z19
+	VBROADCASTSS 12(R10)(R8*2), Z24
+	VPDPBUSD     Z24, Z25, Z20
+	VPDPBUSD     Z24, Z26, Z21
+	VPDPBUSD     Z24, Z27, Z22
+	VPDPBUSD     Z24, Z28, Z23
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	VBROADCASTSS 16(R9), Z24
+	VMOVUPS      64(R11), Z25
+	VPDPBUSD     Z24, Z25, Z0
+	VMOVUPS      64(R11)(DX*1), Z26
+	VPDPBUSD     Z24, Z26, Z1
+	VMOVUPS      64(R11)(DX*2), Z27
+	VPDPBUSD     Z24, Z27, Z2
+	VMOVUPS      64(R12), Z28
+	VPDPBUSD     Z24, Z28, Z3
+	VBROADCASTSS 16(R9)(R8*1), Z24
+	VPDPBUSD     Z24, Z25, Z4
+	VPDPBUSD     Z24, Z26, Z5
+	VPDPBUSD     Z24, Z27, Z6
+	VPDPBUSD     Z24, Z28, Z7
+	VBROADCASTSS 16(R9)(R8*2), Z24
+	VPDPBUSD     Z24, Z25, Z8
+	VPDPBUSD     Z24, Z26, Z9
+	VPDPBUSD     Z24, Z27, Z10
+	VPDPBUSD     Z24, Z28, Z11
+	VBROADCASTSS 16(R10), Z24
+	VPDPBUSD     Z24, Z25, Z12
+	VPDPBUSD     Z24, Z26, Z13
+	VPDPBUSD     Z24, Z27, Z14
+	VPDPBUSD     Z24, Z28, Z15
+	VBROADCASTSS 16(R10)(R8*1), Z24
+	VPDPBUSD     Z24, Z25, Z16
+	VPDPBUSD     Z24, Z26, Z17
+	VPDPBUSD     Z24, Z27, Z18
+	VPDPBUSD     Z24, Z28, Z19
+	VBROADCASTSS 16(R10)(R8*2), Z24
+	VPDPBUSD     Z24, Z25, Z20
+	VPDPBUSD     Z24, Z26, Z21
+	VPDPBUSD     Z24, Z27, Z22
+	VPDPBUSD     Z24, Z28, Z23
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	VBROADCASTSS 20(R9), Z24
+	VMOVUPS      64(R11), Z25
+	VPDPBUSD     Z24, Z25, Z0
+	VMOVUPS      64(R11)(DX*1), Z26
+	VPDPBUSD     Z24, Z26, Z1
+	VMOVUPS      64(R11)(DX*2), Z27
+	VPDPBUSD     Z24, Z27, Z2
+	VMOVUPS      64(R12), Z28
+	VPDPBUSD     Z24, Z28, Z3
+	VBROADCASTSS 20(R9)(R8*1), Z24
+	VPDPBUSD     Z24, Z25, Z4
+	VPDPBUSD     Z24, Z26, Z5
+	VPDPBUSD     Z24, Z27, Z6
+	VPDPBUSD     Z24, Z28, Z7
+	VBROADCASTSS 20(R9)(R8*2), Z24
+	VPDPBUSD     Z24, Z25, Z8
+	VPDPBUSD     Z24, Z26, Z9
+	VPDPBUSD     Z24, Z27, Z10
+	VPDPBUSD     Z24, Z28, Z11
+	VBROADCASTSS 20(R10), Z24
+	VPDPBUSD     Z24, Z25, Z12
+	VPDPBUSD     Z24, Z26, Z13
+	VPDPBUSD     Z24, Z27, Z14
+	VPDPBUSD     Z24, Z28, Z15
+	VBROADCASTSS 20(R10)(R8*1), Z24
+	VPDPBUSD     Z24, Z25, Z16
+	VPDPBUSD     Z24, Z26, Z17
+	VPDPBUSD     Z24, Z27, Z18
+	VPDPBUSD     Z24, Z28, Z19
+	VBROADCASTSS 20(R10)(R8*2), Z24
+	VPDPBUSD     Z24, Z25, Z20
+	VPDPBUSD     Z24, Z26, Z21
+	VPDPBUSD     Z24, Z27, Z22
+	VPDPBUSD     Z24, Z28, Z23
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	ADDQ         $+16, R9
+	ADDQ         $+16, R10
+	ADDQ         $-4, R13
+	CMPQ         R13, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R13, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R9), Z24
+	VMOVUPS      64(R11), Z25
+	VPDPBUSD     Z24, Z25, Z0
+	VMOVUPS      64(R11)(DX*1), Z26
+	VPDPBUSD     Z24, Z26, Z1
+	VMOVUPS      64(R11)(DX*2), Z27
+	VPDPBUSD     Z24, Z27, Z2
+	VMOVUPS      64(R12), Z28
+	VPDPBUSD     Z24, Z28, Z3
+	VBROADCASTSS 8(R9)(R8*1), Z24
+	VPDPBUSD     Z24, Z25, Z4
+	VPDPBUSD     Z24, Z26, Z5
+	VPDPBUSD     Z24, Z27, Z6
+	VPDPBUSD     Z24, Z28, Z7
+	VBROADCASTSS 8(R9)(R8*2), Z24
+	VPDPBUSD     Z24, Z25, Z8
+	VPDPBUSD     Z24, Z26, Z9
+	VPDPBUSD     Z24, Z27, Z10
+	VPDPBUSD     Z24, Z28, Z11
+	VBROADCASTSS 8(R10), Z24
+	VPDPBUSD     Z24, Z25, Z12
+	VPDPBUSD     Z24, Z26, Z13
+	VPDPBUSD     Z24, Z27, Z14
+	VPDPBUSD     Z24, Z28, Z15
+	VBROADCASTSS 8(R10)(R8*1), Z24
+	VPDPBUSD     Z24, Z25, Z16
+	VPDPBUSD     Z24, Z26, Z17
+	VPDPBUSD     Z24, Z27, Z18
+	VPDPBUSD     Z24, Z28, Z19
+	VBROADCASTSS 8(R10)(R8*2), Z24
+	VPDPBUSD     Z24, Z25, Z20
+	VPDPBUSD     Z24, Z26, Z21
+	VPDPBUSD     Z24, Z27, Z22
+	VPDPBUSD     Z24, Z28, Z23
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	ADDQ         $+4, R9
+	ADDQ         $+4, R10
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_a+0(AX), R10
+	ADDQ         R10, R9
+	MOVQ         tileFields_b+0(AX), R10
+	MOVQ         tileFields_bPanel+0(AX), R11
+	SHLQ         $0x02, R11
+	MOVQ         R10, R12
+	ADDQ         R11, R12
+	ADDQ         R11, R12
+	ADDQ         R11, R12
+	VBROADCASTSS 4(R9), Z24
+	VPSLLD       $0x07, Z24, Z24
+	VPSUBD       Z24, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VPSUBD       Z24, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPSUBD       Z24, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VPSUBD       Z24, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R9), Z24
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      (R10), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R10)(R11*1), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R10)(R11*2), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R12), Z25
+	VMULPS       Z25, Z24, Z24
+	VMULPS       Z24, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z24
+	VPSLLD       $0x07, Z24, Z24
+	VPSUBD       Z24, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z24, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z24, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z24, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VBROADCASTSS (R9), Z24
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R10), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R10)(R11*1), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R10)(R11*2), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R12), Z25
+	VMULPS       Z25, Z24, Z24
+	VMULPS       Z24, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z24
+	VPSLLD       $0x07, Z24, Z24
+	VPSUBD       Z24, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VPSUBD       Z24, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VPSUBD       Z24, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VPSUBD       Z24, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VBROADCASTSS (R9), Z24
+	VCVTDQ2PS    Z8, Z8
+	VMOVUPS      (R10), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VCVTDQ2PS    Z9, Z9
+	VMOVUPS      (R10)(R11*1), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VCVTDQ2PS    Z10, Z10
+	VMOVUPS      (R10)(R11*2), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VCVTDQ2PS    Z11, Z11
+	VMOVUPS      (R12), Z25
+	VMULPS       Z25, Z24, Z24
+	VMULPS       Z24, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z24
+	VPSLLD       $0x07, Z24, Z24
+	VPSUBD       Z24, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VPSUBD       Z24, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VPSUBD       Z24, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VPSUBD       Z24, Z15, Z15
+	VMOVUPS      Z15, Z15
+	VBROADCASTSS (R9), Z24
+	VCVTDQ2PS    Z12, Z12
+	VMOVUPS      (R10), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VCVTDQ2PS    Z13, Z13
+	VMOVUPS      (R10)(R11*1), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VCVTDQ2PS    Z14, Z14
+	VMOVUPS      (R10)(R11*2), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VCVTDQ2PS    Z15, Z15
+	VMOVUPS      (R12), Z25
+	VMULPS       Z25, Z24, Z24
+	VMULPS       Z24, Z15, Z15
+	VMOVUPS      Z15, Z15
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z24
+	VPSLLD       $0x07, Z24, Z24
+	VPSUBD       Z24, Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPSUBD       Z24, Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPSUBD       Z24, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPSUBD       Z24, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (R9), Z24
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      (R10), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z16, Z16
+	VMOVUPS      Z16, Z16
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      (R10)(R11*1), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z17, Z17
+	VMOVUPS      Z17, Z17
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      (R10)(R11*2), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      (R12), Z25
+	VMULPS       Z25, Z24, Z24
+	VMULPS       Z24, Z19, Z19
+	VMOVUPS      Z19, Z19
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z24
+	VPSLLD       $0x07, Z24, Z24
+	VPSUBD       Z24, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VPSUBD       Z24, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPSUBD       Z24, Z22, Z22
+	VMOVUPS      Z22, Z22
+	VPSUBD       Z24, Z23, Z23
+	VMOVUPS      Z23, Z23
+	VBROADCASTSS (R9), Z24
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      (R10), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VCVTDQ2PS    Z21, Z21
+	VMOVUPS      (R10)(R11*1), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VCVTDQ2PS    Z22, Z22
+	VMOVUPS      (R10)(R11*2), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z25, Z22, Z22
+	VMOVUPS      Z22, Z22
+	VCVTDQ2PS    Z23, Z23
+	VMOVUPS      (R12), Z25
+	VMULPS       Z25, Z24, Z24
+	VMULPS       Z24, Z23, Z23
+	VMOVUPS      Z23, Z23
+	ADDQ         R8, R9
+	MOVQ         tileFields_init+0(AX), R8
+	CMPQ         R8, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_init+0(AX), R10
+	ADDQ         R10, R9
+	VMOVUPS      (R9), Z24
+	VADDPS       Z24, Z0, Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      64(R9), Z24
+	VADDPS       Z24, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      128(R9), Z24
+	VADDPS       Z24, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      192(R9), Z24
+	VADDPS       Z24, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z24
+	VADDPS       Z24, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      64(R9), Z24
+	VADDPS       Z24, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      128(R9), Z24
+	VADDPS       Z24, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      192(R9), Z24
+	VADDPS       Z24, Z7, Z7
+	VMOVUPS      Z7, Z7
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z24
+	VADDPS       Z24, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VMOVUPS      64(R9), Z24
+	VADDPS       Z24, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VMOVUPS      128(R9), Z24
+	VADDPS       Z24, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VMOVUPS      192(R9), Z24
+	VADDPS       Z24, Z11, Z11
+	VMOVUPS      Z11, Z11
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z24
+	VADDPS       Z24, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VMOVUPS      64(R9), Z24
+	VADDPS       Z24, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VMOVUPS      128(R9), Z24
+	VADDPS       Z24, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VMOVUPS      192(R9), Z24
+	VADDPS       Z24, Z15, Z15
+	VMOVUPS      Z15, Z15
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z24
+	VADDPS       Z24, Z16, Z16
+	VMOVUPS      Z16, Z16
+	VMOVUPS      64(R9), Z24
+	VADDPS       Z24, Z17, Z17
+	VMOVUPS      Z17, Z17
+	VMOVUPS      128(R9), Z24
+	VADDPS       Z24, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      192(R9), Z24
+	VADDPS       Z24, Z19, Z19
+	VMOVUPS      Z19, Z19
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z24
+	VADDPS       Z24, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      64(R9), Z24
+	VADDPS       Z24, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      128(R9), Z24
+	VADDPS       Z24, Z22, Z22
+	VMOVUPS      Z22, Z22
+	VMOVUPS      192(R9), Z24
+	VADDPS       Z24, Z23, Z23
+	VMOVUPS      Z23, Z23
+	ADDQ         R8, R9
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    CX, R9
+	IMULQ   R8, R9
+	MOVQ    tileFields_c+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z9, 64(R9)
+	VMOVUPS Z10, 128(R9)
+	VMOVUPS Z11, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z12, (R9)
+	VMOVUPS Z13, 64(R9)
+	VMOVUPS Z14, 128(R9)
+	VMOVUPS Z15, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z16, (R9)
+	VMOVUPS Z17, 64(R9)
+	VMOVUPS Z18, 128(R9)
+	VMOVUPS Z19, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z20, (R9)
+	VMOVUPS Z21, 64(R9)
+	VMOVUPS Z22, 128(R9)
+	VMOVUPS Z23, 192(R9)
+	ADDQ    R8, R9
+	ADDQ    $+6, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET

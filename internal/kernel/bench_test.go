@@ -122,5 +122,24 @@ func BenchmarkVectors(b *testing.B) {
 func BenchmarkStartUp(b *testing.B) {
 	for b.Loop() {
 		firstSound(nativeRoutines(), goRoutines[float32](), routinesAgree)
+		firstSound(nativeInt8Routines(), goInt8Routines(), int8RoutinesAgree)
+	}
+}
+
+func BenchmarkMulInt8(b *testing.B) {
+	benchProducts(b, decodingShapes, func(c Matrix[float32], depth, threads int) func() {
+		values, scales := quantizeMatrix(filled(depth, c.Cols, false))
+		a, weights := filled(c.Rows, depth, false), PackInt8(values, depth, c.Cols, c.Cols, false, scales)
+		return func() { MulInt8(c, Matrix[float32]{}, a, weights, threads) }
+	})
+}
+
+func BenchmarkPackInt8(b *testing.B) {
+	const rows, cols = 512, 8000
+	values, scales := quantizeMatrix(filled(rows, cols, false))
+	for transposed, stride := range map[bool]int{false: cols, true: rows} {
+		b.Run(fmt.Sprint("transposed=", transposed), func(b *testing.B) {
+			rate(b, len(values), "elements/ns", func() { PackInt8(values, rows, cols, stride, transposed, scales) })
+		})
 	}
 }

@@ -19,3 +19,13 @@ func nativeRoutines() (list []routines[float32]) {
 	}
 	return list
 }
+
+func nativeInt8Routines() (list []int8Routines) {
+	if hasAVX512() && cpu.X86.HasAVX512VNNI {
+		list = append(list, avx512Int8Routines())
+	}
+	if hasAVX2() {
+		list = append(list, avx2Int8Routines())
+	}
+	return list
+}

@@ -3,3 +3,4 @@
 package kernel
 
 func nativeRoutines() []routines[float32] { return nil }
+func nativeInt8Routines() []int8Routines  { return nil }

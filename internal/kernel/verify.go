@@ -16,8 +16,11 @@ func firstSound[R any](candidates []R, twin R, agrees func(candidate, twin R) bo
 	return twin
 }
 
-// probeLength takes in a block of four vectors, a single one and a tail, at every vector width.
-const probeLength = 4*16 + 16 + 13
+const (
+	// probeLength takes in a block of four vectors, a single one and a tail, at every vector width.
+	probeLength = 4*16 + 16 + 13
+	probeRows   = 2 * tileRows
+)
 
 // probe returns n numbers between -2 and 2.
 func probe(key uint64, n int) []float32 {
@@ -35,12 +38,29 @@ func nearlyEqual(a, b float32) bool {
 }
 
 func routinesAgree(candidate, twin routines[float32]) bool {
-	return slices.EqualFunc(vectorResults(&candidate), vectorResults(&twin), nearlyEqual) &&
-		tilesAgree(candidate.tiles, twin.tiles, func(rows, cols int) (Matrix[float32], operand[float32]) {
-			const depth = 5
-			return Matrix[float32]{Data: probe(1, rows*depth), Stride: depth},
-				operand[float32]{probe(2, depth*cols), depth, panelWidth, depth * panelWidth}
-		})
+	const depth = 5
+	a := Matrix[float32]{Data: probe(1, probeRows*depth), Stride: depth}
+	b := operand[float32]{probe(2, depth*stripWidth), depth, panelWidth, depth * panelWidth}
+	by := func(r routines[float32]) func(c, init Matrix[float32]) {
+		return func(c, init Matrix[float32]) { new(scratch[float32]).sweep(r.tiles, c, init, a, b) }
+	}
+	return slices.EqualFunc(vectorResults(&candidate), vectorResults(&twin), nearlyEqual) && productsAgree(by(candidate), by(twin))
+}
+
+func int8RoutinesAgree(candidate, twin int8Routines) bool {
+	a := Matrix[float32]{Data: probe(1, probeRows*probeLength), Cols: probeLength, Stride: probeLength}
+	values, scales := make([]int8, probeLength*stripWidth), probe(2, stripWidth)
+	for i := range values {
+		values[i] = int8(i*i%251 - 125)
+	}
+	by := func(r int8Routines) func(c, init Matrix[float32]) {
+		b := r.pack(values, probeLength, stripWidth, stripWidth, false, scales)
+		return func(c, init Matrix[float32]) {
+			a.Rows, b.Cols = c.Rows, c.Cols
+			r.mul(c, init, a, b, 1)
+		}
+	}
+	return productsAgree(by(candidate), by(twin))
 }
 
 // vectorResults runs every routine but the tiles. It includes the element after each output.
@@ -83,27 +103,32 @@ func vectorResults(r *routines[float32]) []float32 {
 	return results
 }
 
-// tilesAgree runs each tile twice over, on the top left corner of one product, and compares it with the twin's.
-func tilesAgree(candidate, twin tileTable[float32], operands func(rows, cols int) (Matrix[float32], operand[float32])) bool {
-	const height, width = 2 * tileRows, stripWidth
-	a, b := operands(height, width)
-	init := Matrix[float32]{Data: probe(3, height*width), Stride: width}
-	want := Matrix[float32]{Data: make([]float32, height*width), Rows: height, Cols: width, Stride: width}
-	new(scratch[float32]).sweep(twin, want, init, a, b)
-	got := make([]float32, height*width)
-	for row, widths := range candidate {
-		for panel, run := range widths {
-			clear(got)
-			run(&tile[float32]{
-				a: a.Data, b: b.data, c: got, init: init.Data, ahead: b.data, count: 2, depth: b.depth,
-				aRow: a.Stride, cRow: width, initRow: width, bStep: b.step, bPanel: b.panel,
-			})
-			for i, x := range got {
-				if inside := i/width < 2*(row+1) && i%width < (panel+1)*panelWidth; inside && !nearlyEqual(x, want.Data[i]) || !inside && x != 0 {
-					return false
-				}
+// productsAgree has the twin compute one product, and the candidate its top left corners: one for every
+// tile, and the whole. What lies outside a corner must stay zero.
+func productsAgree(candidate, twin func(c, init Matrix[float32])) bool {
+	matrix := func(data []float32) Matrix[float32] {
+		return Matrix[float32]{data, probeRows, stripWidth, stripWidth, false}
+	}
+	const size = probeRows * stripWidth
+	init, want, got := matrix(probe(3, size)), matrix(make([]float32, size)), matrix(make([]float32, size))
+	twin(want, init)
+	cornerAgrees := func(rows, cols int) bool {
+		clear(got.Data)
+		candidate(got.block(0, 0, rows, cols), init)
+		for i, x := range got.Data {
+			inside := i/stripWidth < rows && i%stripWidth < cols
+			if inside && !nearlyEqual(x, want.Data[i]) || !inside && x != 0 {
+				return false
+			}
+		}
+		return true
+	}
+	for rows := 1; rows <= tileRows; rows++ {
+		for cols := panelWidth; cols <= stripWidth; cols += panelWidth {
+			if !cornerAgrees(rows, cols) {
+				return false
 			}
 		}
 	}
-	return true
+	return cornerAgrees(probeRows, stripWidth)
 }

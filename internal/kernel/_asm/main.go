@@ -15,8 +15,9 @@ func main() {
 			elementwise(f)
 			reductions(f)
 			layouts(f)
-			tiles(f, "tile", tileRows, floatArithmetic)
+			tiles(f, "tile", 0, floatArithmetic)
 		})
+		f.table(t.traits().name+"Int8Routines", "int8Routines", t.traits().name, func() { int8Routines(f) })
 		if err := f.save(); err != nil {
 			log.Fatal(err)
 		}
