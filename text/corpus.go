@@ -68,8 +68,9 @@ func (c *Corpus) All() iter.Seq[Example] {
 	}
 }
 
-// ReadTSV reads training pairs from a tab-separated file. Quotes are ordinary
-// text. The first bad line ends the reading with a *[LineError].
+// ReadTSV reads training pairs from a tab-separated file. The first bad line
+// ends the reading with a *[LineError]. Quotes are ordinary text, but a file in
+// which every field is quoted is refused.
 func ReadTSV(path string, format Format) (*Corpus, error) {
 	corpus := new(Corpus)
 	err := withFile(path, format, func(r *Reader) error {
@@ -86,7 +87,21 @@ func ReadTSV(path string, format Format) (*Corpus, error) {
 			return errors.Wrap(corpus.addClean(e), path)
 		})
 	})
+	if err == nil && corpus.allQuoted() {
+		err = errors.Errorf("%s: line %d: every field of the file is in quotes; export it without quoting", path, corpus.At(0).Line)
+	}
 	return corpus.finish(path, err)
+}
+
+// allQuoted reports whether the quotes must be an exporter's, not the text's.
+func (c *Corpus) allQuoted() bool {
+	quoted := func(s string) bool { return len(s) > 1 && s[0] == '"' && s[len(s)-1] == '"' }
+	for e := range c.All() {
+		if !quoted(e.Source) || !quoted(e.Target) {
+			return false
+		}
+	}
+	return c.Len() > 1
 }
 
 // ReadParallel reads training pairs from two files in which equal line numbers

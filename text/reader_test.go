@@ -98,19 +98,20 @@ func TestSavedFormsEqualTheCleanFile(t *testing.T) {
 
 func TestBadFilesNameTheLineAndTheCause(t *testing.T) {
 	for content, want := range map[string]string{
-		"a\tb\ncaf\xe9\tc\n":     "f: line 2: not UTF-8",
-		"\uFEFFa\tb\n\xe9\tc\n":  "f: line 2: not UTF-8",
-		"a\x00\t\x00b\x00\n\x00": "UTF-16 without",
-		"\xff\xfe\x00\x00a\x00":  "UTF-32",
-		"\x1f\x8b\x08\x00":       "gzip",
-		"a\tb\rc\td\r":           "CR alone",
-		"a,b\n":                  "commas",
-		"a;b,c\n":                "semicolons",
-		"a b\n":                  "spaces",
-		"a\tb\nc\n":              "f: line 2: expected 2 tab-separated columns (source,target), found 1",
-		"a\tb\tc\n":              "name every column",
-		"Source\tTarget\na\tb\n": "f: line 1: this looks like a header",
-		"\n \n":                  "f: no examples",
+		"a\tb\ncaf\xe9\tc\n":        "f: line 2: not UTF-8",
+		"\uFEFFa\tb\n\xe9\tc\n":     "f: line 2: not UTF-8",
+		"a\x00\t\x00b\x00\n\x00":    "UTF-16 without",
+		"\xff\xfe\x00\x00a\x00":     "UTF-32",
+		"\x1f\x8b\x08\x00":          "gzip",
+		"a\tb\rc\td\r":              "CR alone",
+		"a,b\n":                     "commas",
+		"a;b,c\n":                   "semicolons",
+		"a b\n":                     "spaces",
+		"a\tb\nc\n":                 "f: line 2: expected 2 tab-separated columns (source,target), found 1",
+		"a\tb\tc\n":                 "name every column",
+		"Source\tTarget\na\tb\n":    "f: line 1: this looks like a header",
+		"\"a\"\t\"b\"\n\"c\"\t\"\"": "is in quotes",
+		"\n \n":                     "f: no examples",
 	} {
 		write(t, "f", content)
 		_, err := ReadTSV("f", Format{})
