@@ -49,18 +49,17 @@ func avx2Routines() routines[float32] {
 
 func avx2Int8Routines() int8Routines {
 	return int8Routines{
-		name:         "avx2",
-		groupWords:   2,
-		unsignedBits: 0x00800080,
-		magnitude:    avx2Magnitude,
-		quantize:     avx2Quantize,
+		name:            "avx2",
+		groupWords:      2,
+		unsignedWeights: false,
+		magnitude:       avx2Magnitude,
+		quantize:        avx2Quantize,
 		tiles: tileTable[float32]{
 			{avx2ByteTile1x16, avx2ByteTile1x32, avx2ByteTile1x48, avx2ByteTile1x64},
 			{avx2ByteTile2x16, avx2ByteTile2x32},
 			{avx2ByteTile3x16},
 			{avx2ByteTile4x16},
 			{avx2ByteTile5x16},
-			{avx2ByteTile6x16},
 		},
 	}
 }
@@ -319,8 +318,3 @@ func avx2ByteTile4x16(t *tile[float32])
 //
 //go:noescape
 func avx2ByteTile5x16(t *tile[float32])
-
-// avx2ByteTile6x16 is byteTileGo for 6 by 16 elements.
-//
-//go:noescape
-func avx2ByteTile6x16(t *tile[float32])

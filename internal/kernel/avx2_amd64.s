@@ -4851,13 +4851,14 @@ loop1:
 	VMOVUPS      (CX), Y2
 	VMULPS       Y0, Y2, Y2
 	VCVTPS2DQ    Y2, Y2
-	VPADDD       Y2, Y1, Y1
+	VPMINSD      all00000000<>+0(SB), Y2, Y3
+	VPADDD       Y3, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VPSLLQ       $0x28, Y2, Y3
-	VPSUBD       Y3, Y2, Y2
-	VPSHUFD      $0xd8, Y2, Y2
+	VPABSD       Y2, Y3
+	VPSRAD       $0x1f, Y2, Y2
+	VPACKSSDW    Y3, Y2, Y2
 	VEXTRACTI128 $0x01, Y2, X3
-	VPACKSSDW    X3, X2, X3
+	VPACKSSWB    X3, X2, X3
 	VMOVDQU      X3, (DX)
 	ADDQ         $+16, DX
 	ADDQ         $+32, CX
@@ -4874,13 +4875,14 @@ done2:
 	VMASKMOVPS   (CX), Y2, Y2
 	VMULPS       Y0, Y2, Y0
 	VCVTPS2DQ    Y0, Y0
-	VPADDD       Y0, Y1, Y1
+	VPMINSD      all00000000<>+0(SB), Y0, Y2
+	VPADDD       Y2, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VPSLLQ       $0x28, Y0, Y2
-	VPSUBD       Y2, Y0, Y0
-	VPSHUFD      $0xd8, Y0, Y0
+	VPABSD       Y0, Y2
+	VPSRAD       $0x1f, Y0, Y0
+	VPACKSSDW    Y2, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X2
-	VPACKSSDW    X2, X0, X2
+	VPACKSSWB    X2, X0, X2
 	VMOVDQU      X2, (DX)
 	ADDQ         $+16, DX
 
@@ -4889,6 +4891,8 @@ skip3:
 	VPADDD    Y0, Y1, Y0
 	VPERMILPS $0x4e, Y0, Y1
 	VPADDD    Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VPADDD    Y1, Y0, Y0
 	VMOVSS    X0, ret+56(FP)
 	VZEROUPPER
 	RET
@@ -4896,6 +4900,7 @@ skip3:
 // func avx2ByteTile1x16(t *struct{})
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2ByteTile1x16(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Y0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -4911,8 +4916,8 @@ TEXT ·avx2ByteTile1x16(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VMOVUPS    all00000000<>+0(SB), Y0
 	VMOVUPS    all00000000<>+0(SB), Y1
+	VMOVUPS    all00000000<>+0(SB), Y2
 	MOVQ       tileFields_cRow+0(AX), SI
 	SHLQ       $0x02, SI
 	MOVQ       CX, DI
@@ -4938,73 +4943,57 @@ loop3:
 	PREFETCHT1   (DX)
 	MOVQ         tileFields_aheadBytes+0(AX), R10
 	ADDQ         R10, DX
-	VBROADCASTSS 8(DI), Y2
-	VMOVUPS      64(SI), Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	VMOVUPS      96(SI), Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
-	VBROADCASTSS 12(DI), Y2
-	VMOVUPS      64(SI), Y3
-	VPSRAW       $0x08, Y3, Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	VMOVUPS      96(SI), Y3
-	VPSRAW       $0x08, Y3, Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 8(DI), Y3
+	VBROADCASTSS 12(DI), Y4
+	VMOVUPS      64(SI), Y5
+	VPXOR        Y3, Y5, Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VMOVUPS      96(SI), Y5
+	VPXOR        Y3, Y5, Y3
+	VPMADDUBSW   Y3, Y4, Y3
+	VPMADDWD     Y0, Y3, Y3
+	VPADDD       Y3, Y2, Y2
 	ADDQ         R9, SI
-	VBROADCASTSS 16(DI), Y2
-	VMOVUPS      64(SI), Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	VMOVUPS      96(SI), Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
-	VBROADCASTSS 20(DI), Y2
-	VMOVUPS      64(SI), Y3
-	VPSRAW       $0x08, Y3, Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	VMOVUPS      96(SI), Y3
-	VPSRAW       $0x08, Y3, Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 16(DI), Y3
+	VBROADCASTSS 20(DI), Y4
+	VMOVUPS      64(SI), Y5
+	VPXOR        Y3, Y5, Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VMOVUPS      96(SI), Y5
+	VPXOR        Y3, Y5, Y3
+	VPMADDUBSW   Y3, Y4, Y3
+	VPMADDWD     Y0, Y3, Y3
+	VPADDD       Y3, Y2, Y2
 	ADDQ         R9, SI
-	VBROADCASTSS 24(DI), Y2
-	VMOVUPS      64(SI), Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	VMOVUPS      96(SI), Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
-	VBROADCASTSS 28(DI), Y2
-	VMOVUPS      64(SI), Y3
-	VPSRAW       $0x08, Y3, Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	VMOVUPS      96(SI), Y3
-	VPSRAW       $0x08, Y3, Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 24(DI), Y3
+	VBROADCASTSS 28(DI), Y4
+	VMOVUPS      64(SI), Y5
+	VPXOR        Y3, Y5, Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VMOVUPS      96(SI), Y5
+	VPXOR        Y3, Y5, Y3
+	VPMADDUBSW   Y3, Y4, Y3
+	VPMADDWD     Y0, Y3, Y3
+	VPADDD       Y3, Y2, Y2
 	ADDQ         R9, SI
-	VBROADCASTSS 32(DI), Y2
-	VMOVUPS      64(SI), Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	VMOVUPS      96(SI), Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
-	VBROADCASTSS 36(DI), Y2
-	VMOVUPS      64(SI), Y3
-	VPSRAW       $0x08, Y3, Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	VMOVUPS      96(SI), Y3
-	VPSRAW       $0x08, Y3, Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 32(DI), Y3
+	VBROADCASTSS 36(DI), Y4
+	VMOVUPS      64(SI), Y5
+	VPXOR        Y3, Y5, Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VMOVUPS      96(SI), Y5
+	VPXOR        Y3, Y5, Y3
+	VPMADDUBSW   Y3, Y4, Y3
+	VPMADDWD     Y0, Y3, Y3
+	VPADDD       Y3, Y2, Y2
 	ADDQ         R9, SI
 	ADDQ         $+32, DI
 	ADDQ         $-4, R8
@@ -5016,22 +5005,18 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(DI), Y2
-	VMOVUPS      64(SI), Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	VMOVUPS      96(SI), Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
-	VBROADCASTSS 12(DI), Y2
-	VMOVUPS      64(SI), Y3
-	VPSRAW       $0x08, Y3, Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	VMOVUPS      96(SI), Y3
-	VPSRAW       $0x08, Y3, Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
+	VBROADCASTSS 8(DI), Y3
+	VBROADCASTSS 12(DI), Y4
+	VMOVUPS      64(SI), Y5
+	VPXOR        Y3, Y5, Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VMOVUPS      96(SI), Y5
+	VPXOR        Y3, Y5, Y3
+	VPMADDUBSW   Y3, Y4, Y3
+	VPMADDWD     Y0, Y3, Y3
+	VPADDD       Y3, Y2, Y2
 	ADDQ         R9, SI
 	ADDQ         $+8, DI
 	ADDQ         $-1, R8
@@ -5048,23 +5033,22 @@ done6:
 	MOVQ         tileFields_b+0(AX), R8
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
-	VBROADCASTSS 4(DI), Y2
-	VPSLLD       $0x07, Y2, Y2
-	VPSUBD       Y2, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VPSUBD       Y2, Y1, Y1
+	VBROADCASTSS 4(DI), Y3
+	VPSUBD       Y3, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VBROADCASTSS (DI), Y2
-	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R8), Y3
-	VMULPS       Y3, Y2, Y3
-	VMULPS       Y3, Y0, Y0
-	VMOVUPS      Y0, Y0
+	VPSUBD       Y3, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VBROADCASTSS (DI), Y3
 	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R8), Y3
-	VMULPS       Y3, Y2, Y2
-	VMULPS       Y2, Y1, Y1
+	VMOVUPS      (R8), Y4
+	VMULPS       Y4, Y3, Y4
+	VMULPS       Y4, Y1, Y1
 	VMOVUPS      Y1, Y1
+	VCVTDQ2PS    Y2, Y2
+	VMOVUPS      32(R8), Y4
+	VMULPS       Y4, Y3, Y3
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      Y2, Y2
 	ADDQ         SI, DI
 	MOVQ         tileFields_init+0(AX), SI
 	CMPQ         SI, $+0
@@ -5075,12 +5059,12 @@ done6:
 	IMULQ        SI, DI
 	MOVQ         tileFields_init+0(AX), R8
 	ADDQ         R8, DI
-	VMOVUPS      (DI), Y2
-	VADDPS       Y2, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VMOVUPS      32(DI), Y2
-	VADDPS       Y2, Y1, Y1
+	VMOVUPS      (DI), Y3
+	VADDPS       Y3, Y1, Y1
 	VMOVUPS      Y1, Y1
+	VMOVUPS      32(DI), Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      Y2, Y2
 	ADDQ         SI, DI
 
 skip7:
@@ -5090,8 +5074,8 @@ skip7:
 	IMULQ   SI, DI
 	MOVQ    tileFields_c+0(AX), R8
 	ADDQ    R8, DI
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
 	ADDQ    SI, DI
 	ADDQ    $+1, CX
 	ADDQ    $-1, BX
@@ -5103,9 +5087,16 @@ done2:
 	VZEROUPPER
 	RET
 
+DATA all00010001<>+0(SB)/8, $0x0001000100010001
+DATA all00010001<>+8(SB)/8, $0x0001000100010001
+DATA all00010001<>+16(SB)/8, $0x0001000100010001
+DATA all00010001<>+24(SB)/8, $0x0001000100010001
+GLOBL all00010001<>(SB), RODATA|NOPTR, $32
+
 // func avx2ByteTile1x32(t *struct{})
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2ByteTile1x32(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Y0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -5121,10 +5112,10 @@ TEXT ·avx2ByteTile1x32(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VMOVUPS    all00000000<>+0(SB), Y0
 	VMOVUPS    all00000000<>+0(SB), Y1
 	VMOVUPS    all00000000<>+0(SB), Y2
 	VMOVUPS    all00000000<>+0(SB), Y3
+	VMOVUPS    all00000000<>+0(SB), Y4
 	MOVQ       tileFields_cRow+0(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       CX, R8
@@ -5152,129 +5143,97 @@ loop3:
 	PREFETCHT1   (BX)(DX*1)
 	MOVQ         tileFields_aheadBytes+0(AX), R11
 	ADDQ         R11, BX
-	VBROADCASTSS 8(R8), Y4
-	VMOVUPS      64(DI), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VMOVUPS      96(DI), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
-	VBROADCASTSS 12(R8), Y4
-	VMOVUPS      64(DI), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VMOVUPS      96(DI), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS 8(R8), Y5
+	VBROADCASTSS 12(R8), Y6
+	VMOVUPS      64(DI), Y7
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VMOVUPS      96(DI), Y7
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VMOVUPS      64(DI)(DX*1), Y7
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VMOVUPS      96(DI)(DX*1), Y7
+	VPXOR        Y5, Y7, Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y4, Y4
 	ADDQ         R10, DI
-	VBROADCASTSS 16(R8), Y4
-	VMOVUPS      64(DI), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VMOVUPS      96(DI), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
-	VBROADCASTSS 20(R8), Y4
-	VMOVUPS      64(DI), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VMOVUPS      96(DI), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS 16(R8), Y5
+	VBROADCASTSS 20(R8), Y6
+	VMOVUPS      64(DI), Y7
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VMOVUPS      96(DI), Y7
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VMOVUPS      64(DI)(DX*1), Y7
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VMOVUPS      96(DI)(DX*1), Y7
+	VPXOR        Y5, Y7, Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y4, Y4
 	ADDQ         R10, DI
-	VBROADCASTSS 24(R8), Y4
-	VMOVUPS      64(DI), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VMOVUPS      96(DI), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
-	VBROADCASTSS 28(R8), Y4
-	VMOVUPS      64(DI), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VMOVUPS      96(DI), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS 24(R8), Y5
+	VBROADCASTSS 28(R8), Y6
+	VMOVUPS      64(DI), Y7
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VMOVUPS      96(DI), Y7
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VMOVUPS      64(DI)(DX*1), Y7
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VMOVUPS      96(DI)(DX*1), Y7
+	VPXOR        Y5, Y7, Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y4, Y4
 	ADDQ         R10, DI
-	VBROADCASTSS 32(R8), Y4
-	VMOVUPS      64(DI), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VMOVUPS      96(DI), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
-	VBROADCASTSS 36(R8), Y4
-	VMOVUPS      64(DI), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VMOVUPS      96(DI), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS 32(R8), Y5
+	VBROADCASTSS 36(R8), Y6
+	VMOVUPS      64(DI), Y7
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VMOVUPS      96(DI), Y7
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VMOVUPS      64(DI)(DX*1), Y7
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VMOVUPS      96(DI)(DX*1), Y7
+	VPXOR        Y5, Y7, Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y4, Y4
 	ADDQ         R10, DI
 	ADDQ         $+32, R8
 	ADDQ         $-4, R9
@@ -5286,36 +5245,28 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R8), Y4
-	VMOVUPS      64(DI), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VMOVUPS      96(DI), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
-	VBROADCASTSS 12(R8), Y4
-	VMOVUPS      64(DI), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VMOVUPS      96(DI), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS 8(R8), Y5
+	VBROADCASTSS 12(R8), Y6
+	VMOVUPS      64(DI), Y7
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VMOVUPS      96(DI), Y7
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VMOVUPS      64(DI)(DX*1), Y7
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VMOVUPS      96(DI)(DX*1), Y7
+	VPXOR        Y5, Y7, Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y4, Y4
 	ADDQ         R10, DI
 	ADDQ         $+8, R8
 	ADDQ         $-1, R9
@@ -5332,37 +5283,36 @@ done6:
 	MOVQ         tileFields_b+0(AX), R9
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
-	VBROADCASTSS 4(R8), Y4
-	VPSLLD       $0x07, Y4, Y4
-	VPSUBD       Y4, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VPSUBD       Y4, Y1, Y1
+	VBROADCASTSS 4(R8), Y5
+	VPSUBD       Y5, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VPSUBD       Y4, Y2, Y2
+	VPSUBD       Y5, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VPSUBD       Y4, Y3, Y3
+	VPSUBD       Y5, Y3, Y3
 	VMOVUPS      Y3, Y3
-	VBROADCASTSS (R8), Y4
-	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R9), Y5
-	VMULPS       Y5, Y4, Y5
-	VMULPS       Y5, Y0, Y0
-	VMOVUPS      Y0, Y0
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (R8), Y5
 	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R9), Y5
-	VMULPS       Y5, Y4, Y5
-	VMULPS       Y5, Y1, Y1
+	VMOVUPS      (R9), Y6
+	VMULPS       Y6, Y5, Y6
+	VMULPS       Y6, Y1, Y1
 	VMOVUPS      Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      (R9)(R10*1), Y5
-	VMULPS       Y5, Y4, Y5
-	VMULPS       Y5, Y2, Y2
+	VMOVUPS      32(R9), Y6
+	VMULPS       Y6, Y5, Y6
+	VMULPS       Y6, Y2, Y2
 	VMOVUPS      Y2, Y2
 	VCVTDQ2PS    Y3, Y3
-	VMOVUPS      32(R9)(R10*1), Y5
-	VMULPS       Y5, Y4, Y4
-	VMULPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(R10*1), Y6
+	VMULPS       Y6, Y5, Y6
+	VMULPS       Y6, Y3, Y3
 	VMOVUPS      Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      32(R9)(R10*1), Y6
+	VMULPS       Y6, Y5, Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
 	ADDQ         DI, R8
 	MOVQ         tileFields_init+0(AX), DI
 	CMPQ         DI, $+0
@@ -5373,18 +5323,18 @@ done6:
 	IMULQ        DI, R8
 	MOVQ         tileFields_init+0(AX), R9
 	ADDQ         R9, R8
-	VMOVUPS      (R8), Y4
-	VADDPS       Y4, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VMOVUPS      32(R8), Y4
-	VADDPS       Y4, Y1, Y1
+	VMOVUPS      (R8), Y5
+	VADDPS       Y5, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VMOVUPS      64(R8), Y4
-	VADDPS       Y4, Y2, Y2
+	VMOVUPS      32(R8), Y5
+	VADDPS       Y5, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VMOVUPS      96(R8), Y4
-	VADDPS       Y4, Y3, Y3
+	VMOVUPS      64(R8), Y5
+	VADDPS       Y5, Y3, Y3
 	VMOVUPS      Y3, Y3
+	VMOVUPS      96(R8), Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
 	ADDQ         DI, R8
 
 skip7:
@@ -5394,10 +5344,10 @@ skip7:
 	IMULQ   DI, R8
 	MOVQ    tileFields_c+0(AX), R9
 	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	VMOVUPS Y2, 64(R8)
-	VMOVUPS Y3, 96(R8)
+	VMOVUPS Y1, (R8)
+	VMOVUPS Y2, 32(R8)
+	VMOVUPS Y3, 64(R8)
+	VMOVUPS Y4, 96(R8)
 	ADDQ    DI, R8
 	ADDQ    $+1, CX
 	ADDQ    $-1, SI
@@ -5412,6 +5362,7 @@ done2:
 // func avx2ByteTile1x48(t *struct{})
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2ByteTile1x48(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Y0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -5427,12 +5378,12 @@ TEXT ·avx2ByteTile1x48(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VMOVUPS    all00000000<>+0(SB), Y0
 	VMOVUPS    all00000000<>+0(SB), Y1
 	VMOVUPS    all00000000<>+0(SB), Y2
 	VMOVUPS    all00000000<>+0(SB), Y3
 	VMOVUPS    all00000000<>+0(SB), Y4
 	VMOVUPS    all00000000<>+0(SB), Y5
+	VMOVUPS    all00000000<>+0(SB), Y6
 	MOVQ       tileFields_cRow+0(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       CX, R8
@@ -5462,185 +5413,137 @@ loop3:
 	PREFETCHT1   (BX)(DX*2)
 	MOVQ         tileFields_aheadBytes+0(AX), R11
 	ADDQ         R11, BX
-	VBROADCASTSS 8(R8), Y6
-	VMOVUPS      64(DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VMOVUPS      96(DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VMOVUPS      64(DI)(DX*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VMOVUPS      96(DI)(DX*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
-	VBROADCASTSS 12(R8), Y6
-	VMOVUPS      64(DI), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VMOVUPS      96(DI), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VMOVUPS      64(DI)(DX*2), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VMOVUPS      96(DI)(DX*2), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 8(R8), Y7
+	VBROADCASTSS 12(R8), Y8
+	VMOVUPS      64(DI), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VMOVUPS      96(DI), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VMOVUPS      64(DI)(DX*1), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	VMOVUPS      96(DI)(DX*1), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VMOVUPS      64(DI)(DX*2), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y5, Y5
+	VMOVUPS      96(DI)(DX*2), Y9
+	VPXOR        Y7, Y9, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y6, Y6
 	ADDQ         R10, DI
-	VBROADCASTSS 16(R8), Y6
-	VMOVUPS      64(DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VMOVUPS      96(DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VMOVUPS      64(DI)(DX*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VMOVUPS      96(DI)(DX*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
-	VBROADCASTSS 20(R8), Y6
-	VMOVUPS      64(DI), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VMOVUPS      96(DI), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VMOVUPS      64(DI)(DX*2), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VMOVUPS      96(DI)(DX*2), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 16(R8), Y7
+	VBROADCASTSS 20(R8), Y8
+	VMOVUPS      64(DI), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VMOVUPS      96(DI), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VMOVUPS      64(DI)(DX*1), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	VMOVUPS      96(DI)(DX*1), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VMOVUPS      64(DI)(DX*2), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y5, Y5
+	VMOVUPS      96(DI)(DX*2), Y9
+	VPXOR        Y7, Y9, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y6, Y6
 	ADDQ         R10, DI
-	VBROADCASTSS 24(R8), Y6
-	VMOVUPS      64(DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VMOVUPS      96(DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VMOVUPS      64(DI)(DX*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VMOVUPS      96(DI)(DX*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
-	VBROADCASTSS 28(R8), Y6
-	VMOVUPS      64(DI), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VMOVUPS      96(DI), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VMOVUPS      64(DI)(DX*2), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VMOVUPS      96(DI)(DX*2), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 24(R8), Y7
+	VBROADCASTSS 28(R8), Y8
+	VMOVUPS      64(DI), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VMOVUPS      96(DI), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VMOVUPS      64(DI)(DX*1), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	VMOVUPS      96(DI)(DX*1), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VMOVUPS      64(DI)(DX*2), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y5, Y5
+	VMOVUPS      96(DI)(DX*2), Y9
+	VPXOR        Y7, Y9, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y6, Y6
 	ADDQ         R10, DI
-	VBROADCASTSS 32(R8), Y6
-	VMOVUPS      64(DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VMOVUPS      96(DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VMOVUPS      64(DI)(DX*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VMOVUPS      96(DI)(DX*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
-	VBROADCASTSS 36(R8), Y6
-	VMOVUPS      64(DI), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VMOVUPS      96(DI), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VMOVUPS      64(DI)(DX*2), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VMOVUPS      96(DI)(DX*2), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 32(R8), Y7
+	VBROADCASTSS 36(R8), Y8
+	VMOVUPS      64(DI), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VMOVUPS      96(DI), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VMOVUPS      64(DI)(DX*1), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	VMOVUPS      96(DI)(DX*1), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VMOVUPS      64(DI)(DX*2), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y5, Y5
+	VMOVUPS      96(DI)(DX*2), Y9
+	VPXOR        Y7, Y9, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y6, Y6
 	ADDQ         R10, DI
 	ADDQ         $+32, R8
 	ADDQ         $-4, R9
@@ -5652,50 +5555,38 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R8), Y6
-	VMOVUPS      64(DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VMOVUPS      96(DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VMOVUPS      64(DI)(DX*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VMOVUPS      96(DI)(DX*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
-	VBROADCASTSS 12(R8), Y6
-	VMOVUPS      64(DI), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VMOVUPS      96(DI), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VMOVUPS      64(DI)(DX*1), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VMOVUPS      96(DI)(DX*1), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VMOVUPS      64(DI)(DX*2), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VMOVUPS      96(DI)(DX*2), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 8(R8), Y7
+	VBROADCASTSS 12(R8), Y8
+	VMOVUPS      64(DI), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VMOVUPS      96(DI), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VMOVUPS      64(DI)(DX*1), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	VMOVUPS      96(DI)(DX*1), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VMOVUPS      64(DI)(DX*2), Y9
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y5, Y5
+	VMOVUPS      96(DI)(DX*2), Y9
+	VPXOR        Y7, Y9, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y6, Y6
 	ADDQ         R10, DI
 	ADDQ         $+8, R8
 	ADDQ         $-1, R9
@@ -5712,51 +5603,50 @@ done6:
 	MOVQ         tileFields_b+0(AX), R9
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
-	VBROADCASTSS 4(R8), Y6
-	VPSLLD       $0x07, Y6, Y6
-	VPSUBD       Y6, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VPSUBD       Y6, Y1, Y1
+	VBROADCASTSS 4(R8), Y7
+	VPSUBD       Y7, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VPSUBD       Y6, Y2, Y2
+	VPSUBD       Y7, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VPSUBD       Y6, Y3, Y3
+	VPSUBD       Y7, Y3, Y3
 	VMOVUPS      Y3, Y3
-	VPSUBD       Y6, Y4, Y4
+	VPSUBD       Y7, Y4, Y4
 	VMOVUPS      Y4, Y4
-	VPSUBD       Y6, Y5, Y5
+	VPSUBD       Y7, Y5, Y5
 	VMOVUPS      Y5, Y5
-	VBROADCASTSS (R8), Y6
-	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R9), Y7
-	VMULPS       Y7, Y6, Y7
-	VMULPS       Y7, Y0, Y0
-	VMOVUPS      Y0, Y0
+	VPSUBD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VBROADCASTSS (R8), Y7
 	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R9), Y7
-	VMULPS       Y7, Y6, Y7
-	VMULPS       Y7, Y1, Y1
+	VMOVUPS      (R9), Y8
+	VMULPS       Y8, Y7, Y8
+	VMULPS       Y8, Y1, Y1
 	VMOVUPS      Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      (R9)(R10*1), Y7
-	VMULPS       Y7, Y6, Y7
-	VMULPS       Y7, Y2, Y2
+	VMOVUPS      32(R9), Y8
+	VMULPS       Y8, Y7, Y8
+	VMULPS       Y8, Y2, Y2
 	VMOVUPS      Y2, Y2
 	VCVTDQ2PS    Y3, Y3
-	VMOVUPS      32(R9)(R10*1), Y7
-	VMULPS       Y7, Y6, Y7
-	VMULPS       Y7, Y3, Y3
+	VMOVUPS      (R9)(R10*1), Y8
+	VMULPS       Y8, Y7, Y8
+	VMULPS       Y8, Y3, Y3
 	VMOVUPS      Y3, Y3
 	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      (R9)(R10*2), Y7
-	VMULPS       Y7, Y6, Y7
-	VMULPS       Y7, Y4, Y4
+	VMOVUPS      32(R9)(R10*1), Y8
+	VMULPS       Y8, Y7, Y8
+	VMULPS       Y8, Y4, Y4
 	VMOVUPS      Y4, Y4
 	VCVTDQ2PS    Y5, Y5
-	VMOVUPS      32(R9)(R10*2), Y7
-	VMULPS       Y7, Y6, Y6
-	VMULPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(R10*2), Y8
+	VMULPS       Y8, Y7, Y8
+	VMULPS       Y8, Y5, Y5
 	VMOVUPS      Y5, Y5
+	VCVTDQ2PS    Y6, Y6
+	VMOVUPS      32(R9)(R10*2), Y8
+	VMULPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      Y6, Y6
 	ADDQ         DI, R8
 	MOVQ         tileFields_init+0(AX), DI
 	CMPQ         DI, $+0
@@ -5767,24 +5657,24 @@ done6:
 	IMULQ        DI, R8
 	MOVQ         tileFields_init+0(AX), R9
 	ADDQ         R9, R8
-	VMOVUPS      (R8), Y6
-	VADDPS       Y6, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VMOVUPS      32(R8), Y6
-	VADDPS       Y6, Y1, Y1
+	VMOVUPS      (R8), Y7
+	VADDPS       Y7, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VMOVUPS      64(R8), Y6
-	VADDPS       Y6, Y2, Y2
+	VMOVUPS      32(R8), Y7
+	VADDPS       Y7, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VMOVUPS      96(R8), Y6
-	VADDPS       Y6, Y3, Y3
+	VMOVUPS      64(R8), Y7
+	VADDPS       Y7, Y3, Y3
 	VMOVUPS      Y3, Y3
-	VMOVUPS      128(R8), Y6
-	VADDPS       Y6, Y4, Y4
+	VMOVUPS      96(R8), Y7
+	VADDPS       Y7, Y4, Y4
 	VMOVUPS      Y4, Y4
-	VMOVUPS      160(R8), Y6
-	VADDPS       Y6, Y5, Y5
+	VMOVUPS      128(R8), Y7
+	VADDPS       Y7, Y5, Y5
 	VMOVUPS      Y5, Y5
+	VMOVUPS      160(R8), Y7
+	VADDPS       Y7, Y6, Y6
+	VMOVUPS      Y6, Y6
 	ADDQ         DI, R8
 
 skip7:
@@ -5794,12 +5684,12 @@ skip7:
 	IMULQ   DI, R8
 	MOVQ    tileFields_c+0(AX), R9
 	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	VMOVUPS Y2, 64(R8)
-	VMOVUPS Y3, 96(R8)
-	VMOVUPS Y4, 128(R8)
-	VMOVUPS Y5, 160(R8)
+	VMOVUPS Y1, (R8)
+	VMOVUPS Y2, 32(R8)
+	VMOVUPS Y3, 64(R8)
+	VMOVUPS Y4, 96(R8)
+	VMOVUPS Y5, 128(R8)
+	VMOVUPS Y6, 160(R8)
 	ADDQ    DI, R8
 	ADDQ    $+1, CX
 	ADDQ    $-1, SI
@@ -5814,6 +5704,7 @@ done2:
 // func avx2ByteTile1x64(t *struct{})
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2ByteTile1x64(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Y0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -5833,7 +5724,6 @@ TEXT ·avx2ByteTile1x64(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VMOVUPS    all00000000<>+0(SB), Y0
 	VMOVUPS    all00000000<>+0(SB), Y1
 	VMOVUPS    all00000000<>+0(SB), Y2
 	VMOVUPS    all00000000<>+0(SB), Y3
@@ -5841,6 +5731,7 @@ loop1:
 	VMOVUPS    all00000000<>+0(SB), Y5
 	VMOVUPS    all00000000<>+0(SB), Y6
 	VMOVUPS    all00000000<>+0(SB), Y7
+	VMOVUPS    all00000000<>+0(SB), Y8
 	MOVQ       tileFields_cRow+0(AX), R8
 	SHLQ       $0x02, R8
 	MOVQ       CX, R9
@@ -5877,244 +5768,180 @@ loop3:
 	MOVQ         tileFields_aheadBytes+0(AX), R13
 	ADDQ         R13, BX
 	ADDQ         R13, SI
-	VBROADCASTSS 8(R9), Y8
-	VMOVUPS      64(R8), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y0, Y0
-	VMOVUPS      96(R8), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y1, Y1
-	VMOVUPS      64(R8)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VMOVUPS      96(R8)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y3, Y3
-	VMOVUPS      64(R8)(DX*2), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R8)(DX*2), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R10), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R10), Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	VBROADCASTSS 12(R9), Y8
-	VMOVUPS      64(R8), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y0, Y0
-	VMOVUPS      96(R8), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y1, Y1
-	VMOVUPS      64(R8)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VMOVUPS      96(R8)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y3, Y3
-	VMOVUPS      64(R8)(DX*2), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R8)(DX*2), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R10), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R10), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 8(R9), Y9
+	VBROADCASTSS 12(R9), Y10
+	VMOVUPS      64(R8), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VMOVUPS      96(R8), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VMOVUPS      64(R8)(DX*1), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VMOVUPS      96(R8)(DX*1), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VMOVUPS      64(R8)(DX*2), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VMOVUPS      96(R8)(DX*2), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VMOVUPS      64(R10), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VMOVUPS      96(R10), Y11
+	VPXOR        Y9, Y11, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	ADDQ         R12, R8
 	ADDQ         R12, R10
-	VBROADCASTSS 16(R9), Y8
-	VMOVUPS      64(R8), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y0, Y0
-	VMOVUPS      96(R8), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y1, Y1
-	VMOVUPS      64(R8)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VMOVUPS      96(R8)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y3, Y3
-	VMOVUPS      64(R8)(DX*2), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R8)(DX*2), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R10), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R10), Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	VBROADCASTSS 20(R9), Y8
-	VMOVUPS      64(R8), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y0, Y0
-	VMOVUPS      96(R8), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y1, Y1
-	VMOVUPS      64(R8)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VMOVUPS      96(R8)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y3, Y3
-	VMOVUPS      64(R8)(DX*2), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R8)(DX*2), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R10), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R10), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 16(R9), Y9
+	VBROADCASTSS 20(R9), Y10
+	VMOVUPS      64(R8), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VMOVUPS      96(R8), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VMOVUPS      64(R8)(DX*1), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VMOVUPS      96(R8)(DX*1), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VMOVUPS      64(R8)(DX*2), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VMOVUPS      96(R8)(DX*2), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VMOVUPS      64(R10), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VMOVUPS      96(R10), Y11
+	VPXOR        Y9, Y11, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	ADDQ         R12, R8
 	ADDQ         R12, R10
-	VBROADCASTSS 24(R9), Y8
-	VMOVUPS      64(R8), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y0, Y0
-	VMOVUPS      96(R8), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y1, Y1
-	VMOVUPS      64(R8)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VMOVUPS      96(R8)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y3, Y3
-	VMOVUPS      64(R8)(DX*2), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R8)(DX*2), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R10), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R10), Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	VBROADCASTSS 28(R9), Y8
-	VMOVUPS      64(R8), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y0, Y0
-	VMOVUPS      96(R8), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y1, Y1
-	VMOVUPS      64(R8)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VMOVUPS      96(R8)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y3, Y3
-	VMOVUPS      64(R8)(DX*2), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R8)(DX*2), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R10), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R10), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 24(R9), Y9
+	VBROADCASTSS 28(R9), Y10
+	VMOVUPS      64(R8), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VMOVUPS      96(R8), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VMOVUPS      64(R8)(DX*1), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VMOVUPS      96(R8)(DX*1), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VMOVUPS      64(R8)(DX*2), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VMOVUPS      96(R8)(DX*2), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VMOVUPS      64(R10), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VMOVUPS      96(R10), Y11
+	VPXOR        Y9, Y11, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	ADDQ         R12, R8
 	ADDQ         R12, R10
-	VBROADCASTSS 32(R9), Y8
-	VMOVUPS      64(R8), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y0, Y0
-	VMOVUPS      96(R8), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y1, Y1
-	VMOVUPS      64(R8)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VMOVUPS      96(R8)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y3, Y3
-	VMOVUPS      64(R8)(DX*2), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R8)(DX*2), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R10), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R10), Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	VBROADCASTSS 36(R9), Y8
-	VMOVUPS      64(R8), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y0, Y0
-	VMOVUPS      96(R8), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y1, Y1
-	VMOVUPS      64(R8)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VMOVUPS      96(R8)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y3, Y3
-	VMOVUPS      64(R8)(DX*2), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R8)(DX*2), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R10), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R10), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 32(R9), Y9
+	VBROADCASTSS 36(R9), Y10
+	VMOVUPS      64(R8), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VMOVUPS      96(R8), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VMOVUPS      64(R8)(DX*1), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VMOVUPS      96(R8)(DX*1), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VMOVUPS      64(R8)(DX*2), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VMOVUPS      96(R8)(DX*2), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VMOVUPS      64(R10), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VMOVUPS      96(R10), Y11
+	VPXOR        Y9, Y11, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	ADDQ         R12, R8
 	ADDQ         R12, R10
 	ADDQ         $+32, R9
@@ -6127,64 +5954,48 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R9), Y8
-	VMOVUPS      64(R8), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y0, Y0
-	VMOVUPS      96(R8), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y1, Y1
-	VMOVUPS      64(R8)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VMOVUPS      96(R8)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y3, Y3
-	VMOVUPS      64(R8)(DX*2), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R8)(DX*2), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R10), Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R10), Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	VBROADCASTSS 12(R9), Y8
-	VMOVUPS      64(R8), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y0, Y0
-	VMOVUPS      96(R8), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y1, Y1
-	VMOVUPS      64(R8)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VMOVUPS      96(R8)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y3, Y3
-	VMOVUPS      64(R8)(DX*2), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R8)(DX*2), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R10), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R10), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 8(R9), Y9
+	VBROADCASTSS 12(R9), Y10
+	VMOVUPS      64(R8), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VMOVUPS      96(R8), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VMOVUPS      64(R8)(DX*1), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VMOVUPS      96(R8)(DX*1), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VMOVUPS      64(R8)(DX*2), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VMOVUPS      96(R8)(DX*2), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VMOVUPS      64(R10), Y11
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VMOVUPS      96(R10), Y11
+	VPXOR        Y9, Y11, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	ADDQ         R12, R8
 	ADDQ         R12, R10
 	ADDQ         $+8, R9
@@ -6206,65 +6017,64 @@ done6:
 	ADDQ         R11, R12
 	ADDQ         R11, R12
 	ADDQ         R11, R12
-	VBROADCASTSS 4(R9), Y8
-	VPSLLD       $0x07, Y8, Y8
-	VPSUBD       Y8, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VPSUBD       Y8, Y1, Y1
+	VBROADCASTSS 4(R9), Y9
+	VPSUBD       Y9, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VPSUBD       Y8, Y2, Y2
+	VPSUBD       Y9, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VPSUBD       Y8, Y3, Y3
+	VPSUBD       Y9, Y3, Y3
 	VMOVUPS      Y3, Y3
-	VPSUBD       Y8, Y4, Y4
+	VPSUBD       Y9, Y4, Y4
 	VMOVUPS      Y4, Y4
-	VPSUBD       Y8, Y5, Y5
+	VPSUBD       Y9, Y5, Y5
 	VMOVUPS      Y5, Y5
-	VPSUBD       Y8, Y6, Y6
+	VPSUBD       Y9, Y6, Y6
 	VMOVUPS      Y6, Y6
-	VPSUBD       Y8, Y7, Y7
+	VPSUBD       Y9, Y7, Y7
 	VMOVUPS      Y7, Y7
-	VBROADCASTSS (R9), Y8
-	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R10), Y9
-	VMULPS       Y9, Y8, Y9
-	VMULPS       Y9, Y0, Y0
-	VMOVUPS      Y0, Y0
+	VPSUBD       Y9, Y8, Y8
+	VMOVUPS      Y8, Y8
+	VBROADCASTSS (R9), Y9
 	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R10), Y9
-	VMULPS       Y9, Y8, Y9
-	VMULPS       Y9, Y1, Y1
+	VMOVUPS      (R10), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y1, Y1
 	VMOVUPS      Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      (R10)(R11*1), Y9
-	VMULPS       Y9, Y8, Y9
-	VMULPS       Y9, Y2, Y2
+	VMOVUPS      32(R10), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y2, Y2
 	VMOVUPS      Y2, Y2
 	VCVTDQ2PS    Y3, Y3
-	VMOVUPS      32(R10)(R11*1), Y9
-	VMULPS       Y9, Y8, Y9
-	VMULPS       Y9, Y3, Y3
+	VMOVUPS      (R10)(R11*1), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y3, Y3
 	VMOVUPS      Y3, Y3
 	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      (R10)(R11*2), Y9
-	VMULPS       Y9, Y8, Y9
-	VMULPS       Y9, Y4, Y4
+	VMOVUPS      32(R10)(R11*1), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y4, Y4
 	VMOVUPS      Y4, Y4
 	VCVTDQ2PS    Y5, Y5
-	VMOVUPS      32(R10)(R11*2), Y9
-	VMULPS       Y9, Y8, Y9
-	VMULPS       Y9, Y5, Y5
+	VMOVUPS      (R10)(R11*2), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y5, Y5
 	VMOVUPS      Y5, Y5
 	VCVTDQ2PS    Y6, Y6
-	VMOVUPS      (R12), Y9
-	VMULPS       Y9, Y8, Y9
-	VMULPS       Y9, Y6, Y6
+	VMOVUPS      32(R10)(R11*2), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y6, Y6
 	VMOVUPS      Y6, Y6
 	VCVTDQ2PS    Y7, Y7
-	VMOVUPS      32(R12), Y9
-	VMULPS       Y9, Y8, Y8
-	VMULPS       Y8, Y7, Y7
+	VMOVUPS      (R12), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y7, Y7
 	VMOVUPS      Y7, Y7
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      32(R12), Y10
+	VMULPS       Y10, Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      Y8, Y8
 	ADDQ         R8, R9
 	MOVQ         tileFields_init+0(AX), R8
 	CMPQ         R8, $+0
@@ -6275,30 +6085,30 @@ done6:
 	IMULQ        R8, R9
 	MOVQ         tileFields_init+0(AX), R10
 	ADDQ         R10, R9
-	VMOVUPS      (R9), Y8
-	VADDPS       Y8, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VMOVUPS      32(R9), Y8
-	VADDPS       Y8, Y1, Y1
+	VMOVUPS      (R9), Y9
+	VADDPS       Y9, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VMOVUPS      64(R9), Y8
-	VADDPS       Y8, Y2, Y2
+	VMOVUPS      32(R9), Y9
+	VADDPS       Y9, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VMOVUPS      96(R9), Y8
-	VADDPS       Y8, Y3, Y3
+	VMOVUPS      64(R9), Y9
+	VADDPS       Y9, Y3, Y3
 	VMOVUPS      Y3, Y3
-	VMOVUPS      128(R9), Y8
-	VADDPS       Y8, Y4, Y4
+	VMOVUPS      96(R9), Y9
+	VADDPS       Y9, Y4, Y4
 	VMOVUPS      Y4, Y4
-	VMOVUPS      160(R9), Y8
-	VADDPS       Y8, Y5, Y5
+	VMOVUPS      128(R9), Y9
+	VADDPS       Y9, Y5, Y5
 	VMOVUPS      Y5, Y5
-	VMOVUPS      192(R9), Y8
-	VADDPS       Y8, Y6, Y6
+	VMOVUPS      160(R9), Y9
+	VADDPS       Y9, Y6, Y6
 	VMOVUPS      Y6, Y6
-	VMOVUPS      224(R9), Y8
-	VADDPS       Y8, Y7, Y7
+	VMOVUPS      192(R9), Y9
+	VADDPS       Y9, Y7, Y7
 	VMOVUPS      Y7, Y7
+	VMOVUPS      224(R9), Y9
+	VADDPS       Y9, Y8, Y8
+	VMOVUPS      Y8, Y8
 	ADDQ         R8, R9
 
 skip7:
@@ -6308,14 +6118,14 @@ skip7:
 	IMULQ   R8, R9
 	MOVQ    tileFields_c+0(AX), R10
 	ADDQ    R10, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
-	VMOVUPS Y4, 128(R9)
-	VMOVUPS Y5, 160(R9)
-	VMOVUPS Y6, 192(R9)
-	VMOVUPS Y7, 224(R9)
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, 64(R9)
+	VMOVUPS Y4, 96(R9)
+	VMOVUPS Y5, 128(R9)
+	VMOVUPS Y6, 160(R9)
+	VMOVUPS Y7, 192(R9)
+	VMOVUPS Y8, 224(R9)
 	ADDQ    R8, R9
 	ADDQ    $+1, CX
 	ADDQ    $-1, DI
@@ -6330,6 +6140,7 @@ done2:
 // func avx2ByteTile2x16(t *struct{})
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2ByteTile2x16(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Y0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -6345,10 +6156,10 @@ TEXT ·avx2ByteTile2x16(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VMOVUPS    all00000000<>+0(SB), Y0
 	VMOVUPS    all00000000<>+0(SB), Y1
 	VMOVUPS    all00000000<>+0(SB), Y2
 	VMOVUPS    all00000000<>+0(SB), Y3
+	VMOVUPS    all00000000<>+0(SB), Y4
 	MOVQ       tileFields_cRow+0(AX), SI
 	SHLQ       $0x02, SI
 	MOVQ       CX, DI
@@ -6376,113 +6187,97 @@ loop3:
 	PREFETCHT1   (DX)
 	MOVQ         tileFields_aheadBytes+0(AX), R11
 	ADDQ         R11, DX
-	VBROADCASTSS 8(DI), Y4
-	VMOVUPS      64(R8), Y5
-	VPMADDWD     Y4, Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VMOVUPS      96(R8), Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y1, Y1
-	VBROADCASTSS 8(DI)(SI*1), Y4
-	VPMADDWD     Y4, Y5, Y5
+	VBROADCASTSS 8(DI), Y5
+	VBROADCASTSS 12(DI), Y6
+	VMOVUPS      64(R8), Y7
+	VPXOR        Y5, Y7, Y8
+	VPMADDUBSW   Y8, Y6, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VMOVUPS      96(R8), Y8
+	VPXOR        Y5, Y8, Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
 	VPADDD       Y5, Y2, Y2
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y3, Y3
-	VBROADCASTSS 12(DI), Y4
-	VMOVUPS      64(R8), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VMOVUPS      96(R8), Y6
-	VPSRAW       $0x08, Y6, Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y1, Y1
-	VBROADCASTSS 12(DI)(SI*1), Y4
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS 8(DI)(SI*1), Y5
+	VBROADCASTSS 12(DI)(SI*1), Y6
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VPXOR        Y5, Y8, Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y4, Y4
 	ADDQ         R10, R8
-	VBROADCASTSS 16(DI), Y4
-	VMOVUPS      64(R8), Y5
-	VPMADDWD     Y4, Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VMOVUPS      96(R8), Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y1, Y1
-	VBROADCASTSS 16(DI)(SI*1), Y4
-	VPMADDWD     Y4, Y5, Y5
+	VBROADCASTSS 16(DI), Y5
+	VBROADCASTSS 20(DI), Y6
+	VMOVUPS      64(R8), Y7
+	VPXOR        Y5, Y7, Y8
+	VPMADDUBSW   Y8, Y6, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VMOVUPS      96(R8), Y8
+	VPXOR        Y5, Y8, Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
 	VPADDD       Y5, Y2, Y2
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y3, Y3
-	VBROADCASTSS 20(DI), Y4
-	VMOVUPS      64(R8), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VMOVUPS      96(R8), Y6
-	VPSRAW       $0x08, Y6, Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y1, Y1
-	VBROADCASTSS 20(DI)(SI*1), Y4
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS 16(DI)(SI*1), Y5
+	VBROADCASTSS 20(DI)(SI*1), Y6
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VPXOR        Y5, Y8, Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y4, Y4
 	ADDQ         R10, R8
-	VBROADCASTSS 24(DI), Y4
-	VMOVUPS      64(R8), Y5
-	VPMADDWD     Y4, Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VMOVUPS      96(R8), Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y1, Y1
-	VBROADCASTSS 24(DI)(SI*1), Y4
-	VPMADDWD     Y4, Y5, Y5
+	VBROADCASTSS 24(DI), Y5
+	VBROADCASTSS 28(DI), Y6
+	VMOVUPS      64(R8), Y7
+	VPXOR        Y5, Y7, Y8
+	VPMADDUBSW   Y8, Y6, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VMOVUPS      96(R8), Y8
+	VPXOR        Y5, Y8, Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
 	VPADDD       Y5, Y2, Y2
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y3, Y3
-	VBROADCASTSS 28(DI), Y4
-	VMOVUPS      64(R8), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VMOVUPS      96(R8), Y6
-	VPSRAW       $0x08, Y6, Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y1, Y1
-	VBROADCASTSS 28(DI)(SI*1), Y4
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS 24(DI)(SI*1), Y5
+	VBROADCASTSS 28(DI)(SI*1), Y6
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VPXOR        Y5, Y8, Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y4, Y4
 	ADDQ         R10, R8
-	VBROADCASTSS 32(DI), Y4
-	VMOVUPS      64(R8), Y5
-	VPMADDWD     Y4, Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VMOVUPS      96(R8), Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y1, Y1
-	VBROADCASTSS 32(DI)(SI*1), Y4
-	VPMADDWD     Y4, Y5, Y5
+	VBROADCASTSS 32(DI), Y5
+	VBROADCASTSS 36(DI), Y6
+	VMOVUPS      64(R8), Y7
+	VPXOR        Y5, Y7, Y8
+	VPMADDUBSW   Y8, Y6, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VMOVUPS      96(R8), Y8
+	VPXOR        Y5, Y8, Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
 	VPADDD       Y5, Y2, Y2
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y3, Y3
-	VBROADCASTSS 36(DI), Y4
-	VMOVUPS      64(R8), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VMOVUPS      96(R8), Y6
-	VPSRAW       $0x08, Y6, Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y1, Y1
-	VBROADCASTSS 36(DI)(SI*1), Y4
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS 32(DI)(SI*1), Y5
+	VBROADCASTSS 36(DI)(SI*1), Y6
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VPXOR        Y5, Y8, Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y4, Y4
 	ADDQ         R10, R8
 	ADDQ         $+32, DI
 	ADDQ         $-4, R9
@@ -6494,32 +6289,28 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(DI), Y4
-	VMOVUPS      64(R8), Y5
-	VPMADDWD     Y4, Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VMOVUPS      96(R8), Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y1, Y1
-	VBROADCASTSS 8(DI)(SI*1), Y4
-	VPMADDWD     Y4, Y5, Y5
+	VBROADCASTSS 8(DI), Y5
+	VBROADCASTSS 12(DI), Y6
+	VMOVUPS      64(R8), Y7
+	VPXOR        Y5, Y7, Y8
+	VPMADDUBSW   Y8, Y6, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VMOVUPS      96(R8), Y8
+	VPXOR        Y5, Y8, Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
 	VPADDD       Y5, Y2, Y2
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y3, Y3
-	VBROADCASTSS 12(DI), Y4
-	VMOVUPS      64(R8), Y5
-	VPSRAW       $0x08, Y5, Y5
-	VPMADDWD     Y4, Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VMOVUPS      96(R8), Y6
-	VPSRAW       $0x08, Y6, Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y1, Y1
-	VBROADCASTSS 12(DI)(SI*1), Y4
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y3, Y3
+	VBROADCASTSS 8(DI)(SI*1), Y5
+	VBROADCASTSS 12(DI)(SI*1), Y6
+	VPXOR        Y5, Y7, Y7
+	VPMADDUBSW   Y7, Y6, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VPXOR        Y5, Y8, Y5
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     Y0, Y5, Y5
+	VPADDD       Y5, Y4, Y4
 	ADDQ         R10, R8
 	ADDQ         $+8, DI
 	ADDQ         $-1, R9
@@ -6536,41 +6327,39 @@ done6:
 	MOVQ         tileFields_b+0(AX), R8
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
-	VBROADCASTSS 4(DI), Y4
-	VPSLLD       $0x07, Y4, Y4
-	VPSUBD       Y4, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VPSUBD       Y4, Y1, Y1
+	VBROADCASTSS 4(DI), Y5
+	VPSUBD       Y5, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VBROADCASTSS (DI), Y4
-	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R8), Y5
-	VMULPS       Y5, Y4, Y5
-	VMULPS       Y5, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R8), Y5
-	VMULPS       Y5, Y4, Y4
-	VMULPS       Y4, Y1, Y1
-	VMOVUPS      Y1, Y1
-	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Y4
-	VPSLLD       $0x07, Y4, Y4
-	VPSUBD       Y4, Y2, Y2
+	VPSUBD       Y5, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VPSUBD       Y4, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VBROADCASTSS (DI), Y4
+	VBROADCASTSS (DI), Y5
+	VCVTDQ2PS    Y1, Y1
+	VMOVUPS      (R8), Y6
+	VMULPS       Y6, Y5, Y6
+	VMULPS       Y6, Y1, Y1
+	VMOVUPS      Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      (R8), Y5
-	VMULPS       Y5, Y4, Y5
+	VMOVUPS      32(R8), Y6
+	VMULPS       Y6, Y5, Y5
 	VMULPS       Y5, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VCVTDQ2PS    Y3, Y3
-	VMOVUPS      32(R8), Y5
-	VMULPS       Y5, Y4, Y4
-	VMULPS       Y4, Y3, Y3
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Y5
+	VPSUBD       Y5, Y3, Y3
 	VMOVUPS      Y3, Y3
+	VPSUBD       Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (DI), Y5
+	VCVTDQ2PS    Y3, Y3
+	VMOVUPS      (R8), Y6
+	VMULPS       Y6, Y5, Y6
+	VMULPS       Y6, Y3, Y3
+	VMOVUPS      Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      32(R8), Y6
+	VMULPS       Y6, Y5, Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
 	ADDQ         SI, DI
 	MOVQ         tileFields_init+0(AX), SI
 	CMPQ         SI, $+0
@@ -6581,19 +6370,19 @@ done6:
 	IMULQ        SI, DI
 	MOVQ         tileFields_init+0(AX), R8
 	ADDQ         R8, DI
-	VMOVUPS      (DI), Y4
-	VADDPS       Y4, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VMOVUPS      32(DI), Y4
-	VADDPS       Y4, Y1, Y1
+	VMOVUPS      (DI), Y5
+	VADDPS       Y5, Y1, Y1
 	VMOVUPS      Y1, Y1
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Y4
-	VADDPS       Y4, Y2, Y2
+	VMOVUPS      32(DI), Y5
+	VADDPS       Y5, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VMOVUPS      32(DI), Y4
-	VADDPS       Y4, Y3, Y3
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y5
+	VADDPS       Y5, Y3, Y3
 	VMOVUPS      Y3, Y3
+	VMOVUPS      32(DI), Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
 	ADDQ         SI, DI
 
 skip7:
@@ -6603,11 +6392,11 @@ skip7:
 	IMULQ   SI, DI
 	MOVQ    tileFields_c+0(AX), R8
 	ADDQ    R8, DI
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
 	ADDQ    SI, DI
-	VMOVUPS Y2, (DI)
-	VMOVUPS Y3, 32(DI)
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y4, 32(DI)
 	ADDQ    SI, DI
 	ADDQ    $+2, CX
 	ADDQ    $-1, BX
@@ -6622,6 +6411,7 @@ done2:
 // func avx2ByteTile2x32(t *struct{})
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2ByteTile2x32(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Y0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -6637,7 +6427,6 @@ TEXT ·avx2ByteTile2x32(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VMOVUPS    all00000000<>+0(SB), Y0
 	VMOVUPS    all00000000<>+0(SB), Y1
 	VMOVUPS    all00000000<>+0(SB), Y2
 	VMOVUPS    all00000000<>+0(SB), Y3
@@ -6645,6 +6434,7 @@ loop1:
 	VMOVUPS    all00000000<>+0(SB), Y5
 	VMOVUPS    all00000000<>+0(SB), Y6
 	VMOVUPS    all00000000<>+0(SB), Y7
+	VMOVUPS    all00000000<>+0(SB), Y8
 	MOVQ       tileFields_cRow+0(AX), DI
 	SHLQ       $0x02, DI
 	MOVQ       CX, R8
@@ -6675,201 +6465,169 @@ loop3:
 	PREFETCHT1   (BX)(DX*1)
 	MOVQ         tileFields_aheadBytes+0(AX), R12
 	ADDQ         R12, BX
-	VBROADCASTSS 8(R8), Y8
-	VMOVUPS      64(R9), Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
-	VBROADCASTSS 8(R8)(DI*1), Y10
-	VPMADDWD     Y10, Y9, Y9
+	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 12(R8), Y10
+	VMOVUPS      64(R9), Y11
+	VPXOR        Y9, Y11, Y12
+	VPMADDUBSW   Y12, Y10, Y12
+	VPMADDWD     Y0, Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VMOVUPS      96(R9), Y12
+	VPXOR        Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VMOVUPS      64(R9)(DX*1), Y13
+	VPXOR        Y9, Y13, Y14
+	VPMADDUBSW   Y14, Y10, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VMOVUPS      96(R9)(DX*1), Y14
+	VPXOR        Y9, Y14, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
 	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R9), Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y1, Y1
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R9)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R9)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	VBROADCASTSS 12(R8), Y8
-	VMOVUPS      64(R9), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
+	VBROADCASTSS 8(R8)(DI*1), Y9
 	VBROADCASTSS 12(R8)(DI*1), Y10
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R9), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y1, Y1
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R9)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R9)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPXOR        Y9, Y12, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VPXOR        Y9, Y13, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPXOR        Y9, Y14, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	ADDQ         R11, R9
-	VBROADCASTSS 16(R8), Y8
-	VMOVUPS      64(R9), Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
-	VBROADCASTSS 16(R8)(DI*1), Y10
-	VPMADDWD     Y10, Y9, Y9
+	VBROADCASTSS 16(R8), Y9
+	VBROADCASTSS 20(R8), Y10
+	VMOVUPS      64(R9), Y11
+	VPXOR        Y9, Y11, Y12
+	VPMADDUBSW   Y12, Y10, Y12
+	VPMADDWD     Y0, Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VMOVUPS      96(R9), Y12
+	VPXOR        Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VMOVUPS      64(R9)(DX*1), Y13
+	VPXOR        Y9, Y13, Y14
+	VPMADDUBSW   Y14, Y10, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VMOVUPS      96(R9)(DX*1), Y14
+	VPXOR        Y9, Y14, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
 	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R9), Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y1, Y1
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R9)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R9)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	VBROADCASTSS 20(R8), Y8
-	VMOVUPS      64(R9), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
+	VBROADCASTSS 16(R8)(DI*1), Y9
 	VBROADCASTSS 20(R8)(DI*1), Y10
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R9), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y1, Y1
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R9)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R9)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPXOR        Y9, Y12, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VPXOR        Y9, Y13, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPXOR        Y9, Y14, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	ADDQ         R11, R9
-	VBROADCASTSS 24(R8), Y8
-	VMOVUPS      64(R9), Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
-	VBROADCASTSS 24(R8)(DI*1), Y10
-	VPMADDWD     Y10, Y9, Y9
+	VBROADCASTSS 24(R8), Y9
+	VBROADCASTSS 28(R8), Y10
+	VMOVUPS      64(R9), Y11
+	VPXOR        Y9, Y11, Y12
+	VPMADDUBSW   Y12, Y10, Y12
+	VPMADDWD     Y0, Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VMOVUPS      96(R9), Y12
+	VPXOR        Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VMOVUPS      64(R9)(DX*1), Y13
+	VPXOR        Y9, Y13, Y14
+	VPMADDUBSW   Y14, Y10, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VMOVUPS      96(R9)(DX*1), Y14
+	VPXOR        Y9, Y14, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
 	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R9), Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y1, Y1
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R9)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R9)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	VBROADCASTSS 28(R8), Y8
-	VMOVUPS      64(R9), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
+	VBROADCASTSS 24(R8)(DI*1), Y9
 	VBROADCASTSS 28(R8)(DI*1), Y10
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R9), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y1, Y1
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R9)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R9)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPXOR        Y9, Y12, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VPXOR        Y9, Y13, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPXOR        Y9, Y14, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	ADDQ         R11, R9
-	VBROADCASTSS 32(R8), Y8
-	VMOVUPS      64(R9), Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
-	VBROADCASTSS 32(R8)(DI*1), Y10
-	VPMADDWD     Y10, Y9, Y9
+	VBROADCASTSS 32(R8), Y9
+	VBROADCASTSS 36(R8), Y10
+	VMOVUPS      64(R9), Y11
+	VPXOR        Y9, Y11, Y12
+	VPMADDUBSW   Y12, Y10, Y12
+	VPMADDWD     Y0, Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VMOVUPS      96(R9), Y12
+	VPXOR        Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VMOVUPS      64(R9)(DX*1), Y13
+	VPXOR        Y9, Y13, Y14
+	VPMADDUBSW   Y14, Y10, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VMOVUPS      96(R9)(DX*1), Y14
+	VPXOR        Y9, Y14, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
 	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R9), Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y1, Y1
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R9)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R9)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	VBROADCASTSS 36(R8), Y8
-	VMOVUPS      64(R9), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
+	VBROADCASTSS 32(R8)(DI*1), Y9
 	VBROADCASTSS 36(R8)(DI*1), Y10
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R9), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y1, Y1
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R9)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R9)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPXOR        Y9, Y12, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VPXOR        Y9, Y13, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPXOR        Y9, Y14, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	ADDQ         R11, R9
 	ADDQ         $+32, R8
 	ADDQ         $-4, R10
@@ -6881,54 +6639,46 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R8), Y8
-	VMOVUPS      64(R9), Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
-	VBROADCASTSS 8(R8)(DI*1), Y10
-	VPMADDWD     Y10, Y9, Y9
+	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 12(R8), Y10
+	VMOVUPS      64(R9), Y11
+	VPXOR        Y9, Y11, Y12
+	VPMADDUBSW   Y12, Y10, Y12
+	VPMADDWD     Y0, Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VMOVUPS      96(R9), Y12
+	VPXOR        Y9, Y12, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VMOVUPS      64(R9)(DX*1), Y13
+	VPXOR        Y9, Y13, Y14
+	VPMADDUBSW   Y14, Y10, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VMOVUPS      96(R9)(DX*1), Y14
+	VPXOR        Y9, Y14, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
 	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R9), Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y1, Y1
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R9)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R9)(DX*1), Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	VBROADCASTSS 12(R8), Y8
-	VMOVUPS      64(R9), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
+	VBROADCASTSS 8(R8)(DI*1), Y9
 	VBROADCASTSS 12(R8)(DI*1), Y10
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y4, Y4
-	VMOVUPS      96(R9), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y1, Y1
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y5, Y5
-	VMOVUPS      64(R9)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VMOVUPS      96(R9)(DX*1), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPXOR        Y9, Y12, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VPXOR        Y9, Y13, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPXOR        Y9, Y14, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	ADDQ         R11, R9
 	ADDQ         $+8, R8
 	ADDQ         $-1, R10
@@ -6945,69 +6695,67 @@ done6:
 	MOVQ         tileFields_b+0(AX), R9
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
-	VBROADCASTSS 4(R8), Y8
-	VPSLLD       $0x07, Y8, Y8
-	VPSUBD       Y8, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VPSUBD       Y8, Y1, Y1
+	VBROADCASTSS 4(R8), Y9
+	VPSUBD       Y9, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VPSUBD       Y8, Y2, Y2
+	VPSUBD       Y9, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VPSUBD       Y8, Y3, Y3
+	VPSUBD       Y9, Y3, Y3
 	VMOVUPS      Y3, Y3
-	VBROADCASTSS (R8), Y8
-	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R9), Y9
-	VMULPS       Y9, Y8, Y9
-	VMULPS       Y9, Y0, Y0
-	VMOVUPS      Y0, Y0
+	VPSUBD       Y9, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (R8), Y9
 	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R9), Y9
-	VMULPS       Y9, Y8, Y9
-	VMULPS       Y9, Y1, Y1
+	VMOVUPS      (R9), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y1, Y1
 	VMOVUPS      Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      (R9)(R10*1), Y9
-	VMULPS       Y9, Y8, Y9
-	VMULPS       Y9, Y2, Y2
+	VMOVUPS      32(R9), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y2, Y2
 	VMOVUPS      Y2, Y2
 	VCVTDQ2PS    Y3, Y3
-	VMOVUPS      32(R9)(R10*1), Y9
-	VMULPS       Y9, Y8, Y8
-	VMULPS       Y8, Y3, Y3
+	VMOVUPS      (R9)(R10*1), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y3, Y3
 	VMOVUPS      Y3, Y3
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Y8
-	VPSLLD       $0x07, Y8, Y8
-	VPSUBD       Y8, Y4, Y4
-	VMOVUPS      Y4, Y4
-	VPSUBD       Y8, Y5, Y5
-	VMOVUPS      Y5, Y5
-	VPSUBD       Y8, Y6, Y6
-	VMOVUPS      Y6, Y6
-	VPSUBD       Y8, Y7, Y7
-	VMOVUPS      Y7, Y7
-	VBROADCASTSS (R8), Y8
 	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      (R9), Y9
-	VMULPS       Y9, Y8, Y9
+	VMOVUPS      32(R9)(R10*1), Y10
+	VMULPS       Y10, Y9, Y9
 	VMULPS       Y9, Y4, Y4
 	VMOVUPS      Y4, Y4
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Y9
+	VPSUBD       Y9, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VPSUBD       Y9, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VPSUBD       Y9, Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPSUBD       Y9, Y8, Y8
+	VMOVUPS      Y8, Y8
+	VBROADCASTSS (R8), Y9
 	VCVTDQ2PS    Y5, Y5
-	VMOVUPS      32(R9), Y9
-	VMULPS       Y9, Y8, Y9
-	VMULPS       Y9, Y5, Y5
+	VMOVUPS      (R9), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y5, Y5
 	VMOVUPS      Y5, Y5
 	VCVTDQ2PS    Y6, Y6
-	VMOVUPS      (R9)(R10*1), Y9
-	VMULPS       Y9, Y8, Y9
-	VMULPS       Y9, Y6, Y6
+	VMOVUPS      32(R9), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y6, Y6
 	VMOVUPS      Y6, Y6
 	VCVTDQ2PS    Y7, Y7
-	VMOVUPS      32(R9)(R10*1), Y9
-	VMULPS       Y9, Y8, Y8
-	VMULPS       Y8, Y7, Y7
+	VMOVUPS      (R9)(R10*1), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y7, Y7
 	VMOVUPS      Y7, Y7
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      32(R9)(R10*1), Y10
+	VMULPS       Y10, Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      Y8, Y8
 	ADDQ         DI, R8
 	MOVQ         tileFields_init+0(AX), DI
 	CMPQ         DI, $+0
@@ -7018,31 +6766,31 @@ done6:
 	IMULQ        DI, R8
 	MOVQ         tileFields_init+0(AX), R9
 	ADDQ         R9, R8
-	VMOVUPS      (R8), Y8
-	VADDPS       Y8, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VMOVUPS      32(R8), Y8
-	VADDPS       Y8, Y1, Y1
+	VMOVUPS      (R8), Y9
+	VADDPS       Y9, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VMOVUPS      64(R8), Y8
-	VADDPS       Y8, Y2, Y2
+	VMOVUPS      32(R8), Y9
+	VADDPS       Y9, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VMOVUPS      96(R8), Y8
-	VADDPS       Y8, Y3, Y3
+	VMOVUPS      64(R8), Y9
+	VADDPS       Y9, Y3, Y3
 	VMOVUPS      Y3, Y3
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Y8
-	VADDPS       Y8, Y4, Y4
+	VMOVUPS      96(R8), Y9
+	VADDPS       Y9, Y4, Y4
 	VMOVUPS      Y4, Y4
-	VMOVUPS      32(R8), Y8
-	VADDPS       Y8, Y5, Y5
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Y9
+	VADDPS       Y9, Y5, Y5
 	VMOVUPS      Y5, Y5
-	VMOVUPS      64(R8), Y8
-	VADDPS       Y8, Y6, Y6
+	VMOVUPS      32(R8), Y9
+	VADDPS       Y9, Y6, Y6
 	VMOVUPS      Y6, Y6
-	VMOVUPS      96(R8), Y8
-	VADDPS       Y8, Y7, Y7
+	VMOVUPS      64(R8), Y9
+	VADDPS       Y9, Y7, Y7
 	VMOVUPS      Y7, Y7
+	VMOVUPS      96(R8), Y9
+	VADDPS       Y9, Y8, Y8
+	VMOVUPS      Y8, Y8
 	ADDQ         DI, R8
 
 skip7:
@@ -7052,15 +6800,15 @@ skip7:
 	IMULQ   DI, R8
 	MOVQ    tileFields_c+0(AX), R9
 	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	VMOVUPS Y2, 64(R8)
-	VMOVUPS Y3, 96(R8)
+	VMOVUPS Y1, (R8)
+	VMOVUPS Y2, 32(R8)
+	VMOVUPS Y3, 64(R8)
+	VMOVUPS Y4, 96(R8)
 	ADDQ    DI, R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, 32(R8)
-	VMOVUPS Y6, 64(R8)
-	VMOVUPS Y7, 96(R8)
+	VMOVUPS Y5, (R8)
+	VMOVUPS Y6, 32(R8)
+	VMOVUPS Y7, 64(R8)
+	VMOVUPS Y8, 96(R8)
 	ADDQ    DI, R8
 	ADDQ    $+2, CX
 	ADDQ    $-1, SI
@@ -7075,6 +6823,7 @@ done2:
 // func avx2ByteTile3x16(t *struct{})
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2ByteTile3x16(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Y0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -7090,12 +6839,12 @@ TEXT ·avx2ByteTile3x16(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VMOVUPS    all00000000<>+0(SB), Y0
 	VMOVUPS    all00000000<>+0(SB), Y1
 	VMOVUPS    all00000000<>+0(SB), Y2
 	VMOVUPS    all00000000<>+0(SB), Y3
 	VMOVUPS    all00000000<>+0(SB), Y4
 	VMOVUPS    all00000000<>+0(SB), Y5
+	VMOVUPS    all00000000<>+0(SB), Y6
 	MOVQ       tileFields_cRow+0(AX), SI
 	SHLQ       $0x02, SI
 	MOVQ       CX, DI
@@ -7125,153 +6874,137 @@ loop3:
 	PREFETCHT1   (DX)
 	MOVQ         tileFields_aheadBytes+0(AX), R11
 	ADDQ         R11, DX
-	VBROADCASTSS 8(DI), Y6
-	VMOVUPS      64(R8), Y7
-	VPMADDWD     Y6, Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VMOVUPS      96(R8), Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 8(DI)(SI*1), Y6
-	VPMADDWD     Y6, Y7, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 8(DI)(SI*2), Y6
-	VPMADDWD     Y6, Y7, Y7
+	VBROADCASTSS 8(DI), Y7
+	VBROADCASTSS 12(DI), Y8
+	VMOVUPS      64(R8), Y9
+	VPXOR        Y7, Y9, Y10
+	VPMADDUBSW   Y10, Y8, Y10
+	VPMADDWD     Y0, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VMOVUPS      96(R8), Y10
+	VPXOR        Y7, Y10, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 8(DI)(SI*1), Y7
+	VBROADCASTSS 12(DI)(SI*1), Y8
+	VPXOR        Y7, Y9, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VPXOR        Y7, Y10, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
 	VPADDD       Y7, Y4, Y4
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y5, Y5
-	VBROADCASTSS 12(DI), Y6
-	VMOVUPS      64(R8), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VMOVUPS      96(R8), Y8
-	VPSRAW       $0x08, Y8, Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 12(DI)(SI*1), Y6
-	VPMADDWD     Y6, Y7, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 12(DI)(SI*2), Y6
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 8(DI)(SI*2), Y7
+	VBROADCASTSS 12(DI)(SI*2), Y8
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y5, Y5
+	VPXOR        Y7, Y10, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y6, Y6
 	ADDQ         R10, R8
-	VBROADCASTSS 16(DI), Y6
-	VMOVUPS      64(R8), Y7
-	VPMADDWD     Y6, Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VMOVUPS      96(R8), Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 16(DI)(SI*1), Y6
-	VPMADDWD     Y6, Y7, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 16(DI)(SI*2), Y6
-	VPMADDWD     Y6, Y7, Y7
+	VBROADCASTSS 16(DI), Y7
+	VBROADCASTSS 20(DI), Y8
+	VMOVUPS      64(R8), Y9
+	VPXOR        Y7, Y9, Y10
+	VPMADDUBSW   Y10, Y8, Y10
+	VPMADDWD     Y0, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VMOVUPS      96(R8), Y10
+	VPXOR        Y7, Y10, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 16(DI)(SI*1), Y7
+	VBROADCASTSS 20(DI)(SI*1), Y8
+	VPXOR        Y7, Y9, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VPXOR        Y7, Y10, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
 	VPADDD       Y7, Y4, Y4
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y5, Y5
-	VBROADCASTSS 20(DI), Y6
-	VMOVUPS      64(R8), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VMOVUPS      96(R8), Y8
-	VPSRAW       $0x08, Y8, Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 20(DI)(SI*1), Y6
-	VPMADDWD     Y6, Y7, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 20(DI)(SI*2), Y6
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 16(DI)(SI*2), Y7
+	VBROADCASTSS 20(DI)(SI*2), Y8
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y5, Y5
+	VPXOR        Y7, Y10, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y6, Y6
 	ADDQ         R10, R8
-	VBROADCASTSS 24(DI), Y6
-	VMOVUPS      64(R8), Y7
-	VPMADDWD     Y6, Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VMOVUPS      96(R8), Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 24(DI)(SI*1), Y6
-	VPMADDWD     Y6, Y7, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 24(DI)(SI*2), Y6
-	VPMADDWD     Y6, Y7, Y7
+	VBROADCASTSS 24(DI), Y7
+	VBROADCASTSS 28(DI), Y8
+	VMOVUPS      64(R8), Y9
+	VPXOR        Y7, Y9, Y10
+	VPMADDUBSW   Y10, Y8, Y10
+	VPMADDWD     Y0, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VMOVUPS      96(R8), Y10
+	VPXOR        Y7, Y10, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 24(DI)(SI*1), Y7
+	VBROADCASTSS 28(DI)(SI*1), Y8
+	VPXOR        Y7, Y9, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VPXOR        Y7, Y10, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
 	VPADDD       Y7, Y4, Y4
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y5, Y5
-	VBROADCASTSS 28(DI), Y6
-	VMOVUPS      64(R8), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VMOVUPS      96(R8), Y8
-	VPSRAW       $0x08, Y8, Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 28(DI)(SI*1), Y6
-	VPMADDWD     Y6, Y7, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 28(DI)(SI*2), Y6
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 24(DI)(SI*2), Y7
+	VBROADCASTSS 28(DI)(SI*2), Y8
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y5, Y5
+	VPXOR        Y7, Y10, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y6, Y6
 	ADDQ         R10, R8
-	VBROADCASTSS 32(DI), Y6
-	VMOVUPS      64(R8), Y7
-	VPMADDWD     Y6, Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VMOVUPS      96(R8), Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 32(DI)(SI*1), Y6
-	VPMADDWD     Y6, Y7, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 32(DI)(SI*2), Y6
-	VPMADDWD     Y6, Y7, Y7
+	VBROADCASTSS 32(DI), Y7
+	VBROADCASTSS 36(DI), Y8
+	VMOVUPS      64(R8), Y9
+	VPXOR        Y7, Y9, Y10
+	VPMADDUBSW   Y10, Y8, Y10
+	VPMADDWD     Y0, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VMOVUPS      96(R8), Y10
+	VPXOR        Y7, Y10, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 32(DI)(SI*1), Y7
+	VBROADCASTSS 36(DI)(SI*1), Y8
+	VPXOR        Y7, Y9, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VPXOR        Y7, Y10, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
 	VPADDD       Y7, Y4, Y4
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y5, Y5
-	VBROADCASTSS 36(DI), Y6
-	VMOVUPS      64(R8), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VMOVUPS      96(R8), Y8
-	VPSRAW       $0x08, Y8, Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 36(DI)(SI*1), Y6
-	VPMADDWD     Y6, Y7, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 36(DI)(SI*2), Y6
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 32(DI)(SI*2), Y7
+	VBROADCASTSS 36(DI)(SI*2), Y8
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y5, Y5
+	VPXOR        Y7, Y10, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y6, Y6
 	ADDQ         R10, R8
 	ADDQ         $+32, DI
 	ADDQ         $-4, R9
@@ -7283,42 +7016,38 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(DI), Y6
-	VMOVUPS      64(R8), Y7
-	VPMADDWD     Y6, Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VMOVUPS      96(R8), Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 8(DI)(SI*1), Y6
-	VPMADDWD     Y6, Y7, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 8(DI)(SI*2), Y6
-	VPMADDWD     Y6, Y7, Y7
+	VBROADCASTSS 8(DI), Y7
+	VBROADCASTSS 12(DI), Y8
+	VMOVUPS      64(R8), Y9
+	VPXOR        Y7, Y9, Y10
+	VPMADDUBSW   Y10, Y8, Y10
+	VPMADDWD     Y0, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VMOVUPS      96(R8), Y10
+	VPXOR        Y7, Y10, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 8(DI)(SI*1), Y7
+	VBROADCASTSS 12(DI)(SI*1), Y8
+	VPXOR        Y7, Y9, Y11
+	VPMADDUBSW   Y11, Y8, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VPXOR        Y7, Y10, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
 	VPADDD       Y7, Y4, Y4
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y5, Y5
-	VBROADCASTSS 12(DI), Y6
-	VMOVUPS      64(R8), Y7
-	VPSRAW       $0x08, Y7, Y7
-	VPMADDWD     Y6, Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VMOVUPS      96(R8), Y8
-	VPSRAW       $0x08, Y8, Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 12(DI)(SI*1), Y6
-	VPMADDWD     Y6, Y7, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 12(DI)(SI*2), Y6
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS 8(DI)(SI*2), Y7
+	VBROADCASTSS 12(DI)(SI*2), Y8
+	VPXOR        Y7, Y9, Y9
+	VPMADDUBSW   Y9, Y8, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y5, Y5
+	VPXOR        Y7, Y10, Y7
+	VPMADDUBSW   Y7, Y8, Y7
+	VPMADDWD     Y0, Y7, Y7
+	VPADDD       Y7, Y6, Y6
 	ADDQ         R10, R8
 	ADDQ         $+8, DI
 	ADDQ         $-1, R9
@@ -7335,59 +7064,56 @@ done6:
 	MOVQ         tileFields_b+0(AX), R8
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
-	VBROADCASTSS 4(DI), Y6
-	VPSLLD       $0x07, Y6, Y6
-	VPSUBD       Y6, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VPSUBD       Y6, Y1, Y1
+	VBROADCASTSS 4(DI), Y7
+	VPSUBD       Y7, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VBROADCASTSS (DI), Y6
-	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R8), Y7
-	VMULPS       Y7, Y6, Y7
-	VMULPS       Y7, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R8), Y7
-	VMULPS       Y7, Y6, Y6
-	VMULPS       Y6, Y1, Y1
-	VMOVUPS      Y1, Y1
-	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Y6
-	VPSLLD       $0x07, Y6, Y6
-	VPSUBD       Y6, Y2, Y2
+	VPSUBD       Y7, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VPSUBD       Y6, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VBROADCASTSS (DI), Y6
+	VBROADCASTSS (DI), Y7
+	VCVTDQ2PS    Y1, Y1
+	VMOVUPS      (R8), Y8
+	VMULPS       Y8, Y7, Y8
+	VMULPS       Y8, Y1, Y1
+	VMOVUPS      Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      (R8), Y7
-	VMULPS       Y7, Y6, Y7
+	VMOVUPS      32(R8), Y8
+	VMULPS       Y8, Y7, Y7
 	VMULPS       Y7, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VCVTDQ2PS    Y3, Y3
-	VMOVUPS      32(R8), Y7
-	VMULPS       Y7, Y6, Y6
-	VMULPS       Y6, Y3, Y3
-	VMOVUPS      Y3, Y3
 	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Y6
-	VPSLLD       $0x07, Y6, Y6
-	VPSUBD       Y6, Y4, Y4
+	VBROADCASTSS 4(DI), Y7
+	VPSUBD       Y7, Y3, Y3
+	VMOVUPS      Y3, Y3
+	VPSUBD       Y7, Y4, Y4
 	VMOVUPS      Y4, Y4
-	VPSUBD       Y6, Y5, Y5
-	VMOVUPS      Y5, Y5
-	VBROADCASTSS (DI), Y6
+	VBROADCASTSS (DI), Y7
+	VCVTDQ2PS    Y3, Y3
+	VMOVUPS      (R8), Y8
+	VMULPS       Y8, Y7, Y8
+	VMULPS       Y8, Y3, Y3
+	VMOVUPS      Y3, Y3
 	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      (R8), Y7
-	VMULPS       Y7, Y6, Y7
+	VMOVUPS      32(R8), Y8
+	VMULPS       Y8, Y7, Y7
 	VMULPS       Y7, Y4, Y4
 	VMOVUPS      Y4, Y4
-	VCVTDQ2PS    Y5, Y5
-	VMOVUPS      32(R8), Y7
-	VMULPS       Y7, Y6, Y6
-	VMULPS       Y6, Y5, Y5
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Y7
+	VPSUBD       Y7, Y5, Y5
 	VMOVUPS      Y5, Y5
+	VPSUBD       Y7, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VBROADCASTSS (DI), Y7
+	VCVTDQ2PS    Y5, Y5
+	VMOVUPS      (R8), Y8
+	VMULPS       Y8, Y7, Y8
+	VMULPS       Y8, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VCVTDQ2PS    Y6, Y6
+	VMOVUPS      32(R8), Y8
+	VMULPS       Y8, Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      Y6, Y6
 	ADDQ         SI, DI
 	MOVQ         tileFields_init+0(AX), SI
 	CMPQ         SI, $+0
@@ -7398,26 +7124,26 @@ done6:
 	IMULQ        SI, DI
 	MOVQ         tileFields_init+0(AX), R8
 	ADDQ         R8, DI
-	VMOVUPS      (DI), Y6
-	VADDPS       Y6, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VMOVUPS      32(DI), Y6
-	VADDPS       Y6, Y1, Y1
+	VMOVUPS      (DI), Y7
+	VADDPS       Y7, Y1, Y1
 	VMOVUPS      Y1, Y1
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Y6
-	VADDPS       Y6, Y2, Y2
+	VMOVUPS      32(DI), Y7
+	VADDPS       Y7, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VMOVUPS      32(DI), Y6
-	VADDPS       Y6, Y3, Y3
-	VMOVUPS      Y3, Y3
 	ADDQ         SI, DI
-	VMOVUPS      (DI), Y6
-	VADDPS       Y6, Y4, Y4
+	VMOVUPS      (DI), Y7
+	VADDPS       Y7, Y3, Y3
+	VMOVUPS      Y3, Y3
+	VMOVUPS      32(DI), Y7
+	VADDPS       Y7, Y4, Y4
 	VMOVUPS      Y4, Y4
-	VMOVUPS      32(DI), Y6
-	VADDPS       Y6, Y5, Y5
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y7
+	VADDPS       Y7, Y5, Y5
 	VMOVUPS      Y5, Y5
+	VMOVUPS      32(DI), Y7
+	VADDPS       Y7, Y6, Y6
+	VMOVUPS      Y6, Y6
 	ADDQ         SI, DI
 
 skip7:
@@ -7427,14 +7153,14 @@ skip7:
 	IMULQ   SI, DI
 	MOVQ    tileFields_c+0(AX), R8
 	ADDQ    R8, DI
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
 	ADDQ    SI, DI
-	VMOVUPS Y2, (DI)
-	VMOVUPS Y3, 32(DI)
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y4, 32(DI)
 	ADDQ    SI, DI
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
+	VMOVUPS Y5, (DI)
+	VMOVUPS Y6, 32(DI)
 	ADDQ    SI, DI
 	ADDQ    $+3, CX
 	ADDQ    $-1, BX
@@ -7449,6 +7175,7 @@ done2:
 // func avx2ByteTile4x16(t *struct{})
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2ByteTile4x16(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Y0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -7464,7 +7191,6 @@ TEXT ·avx2ByteTile4x16(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VMOVUPS    all00000000<>+0(SB), Y0
 	VMOVUPS    all00000000<>+0(SB), Y1
 	VMOVUPS    all00000000<>+0(SB), Y2
 	VMOVUPS    all00000000<>+0(SB), Y3
@@ -7472,6 +7198,7 @@ loop1:
 	VMOVUPS    all00000000<>+0(SB), Y5
 	VMOVUPS    all00000000<>+0(SB), Y6
 	VMOVUPS    all00000000<>+0(SB), Y7
+	VMOVUPS    all00000000<>+0(SB), Y8
 	MOVQ       tileFields_cRow+0(AX), SI
 	SHLQ       $0x02, SI
 	MOVQ       CX, DI
@@ -7507,193 +7234,177 @@ loop3:
 	PREFETCHT1   (DX)
 	MOVQ         tileFields_aheadBytes+0(AX), R12
 	ADDQ         R12, DX
-	VBROADCASTSS 8(DI), Y8
-	VMOVUPS      64(R9), Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
-	VMOVUPS      96(R9), Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 8(DI)(SI*1), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 8(DI)(SI*2), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y5, Y5
-	VBROADCASTSS 8(R8), Y8
-	VPMADDWD     Y8, Y9, Y9
+	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 12(DI), Y10
+	VMOVUPS      64(R9), Y11
+	VPXOR        Y9, Y11, Y12
+	VPMADDUBSW   Y12, Y10, Y12
+	VPMADDWD     Y0, Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VMOVUPS      96(R9), Y12
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VBROADCASTSS 8(DI)(SI*1), Y9
+	VBROADCASTSS 12(DI)(SI*1), Y10
+	VPXOR        Y9, Y11, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VBROADCASTSS 8(DI)(SI*2), Y9
+	VBROADCASTSS 12(DI)(SI*2), Y10
+	VPXOR        Y9, Y11, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
 	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y7, Y7
-	VBROADCASTSS 12(DI), Y8
-	VMOVUPS      64(R9), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
-	VMOVUPS      96(R9), Y10
-	VPSRAW       $0x08, Y10, Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 12(DI)(SI*1), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 12(DI)(SI*2), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y5, Y5
-	VBROADCASTSS 12(R8), Y8
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 12(R8), Y10
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	ADDQ         R11, R9
-	VBROADCASTSS 16(DI), Y8
-	VMOVUPS      64(R9), Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
-	VMOVUPS      96(R9), Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 16(DI)(SI*1), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 16(DI)(SI*2), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y5, Y5
-	VBROADCASTSS 16(R8), Y8
-	VPMADDWD     Y8, Y9, Y9
+	VBROADCASTSS 16(DI), Y9
+	VBROADCASTSS 20(DI), Y10
+	VMOVUPS      64(R9), Y11
+	VPXOR        Y9, Y11, Y12
+	VPMADDUBSW   Y12, Y10, Y12
+	VPMADDWD     Y0, Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VMOVUPS      96(R9), Y12
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VBROADCASTSS 16(DI)(SI*1), Y9
+	VBROADCASTSS 20(DI)(SI*1), Y10
+	VPXOR        Y9, Y11, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VBROADCASTSS 16(DI)(SI*2), Y9
+	VBROADCASTSS 20(DI)(SI*2), Y10
+	VPXOR        Y9, Y11, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
 	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y7, Y7
-	VBROADCASTSS 20(DI), Y8
-	VMOVUPS      64(R9), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
-	VMOVUPS      96(R9), Y10
-	VPSRAW       $0x08, Y10, Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 20(DI)(SI*1), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 20(DI)(SI*2), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y5, Y5
-	VBROADCASTSS 20(R8), Y8
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 16(R8), Y9
+	VBROADCASTSS 20(R8), Y10
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	ADDQ         R11, R9
-	VBROADCASTSS 24(DI), Y8
-	VMOVUPS      64(R9), Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
-	VMOVUPS      96(R9), Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 24(DI)(SI*1), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 24(DI)(SI*2), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y5, Y5
-	VBROADCASTSS 24(R8), Y8
-	VPMADDWD     Y8, Y9, Y9
+	VBROADCASTSS 24(DI), Y9
+	VBROADCASTSS 28(DI), Y10
+	VMOVUPS      64(R9), Y11
+	VPXOR        Y9, Y11, Y12
+	VPMADDUBSW   Y12, Y10, Y12
+	VPMADDWD     Y0, Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VMOVUPS      96(R9), Y12
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VBROADCASTSS 24(DI)(SI*1), Y9
+	VBROADCASTSS 28(DI)(SI*1), Y10
+	VPXOR        Y9, Y11, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VBROADCASTSS 24(DI)(SI*2), Y9
+	VBROADCASTSS 28(DI)(SI*2), Y10
+	VPXOR        Y9, Y11, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
 	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y7, Y7
-	VBROADCASTSS 28(DI), Y8
-	VMOVUPS      64(R9), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
-	VMOVUPS      96(R9), Y10
-	VPSRAW       $0x08, Y10, Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 28(DI)(SI*1), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 28(DI)(SI*2), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y5, Y5
-	VBROADCASTSS 28(R8), Y8
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 24(R8), Y9
+	VBROADCASTSS 28(R8), Y10
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	ADDQ         R11, R9
-	VBROADCASTSS 32(DI), Y8
-	VMOVUPS      64(R9), Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
-	VMOVUPS      96(R9), Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 32(DI)(SI*1), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 32(DI)(SI*2), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y5, Y5
-	VBROADCASTSS 32(R8), Y8
-	VPMADDWD     Y8, Y9, Y9
+	VBROADCASTSS 32(DI), Y9
+	VBROADCASTSS 36(DI), Y10
+	VMOVUPS      64(R9), Y11
+	VPXOR        Y9, Y11, Y12
+	VPMADDUBSW   Y12, Y10, Y12
+	VPMADDWD     Y0, Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VMOVUPS      96(R9), Y12
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VBROADCASTSS 32(DI)(SI*1), Y9
+	VBROADCASTSS 36(DI)(SI*1), Y10
+	VPXOR        Y9, Y11, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VBROADCASTSS 32(DI)(SI*2), Y9
+	VBROADCASTSS 36(DI)(SI*2), Y10
+	VPXOR        Y9, Y11, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
 	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y7, Y7
-	VBROADCASTSS 36(DI), Y8
-	VMOVUPS      64(R9), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
-	VMOVUPS      96(R9), Y10
-	VPSRAW       $0x08, Y10, Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 36(DI)(SI*1), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 36(DI)(SI*2), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y5, Y5
-	VBROADCASTSS 36(R8), Y8
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 32(R8), Y9
+	VBROADCASTSS 36(R8), Y10
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	ADDQ         R11, R9
 	ADDQ         $+32, DI
 	ADDQ         $+32, R8
@@ -7706,52 +7417,48 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(DI), Y8
-	VMOVUPS      64(R9), Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
-	VMOVUPS      96(R9), Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 8(DI)(SI*1), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 8(DI)(SI*2), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y5, Y5
-	VBROADCASTSS 8(R8), Y8
-	VPMADDWD     Y8, Y9, Y9
+	VBROADCASTSS 8(DI), Y9
+	VBROADCASTSS 12(DI), Y10
+	VMOVUPS      64(R9), Y11
+	VPXOR        Y9, Y11, Y12
+	VPMADDUBSW   Y12, Y10, Y12
+	VPMADDWD     Y0, Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VMOVUPS      96(R9), Y12
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VBROADCASTSS 8(DI)(SI*1), Y9
+	VBROADCASTSS 12(DI)(SI*1), Y10
+	VPXOR        Y9, Y11, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VBROADCASTSS 8(DI)(SI*2), Y9
+	VBROADCASTSS 12(DI)(SI*2), Y10
+	VPXOR        Y9, Y11, Y13
+	VPMADDUBSW   Y13, Y10, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
 	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y7, Y7
-	VBROADCASTSS 12(DI), Y8
-	VMOVUPS      64(R9), Y9
-	VPSRAW       $0x08, Y9, Y9
-	VPMADDWD     Y8, Y9, Y10
-	VPADDD       Y10, Y0, Y0
-	VMOVUPS      96(R9), Y10
-	VPSRAW       $0x08, Y10, Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 12(DI)(SI*1), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 12(DI)(SI*2), Y8
-	VPMADDWD     Y8, Y9, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y5, Y5
-	VBROADCASTSS 12(R8), Y8
-	VPMADDWD     Y8, Y9, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y7, Y7
+	VBROADCASTSS 8(R8), Y9
+	VBROADCASTSS 12(R8), Y10
+	VPXOR        Y9, Y11, Y11
+	VPMADDUBSW   Y11, Y10, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPXOR        Y9, Y12, Y9
+	VPMADDUBSW   Y9, Y10, Y9
+	VPMADDWD     Y0, Y9, Y9
+	VPADDD       Y9, Y8, Y8
 	ADDQ         R11, R9
 	ADDQ         $+8, DI
 	ADDQ         $+8, R8
@@ -7769,77 +7476,73 @@ done6:
 	MOVQ         tileFields_b+0(AX), R8
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
-	VBROADCASTSS 4(DI), Y8
-	VPSLLD       $0x07, Y8, Y8
-	VPSUBD       Y8, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VPSUBD       Y8, Y1, Y1
+	VBROADCASTSS 4(DI), Y9
+	VPSUBD       Y9, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VBROADCASTSS (DI), Y8
-	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R8), Y9
-	VMULPS       Y9, Y8, Y9
-	VMULPS       Y9, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R8), Y9
-	VMULPS       Y9, Y8, Y8
-	VMULPS       Y8, Y1, Y1
-	VMOVUPS      Y1, Y1
-	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Y8
-	VPSLLD       $0x07, Y8, Y8
-	VPSUBD       Y8, Y2, Y2
+	VPSUBD       Y9, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VPSUBD       Y8, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VBROADCASTSS (DI), Y8
+	VBROADCASTSS (DI), Y9
+	VCVTDQ2PS    Y1, Y1
+	VMOVUPS      (R8), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y1, Y1
+	VMOVUPS      Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      (R8), Y9
-	VMULPS       Y9, Y8, Y9
+	VMOVUPS      32(R8), Y10
+	VMULPS       Y10, Y9, Y9
 	VMULPS       Y9, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VCVTDQ2PS    Y3, Y3
-	VMOVUPS      32(R8), Y9
-	VMULPS       Y9, Y8, Y8
-	VMULPS       Y8, Y3, Y3
-	VMOVUPS      Y3, Y3
 	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Y8
-	VPSLLD       $0x07, Y8, Y8
-	VPSUBD       Y8, Y4, Y4
+	VBROADCASTSS 4(DI), Y9
+	VPSUBD       Y9, Y3, Y3
+	VMOVUPS      Y3, Y3
+	VPSUBD       Y9, Y4, Y4
 	VMOVUPS      Y4, Y4
-	VPSUBD       Y8, Y5, Y5
-	VMOVUPS      Y5, Y5
-	VBROADCASTSS (DI), Y8
+	VBROADCASTSS (DI), Y9
+	VCVTDQ2PS    Y3, Y3
+	VMOVUPS      (R8), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y3, Y3
+	VMOVUPS      Y3, Y3
 	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      (R8), Y9
-	VMULPS       Y9, Y8, Y9
+	VMOVUPS      32(R8), Y10
+	VMULPS       Y10, Y9, Y9
 	VMULPS       Y9, Y4, Y4
 	VMOVUPS      Y4, Y4
-	VCVTDQ2PS    Y5, Y5
-	VMOVUPS      32(R8), Y9
-	VMULPS       Y9, Y8, Y8
-	VMULPS       Y8, Y5, Y5
-	VMOVUPS      Y5, Y5
 	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Y8
-	VPSLLD       $0x07, Y8, Y8
-	VPSUBD       Y8, Y6, Y6
+	VBROADCASTSS 4(DI), Y9
+	VPSUBD       Y9, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VPSUBD       Y9, Y6, Y6
 	VMOVUPS      Y6, Y6
-	VPSUBD       Y8, Y7, Y7
-	VMOVUPS      Y7, Y7
-	VBROADCASTSS (DI), Y8
+	VBROADCASTSS (DI), Y9
+	VCVTDQ2PS    Y5, Y5
+	VMOVUPS      (R8), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y5, Y5
+	VMOVUPS      Y5, Y5
 	VCVTDQ2PS    Y6, Y6
-	VMOVUPS      (R8), Y9
-	VMULPS       Y9, Y8, Y9
+	VMOVUPS      32(R8), Y10
+	VMULPS       Y10, Y9, Y9
 	VMULPS       Y9, Y6, Y6
 	VMOVUPS      Y6, Y6
-	VCVTDQ2PS    Y7, Y7
-	VMOVUPS      32(R8), Y9
-	VMULPS       Y9, Y8, Y8
-	VMULPS       Y8, Y7, Y7
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Y9
+	VPSUBD       Y9, Y7, Y7
 	VMOVUPS      Y7, Y7
+	VPSUBD       Y9, Y8, Y8
+	VMOVUPS      Y8, Y8
+	VBROADCASTSS (DI), Y9
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      (R8), Y10
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y10, Y7, Y7
+	VMOVUPS      Y7, Y7
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      32(R8), Y10
+	VMULPS       Y10, Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      Y8, Y8
 	ADDQ         SI, DI
 	MOVQ         tileFields_init+0(AX), SI
 	CMPQ         SI, $+0
@@ -7850,33 +7553,33 @@ done6:
 	IMULQ        SI, DI
 	MOVQ         tileFields_init+0(AX), R8
 	ADDQ         R8, DI
-	VMOVUPS      (DI), Y8
-	VADDPS       Y8, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VMOVUPS      32(DI), Y8
-	VADDPS       Y8, Y1, Y1
+	VMOVUPS      (DI), Y9
+	VADDPS       Y9, Y1, Y1
 	VMOVUPS      Y1, Y1
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Y8
-	VADDPS       Y8, Y2, Y2
+	VMOVUPS      32(DI), Y9
+	VADDPS       Y9, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VMOVUPS      32(DI), Y8
-	VADDPS       Y8, Y3, Y3
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y9
+	VADDPS       Y9, Y3, Y3
 	VMOVUPS      Y3, Y3
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Y8
-	VADDPS       Y8, Y4, Y4
+	VMOVUPS      32(DI), Y9
+	VADDPS       Y9, Y4, Y4
 	VMOVUPS      Y4, Y4
-	VMOVUPS      32(DI), Y8
-	VADDPS       Y8, Y5, Y5
-	VMOVUPS      Y5, Y5
 	ADDQ         SI, DI
-	VMOVUPS      (DI), Y8
-	VADDPS       Y8, Y6, Y6
+	VMOVUPS      (DI), Y9
+	VADDPS       Y9, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VMOVUPS      32(DI), Y9
+	VADDPS       Y9, Y6, Y6
 	VMOVUPS      Y6, Y6
-	VMOVUPS      32(DI), Y8
-	VADDPS       Y8, Y7, Y7
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y9
+	VADDPS       Y9, Y7, Y7
 	VMOVUPS      Y7, Y7
+	VMOVUPS      32(DI), Y9
+	VADDPS       Y9, Y8, Y8
+	VMOVUPS      Y8, Y8
 	ADDQ         SI, DI
 
 skip7:
@@ -7886,17 +7589,17 @@ skip7:
 	IMULQ   SI, DI
 	MOVQ    tileFields_c+0(AX), R8
 	ADDQ    R8, DI
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
 	ADDQ    SI, DI
-	VMOVUPS Y2, (DI)
-	VMOVUPS Y3, 32(DI)
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y4, 32(DI)
 	ADDQ    SI, DI
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
+	VMOVUPS Y5, (DI)
+	VMOVUPS Y6, 32(DI)
 	ADDQ    SI, DI
-	VMOVUPS Y6, (DI)
-	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y7, (DI)
+	VMOVUPS Y8, 32(DI)
 	ADDQ    SI, DI
 	ADDQ    $+4, CX
 	ADDQ    $-1, BX
@@ -7911,6 +7614,7 @@ done2:
 // func avx2ByteTile5x16(t *struct{})
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2ByteTile5x16(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Y0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -7926,551 +7630,6 @@ TEXT ·avx2ByteTile5x16(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VMOVUPS    all00000000<>+0(SB), Y0
-	VMOVUPS    all00000000<>+0(SB), Y1
-	VMOVUPS    all00000000<>+0(SB), Y2
-	VMOVUPS    all00000000<>+0(SB), Y3
-	VMOVUPS    all00000000<>+0(SB), Y4
-	VMOVUPS    all00000000<>+0(SB), Y5
-	VMOVUPS    all00000000<>+0(SB), Y6
-	VMOVUPS    all00000000<>+0(SB), Y7
-	VMOVUPS    all00000000<>+0(SB), Y8
-	VMOVUPS    all00000000<>+0(SB), Y9
-	MOVQ       tileFields_cRow+0(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       CX, DI
-	IMULQ      SI, DI
-	MOVQ       tileFields_c+0(AX), R8
-	ADDQ       R8, DI
-	PREFETCHT1 (DI)
-	ADDQ       SI, DI
-	PREFETCHT1 (DI)
-	ADDQ       SI, DI
-	PREFETCHT1 (DI)
-	ADDQ       SI, DI
-	PREFETCHT1 (DI)
-	ADDQ       SI, DI
-	PREFETCHT1 (DI)
-	ADDQ       SI, DI
-	MOVQ       tileFields_aRow+0(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       CX, DI
-	IMULQ      SI, DI
-	MOVQ       tileFields_a+0(AX), R8
-	ADDQ       R8, DI
-	MOVQ       DI, R8
-	ADDQ       SI, R8
-	ADDQ       SI, R8
-	ADDQ       SI, R8
-	MOVQ       tileFields_b+0(AX), R9
-	MOVQ       tileFields_depth+0(AX), R10
-	MOVQ       tileFields_bStep+0(AX), R11
-	SHLQ       $0x02, R11
-	CMPQ       R10, $+4
-	JLT        done4
-
-loop3:
-	PREFETCHT1   (DX)
-	MOVQ         tileFields_aheadBytes+0(AX), R12
-	ADDQ         R12, DX
-	VBROADCASTSS 8(DI), Y10
-	VMOVUPS      64(R9), Y11
-	VPMADDWD     Y10, Y11, Y12
-	VPADDD       Y12, Y0, Y0
-	VMOVUPS      96(R9), Y12
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 8(DI)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 8(DI)(SI*2), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 8(R8), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y7, Y7
-	VBROADCASTSS 8(R8)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y9, Y9
-	VBROADCASTSS 12(DI), Y10
-	VMOVUPS      64(R9), Y11
-	VPSRAW       $0x08, Y11, Y11
-	VPMADDWD     Y10, Y11, Y12
-	VPADDD       Y12, Y0, Y0
-	VMOVUPS      96(R9), Y12
-	VPSRAW       $0x08, Y12, Y12
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 12(DI)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 12(DI)(SI*2), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 12(R8), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y7, Y7
-	VBROADCASTSS 12(R8)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         R11, R9
-	VBROADCASTSS 16(DI), Y10
-	VMOVUPS      64(R9), Y11
-	VPMADDWD     Y10, Y11, Y12
-	VPADDD       Y12, Y0, Y0
-	VMOVUPS      96(R9), Y12
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 16(DI)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 16(DI)(SI*2), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 16(R8), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y7, Y7
-	VBROADCASTSS 16(R8)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y9, Y9
-	VBROADCASTSS 20(DI), Y10
-	VMOVUPS      64(R9), Y11
-	VPSRAW       $0x08, Y11, Y11
-	VPMADDWD     Y10, Y11, Y12
-	VPADDD       Y12, Y0, Y0
-	VMOVUPS      96(R9), Y12
-	VPSRAW       $0x08, Y12, Y12
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 20(DI)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 20(DI)(SI*2), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 20(R8), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y7, Y7
-	VBROADCASTSS 20(R8)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         R11, R9
-	VBROADCASTSS 24(DI), Y10
-	VMOVUPS      64(R9), Y11
-	VPMADDWD     Y10, Y11, Y12
-	VPADDD       Y12, Y0, Y0
-	VMOVUPS      96(R9), Y12
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 24(DI)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 24(DI)(SI*2), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 24(R8), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y7, Y7
-	VBROADCASTSS 24(R8)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y9, Y9
-	VBROADCASTSS 28(DI), Y10
-	VMOVUPS      64(R9), Y11
-	VPSRAW       $0x08, Y11, Y11
-	VPMADDWD     Y10, Y11, Y12
-	VPADDD       Y12, Y0, Y0
-	VMOVUPS      96(R9), Y12
-	VPSRAW       $0x08, Y12, Y12
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 28(DI)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 28(DI)(SI*2), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 28(R8), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y7, Y7
-	VBROADCASTSS 28(R8)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         R11, R9
-	VBROADCASTSS 32(DI), Y10
-	VMOVUPS      64(R9), Y11
-	VPMADDWD     Y10, Y11, Y12
-	VPADDD       Y12, Y0, Y0
-	VMOVUPS      96(R9), Y12
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 32(DI)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 32(DI)(SI*2), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 32(R8), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y7, Y7
-	VBROADCASTSS 32(R8)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y9, Y9
-	VBROADCASTSS 36(DI), Y10
-	VMOVUPS      64(R9), Y11
-	VPSRAW       $0x08, Y11, Y11
-	VPMADDWD     Y10, Y11, Y12
-	VPADDD       Y12, Y0, Y0
-	VMOVUPS      96(R9), Y12
-	VPSRAW       $0x08, Y12, Y12
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 36(DI)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 36(DI)(SI*2), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 36(R8), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y7, Y7
-	VBROADCASTSS 36(R8)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         R11, R9
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $-4, R10
-	CMPQ         R10, $+4
-	JGE          loop3
-
-done4:
-	CMPQ R10, $+1
-	JLT  done6
-
-loop5:
-	VBROADCASTSS 8(DI), Y10
-	VMOVUPS      64(R9), Y11
-	VPMADDWD     Y10, Y11, Y12
-	VPADDD       Y12, Y0, Y0
-	VMOVUPS      96(R9), Y12
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 8(DI)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 8(DI)(SI*2), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 8(R8), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y7, Y7
-	VBROADCASTSS 8(R8)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y9, Y9
-	VBROADCASTSS 12(DI), Y10
-	VMOVUPS      64(R9), Y11
-	VPSRAW       $0x08, Y11, Y11
-	VPMADDWD     Y10, Y11, Y12
-	VPADDD       Y12, Y0, Y0
-	VMOVUPS      96(R9), Y12
-	VPSRAW       $0x08, Y12, Y12
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 12(DI)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 12(DI)(SI*2), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 12(R8), Y10
-	VPMADDWD     Y10, Y11, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y7, Y7
-	VBROADCASTSS 12(R8)(SI*1), Y10
-	VPMADDWD     Y10, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         R11, R9
-	ADDQ         $+8, DI
-	ADDQ         $+8, R8
-	ADDQ         $-1, R10
-	CMPQ         R10, $+1
-	JGE          loop5
-
-done6:
-	MOVQ         tileFields_aRow+0(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         CX, DI
-	IMULQ        SI, DI
-	MOVQ         tileFields_a+0(AX), R8
-	ADDQ         R8, DI
-	MOVQ         tileFields_b+0(AX), R8
-	MOVQ         tileFields_bPanel+0(AX), R9
-	SHLQ         $0x02, R9
-	VBROADCASTSS 4(DI), Y10
-	VPSLLD       $0x07, Y10, Y10
-	VPSUBD       Y10, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VPSUBD       Y10, Y1, Y1
-	VMOVUPS      Y1, Y1
-	VBROADCASTSS (DI), Y10
-	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R8), Y11
-	VMULPS       Y11, Y10, Y11
-	VMULPS       Y11, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R8), Y11
-	VMULPS       Y11, Y10, Y10
-	VMULPS       Y10, Y1, Y1
-	VMOVUPS      Y1, Y1
-	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Y10
-	VPSLLD       $0x07, Y10, Y10
-	VPSUBD       Y10, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VPSUBD       Y10, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VBROADCASTSS (DI), Y10
-	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      (R8), Y11
-	VMULPS       Y11, Y10, Y11
-	VMULPS       Y11, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VCVTDQ2PS    Y3, Y3
-	VMOVUPS      32(R8), Y11
-	VMULPS       Y11, Y10, Y10
-	VMULPS       Y10, Y3, Y3
-	VMOVUPS      Y3, Y3
-	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Y10
-	VPSLLD       $0x07, Y10, Y10
-	VPSUBD       Y10, Y4, Y4
-	VMOVUPS      Y4, Y4
-	VPSUBD       Y10, Y5, Y5
-	VMOVUPS      Y5, Y5
-	VBROADCASTSS (DI), Y10
-	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      (R8), Y11
-	VMULPS       Y11, Y10, Y11
-	VMULPS       Y11, Y4, Y4
-	VMOVUPS      Y4, Y4
-	VCVTDQ2PS    Y5, Y5
-	VMOVUPS      32(R8), Y11
-	VMULPS       Y11, Y10, Y10
-	VMULPS       Y10, Y5, Y5
-	VMOVUPS      Y5, Y5
-	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Y10
-	VPSLLD       $0x07, Y10, Y10
-	VPSUBD       Y10, Y6, Y6
-	VMOVUPS      Y6, Y6
-	VPSUBD       Y10, Y7, Y7
-	VMOVUPS      Y7, Y7
-	VBROADCASTSS (DI), Y10
-	VCVTDQ2PS    Y6, Y6
-	VMOVUPS      (R8), Y11
-	VMULPS       Y11, Y10, Y11
-	VMULPS       Y11, Y6, Y6
-	VMOVUPS      Y6, Y6
-	VCVTDQ2PS    Y7, Y7
-	VMOVUPS      32(R8), Y11
-	VMULPS       Y11, Y10, Y10
-	VMULPS       Y10, Y7, Y7
-	VMOVUPS      Y7, Y7
-	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Y10
-	VPSLLD       $0x07, Y10, Y10
-	VPSUBD       Y10, Y8, Y8
-	VMOVUPS      Y8, Y8
-	VPSUBD       Y10, Y9, Y9
-	VMOVUPS      Y9, Y9
-	VBROADCASTSS (DI), Y10
-	VCVTDQ2PS    Y8, Y8
-	VMOVUPS      (R8), Y11
-	VMULPS       Y11, Y10, Y11
-	VMULPS       Y11, Y8, Y8
-	VMOVUPS      Y8, Y8
-	VCVTDQ2PS    Y9, Y9
-	VMOVUPS      32(R8), Y11
-	VMULPS       Y11, Y10, Y10
-	VMULPS       Y10, Y9, Y9
-	VMOVUPS      Y9, Y9
-	ADDQ         SI, DI
-	MOVQ         tileFields_init+0(AX), SI
-	CMPQ         SI, $+0
-	JEQ          skip7
-	MOVQ         tileFields_initRow+0(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         CX, DI
-	IMULQ        SI, DI
-	MOVQ         tileFields_init+0(AX), R8
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y10
-	VADDPS       Y10, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VMOVUPS      32(DI), Y10
-	VADDPS       Y10, Y1, Y1
-	VMOVUPS      Y1, Y1
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Y10
-	VADDPS       Y10, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VMOVUPS      32(DI), Y10
-	VADDPS       Y10, Y3, Y3
-	VMOVUPS      Y3, Y3
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Y10
-	VADDPS       Y10, Y4, Y4
-	VMOVUPS      Y4, Y4
-	VMOVUPS      32(DI), Y10
-	VADDPS       Y10, Y5, Y5
-	VMOVUPS      Y5, Y5
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Y10
-	VADDPS       Y10, Y6, Y6
-	VMOVUPS      Y6, Y6
-	VMOVUPS      32(DI), Y10
-	VADDPS       Y10, Y7, Y7
-	VMOVUPS      Y7, Y7
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Y10
-	VADDPS       Y10, Y8, Y8
-	VMOVUPS      Y8, Y8
-	VMOVUPS      32(DI), Y10
-	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, Y9
-	ADDQ         SI, DI
-
-skip7:
-	MOVQ    tileFields_cRow+0(AX), SI
-	SHLQ    $0x02, SI
-	MOVQ    CX, DI
-	IMULQ   SI, DI
-	MOVQ    tileFields_c+0(AX), R8
-	ADDQ    R8, DI
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	ADDQ    SI, DI
-	VMOVUPS Y2, (DI)
-	VMOVUPS Y3, 32(DI)
-	ADDQ    SI, DI
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	ADDQ    SI, DI
-	VMOVUPS Y6, (DI)
-	VMOVUPS Y7, 32(DI)
-	ADDQ    SI, DI
-	VMOVUPS Y8, (DI)
-	VMOVUPS Y9, 32(DI)
-	ADDQ    SI, DI
-	ADDQ    $+5, CX
-	ADDQ    $-1, BX
-	CMPQ    BX, $+1
-	JGE     loop1
-
-done2:
-	VLDMXCSR (SP)
-	VZEROUPPER
-	RET
-
-// func avx2ByteTile6x16(t *struct{})
-// Requires: AVX, AVX2, MMX+
-TEXT ·avx2ByteTile6x16(SB), NOSPLIT, $8-8
-	VSTMXCSR (SP)
-	MOVL     (SP), AX
-	ORL      $0x00008040, AX
-	MOVL     AX, 4(SP)
-	VLDMXCSR 4(SP)
-	MOVQ     t+0(FP), AX
-	MOVQ     $+0, CX
-	MOVQ     tileFields_bPanel+0(AX), DX
-	SHLQ     $0x02, DX
-	MOVQ     tileFields_ahead+0(AX), DX
-	MOVQ     tileFields_count+0(AX), BX
-	CMPQ     BX, $+1
-	JLT      done2
-
-loop1:
-	VMOVUPS    all00000000<>+0(SB), Y0
 	VMOVUPS    all00000000<>+0(SB), Y1
 	VMOVUPS    all00000000<>+0(SB), Y2
 	VMOVUPS    all00000000<>+0(SB), Y3
@@ -8481,15 +7640,12 @@ loop1:
 	VMOVUPS    all00000000<>+0(SB), Y8
 	VMOVUPS    all00000000<>+0(SB), Y9
 	VMOVUPS    all00000000<>+0(SB), Y10
-	VMOVUPS    all00000000<>+0(SB), Y11
 	MOVQ       tileFields_cRow+0(AX), SI
 	SHLQ       $0x02, SI
 	MOVQ       CX, DI
 	IMULQ      SI, DI
 	MOVQ       tileFields_c+0(AX), R8
 	ADDQ       R8, DI
-	PREFETCHT1 (DI)
-	ADDQ       SI, DI
 	PREFETCHT1 (DI)
 	ADDQ       SI, DI
 	PREFETCHT1 (DI)
@@ -8521,273 +7677,217 @@ loop3:
 	PREFETCHT1   (DX)
 	MOVQ         tileFields_aheadBytes+0(AX), R12
 	ADDQ         R12, DX
-	VBROADCASTSS 8(DI), Y12
-	VMOVUPS      64(R9), Y13
-	VPMADDWD     Y12, Y13, Y14
-	VPADDD       Y14, Y0, Y0
-	VMOVUPS      96(R9), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y1, Y1
-	VBROADCASTSS 8(DI)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y3, Y3
-	VBROADCASTSS 8(DI)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y5, Y5
-	VBROADCASTSS 8(R8), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y7, Y7
-	VBROADCASTSS 8(R8)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	VBROADCASTSS 8(R8)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y11, Y11
+	VBROADCASTSS 8(DI), Y11
 	VBROADCASTSS 12(DI), Y12
 	VMOVUPS      64(R9), Y13
-	VPSRAW       $0x08, Y13, Y13
-	VPMADDWD     Y12, Y13, Y14
-	VPADDD       Y14, Y0, Y0
+	VPXOR        Y11, Y13, Y14
+	VPMADDUBSW   Y14, Y12, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y1, Y1
 	VMOVUPS      96(R9), Y14
-	VPSRAW       $0x08, Y14, Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y1, Y1
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VBROADCASTSS 8(DI)(SI*1), Y11
 	VBROADCASTSS 12(DI)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y3, Y3
+	VPXOR        Y11, Y13, Y15
+	VPMADDUBSW   Y15, Y12, Y15
+	VPMADDWD     Y0, Y15, Y15
+	VPADDD       Y15, Y3, Y3
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VBROADCASTSS 8(DI)(SI*2), Y11
 	VBROADCASTSS 12(DI)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y5, Y5
+	VPXOR        Y11, Y13, Y15
+	VPMADDUBSW   Y15, Y12, Y15
+	VPMADDWD     Y0, Y15, Y15
+	VPADDD       Y15, Y5, Y5
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VBROADCASTSS 8(R8), Y11
 	VBROADCASTSS 12(R8), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y7, Y7
+	VPXOR        Y11, Y13, Y15
+	VPMADDUBSW   Y15, Y12, Y15
+	VPMADDWD     Y0, Y15, Y15
+	VPADDD       Y15, Y7, Y7
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y8, Y8
+	VBROADCASTSS 8(R8)(SI*1), Y11
 	VBROADCASTSS 12(R8)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	VBROADCASTSS 12(R8)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y11, Y11
+	VPXOR        Y11, Y13, Y13
+	VPMADDUBSW   Y13, Y12, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y9, Y9
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y10, Y10
 	ADDQ         R11, R9
-	VBROADCASTSS 16(DI), Y12
-	VMOVUPS      64(R9), Y13
-	VPMADDWD     Y12, Y13, Y14
-	VPADDD       Y14, Y0, Y0
-	VMOVUPS      96(R9), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y1, Y1
-	VBROADCASTSS 16(DI)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y3, Y3
-	VBROADCASTSS 16(DI)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y5, Y5
-	VBROADCASTSS 16(R8), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y7, Y7
-	VBROADCASTSS 16(R8)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	VBROADCASTSS 16(R8)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y11, Y11
+	VBROADCASTSS 16(DI), Y11
 	VBROADCASTSS 20(DI), Y12
 	VMOVUPS      64(R9), Y13
-	VPSRAW       $0x08, Y13, Y13
-	VPMADDWD     Y12, Y13, Y14
-	VPADDD       Y14, Y0, Y0
+	VPXOR        Y11, Y13, Y14
+	VPMADDUBSW   Y14, Y12, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y1, Y1
 	VMOVUPS      96(R9), Y14
-	VPSRAW       $0x08, Y14, Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y1, Y1
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VBROADCASTSS 16(DI)(SI*1), Y11
 	VBROADCASTSS 20(DI)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y3, Y3
+	VPXOR        Y11, Y13, Y15
+	VPMADDUBSW   Y15, Y12, Y15
+	VPMADDWD     Y0, Y15, Y15
+	VPADDD       Y15, Y3, Y3
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VBROADCASTSS 16(DI)(SI*2), Y11
 	VBROADCASTSS 20(DI)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y5, Y5
+	VPXOR        Y11, Y13, Y15
+	VPMADDUBSW   Y15, Y12, Y15
+	VPMADDWD     Y0, Y15, Y15
+	VPADDD       Y15, Y5, Y5
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VBROADCASTSS 16(R8), Y11
 	VBROADCASTSS 20(R8), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y7, Y7
+	VPXOR        Y11, Y13, Y15
+	VPMADDUBSW   Y15, Y12, Y15
+	VPMADDWD     Y0, Y15, Y15
+	VPADDD       Y15, Y7, Y7
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y8, Y8
+	VBROADCASTSS 16(R8)(SI*1), Y11
 	VBROADCASTSS 20(R8)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	VBROADCASTSS 20(R8)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y11, Y11
+	VPXOR        Y11, Y13, Y13
+	VPMADDUBSW   Y13, Y12, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y9, Y9
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y10, Y10
 	ADDQ         R11, R9
-	VBROADCASTSS 24(DI), Y12
-	VMOVUPS      64(R9), Y13
-	VPMADDWD     Y12, Y13, Y14
-	VPADDD       Y14, Y0, Y0
-	VMOVUPS      96(R9), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y1, Y1
-	VBROADCASTSS 24(DI)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y3, Y3
-	VBROADCASTSS 24(DI)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y5, Y5
-	VBROADCASTSS 24(R8), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y7, Y7
-	VBROADCASTSS 24(R8)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	VBROADCASTSS 24(R8)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y11, Y11
+	VBROADCASTSS 24(DI), Y11
 	VBROADCASTSS 28(DI), Y12
 	VMOVUPS      64(R9), Y13
-	VPSRAW       $0x08, Y13, Y13
-	VPMADDWD     Y12, Y13, Y14
-	VPADDD       Y14, Y0, Y0
+	VPXOR        Y11, Y13, Y14
+	VPMADDUBSW   Y14, Y12, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y1, Y1
 	VMOVUPS      96(R9), Y14
-	VPSRAW       $0x08, Y14, Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y1, Y1
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VBROADCASTSS 24(DI)(SI*1), Y11
 	VBROADCASTSS 28(DI)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y3, Y3
+	VPXOR        Y11, Y13, Y15
+	VPMADDUBSW   Y15, Y12, Y15
+	VPMADDWD     Y0, Y15, Y15
+	VPADDD       Y15, Y3, Y3
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VBROADCASTSS 24(DI)(SI*2), Y11
 	VBROADCASTSS 28(DI)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y5, Y5
+	VPXOR        Y11, Y13, Y15
+	VPMADDUBSW   Y15, Y12, Y15
+	VPMADDWD     Y0, Y15, Y15
+	VPADDD       Y15, Y5, Y5
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VBROADCASTSS 24(R8), Y11
 	VBROADCASTSS 28(R8), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y7, Y7
+	VPXOR        Y11, Y13, Y15
+	VPMADDUBSW   Y15, Y12, Y15
+	VPMADDWD     Y0, Y15, Y15
+	VPADDD       Y15, Y7, Y7
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y8, Y8
+	VBROADCASTSS 24(R8)(SI*1), Y11
 	VBROADCASTSS 28(R8)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	VBROADCASTSS 28(R8)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y11, Y11
+	VPXOR        Y11, Y13, Y13
+	VPMADDUBSW   Y13, Y12, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y9, Y9
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y10, Y10
 	ADDQ         R11, R9
-	VBROADCASTSS 32(DI), Y12
-	VMOVUPS      64(R9), Y13
-	VPMADDWD     Y12, Y13, Y14
-	VPADDD       Y14, Y0, Y0
-	VMOVUPS      96(R9), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y1, Y1
-	VBROADCASTSS 32(DI)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y3, Y3
-	VBROADCASTSS 32(DI)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y5, Y5
-	VBROADCASTSS 32(R8), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y7, Y7
-	VBROADCASTSS 32(R8)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	VBROADCASTSS 32(R8)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y11, Y11
+	VBROADCASTSS 32(DI), Y11
 	VBROADCASTSS 36(DI), Y12
 	VMOVUPS      64(R9), Y13
-	VPSRAW       $0x08, Y13, Y13
-	VPMADDWD     Y12, Y13, Y14
-	VPADDD       Y14, Y0, Y0
+	VPXOR        Y11, Y13, Y14
+	VPMADDUBSW   Y14, Y12, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y1, Y1
 	VMOVUPS      96(R9), Y14
-	VPSRAW       $0x08, Y14, Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y1, Y1
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VBROADCASTSS 32(DI)(SI*1), Y11
 	VBROADCASTSS 36(DI)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y3, Y3
+	VPXOR        Y11, Y13, Y15
+	VPMADDUBSW   Y15, Y12, Y15
+	VPMADDWD     Y0, Y15, Y15
+	VPADDD       Y15, Y3, Y3
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VBROADCASTSS 32(DI)(SI*2), Y11
 	VBROADCASTSS 36(DI)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y5, Y5
+	VPXOR        Y11, Y13, Y15
+	VPMADDUBSW   Y15, Y12, Y15
+	VPMADDWD     Y0, Y15, Y15
+	VPADDD       Y15, Y5, Y5
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VBROADCASTSS 32(R8), Y11
 	VBROADCASTSS 36(R8), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y7, Y7
+	VPXOR        Y11, Y13, Y15
+	VPMADDUBSW   Y15, Y12, Y15
+	VPMADDWD     Y0, Y15, Y15
+	VPADDD       Y15, Y7, Y7
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y8, Y8
+	VBROADCASTSS 32(R8)(SI*1), Y11
 	VBROADCASTSS 36(R8)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	VBROADCASTSS 36(R8)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y11, Y11
+	VPXOR        Y11, Y13, Y13
+	VPMADDUBSW   Y13, Y12, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y9, Y9
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y10, Y10
 	ADDQ         R11, R9
 	ADDQ         $+32, DI
 	ADDQ         $+32, R8
@@ -8800,72 +7900,58 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(DI), Y12
-	VMOVUPS      64(R9), Y13
-	VPMADDWD     Y12, Y13, Y14
-	VPADDD       Y14, Y0, Y0
-	VMOVUPS      96(R9), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y1, Y1
-	VBROADCASTSS 8(DI)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y3, Y3
-	VBROADCASTSS 8(DI)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y5, Y5
-	VBROADCASTSS 8(R8), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y7, Y7
-	VBROADCASTSS 8(R8)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	VBROADCASTSS 8(R8)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y11, Y11
+	VBROADCASTSS 8(DI), Y11
 	VBROADCASTSS 12(DI), Y12
 	VMOVUPS      64(R9), Y13
-	VPSRAW       $0x08, Y13, Y13
-	VPMADDWD     Y12, Y13, Y14
-	VPADDD       Y14, Y0, Y0
+	VPXOR        Y11, Y13, Y14
+	VPMADDUBSW   Y14, Y12, Y14
+	VPMADDWD     Y0, Y14, Y14
+	VPADDD       Y14, Y1, Y1
 	VMOVUPS      96(R9), Y14
-	VPSRAW       $0x08, Y14, Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y1, Y1
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VBROADCASTSS 8(DI)(SI*1), Y11
 	VBROADCASTSS 12(DI)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y3, Y3
+	VPXOR        Y11, Y13, Y15
+	VPMADDUBSW   Y15, Y12, Y15
+	VPMADDWD     Y0, Y15, Y15
+	VPADDD       Y15, Y3, Y3
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VBROADCASTSS 8(DI)(SI*2), Y11
 	VBROADCASTSS 12(DI)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y5, Y5
+	VPXOR        Y11, Y13, Y15
+	VPMADDUBSW   Y15, Y12, Y15
+	VPMADDWD     Y0, Y15, Y15
+	VPADDD       Y15, Y5, Y5
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VBROADCASTSS 8(R8), Y11
 	VBROADCASTSS 12(R8), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y7, Y7
+	VPXOR        Y11, Y13, Y15
+	VPMADDUBSW   Y15, Y12, Y15
+	VPMADDWD     Y0, Y15, Y15
+	VPADDD       Y15, Y7, Y7
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y8, Y8
+	VBROADCASTSS 8(R8)(SI*1), Y11
 	VBROADCASTSS 12(R8)(SI*1), Y12
-	VPMADDWD     Y12, Y13, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	VBROADCASTSS 12(R8)(SI*2), Y12
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y11, Y11
+	VPXOR        Y11, Y13, Y13
+	VPMADDUBSW   Y13, Y12, Y13
+	VPMADDWD     Y0, Y13, Y13
+	VPADDD       Y13, Y9, Y9
+	VPXOR        Y11, Y14, Y11
+	VPMADDUBSW   Y11, Y12, Y11
+	VPMADDWD     Y0, Y11, Y11
+	VPADDD       Y11, Y10, Y10
 	ADDQ         R11, R9
 	ADDQ         $+8, DI
 	ADDQ         $+8, R8
@@ -8883,113 +7969,90 @@ done6:
 	MOVQ         tileFields_b+0(AX), R8
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
-	VBROADCASTSS 4(DI), Y12
-	VPSLLD       $0x07, Y12, Y12
-	VPSUBD       Y12, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VPSUBD       Y12, Y1, Y1
+	VBROADCASTSS 4(DI), Y11
+	VPSUBD       Y11, Y1, Y1
 	VMOVUPS      Y1, Y1
-	VBROADCASTSS (DI), Y12
-	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R8), Y13
-	VMULPS       Y13, Y12, Y13
-	VMULPS       Y13, Y0, Y0
-	VMOVUPS      Y0, Y0
+	VPSUBD       Y11, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VBROADCASTSS (DI), Y11
 	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R8), Y13
-	VMULPS       Y13, Y12, Y12
+	VMOVUPS      (R8), Y12
+	VMULPS       Y12, Y11, Y12
 	VMULPS       Y12, Y1, Y1
 	VMOVUPS      Y1, Y1
-	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Y12
-	VPSLLD       $0x07, Y12, Y12
-	VPSUBD       Y12, Y2, Y2
-	VMOVUPS      Y2, Y2
-	VPSUBD       Y12, Y3, Y3
-	VMOVUPS      Y3, Y3
-	VBROADCASTSS (DI), Y12
 	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      (R8), Y13
-	VMULPS       Y13, Y12, Y13
-	VMULPS       Y13, Y2, Y2
+	VMOVUPS      32(R8), Y12
+	VMULPS       Y12, Y11, Y11
+	VMULPS       Y11, Y2, Y2
 	VMOVUPS      Y2, Y2
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Y11
+	VPSUBD       Y11, Y3, Y3
+	VMOVUPS      Y3, Y3
+	VPSUBD       Y11, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (DI), Y11
 	VCVTDQ2PS    Y3, Y3
-	VMOVUPS      32(R8), Y13
-	VMULPS       Y13, Y12, Y12
+	VMOVUPS      (R8), Y12
+	VMULPS       Y12, Y11, Y12
 	VMULPS       Y12, Y3, Y3
 	VMOVUPS      Y3, Y3
-	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Y12
-	VPSLLD       $0x07, Y12, Y12
-	VPSUBD       Y12, Y4, Y4
-	VMOVUPS      Y4, Y4
-	VPSUBD       Y12, Y5, Y5
-	VMOVUPS      Y5, Y5
-	VBROADCASTSS (DI), Y12
 	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      (R8), Y13
-	VMULPS       Y13, Y12, Y13
-	VMULPS       Y13, Y4, Y4
+	VMOVUPS      32(R8), Y12
+	VMULPS       Y12, Y11, Y11
+	VMULPS       Y11, Y4, Y4
 	VMOVUPS      Y4, Y4
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Y11
+	VPSUBD       Y11, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VPSUBD       Y11, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VBROADCASTSS (DI), Y11
 	VCVTDQ2PS    Y5, Y5
-	VMOVUPS      32(R8), Y13
-	VMULPS       Y13, Y12, Y12
+	VMOVUPS      (R8), Y12
+	VMULPS       Y12, Y11, Y12
 	VMULPS       Y12, Y5, Y5
 	VMOVUPS      Y5, Y5
-	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Y12
-	VPSLLD       $0x07, Y12, Y12
-	VPSUBD       Y12, Y6, Y6
-	VMOVUPS      Y6, Y6
-	VPSUBD       Y12, Y7, Y7
-	VMOVUPS      Y7, Y7
-	VBROADCASTSS (DI), Y12
 	VCVTDQ2PS    Y6, Y6
-	VMOVUPS      (R8), Y13
-	VMULPS       Y13, Y12, Y13
-	VMULPS       Y13, Y6, Y6
+	VMOVUPS      32(R8), Y12
+	VMULPS       Y12, Y11, Y11
+	VMULPS       Y11, Y6, Y6
 	VMOVUPS      Y6, Y6
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Y11
+	VPSUBD       Y11, Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPSUBD       Y11, Y8, Y8
+	VMOVUPS      Y8, Y8
+	VBROADCASTSS (DI), Y11
 	VCVTDQ2PS    Y7, Y7
-	VMOVUPS      32(R8), Y13
-	VMULPS       Y13, Y12, Y12
+	VMOVUPS      (R8), Y12
+	VMULPS       Y12, Y11, Y12
 	VMULPS       Y12, Y7, Y7
 	VMOVUPS      Y7, Y7
-	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Y12
-	VPSLLD       $0x07, Y12, Y12
-	VPSUBD       Y12, Y8, Y8
-	VMOVUPS      Y8, Y8
-	VPSUBD       Y12, Y9, Y9
-	VMOVUPS      Y9, Y9
-	VBROADCASTSS (DI), Y12
 	VCVTDQ2PS    Y8, Y8
-	VMOVUPS      (R8), Y13
-	VMULPS       Y13, Y12, Y13
-	VMULPS       Y13, Y8, Y8
+	VMOVUPS      32(R8), Y12
+	VMULPS       Y12, Y11, Y11
+	VMULPS       Y11, Y8, Y8
 	VMOVUPS      Y8, Y8
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Y11
+	VPSUBD       Y11, Y9, Y9
+	VMOVUPS      Y9, Y9
+	VPSUBD       Y11, Y10, Y10
+	VMOVUPS      Y10, Y10
+	VBROADCASTSS (DI), Y11
 	VCVTDQ2PS    Y9, Y9
-	VMOVUPS      32(R8), Y13
-	VMULPS       Y13, Y12, Y12
+	VMOVUPS      (R8), Y12
+	VMULPS       Y12, Y11, Y12
 	VMULPS       Y12, Y9, Y9
 	VMOVUPS      Y9, Y9
-	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Y12
-	VPSLLD       $0x07, Y12, Y12
-	VPSUBD       Y12, Y10, Y10
-	VMOVUPS      Y10, Y10
-	VPSUBD       Y12, Y11, Y11
-	VMOVUPS      Y11, Y11
-	VBROADCASTSS (DI), Y12
 	VCVTDQ2PS    Y10, Y10
-	VMOVUPS      (R8), Y13
-	VMULPS       Y13, Y12, Y13
-	VMULPS       Y13, Y10, Y10
-	VMOVUPS      Y10, Y10
-	VCVTDQ2PS    Y11, Y11
-	VMOVUPS      32(R8), Y13
-	VMULPS       Y13, Y12, Y12
+	VMOVUPS      32(R8), Y12
 	VMULPS       Y12, Y11, Y11
-	VMOVUPS      Y11, Y11
+	VMULPS       Y11, Y10, Y10
+	VMOVUPS      Y10, Y10
 	ADDQ         SI, DI
 	MOVQ         tileFields_init+0(AX), SI
 	CMPQ         SI, $+0
@@ -9000,47 +8063,40 @@ done6:
 	IMULQ        SI, DI
 	MOVQ         tileFields_init+0(AX), R8
 	ADDQ         R8, DI
-	VMOVUPS      (DI), Y12
-	VADDPS       Y12, Y0, Y0
-	VMOVUPS      Y0, Y0
-	VMOVUPS      32(DI), Y12
-	VADDPS       Y12, Y1, Y1
+	VMOVUPS      (DI), Y11
+	VADDPS       Y11, Y1, Y1
 	VMOVUPS      Y1, Y1
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Y12
-	VADDPS       Y12, Y2, Y2
+	VMOVUPS      32(DI), Y11
+	VADDPS       Y11, Y2, Y2
 	VMOVUPS      Y2, Y2
-	VMOVUPS      32(DI), Y12
-	VADDPS       Y12, Y3, Y3
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y11
+	VADDPS       Y11, Y3, Y3
 	VMOVUPS      Y3, Y3
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Y12
-	VADDPS       Y12, Y4, Y4
+	VMOVUPS      32(DI), Y11
+	VADDPS       Y11, Y4, Y4
 	VMOVUPS      Y4, Y4
-	VMOVUPS      32(DI), Y12
-	VADDPS       Y12, Y5, Y5
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y11
+	VADDPS       Y11, Y5, Y5
 	VMOVUPS      Y5, Y5
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Y12
-	VADDPS       Y12, Y6, Y6
+	VMOVUPS      32(DI), Y11
+	VADDPS       Y11, Y6, Y6
 	VMOVUPS      Y6, Y6
-	VMOVUPS      32(DI), Y12
-	VADDPS       Y12, Y7, Y7
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Y11
+	VADDPS       Y11, Y7, Y7
 	VMOVUPS      Y7, Y7
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Y12
-	VADDPS       Y12, Y8, Y8
+	VMOVUPS      32(DI), Y11
+	VADDPS       Y11, Y8, Y8
 	VMOVUPS      Y8, Y8
-	VMOVUPS      32(DI), Y12
-	VADDPS       Y12, Y9, Y9
-	VMOVUPS      Y9, Y9
 	ADDQ         SI, DI
-	VMOVUPS      (DI), Y12
-	VADDPS       Y12, Y10, Y10
+	VMOVUPS      (DI), Y11
+	VADDPS       Y11, Y9, Y9
+	VMOVUPS      Y9, Y9
+	VMOVUPS      32(DI), Y11
+	VADDPS       Y11, Y10, Y10
 	VMOVUPS      Y10, Y10
-	VMOVUPS      32(DI), Y12
-	VADDPS       Y12, Y11, Y11
-	VMOVUPS      Y11, Y11
 	ADDQ         SI, DI
 
 skip7:
@@ -9050,25 +8106,22 @@ skip7:
 	IMULQ   SI, DI
 	MOVQ    tileFields_c+0(AX), R8
 	ADDQ    R8, DI
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
 	ADDQ    SI, DI
-	VMOVUPS Y2, (DI)
-	VMOVUPS Y3, 32(DI)
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y4, 32(DI)
 	ADDQ    SI, DI
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
+	VMOVUPS Y5, (DI)
+	VMOVUPS Y6, 32(DI)
 	ADDQ    SI, DI
-	VMOVUPS Y6, (DI)
-	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y7, (DI)
+	VMOVUPS Y8, 32(DI)
 	ADDQ    SI, DI
-	VMOVUPS Y8, (DI)
-	VMOVUPS Y9, 32(DI)
+	VMOVUPS Y9, (DI)
+	VMOVUPS Y10, 32(DI)
 	ADDQ    SI, DI
-	VMOVUPS Y10, (DI)
-	VMOVUPS Y11, 32(DI)
-	ADDQ    SI, DI
-	ADDQ    $+6, CX
+	ADDQ    $+5, CX
 	ADDQ    $-1, BX
 	CMPQ    BX, $+1
 	JGE     loop1

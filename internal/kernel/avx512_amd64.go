@@ -49,11 +49,11 @@ func avx512Routines() routines[float32] {
 
 func avx512Int8Routines() int8Routines {
 	return int8Routines{
-		name:         "avx512",
-		groupWords:   1,
-		unsignedBits: 0x80808080,
-		magnitude:    avx512Magnitude,
-		quantize:     avx512Quantize,
+		name:            "avx512",
+		groupWords:      1,
+		unsignedWeights: true,
+		magnitude:       avx512Magnitude,
+		quantize:        avx512Quantize,
 		tiles: tileTable[float32]{
 			{avx512ByteTile1x16, avx512ByteTile1x32, avx512ByteTile1x48, avx512ByteTile1x64},
 			{avx512ByteTile2x16, avx512ByteTile2x32, avx512ByteTile2x48, avx512ByteTile2x64},

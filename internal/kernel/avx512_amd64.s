@@ -8593,7 +8593,8 @@ loop1:
 	VMOVUPS   (CX), Z2
 	VMULPS    Z0, Z2, Z2
 	VCVTPS2DQ Z2, Z2
-	VPADDD    Z2, Z1, Z1
+	VPSLLD    $0x07, Z2, Z3
+	VPADDD    Z3, Z1, Z1
 	VMOVUPS   Z1, Z1
 	VPMOVSDB  Z2, (DX)
 	ADDQ      $+16, DX
@@ -8611,7 +8612,8 @@ done2:
 	VMOVUPS.Z    (CX), K1, Z2
 	VMULPS       Z0, Z2, Z0
 	VCVTPS2DQ    Z0, Z0
-	VPADDD       Z0, Z1, Z1
+	VPSLLD       $0x07, Z0, Z2
+	VPADDD       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VPMOVSDB     Z0, (DX)
 	ADDQ         $+16, DX
@@ -8719,7 +8721,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
 	VBROADCASTSS 4(DI), Z1
-	VPSLLD       $0x07, Z1, Z1
 	VPSUBD       Z1, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VBROADCASTSS (DI), Z1
@@ -8865,7 +8866,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
 	VBROADCASTSS 4(R8), Z2
-	VPSLLD       $0x07, Z2, Z2
 	VPSUBD       Z2, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z2, Z1, Z1
@@ -9035,7 +9035,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
 	VBROADCASTSS 4(R8), Z3
-	VPSLLD       $0x07, Z3, Z3
 	VPSUBD       Z3, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z3, Z1, Z1
@@ -9247,7 +9246,6 @@ done6:
 	ADDQ         R11, R12
 	ADDQ         R11, R12
 	VBROADCASTSS 4(R9), Z4
-	VPSLLD       $0x07, Z4, Z4
 	VPSUBD       Z4, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z4, Z1, Z1
@@ -9426,7 +9424,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
 	VBROADCASTSS 4(DI), Z2
-	VPSLLD       $0x07, Z2, Z2
 	VPSUBD       Z2, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VBROADCASTSS (DI), Z2
@@ -9437,7 +9434,6 @@ done6:
 	VMOVUPS      Z0, Z0
 	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z2
-	VPSLLD       $0x07, Z2, Z2
 	VPSUBD       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS (DI), Z2
@@ -9609,7 +9605,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
 	VBROADCASTSS 4(R8), Z4
-	VPSLLD       $0x07, Z4, Z4
 	VPSUBD       Z4, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z4, Z1, Z1
@@ -9627,7 +9622,6 @@ done6:
 	VMOVUPS      Z1, Z1
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z4
-	VPSLLD       $0x07, Z4, Z4
 	VPSUBD       Z4, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VPSUBD       Z4, Z3, Z3
@@ -9834,7 +9828,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
 	VBROADCASTSS 4(R8), Z6
-	VPSLLD       $0x07, Z6, Z6
 	VPSUBD       Z6, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z6, Z1, Z1
@@ -9859,7 +9852,6 @@ done6:
 	VMOVUPS      Z2, Z2
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z6
-	VPSLLD       $0x07, Z6, Z6
 	VPSUBD       Z6, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VPSUBD       Z6, Z4, Z4
@@ -10119,7 +10111,6 @@ done6:
 	ADDQ         R11, R12
 	ADDQ         R11, R12
 	VBROADCASTSS 4(R9), Z8
-	VPSLLD       $0x07, Z8, Z8
 	VPSUBD       Z8, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z8, Z1, Z1
@@ -10151,7 +10142,6 @@ done6:
 	VMOVUPS      Z3, Z3
 	ADDQ         R8, R9
 	VBROADCASTSS 4(R9), Z8
-	VPSLLD       $0x07, Z8, Z8
 	VPSUBD       Z8, Z4, Z4
 	VMOVUPS      Z4, Z4
 	VPSUBD       Z8, Z5, Z5
@@ -10361,7 +10351,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
 	VBROADCASTSS 4(DI), Z3
-	VPSLLD       $0x07, Z3, Z3
 	VPSUBD       Z3, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VBROADCASTSS (DI), Z3
@@ -10372,7 +10361,6 @@ done6:
 	VMOVUPS      Z0, Z0
 	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z3
-	VPSLLD       $0x07, Z3, Z3
 	VPSUBD       Z3, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS (DI), Z3
@@ -10383,7 +10371,6 @@ done6:
 	VMOVUPS      Z1, Z1
 	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z3
-	VPSLLD       $0x07, Z3, Z3
 	VPSUBD       Z3, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VBROADCASTSS (DI), Z3
@@ -10581,7 +10568,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
 	VBROADCASTSS 4(R8), Z6
-	VPSLLD       $0x07, Z6, Z6
 	VPSUBD       Z6, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z6, Z1, Z1
@@ -10599,7 +10585,6 @@ done6:
 	VMOVUPS      Z1, Z1
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z6
-	VPSLLD       $0x07, Z6, Z6
 	VPSUBD       Z6, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VPSUBD       Z6, Z3, Z3
@@ -10617,7 +10602,6 @@ done6:
 	VMOVUPS      Z3, Z3
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z6
-	VPSLLD       $0x07, Z6, Z6
 	VPSUBD       Z6, Z4, Z4
 	VMOVUPS      Z4, Z4
 	VPSUBD       Z6, Z5, Z5
@@ -10861,7 +10845,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
 	VBROADCASTSS 4(R8), Z9
-	VPSLLD       $0x07, Z9, Z9
 	VPSUBD       Z9, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z9, Z1, Z1
@@ -10886,7 +10869,6 @@ done6:
 	VMOVUPS      Z2, Z2
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z9
-	VPSLLD       $0x07, Z9, Z9
 	VPSUBD       Z9, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VPSUBD       Z9, Z4, Z4
@@ -10911,7 +10893,6 @@ done6:
 	VMOVUPS      Z5, Z5
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z9
-	VPSLLD       $0x07, Z9, Z9
 	VPSUBD       Z9, Z6, Z6
 	VMOVUPS      Z6, Z6
 	VPSUBD       Z9, Z7, Z7
@@ -11219,7 +11200,6 @@ done6:
 	ADDQ         R11, R12
 	ADDQ         R11, R12
 	VBROADCASTSS 4(R9), Z12
-	VPSLLD       $0x07, Z12, Z12
 	VPSUBD       Z12, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z12, Z1, Z1
@@ -11251,7 +11231,6 @@ done6:
 	VMOVUPS      Z3, Z3
 	ADDQ         R8, R9
 	VBROADCASTSS 4(R9), Z12
-	VPSLLD       $0x07, Z12, Z12
 	VPSUBD       Z12, Z4, Z4
 	VMOVUPS      Z4, Z4
 	VPSUBD       Z12, Z5, Z5
@@ -11283,7 +11262,6 @@ done6:
 	VMOVUPS      Z7, Z7
 	ADDQ         R8, R9
 	VBROADCASTSS 4(R9), Z12
-	VPSLLD       $0x07, Z12, Z12
 	VPSUBD       Z12, Z8, Z8
 	VMOVUPS      Z8, Z8
 	VPSUBD       Z12, Z9, Z9
@@ -11530,7 +11508,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
 	VBROADCASTSS 4(DI), Z4
-	VPSLLD       $0x07, Z4, Z4
 	VPSUBD       Z4, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VBROADCASTSS (DI), Z4
@@ -11541,7 +11518,6 @@ done6:
 	VMOVUPS      Z0, Z0
 	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z4
-	VPSLLD       $0x07, Z4, Z4
 	VPSUBD       Z4, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS (DI), Z4
@@ -11552,7 +11528,6 @@ done6:
 	VMOVUPS      Z1, Z1
 	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z4
-	VPSLLD       $0x07, Z4, Z4
 	VPSUBD       Z4, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VBROADCASTSS (DI), Z4
@@ -11563,7 +11538,6 @@ done6:
 	VMOVUPS      Z2, Z2
 	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z4
-	VPSLLD       $0x07, Z4, Z4
 	VPSUBD       Z4, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VBROADCASTSS (DI), Z4
@@ -11793,7 +11767,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
 	VBROADCASTSS 4(R8), Z8
-	VPSLLD       $0x07, Z8, Z8
 	VPSUBD       Z8, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z8, Z1, Z1
@@ -11811,7 +11784,6 @@ done6:
 	VMOVUPS      Z1, Z1
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z8
-	VPSLLD       $0x07, Z8, Z8
 	VPSUBD       Z8, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VPSUBD       Z8, Z3, Z3
@@ -11829,7 +11801,6 @@ done6:
 	VMOVUPS      Z3, Z3
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z8
-	VPSLLD       $0x07, Z8, Z8
 	VPSUBD       Z8, Z4, Z4
 	VMOVUPS      Z4, Z4
 	VPSUBD       Z8, Z5, Z5
@@ -11847,7 +11818,6 @@ done6:
 	VMOVUPS      Z5, Z5
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z8
-	VPSLLD       $0x07, Z8, Z8
 	VPSUBD       Z8, Z6, Z6
 	VMOVUPS      Z6, Z6
 	VPSUBD       Z8, Z7, Z7
@@ -12134,7 +12104,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
 	VBROADCASTSS 4(R8), Z12
-	VPSLLD       $0x07, Z12, Z12
 	VPSUBD       Z12, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z12, Z1, Z1
@@ -12159,7 +12128,6 @@ done6:
 	VMOVUPS      Z2, Z2
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z12
-	VPSLLD       $0x07, Z12, Z12
 	VPSUBD       Z12, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VPSUBD       Z12, Z4, Z4
@@ -12184,7 +12152,6 @@ done6:
 	VMOVUPS      Z5, Z5
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z12
-	VPSLLD       $0x07, Z12, Z12
 	VPSUBD       Z12, Z6, Z6
 	VMOVUPS      Z6, Z6
 	VPSUBD       Z12, Z7, Z7
@@ -12209,7 +12176,6 @@ done6:
 	VMOVUPS      Z8, Z8
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z12
-	VPSLLD       $0x07, Z12, Z12
 	VPSUBD       Z12, Z9, Z9
 	VMOVUPS      Z9, Z9
 	VPSUBD       Z12, Z10, Z10
@@ -12571,7 +12537,6 @@ done6:
 	ADDQ         R11, R12
 	ADDQ         R11, R12
 	VBROADCASTSS 4(R9), Z16
-	VPSLLD       $0x07, Z16, Z16
 	VPSUBD       Z16, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z16, Z1, Z1
@@ -12603,7 +12568,6 @@ done6:
 	VMOVUPS      Z3, Z3
 	ADDQ         R8, R9
 	VBROADCASTSS 4(R9), Z16
-	VPSLLD       $0x07, Z16, Z16
 	VPSUBD       Z16, Z4, Z4
 	VMOVUPS      Z4, Z4
 	VPSUBD       Z16, Z5, Z5
@@ -12635,7 +12599,6 @@ done6:
 	VMOVUPS      Z7, Z7
 	ADDQ         R8, R9
 	VBROADCASTSS 4(R9), Z16
-	VPSLLD       $0x07, Z16, Z16
 	VPSUBD       Z16, Z8, Z8
 	VMOVUPS      Z8, Z8
 	VPSUBD       Z16, Z9, Z9
@@ -12667,7 +12630,6 @@ done6:
 	VMOVUPS      Z11, Z11
 	ADDQ         R8, R9
 	VBROADCASTSS 4(R9), Z16
-	VPSLLD       $0x07, Z16, Z16
 	VPSUBD       Z16, Z12, Z12
 	VMOVUPS      Z12, Z12
 	VPSUBD       Z16, Z13, Z13
@@ -12945,7 +12907,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
 	VBROADCASTSS 4(DI), Z5
-	VPSLLD       $0x07, Z5, Z5
 	VPSUBD       Z5, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VBROADCASTSS (DI), Z5
@@ -12956,7 +12917,6 @@ done6:
 	VMOVUPS      Z0, Z0
 	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z5
-	VPSLLD       $0x07, Z5, Z5
 	VPSUBD       Z5, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS (DI), Z5
@@ -12967,7 +12927,6 @@ done6:
 	VMOVUPS      Z1, Z1
 	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z5
-	VPSLLD       $0x07, Z5, Z5
 	VPSUBD       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VBROADCASTSS (DI), Z5
@@ -12978,7 +12937,6 @@ done6:
 	VMOVUPS      Z2, Z2
 	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z5
-	VPSLLD       $0x07, Z5, Z5
 	VPSUBD       Z5, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VBROADCASTSS (DI), Z5
@@ -12989,7 +12947,6 @@ done6:
 	VMOVUPS      Z3, Z3
 	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z5
-	VPSLLD       $0x07, Z5, Z5
 	VPSUBD       Z5, Z4, Z4
 	VMOVUPS      Z4, Z4
 	VBROADCASTSS (DI), Z5
@@ -13245,7 +13202,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
 	VBROADCASTSS 4(R8), Z10
-	VPSLLD       $0x07, Z10, Z10
 	VPSUBD       Z10, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z10, Z1, Z1
@@ -13263,7 +13219,6 @@ done6:
 	VMOVUPS      Z1, Z1
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z10
-	VPSLLD       $0x07, Z10, Z10
 	VPSUBD       Z10, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VPSUBD       Z10, Z3, Z3
@@ -13281,7 +13236,6 @@ done6:
 	VMOVUPS      Z3, Z3
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z10
-	VPSLLD       $0x07, Z10, Z10
 	VPSUBD       Z10, Z4, Z4
 	VMOVUPS      Z4, Z4
 	VPSUBD       Z10, Z5, Z5
@@ -13299,7 +13253,6 @@ done6:
 	VMOVUPS      Z5, Z5
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z10
-	VPSLLD       $0x07, Z10, Z10
 	VPSUBD       Z10, Z6, Z6
 	VMOVUPS      Z6, Z6
 	VPSUBD       Z10, Z7, Z7
@@ -13317,7 +13270,6 @@ done6:
 	VMOVUPS      Z7, Z7
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z10
-	VPSLLD       $0x07, Z10, Z10
 	VPSUBD       Z10, Z8, Z8
 	VMOVUPS      Z8, Z8
 	VPSUBD       Z10, Z9, Z9
@@ -13641,7 +13593,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
 	VBROADCASTSS 4(R8), Z15
-	VPSLLD       $0x07, Z15, Z15
 	VPSUBD       Z15, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z15, Z1, Z1
@@ -13666,7 +13617,6 @@ done6:
 	VMOVUPS      Z2, Z2
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z15
-	VPSLLD       $0x07, Z15, Z15
 	VPSUBD       Z15, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VPSUBD       Z15, Z4, Z4
@@ -13691,7 +13641,6 @@ done6:
 	VMOVUPS      Z5, Z5
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z15
-	VPSLLD       $0x07, Z15, Z15
 	VPSUBD       Z15, Z6, Z6
 	VMOVUPS      Z6, Z6
 	VPSUBD       Z15, Z7, Z7
@@ -13716,7 +13665,6 @@ done6:
 	VMOVUPS      Z8, Z8
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z15
-	VPSLLD       $0x07, Z15, Z15
 	VPSUBD       Z15, Z9, Z9
 	VMOVUPS      Z9, Z9
 	VPSUBD       Z15, Z10, Z10
@@ -13741,7 +13689,6 @@ done6:
 	VMOVUPS      Z11, Z11
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z15
-	VPSLLD       $0x07, Z15, Z15
 	VPSUBD       Z15, Z12, Z12
 	VMOVUPS      Z12, Z12
 	VPSUBD       Z15, Z13, Z13
@@ -14151,7 +14098,6 @@ done6:
 	ADDQ         R11, R12
 	ADDQ         R11, R12
 	VBROADCASTSS 4(R9), Z20
-	VPSLLD       $0x07, Z20, Z20
 	VPSUBD       Z20, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z20, Z1, Z1
@@ -14183,7 +14129,6 @@ done6:
 	VMOVUPS      Z3, Z3
 	ADDQ         R8, R9
 	VBROADCASTSS 4(R9), Z20
-	VPSLLD       $0x07, Z20, Z20
 	VPSUBD       Z20, Z4, Z4
 	VMOVUPS      Z4, Z4
 	VPSUBD       Z20, Z5, Z5
@@ -14215,7 +14160,6 @@ done6:
 	VMOVUPS      Z7, Z7
 	ADDQ         R8, R9
 	VBROADCASTSS 4(R9), Z20
-	VPSLLD       $0x07, Z20, Z20
 	VPSUBD       Z20, Z8, Z8
 	VMOVUPS      Z8, Z8
 	VPSUBD       Z20, Z9, Z9
@@ -14247,7 +14191,6 @@ done6:
 	VMOVUPS      Z11, Z11
 	ADDQ         R8, R9
 	VBROADCASTSS 4(R9), Z20
-	VPSLLD       $0x07, Z20, Z20
 	VPSUBD       Z20, Z12, Z12
 	VMOVUPS      Z12, Z12
 	VPSUBD       Z20, Z13, Z13
@@ -14279,7 +14222,6 @@ done6:
 	VMOVUPS      Z15, Z15
 	ADDQ         R8, R9
 	VBROADCASTSS 4(R9), Z20
-	VPSLLD       $0x07, Z20, Z20
 	VPSUBD       Z20, Z16, Z16
 	VMOVUPS      Z16, Z16
 	VPSUBD       Z20, Z17, Z17
@@ -14588,7 +14530,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
 	VBROADCASTSS 4(DI), Z6
-	VPSLLD       $0x07, Z6, Z6
 	VPSUBD       Z6, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VBROADCASTSS (DI), Z6
@@ -14599,7 +14540,6 @@ done6:
 	VMOVUPS      Z0, Z0
 	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z6
-	VPSLLD       $0x07, Z6, Z6
 	VPSUBD       Z6, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS (DI), Z6
@@ -14610,7 +14550,6 @@ done6:
 	VMOVUPS      Z1, Z1
 	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z6
-	VPSLLD       $0x07, Z6, Z6
 	VPSUBD       Z6, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VBROADCASTSS (DI), Z6
@@ -14621,7 +14560,6 @@ done6:
 	VMOVUPS      Z2, Z2
 	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z6
-	VPSLLD       $0x07, Z6, Z6
 	VPSUBD       Z6, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VBROADCASTSS (DI), Z6
@@ -14632,7 +14570,6 @@ done6:
 	VMOVUPS      Z3, Z3
 	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z6
-	VPSLLD       $0x07, Z6, Z6
 	VPSUBD       Z6, Z4, Z4
 	VMOVUPS      Z4, Z4
 	VBROADCASTSS (DI), Z6
@@ -14643,7 +14580,6 @@ done6:
 	VMOVUPS      Z4, Z4
 	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z6
-	VPSLLD       $0x07, Z6, Z6
 	VPSUBD       Z6, Z5, Z5
 	VMOVUPS      Z5, Z5
 	VBROADCASTSS (DI), Z6
@@ -14925,7 +14861,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
 	VBROADCASTSS 4(R8), Z12
-	VPSLLD       $0x07, Z12, Z12
 	VPSUBD       Z12, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z12, Z1, Z1
@@ -14943,7 +14878,6 @@ done6:
 	VMOVUPS      Z1, Z1
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z12
-	VPSLLD       $0x07, Z12, Z12
 	VPSUBD       Z12, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VPSUBD       Z12, Z3, Z3
@@ -14961,7 +14895,6 @@ done6:
 	VMOVUPS      Z3, Z3
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z12
-	VPSLLD       $0x07, Z12, Z12
 	VPSUBD       Z12, Z4, Z4
 	VMOVUPS      Z4, Z4
 	VPSUBD       Z12, Z5, Z5
@@ -14979,7 +14912,6 @@ done6:
 	VMOVUPS      Z5, Z5
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z12
-	VPSLLD       $0x07, Z12, Z12
 	VPSUBD       Z12, Z6, Z6
 	VMOVUPS      Z6, Z6
 	VPSUBD       Z12, Z7, Z7
@@ -14997,7 +14929,6 @@ done6:
 	VMOVUPS      Z7, Z7
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z12
-	VPSLLD       $0x07, Z12, Z12
 	VPSUBD       Z12, Z8, Z8
 	VMOVUPS      Z8, Z8
 	VPSUBD       Z12, Z9, Z9
@@ -15015,7 +14946,6 @@ done6:
 	VMOVUPS      Z9, Z9
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z12
-	VPSLLD       $0x07, Z12, Z12
 	VPSUBD       Z12, Z10, Z10
 	VMOVUPS      Z10, Z10
 	VPSUBD       Z12, Z11, Z11
@@ -15376,7 +15306,6 @@ done6:
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
 	VBROADCASTSS 4(R8), Z18
-	VPSLLD       $0x07, Z18, Z18
 	VPSUBD       Z18, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z18, Z1, Z1
@@ -15401,7 +15330,6 @@ done6:
 	VMOVUPS      Z2, Z2
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z18
-	VPSLLD       $0x07, Z18, Z18
 	VPSUBD       Z18, Z3, Z3
 	VMOVUPS      Z3, Z3
 	VPSUBD       Z18, Z4, Z4
@@ -15426,7 +15354,6 @@ done6:
 	VMOVUPS      Z5, Z5
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z18
-	VPSLLD       $0x07, Z18, Z18
 	VPSUBD       Z18, Z6, Z6
 	VMOVUPS      Z6, Z6
 	VPSUBD       Z18, Z7, Z7
@@ -15451,7 +15378,6 @@ done6:
 	VMOVUPS      Z8, Z8
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z18
-	VPSLLD       $0x07, Z18, Z18
 	VPSUBD       Z18, Z9, Z9
 	VMOVUPS      Z9, Z9
 	VPSUBD       Z18, Z10, Z10
@@ -15476,7 +15402,6 @@ done6:
 	VMOVUPS      Z11, Z11
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z18
-	VPSLLD       $0x07, Z18, Z18
 	VPSUBD       Z18, Z12, Z12
 	VMOVUPS      Z12, Z12
 	VPSUBD       Z18, Z13, Z13
@@ -15501,7 +15426,6 @@ done6:
 	VMOVUPS      Z14, Z14
 	ADDQ         DI, R8
 	VBROADCASTSS 4(R8), Z18
-	VPSLLD       $0x07, Z18, Z18
 	VPSUBD       Z18, Z15, Z15
 	VMOVUPS      Z15, Z15
 	VPSUBD       Z18, Z16, Z16
@@ -15959,7 +15883,6 @@ done6:
 	ADDQ         R11, R12
 	ADDQ         R11, R12
 	VBROADCASTSS 4(R9), Z24
-	VPSLLD       $0x07, Z24, Z24
 	VPSUBD       Z24, Z0, Z0
 	VMOVUPS      Z0, Z0
 	VPSUBD       Z24, Z1, Z1
@@ -15991,7 +15914,6 @@ done6:
 	VMOVUPS      Z3, Z3
 	ADDQ         R8, R9
 	VBROADCASTSS 4(R9), Z24
-	VPSLLD       $0x07, Z24, Z24
 	VPSUBD       Z24, Z4, Z4
 	VMOVUPS      Z4, Z4
 	VPSUBD       Z24, Z5, Z5
@@ -16023,7 +15945,6 @@ done6:
 	VMOVUPS      Z7, Z7
 	ADDQ         R8, R9
 	VBROADCASTSS 4(R9), Z24
-	VPSLLD       $0x07, Z24, Z24
 	VPSUBD       Z24, Z8, Z8
 	VMOVUPS      Z8, Z8
 	VPSUBD       Z24, Z9, Z9
@@ -16055,7 +15976,6 @@ done6:
 	VMOVUPS      Z11, Z11
 	ADDQ         R8, R9
 	VBROADCASTSS 4(R9), Z24
-	VPSLLD       $0x07, Z24, Z24
 	VPSUBD       Z24, Z12, Z12
 	VMOVUPS      Z12, Z12
 	VPSUBD       Z24, Z13, Z13
@@ -16087,7 +16007,6 @@ done6:
 	VMOVUPS      Z15, Z15
 	ADDQ         R8, R9
 	VBROADCASTSS 4(R9), Z24
-	VPSLLD       $0x07, Z24, Z24
 	VPSUBD       Z24, Z16, Z16
 	VMOVUPS      Z16, Z16
 	VPSUBD       Z24, Z17, Z17
@@ -16119,7 +16038,6 @@ done6:
 	VMOVUPS      Z19, Z19
 	ADDQ         R8, R9
 	VBROADCASTSS 4(R9), Z24
-	VPSLLD       $0x07, Z24, Z24
 	VPSUBD       Z24, Z20, Z20
 	VMOVUPS      Z20, Z20
 	VPSUBD       Z24, Z21, Z21

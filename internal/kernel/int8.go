@@ -7,7 +7,7 @@ import (
 )
 
 // activationHeader is the number of words before a row of quantised activations: its scale, and the
-// int32 that quantize returns.
+// excess that quantize returns.
 const activationHeader = 2
 
 // int8Routines is what an instruction set supplies for quantised products.
@@ -15,14 +15,14 @@ type int8Routines struct {
 	name string
 	// groupWords is the room that four activations take.
 	groupWords int
-	// unsignedBits has the top bit of each weight in a word that the tiles want stored plus 128.
-	unsignedBits uint32
+	// unsignedWeights says that the tiles want each weight plus 128.
+	unsignedWeights bool
 
 	// magnitude is the largest |x[i]|, or NaN if there is one.
 	magnitude func(x []float32) float32
 	// quantize stores x*factor, rounded and in groups. It fills out the last group with zeros, and may go
-	// on to a multiple of panelWidth values. If some weights are unsigned, it returns the sum of the
-	// values that meet those.
+	// on to a multiple of panelWidth values. It returns the row's excess: the amount by which the tiles'
+	// way of multiplying overstates its product with any column.
 	quantize func(dst, x []float32, factor float32) int32
 	tiles    tileTable[float32]
 }

@@ -110,7 +110,7 @@ func TestFastestInt8SetIsActive(t *testing.T) {
 		t.Errorf("%s is active, want %s", got, want)
 	}
 	faulty := goInt8Routines()
-	if faulty.unsignedBits = 0x80; int8RoutinesAgree(faulty, goInt8Routines()) {
+	if faulty.unsignedWeights = true; int8RoutinesAgree(faulty, goInt8Routines()) {
 		t.Error("a faulty set passes the check at start-up")
 	}
 }

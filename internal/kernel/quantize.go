@@ -73,9 +73,12 @@ func PackInt8(values []int8, rows, cols, stride int, transposed bool, scales []f
 
 func (r *int8Routines) pack(values []int8, rows, cols, stride int, transposed bool, scales []float32) PackedInt8 {
 	packed := PackedInt8{Rows: rows, Cols: cols}
-	from := byteMatrix{data: bytesOf(values), row: stride, col: 1, flip: r.unsignedBits}
+	from := byteMatrix{data: bytesOf(values), row: stride, col: 1}
 	if transposed {
 		from.row, from.col = 1, stride
+	}
+	if r.unsignedWeights {
+		from.flip = 0x80808080
 	}
 	for top := 0; top < rows; top += exactDepth {
 		depth := min(exactDepth, rows-top)
@@ -116,7 +119,7 @@ func (m byteMatrix) fill(dst []byte, start, depth, width int) {
 		default:
 			for j := range width {
 				for i := range min(groupDepth, depth-k) {
-					words[j*groupDepth+i] = src[i*m.row+j*m.col] ^ byte(m.flip>>(8*i))
+					words[j*groupDepth+i] = src[i*m.row+j*m.col] ^ byte(m.flip)
 				}
 			}
 		}

@@ -9,7 +9,7 @@ type avx2 struct{ x86 }
 
 func newAVX2() avx2 {
 	return avx2{newX86(traits{
-		name: "avx2", lanes: 8, registers: 16, rowsPerPointer: 3, byteGroup: 2, byteSpare: 1, unsignedEvery: 2,
+		name: "avx2", lanes: 8, registers: 16, rowsPerPointer: 3, byteRows: 5, byteGroup: 2, byteSpare: 2,
 	})}
 }
 
@@ -63,28 +63,29 @@ func (m avx2) maskBits(which mask) scalar {
 	return bits
 }
 
-// storeBytes prepares for multiplying in 16 bits, since VPMADDUBSW would saturate. Two weights read as
-// one int16 are w = even + 256*odd, where even is unsigned. So with activations a and b,
-//
-//	a*even + b*odd = a*w + (b-256*a)*(w>>8)
-//
-// and the weights need one shift in place of widening. A group is two values of a, then two of b-256*a.
+// storeBytes stores four activations as a word of signs, each 0 or -1, and a word of magnitudes.
 func (m avx2) storeBytes(v vector, to address) {
-	const evensFirst = operand.U8(0b11_01_10_00)
-	mixed := m.binary(subInt, v, m.apply(m.VPSLLQ, operand.U8(32+8), v))
-	groups, high := m.inRegister(m.apply(m.VPSHUFD, evensFirst, mixed)), m.XMM()
-	m.VEXTRACTI128(operand.U8(1), groups, high)
-	m.VPACKSSDW(high, groups.AsX(), high)
+	halves, high := m.inRegister(m.apply(m.VPACKSSDW, m.apply(m.VPABSD, v), m.shift(rightSigned, v, 31))), m.XMM()
+	m.VEXTRACTI128(operand.U8(1), halves, high)
+	m.VPACKSSWB(high, halves.AsX(), high)
 	m.VMOVDQU(high, to)
 }
 
-func (m avx2) byteWeights(from address, i int) vector {
-	if i == 0 {
-		return m.variable(from)
+// byteProducts moves each activation's sign to the weight, since VPMADDUBSW wants one unsigned operand.
+// Its 16-bit sums of two products are then at most 2*127*128, and cannot saturate. It inverts the
+// weight, which more ports can do than negate it: for a negative a, |a| * ^w is a*w + a.
+func (m avx2) byteProducts() (func(address) []vector, func(vector, []vector, vector)) {
+	ones := m.variable(m.splat(0x0001_0001))
+	load := func(from address) []vector { return []vector{m.broadcast(from), m.broadcast(from.Offset(word))} }
+	return load, func(sum vector, group []vector, weights vector) {
+		products := m.fresh()
+		m.VPXOR(group[0], weights, products)
+		m.VPMADDUBSW(products, group[1], products)
+		m.VPMADDWD(ones, products, products)
+		m.VPADDD(products, sum, sum)
 	}
-	return m.apply(m.VPSRAW, operand.U8(8), m.variable(from))
 }
 
-func (m avx2) accumulateBytes(sum, factor, weights vector) {
-	m.VPADDD(m.apply(m.VPMADDWD, factor, weights), sum, sum)
+func (m avx2) byteExcess(activations vector) vector {
+	return m.apply(m.VPMINSD, m.splat(0), activations)
 }

@@ -9,7 +9,7 @@ type avx512 struct{ x86 }
 
 func newAVX512() avx512 {
 	return avx512{newX86(traits{
-		name: "avx512", lanes: 16, registers: 32, rowsPerPointer: 3, byteGroup: 1, unsignedEvery: 1,
+		name: "avx512", lanes: 16, registers: 32, rowsPerPointer: 3, byteRows: 6, byteGroup: 1, unsignedBytes: true,
 	})}
 }
 
@@ -68,5 +68,10 @@ func (m avx512) maskBits(which mask) scalar {
 
 func (m avx512) storeBytes(v vector, to address) { m.VPMOVSDB(v, to) }
 
-func (m avx512) byteWeights(from address, _ int) vector      { return m.variable(from) }
-func (m avx512) accumulateBytes(sum, factor, weights vector) { m.VPDPBUSD(factor, weights, sum) }
+func (m avx512) byteProducts() (func(address) []vector, func(vector, []vector, vector)) {
+	load := func(from address) []vector { return []vector{m.broadcast(from)} }
+	return load, func(sum vector, group []vector, weights vector) { m.VPDPBUSD(group[0], weights, sum) }
+}
+
+// byteExcess comes from the 128 that made the weights unsigned.
+func (m avx512) byteExcess(activations vector) vector { return m.shift(left, activations, 7) }

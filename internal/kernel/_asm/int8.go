@@ -1,18 +1,18 @@
 package main
 
-// activationHeader is the number of words before a row of quantised activations: its scale, and the
-// sum of those that meet unsigned weights.
+// activationHeader is the number of words before a row of quantised activations: its scale and its excess.
 const activationHeader = 2
 
 func int8Routines(f *file) {
 	f.field("groupWords", f.traits().byteGroup)
-	f.field("unsignedBits", []string{"0", "0x80808080", "0x00800080"}[f.traits().unsignedEvery])
+	f.field("unsignedWeights", f.traits().unsignedBytes)
 	f.twin("magnitude", "(x []float32) float32", func(r *routine) {
 		w := r.walk("x")
 		w.total(0, r.max, func() vector { return r.abs(w.get("x")) })
 	})
 	f.twin("quantize", "(dst, x []float32, factor float32) int32", quantize)
-	tiles(f, "byteTile", f.traits().byteSpare, byteArithmetic)
+	m := f.traits()
+	tiles(f, "byteTile", tileNeeds{m.byteRows, m.byteGroup, m.byteSpare}, byteArithmetic)
 }
 
 func quantize(r *routine) {
@@ -20,28 +20,27 @@ func quantize(r *routine) {
 	addInts := func(a, b vector) vector { return r.binary(addInt, a, b) }
 	w.each(func() {
 		values := r.unary(toInt, r.mul(w.get("x"), factor))
-		r.assign(sum, addInts(sum, values))
+		r.assign(sum, addInts(sum, r.byteExcess(values)))
 		r.storeBytes(values, at(dst, 0))
 		r.increaseBy(dst, r.lanes*r.traits().byteGroup)
 	})
-	r.storeLane(r.fold(sum, max(1, r.traits().unsignedEvery), addInts), r.result())
+	r.storeLane(r.fold(sum, 1, addInts), r.result())
 }
 
 // byteArithmetic sums in int32, and then applies the scales in the headers of a's rows and b's panels.
 func byteArithmetic(t *tile) arithmetic {
+	load, accumulate := t.byteProducts()
 	return arithmetic{
-		aHeader: activationHeader * word, bHeader: panelBytes, words: t.traits().byteGroup,
-		factor: t.byteFactor, weights: t.byteWeights, accumulate: t.accumulateBytes,
+		aHeader: activationHeader * word, bHeader: panelBytes, aStep: t.traits().byteGroup * word,
+		load: load, accumulate: accumulate,
 		begin: func() {},
 		finish: func() {
 			a, aRow := t.firstRow("a")
 			b := t.cursor(t.field("b"), t.distance("bPanel"), t.panels)
 			for _, sums := range t.sums {
-				if t.traits().unsignedEvery > 0 {
-					excess := t.shift(left, t.broadcast(at(a, word)), 7) // Their weights were 128 too large.
-					for _, sum := range sums {
-						t.assign(sum, t.binary(subInt, sum, excess))
-					}
+				excess := t.broadcast(at(a, word))
+				for _, sum := range sums {
+					t.assign(sum, t.binary(subInt, sum, excess))
 				}
 				scale := t.broadcast(at(a, 0))
 				for i, sum := range sums {

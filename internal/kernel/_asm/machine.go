@@ -82,9 +82,10 @@ type traits struct {
 	lanes, registers int
 	rowsPerPointer   int // how many rows one register can address, given the stride in another
 
-	byteGroup     int // the words that hold four quantised activations; each takes one multiplication
-	byteSpare     int // the registers that such a multiplication needs besides its operands
-	unsignedEvery int // every so many int8 weights, from the first, one is stored plus 128; 0 for none
+	byteRows      int  // the height of an int8 tile
+	byteGroup     int  // the words, and the registers, that hold four quantised activations
+	byteSpare     int  // the registers that an int8 multiplication needs besides its operands
+	unsignedBytes bool // whether int8 weights are stored plus 128
 }
 
 // machine is an instruction set. The routines are described once, in its terms.
@@ -142,11 +143,11 @@ type machine interface {
 
 	// storeBytes narrows the lanes to int8 and stores them in groups of byteGroup words.
 	storeBytes(v vector, to address)
-	// byteFactor loads one word of a group of activations, and byteWeights the weights to go with word i.
-	// Over a group, accumulateBytes adds four products to each lane of sum.
-	byteFactor(from address) vector
-	byteWeights(from address, i int) vector
-	accumulateBytes(sum, factor, weights vector)
+	// byteProducts returns the two steps of an int8 product: one loads a group of activations, and
+	// the other adds their products with the four weights in each lane to sum.
+	byteProducts() (load func(from address) []vector, accumulate func(sum vector, group []vector, weights vector))
+	// byteExcess is how much too large that makes the product of an activation with any weight.
+	byteExcess(activations vector) vector
 }
 
 // routine is a function being written.

@@ -15,7 +15,7 @@ func main() {
 			elementwise(f)
 			reductions(f)
 			layouts(f)
-			tiles(f, "tile", 0, floatArithmetic)
+			tiles(f, "tile", tileNeeds{rows: tileRows, factor: 1}, floatArithmetic)
 		})
 		f.table(t.traits().name+"Int8Routines", "int8Routines", t.traits().name, func() { int8Routines(f) })
 		if err := f.save(); err != nil {

@@ -23,20 +23,25 @@ type tile struct {
 // arithmetic is what differs between float32 and int8 tiles.
 type arithmetic struct {
 	aHeader, bHeader int // the bytes before the first step, in a row of a and in a panel of b
-	words            int // the words of a row of a that go with one row of b
-	factor           func(from address) vector
-	weights          func(from address, word int) vector
-	accumulate       func(sum, factor, weights vector)
+	aStep            int // the bytes of a row of a that one step takes
+	load             func(from address) []vector
+	accumulate       func(sum vector, a []vector, b vector)
 	begin, finish    func()
 }
 
+// tileNeeds bounds the size of a tile.
+type tileNeeds struct {
+	rows   int // the greatest height
+	factor int // the registers that one step of a row of a takes
+	spare  int // the registers that a multiplication needs besides its operands
+}
+
 // tiles defines a routine for each size of tile, and the table of them.
-// spare is the number of registers that a multiplication needs besides its operands.
-func tiles(f *file, name string, spare int, kind func(*tile) arithmetic) {
+func tiles(f *file, name string, needs tileNeeds, kind func(*tile) arithmetic) {
 	var table strings.Builder
-	for rows := 1; rows <= tileRows; rows++ {
+	for rows := 1; rows <= needs.rows; rows++ {
 		var names []string
-		for panels := 1; panels <= widest(f.traits(), rows, spare); panels++ {
+		for panels := 1; panels <= needs.widest(f.traits(), rows); panels++ {
 			doc := fmt.Sprintf("is %sGo for %d by %d elements", name, rows, panels*panelWidth)
 			names = append(names, f.function(fmt.Sprintf("%s%dx%d", name, rows, panels*panelWidth), "(t *tile[float32])", doc,
 				func(r *routine) {
@@ -50,10 +55,10 @@ func tiles(f *file, name string, spare int, kind func(*tile) arithmetic) {
 }
 
 // widest is the most panels that fit the registers: a power of two, as widths tend to be.
-func widest(m traits, rows, spare int) int {
+func (n tileNeeds) widest(m traits, rows int) int {
 	for panels := 4; panels > 1; panels /= 2 {
 		vectors := panels * panelWidth / m.lanes
-		operands := min(rows, vectors) + 1 + spare
+		operands := min(rows*n.factor+1, vectors+n.factor) + n.spare
 		if rows*vectors+operands <= m.registers {
 			return panels
 		}
@@ -137,12 +142,10 @@ func (t *tile) write(kind arithmetic) {
 					ahead.advance(t.field("aheadBytes"))
 				}
 				for i := range steps {
-					for w := range kind.words {
-						t.step(kind, a, kind.aHeader+(i*kind.words+w)*word, b, w)
-					}
+					t.step(kind, a, kind.aHeader+i*kind.aStep, b)
 					b.advance(bStep)
 				}
-				a.advanceBy(steps * kind.words * word)
+				a.advanceBy(steps * kind.aStep)
 			})
 		}
 		kind.finish()
@@ -153,19 +156,19 @@ func (t *tile) write(kind arithmetic) {
 }
 
 // step adds one column of a times one row of b. It holds the smaller of the two in registers.
-func (t *tile) step(kind arithmetic, a cursor, offset int, b cursor, w int) {
-	factors, weights := make([]vector, t.rows), make([]vector, len(t.sums[0]))
+func (t *tile) step(kind arithmetic, a cursor, offset int, b cursor) {
+	factors, weights := make([][]vector, t.rows), make([]vector, len(t.sums[0]))
 	update := func(row, i int) {
 		if factors[row] == nil {
-			factors[row] = kind.factor(a.at(row, offset))
+			factors[row] = kind.load(a.at(row, offset))
 		}
 		if weights[i] == nil {
-			weights[i] = kind.weights(t.inPanels(b, i).Offset(kind.bHeader), w)
+			weights[i] = t.load(t.inPanels(b, i).Offset(kind.bHeader), nil)
 		}
 		kind.accumulate(t.sums[row][i], factors[row], weights[i])
 	}
 	for n := range t.rows * len(weights) {
-		if len(weights) <= t.rows {
+		if len(weights) <= t.rows*kind.aStep/word {
 			update(n/len(weights), n%len(weights))
 		} else {
 			update(n%t.rows, n/t.rows)
@@ -175,8 +178,9 @@ func (t *tile) step(kind arithmetic, a cursor, offset int, b cursor, w int) {
 
 func floatArithmetic(t *tile) arithmetic {
 	return arithmetic{
-		words: 1, factor: t.factor, accumulate: t.accumulateFactor,
-		weights: func(from address, _ int) vector { return t.load(from, nil) },
+		aStep:      word,
+		load:       func(from address) []vector { return []vector{t.factor(from)} },
+		accumulate: func(sum vector, a []vector, b vector) { t.accumulateFactor(sum, a[0], b) },
 		begin: func() {
 			t.unlessZero(t.field("init"), func() {
 				t.eachSum("init", func(sum vector, place address) { t.assign(sum, t.load(place, nil)) })

@@ -147,7 +147,6 @@ func (m x86) mulAdd(a, b, c vector) vector {
 }
 
 func (m x86) accumulate(sum, a, b vector)            { m.VFMADD231PS(b, m.inRegister(a), sum) }
-func (m x86) byteFactor(from address) vector         { return m.broadcast(from) }
 func (m x86) factor(from address) vector             { return m.broadcast(from) }
 func (m x86) accumulateFactor(sum, factor, b vector) { m.accumulate(sum, factor, b) }
 
