@@ -5,9 +5,13 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/pkg/errors"
 	"gorgonia.org/tensor"
 )
+
+// maxResult bounds the elements that one Lookup returns.
+const maxResult = 1 << 30
 
 // entries is the storage behind every table: rows of keys and values, and a map
 // from a key to its row. The zero value is an empty table of scalars.
@@ -43,13 +47,16 @@ func (e *entries[K, V]) Lookup(keys *tensor.Dense) (*tensor.Dense, error) {
 		return nil, err
 	}
 	keyWidth, width := size(e.keyShape), size(e.valueShape)
+	if size(batch) > maxResult/width {
+		return nil, errors.Errorf("lookup: %d values of shape %v are over the limit of %d elements", size(batch), e.valueShape, maxResult)
+	}
 	values := make([]V, size(batch)*width)
 	e.mu.RLock()
 	defer e.mu.RUnlock()
 	for i := range size(batch) {
 		e.read(flat[i*keyWidth:][:keyWidth], values[i*width:][:width])
 	}
-	return toTensor(slices.Concat(batch, e.valueShape), values), nil
+	return nn.NewTensor(values, slices.Concat(batch, e.valueShape)...), nil
 }
 
 // Export implements [Table].
@@ -64,7 +71,8 @@ func (e *entries[K, V]) Export() (keys, values *tensor.Dense) {
 		sortedValues = append(sortedValues, e.value(row)...)
 	}
 	count := []int{len(order)}
-	return toTensor(slices.Concat(count, e.keyShape), sortedKeys), toTensor(slices.Concat(count, e.valueShape), sortedValues)
+	return nn.NewTensor(sortedKeys, slices.Concat(count, e.keyShape)...),
+		nn.NewTensor(sortedValues, slices.Concat(count, e.valueShape)...)
 }
 
 // checkKeys returns the elements of keys and the shape of the batch.

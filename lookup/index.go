@@ -6,6 +6,7 @@ import (
 
 	"github.com/dchest/siphash"
 	"github.com/dgryski/go-farm"
+	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/pkg/errors"
 	"gorgonia.org/tensor"
 )
@@ -52,8 +53,8 @@ func NewIndex[K Key](keys []K, options IndexOptions) (*Index[K], error) {
 }
 
 func newIndex[K Key](keys []K, ids []int, options IndexOptions, places string, origin int) (*Index[K], error) {
-	if options.Buckets < 0 || options.Buckets > math.MaxInt-len(keys) {
-		return nil, errors.Errorf("%d is not a valid number of buckets", options.Buckets)
+	if err := checkBuckets(int64(options.Buckets)); err != nil {
+		return nil, err
 	}
 	fallback := -1
 	if options.Default != nil {
@@ -64,6 +65,14 @@ func newIndex[K Key](keys []K, ids []int, options IndexOptions, places string, o
 		return nil, err
 	}
 	return t, nil
+}
+
+// checkBuckets leaves room in an int for the ids of the keys.
+func checkBuckets(count int64) error {
+	if count < 0 || count > math.MaxInt/2 {
+		return errors.Errorf("%d is not a valid number of buckets", count)
+	}
+	return nil
 }
 
 // Get returns the id of key, and whether the key is in the list.
@@ -94,5 +103,5 @@ func (t *Index[K]) Lookup(keys *tensor.Dense) (*tensor.Dense, error) {
 	for i, key := range flat {
 		ids[i], _ = t.Get(key)
 	}
-	return toTensor(batch, ids), nil
+	return nn.NewTensor(ids, batch...), nil
 }

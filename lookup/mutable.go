@@ -15,25 +15,34 @@ type changing[K Key, V Value] struct {
 // Insert stores values of shape batch+value under keys of shape batch+key. It
 // overwrites, and the last of repeated keys wins. After an error nothing has changed.
 func (t *changing[K, V]) Insert(keys, values *tensor.Dense) error {
-	return t.store(keys, values, false)
-}
-
-// Import replaces all entries, typically by the result of an Export. After an
-// error nothing has changed.
-func (t *changing[K, V]) Import(keys, values *tensor.Dense) error {
-	return t.store(keys, values, true)
-}
-
-func (t *changing[K, V]) store(keys, values *tensor.Dense, replace bool) error {
 	flatKeys, flatValues, err := t.checkEntries(keys, values)
 	if err != nil {
 		return err
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if replace {
-		t.keys, t.values, t.single, t.joined = nil, nil, nil, nil
+	t.put(flatKeys, flatValues)
+	return nil
+}
+
+// Import replaces all entries, typically by the result of an Export. After an
+// error nothing has changed.
+func (t *changing[K, V]) Import(keys, values *tensor.Dense) error {
+	return t.replace(keys, values, nil)
+}
+
+// replace is Import, with a new default if fallback is not nil.
+func (t *changing[K, V]) replace(keys, values *tensor.Dense, fallback []V) error {
+	flatKeys, flatValues, err := t.checkEntries(keys, values)
+	if err != nil {
+		return err
 	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if fallback != nil {
+		t.fallback = fallback
+	}
+	t.keys, t.values, t.single, t.joined = nil, nil, nil, nil
 	t.put(flatKeys, flatValues)
 	return nil
 }

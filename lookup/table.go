@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/gorgoseq/gorgoseq/internal/op"
+	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/pkg/errors"
 	"gorgonia.org/tensor"
 )
@@ -29,6 +31,8 @@ type Table interface {
 	Export() (keys, values *tensor.Dense)
 	// Types describes one key and one value.
 	Types() (key, value Type)
+	// State lets [nn.Store.Track] save and restore the table.
+	nn.State
 }
 
 // Type is the dtype and the shape of one key or one value.
@@ -41,7 +45,7 @@ type Type struct {
 func batchShape(shape, key []int) ([]int, error) {
 	rank := len(shape) - len(key)
 	if rank < 0 || !slices.Equal(shape[rank:], key) {
-		return nil, errors.Errorf("lookup: keys have shape %v, which does not end in the table's key shape %v", shape, key)
+		return nil, keyShapeError(nn.Shape(shape...), key)
 	}
 	return shape[:rank], nil
 }
@@ -50,40 +54,15 @@ func dtypeOf[T Value]() tensor.Dtype { return tensor.Dtype{Type: reflect.TypeFor
 
 func size(shape []int) int { return tensor.Shape(shape).TotalSize() }
 
-// toTensor wraps data, which may be a scalar or empty.
-func toTensor[T Value](shape []int, data []T) *tensor.Dense {
-	if len(data) == 0 {
-		return tensor.New(tensor.Of(dtypeOf[T]()), tensor.WithShape(shape...))
-	}
-	return tensor.New(tensor.WithShape(shape...), tensor.WithBacking(data))
-}
-
 // fromTensor returns the elements of t in row-major order, for reading only.
 func fromTensor[T Value](role string, t *tensor.Dense) ([]T, error) {
-	switch {
-	case t == nil:
-		return nil, errors.Errorf("lookup: %s are nil", role)
-	case t.Dtype() != dtypeOf[T]():
-		return nil, errors.Errorf("lookup: %s have dtype %v, but the table's have %v", role, t.Dtype(), dtypeOf[T]())
-	case size(t.Shape()) == 0:
-		return nil, nil
-	case t.IsScalar():
-		return []T{t.Get(0).(T)}, nil
+	a, err := op.FromValue(t)
+	if err != nil {
+		return nil, errors.Wrapf(err, "lookup: %s", role)
 	}
-	data := t.Data().([]T)
-	if !t.RequiresIterator() && !t.DataOrder().IsColMajor() {
-		return data[:size(t.Shape())], nil
+	data, ok := a.Data.([]T)
+	if !ok {
+		return nil, errors.Errorf("lookup: %s: dtype %v, but the table has %v", role, a.Dtype, dtypeOf[T]())
 	}
-	// A sliced or transposed view. Materialize would hide strings from the collector.
-	ordered := make([]T, size(t.Shape()))
-	shape, strides := t.Shape(), t.Strides()
-	for i := range ordered {
-		at, rest := 0, i
-		for axis := len(strides) - 1; axis >= 0; axis-- {
-			at += rest % shape[axis] * strides[axis]
-			rest /= shape[axis]
-		}
-		ordered[i] = data[at]
-	}
-	return ordered, nil
+	return data, nil
 }

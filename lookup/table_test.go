@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/gorgoseq/gorgoseq/nn"
 	"gorgonia.org/tensor"
 )
 
@@ -33,6 +34,8 @@ func wantError(t *testing.T, err error, parts ...string) {
 		}
 	}
 }
+
+func toTensor[T Value](shape []int, data []T) *tensor.Dense { return nn.NewTensor(data, shape...) }
 
 func vector[T Value](data ...T) *tensor.Dense { return toTensor([]int{len(data)}, data) }
 
@@ -70,7 +73,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 	wantError(t, table.Remove(vector(5, 0)), "reserved")
 	wantError(t, table.Insert(vector(6, 7), toTensor([]int{2, 1}, []int{1, 2})), "[2 1]", "need [2]")
 	wantError(t, table.Insert(vector[int64](6), vector(1)), "int64")
-	wantError(t, table.Insert(vector(6), nil), "nil")
+	wantError(t, table.Insert(vector(6), nil), "values", "missing")
 	wantError(t, table.Set([]int{6}, 1, 2), "2 elements")
 	wantError(t, table.Set(nil, 1), "0 elements")
 	keys, values := table.Export()

@@ -19,8 +19,8 @@ type VocabularyOptions struct {
 	Unknown int
 }
 
-// Vocabulary numbers tokens, after some reserved ids. It is immutable, and is
-// saved as JSON in which any token keeps its exact bytes.
+// Vocabulary numbers tokens, after some reserved ids. It is immutable. Saved
+// as JSON or with a store, any token keeps its exact bytes.
 type Vocabulary struct {
 	names    []string // by id
 	reserved int
@@ -147,6 +147,11 @@ func (v *Vocabulary) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &saved); err != nil {
 		return errors.Wrap(err, "vocabulary")
 	}
+	return v.load(saved)
+}
+
+// load replaces v, which is left empty if saved repeats a token or has a bad unknown id.
+func (v *Vocabulary) load(saved savedVocabulary) error {
 	if saved.Reserved < 1 || saved.Reserved > len(saved.Tokens) {
 		return errors.Errorf("vocabulary: %d of %d ids are reserved", saved.Reserved, len(saved.Tokens))
 	}
@@ -158,5 +163,9 @@ func (v *Vocabulary) UnmarshalJSON(data []byte) error {
 	}
 	*v = Vocabulary{}
 	options := VocabularyOptions{Reserved: saved.Tokens[:saved.Reserved], Unknown: saved.Unknown}
-	return errors.Wrap(v.fill(saved.Tokens[saved.Reserved:], options, "ids", saved.Reserved), "vocabulary")
+	err := v.fill(saved.Tokens[saved.Reserved:], options, "ids", saved.Reserved)
+	if err != nil {
+		*v = Vocabulary{}
+	}
+	return errors.Wrap(err, "vocabulary")
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gorgoseq/gorgoseq/internal/op"
 	"github.com/pkg/errors"
 	"gorgonia.org/tensor"
 )
@@ -27,10 +28,7 @@ func (ts tensors) under(prefix string) tensors {
 
 // dense makes a tensor of any shape on data, scalars and empty ones included.
 func dense[T any](shape []int, data []T) *tensor.Dense {
-	if len(data) == 0 {
-		return tensor.New(tensor.Of(tensor.Dtype{Type: reflect.TypeFor[T]()}), tensor.WithShape(shape...))
-	}
-	return tensor.New(tensor.WithShape(shape...), tensor.WithBacking(data))
+	return op.ArrayOf(data, shape...).Dense()
 }
 
 // elements copies out a tensor's elements in row-major order. T is their type, or any.
