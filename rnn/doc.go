@@ -1,0 +1,31 @@
+// Package rnn has recurrent cells, and runs them over sequences.
+//
+// A [Cell] is one step and nothing else. [Run], [Bidirectional] and [StackBidirectional] put it in a
+// loop, and see to padding; gradients come from [nn.Gradients]. Cells nest freely:
+//
+//   - cells: [LSTM], [GRU], [Basic], [CoupledLSTM], [LayerNormLSTM], [UGRNN], [IndRNN] and [SRU];
+//   - grids of any of them: [Grid] and [NewGrid];
+//   - wrappers: [Stack], [Residual], [Highway], [InputProjection], [OutputProjection], [Dropout] and [Zoneout].
+//
+// They compute what their namesakes in TensorFlow 1.14 do. In their equations σ is the logistic
+// function, [a, b] joins columns, · multiplies elementwise, and "x kernel" is a matrix product
+// whose columns are cut into equal blocks in the order shown.
+//
+// # Parameters
+//
+// A cell holds settings only, so one value can serve any number of layers and goroutines. Its
+// parameters belong to the scope that it is given, under the names in its equations. Item i of a stack
+// adds "i" to the path, and any other wrapper adds "inner": encoder/fw/0/inner/kernel. These paths
+// are part of the file format. Two layers in one scope are an error; to share weights, or to call
+// Step more than once by hand, use [nn.Scope.Reuse].
+//
+// # Errors
+//
+// Like the rest of graph building, this package panics with an [*nn.Error] on bad settings or shapes.
+// [nn.Function] and [nn.Attach] return it as an error.
+//
+// # Cells of your own
+//
+// Any type with the two methods of Cell works wherever the built-in ones do, and as fast as the ops
+// that it uses. Package rnntest checks it, and [Register] lets a [Spec] save and load it.
+package rnn

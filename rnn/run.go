@@ -1,0 +1,109 @@
+package rnn
+
+import (
+	"slices"
+
+	"github.com/gorgoseq/gorgoseq/nn"
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+// RunOptions are the settings of [Run], [Bidirectional] and [StackBidirectional].
+type RunOptions struct {
+	// Lengths are integers [batch], from 0 to the number of steps. Past its length a row's input is
+	// ignored, its output is zero and its state is kept. Nil means that every row is full.
+	Lengths *gorgonia.Node
+	// TimeMajor makes the input and the output [time, batch, ...], which saves transposing them.
+	TimeMajor bool
+	// Initial is the state before the first step, with the structure of the final one.
+	// The default is the zero state.
+	Initial nn.Tree
+}
+
+// Run steps a cell over x [batch, time, inputs]. It returns the outputs [batch, time, outputs]
+// and the final state. The cell's parameters are directly in s.
+func Run(s *nn.Scope, cell Cell, x *gorgonia.Node, options RunOptions) (*gorgonia.Node, nn.Tree) {
+	t, x := newTimeline(s, x, options)
+	y, state := t.run(s, cell, x, options.Initial)
+	return t.swapLayout(y), state
+}
+
+// timeline is what all runs over one batch share. Its methods work on time-major nodes.
+type timeline struct {
+	steps, batch int
+	timeMajor    bool           // the caller's layout
+	lengths      *gorgonia.Node // [batch]
+	live         *gorgonia.Node // bool [time, batch], or nil if all rows are full
+}
+
+// newTimeline also returns x time-major, with zeros for padding: a NaN there would otherwise
+// reach the gradients of the weights.
+func newTimeline(s *nn.Scope, x *gorgonia.Node, options RunOptions) (timeline, *gorgonia.Node) {
+	if x == nil {
+		nn.Failf("a run needs an input")
+	}
+	if len(x.Shape()) < 3 {
+		nn.Failf("a run needs an input with the axes batch, time and features, not the shape %v", []int(x.Shape()))
+	}
+	t := timeline{timeMajor: options.TimeMajor, lengths: options.Lengths}
+	x = t.swapLayout(x)
+	t.steps, t.batch = nn.Dim(x, 0), nn.Dim(x, 1)
+	if t.lengths == nil {
+		t.lengths = s.Fill(tensor.Int, float64(t.steps), t.batch)
+		return t, x
+	}
+	if shape := []int(t.lengths.Shape()); !slices.Equal(shape, []int{t.batch}) {
+		nn.Failf("a batch of %d needs lengths of shape [%d], not %v", t.batch, t.batch, shape)
+	}
+	t.live = nn.SwapLeading(nn.SequenceMask(t.lengths, t.steps))
+	return t, nn.WhereRows(t.live, x, nn.Scalar(x, 0))
+}
+
+// swapLayout converts between the caller's layout and the time-major one, in either direction.
+func (t timeline) swapLayout(x *gorgonia.Node) *gorgonia.Node {
+	if t.timeMajor {
+		return x
+	}
+	return nn.SwapLeading(x)
+}
+
+func (t timeline) run(s *nn.Scope, cell Cell, x *gorgonia.Node, initial nn.Tree) (*gorgonia.Node, nn.Tree) {
+	cell = given(cell)
+	if isUnset(initial) {
+		initial = cell.ZeroState(s, t.batch)
+	}
+	t.checkRows(initial)
+	inputs := map[string]*gorgonia.Node{"x": x}
+	if t.live != nil {
+		inputs["live"] = t.live
+	}
+	result := nn.Loop{
+		Steps: t.steps, Inputs: nn.Named(inputs), State: initial,
+		Step: func(s *nn.Scope, _ *gorgonia.Node, input, state nn.Tree) nn.Next {
+			y, next := cell.Step(s, input.Get("x"), state)
+			if y == nil || len(y.Shape()) == 0 || nn.Dim(y, 0) != t.batch {
+				nn.Failf("the output of %T must have one row for each of the %d sequences", cell, t.batch)
+			}
+			if t.live != nil {
+				live := input.Get("live")
+				y, next = nn.WhereRows(live, y, nn.Scalar(y, 0)), nn.Advance(live, next, state)
+			}
+			return nn.Next{State: next, Output: nn.Leaf(y)}
+		},
+	}.Run(s)
+	return result.Outputs.Leaf(), result.State
+}
+
+func (t timeline) checkRows(state nn.Tree) {
+	for path, leaf := range state.All() {
+		n := leaf.Leaf()
+		if n == nil {
+			nn.Failf("the initial state %q is nil", path)
+		}
+		if leaf.Kind() == nn.KindRows && (len(n.Shape()) == 0 || nn.Dim(n, 0) != t.batch) {
+			nn.Failf("the initial state %q has the shape %v, but there are %d sequences", path, []int(n.Shape()), t.batch)
+		}
+	}
+}
+
+func isUnset(state nn.Tree) bool { return !state.IsLeaf() && state.Len() == 0 }
