@@ -1,0 +1,180 @@
+package train
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gorgoseq/gorgoseq/internal/kernel"
+	"github.com/gorgoseq/gorgoseq/nn"
+	"gorgonia.org/tensor"
+)
+
+// values has one tensor for each trained parameter, in the order of their paths.
+type values []*tensor.Dense
+
+// chunkSize is the number of elements that a thread takes at once. It is fixed, so that the
+// rounding of a sum does not depend on the number of threads.
+const chunkSize = 1 << 14
+
+// chunk is a run of one parameter's elements.
+type chunk struct{ parameter, from, to int }
+
+// parameters are the part of a store that a loss uses.
+type parameters struct {
+	store  *nn.Store
+	paths  []string
+	shapes [][]int
+	arithmetic
+}
+
+// arithmetic works on all parameters at once, in the store's dtype.
+type arithmetic interface {
+	fill(dst values, value float64)
+	assign(dst, src values)
+	swap(a, b values)
+	add(dst, src values)
+	// blend moves the average towards the weights, keeping the share decay of their difference.
+	blend(average, weights values, decay float64)
+	norm(v values) float64
+	optimize(optimizer Optimizer, u update, weights, gradients values, slots []values)
+	// sumRows adds up the marked rows across the processes.
+	sumRows(transport Transport, v values, rows rowSet) error
+	touchedRows(v values) rowSet
+}
+
+func newParameters(store *nn.Store, gradients nn.Values, threads int) *parameters {
+	p := &parameters{store: store, paths: gradients.Names()}
+	var chunks []chunk
+	for i, gradient := range gradients.Leaves() {
+		p.shapes = append(p.shapes, slices.Clone(gradient.Shape()))
+		size := gradient.Shape().TotalSize()
+		for from := 0; from < size; from += chunkSize {
+			chunks = append(chunks, chunk{i, from, min(from+chunkSize, size)})
+		}
+	}
+	if store.Dtype() == tensor.Float64 {
+		p.arithmetic = &chunked[float64]{chunks: chunks, threads: threads}
+	} else {
+		p.arithmetic = &chunked[float32]{chunks: chunks, threads: threads}
+	}
+	return p
+}
+
+// filled returns new values whose elements all equal one.
+func (p *parameters) filled(value float64) values {
+	v := make(values, len(p.shapes))
+	for i, shape := range p.shapes {
+		size := tensor.Shape(shape).TotalSize()
+		if p.store.Dtype() == tensor.Float64 {
+			v[i] = nn.NewTensor(kernel.Aligned[float64](size), shape...)
+		} else {
+			v[i] = nn.NewTensor(kernel.Aligned[float32](size), shape...)
+		}
+	}
+	p.fill(v, value)
+	return v
+}
+
+// withWeights lends out the memory of all the weights together, so that one pass can cover them.
+func (p *parameters) withWeights(use func(weights values) error) error {
+	weights := make(values, 0, len(p.paths))
+	var borrow func() error
+	borrow = func() (err error) {
+		if len(weights) == len(p.paths) {
+			return use(weights)
+		}
+		refused := p.store.Update(p.paths[len(weights)], func(w *tensor.Dense) {
+			weights = append(weights, w)
+			err = borrow()
+		})
+		if refused != nil {
+			return refused
+		}
+		return err
+	}
+	return borrow()
+}
+
+// changeWeights is withWeights for a change that cannot fail.
+func (p *parameters) changeWeights(change func(weights values)) error {
+	return p.withWeights(func(weights values) error {
+		change(weights)
+		return nil
+	})
+}
+
+// chunked is arithmetic that threads share out by chunks.
+type chunked[T kernel.Float] struct {
+	chunks  []chunk
+	threads int
+	bucket  []T // see sumRows
+}
+
+func elements[T kernel.Float](v values) [][]T {
+	data := make([][]T, len(v))
+	for i, t := range v {
+		data[i] = nn.Data[T](t)
+	}
+	return data
+}
+
+// each calls body for every chunk, with that chunk of each operand.
+func (c *chunked[T]) each(body func(chunk int, runs [][]T), operands ...values) {
+	n := len(operands)
+	runs := make([][]T, len(c.chunks)*n)
+	for j, operand := range operands {
+		data := elements[T](operand)
+		for i, chunk := range c.chunks {
+			runs[i*n+j] = data[chunk.parameter][chunk.from:chunk.to]
+		}
+	}
+	kernel.Parallel(c.threads, len(c.chunks), func(i int) { body(i, runs[i*n:][:n]) })
+}
+
+func (c *chunked[T]) fill(dst values, value float64) {
+	c.each(func(_ int, x [][]T) {
+		for i := range x[0] {
+			x[0][i] = T(value)
+		}
+	}, dst)
+}
+
+func (c *chunked[T]) assign(dst, src values) {
+	c.each(func(_ int, x [][]T) { copy(x[0], x[1]) }, dst, src)
+}
+
+func (c *chunked[T]) swap(a, b values) {
+	c.each(func(_ int, x [][]T) {
+		for i := range x[0] {
+			x[0][i], x[1][i] = x[1][i], x[0][i]
+		}
+	}, a, b)
+}
+
+func (c *chunked[T]) add(dst, src values) {
+	c.each(func(_ int, x [][]T) { kernel.For[T]().Add(x[0], x[0], x[1]) }, dst, src)
+}
+
+func (c *chunked[T]) blend(average, weights values, decay float64) {
+	k := kernel.For[T]()
+	c.each(func(_ int, x [][]T) {
+		k.Sub(x[0], x[0], x[1])
+		k.Affine(x[0], x[0], T(decay), 0)
+		k.Add(x[0], x[0], x[1])
+	}, average, weights)
+}
+
+func (c *chunked[T]) norm(v values) float64 {
+	squares := make([]T, len(c.chunks))
+	c.each(func(i int, x [][]T) { squares[i] = kernel.For[T]().Dot(x[0], x[0]) }, v)
+	total := 0.0
+	for _, square := range squares {
+		total += float64(square)
+	}
+	return math.Sqrt(total)
+}
+
+func (c *chunked[T]) optimize(optimizer Optimizer, u update, weights, gradients values, slots []values) {
+	apply := newRule[T](optimizer, u)
+	c.each(func(_ int, x [][]T) { apply(x[0], x[1], x[2:]) }, append([]values{weights, gradients}, slots...)...)
+}
