@@ -4,15 +4,17 @@ package main
 const activationHeader = 2
 
 func int8Routines(f *file) {
-	f.field("groupWords", f.traits().byteGroup)
-	f.field("unsignedWeights", f.traits().unsignedBytes)
-	f.twin("magnitude", "(x []float32) float32", func(r *routine) {
-		w := r.walk("x")
-		w.total(0, r.max, func() vector { return r.abs(w.get("x")) })
+	f.table("Int8Routines", "int8Routines", func() {
+		f.field("groupWords", f.traits().byteGroup)
+		f.field("unsignedWeights", f.traits().unsignedBytes)
+		f.twin("magnitude", "(x []float32) float32", func(r *routine) {
+			w := r.walk("x")
+			w.total(0, r.max, func() vector { return r.abs(w.get("x")) })
+		})
+		f.twin("quantize", "(dst, x []float32, factor float32) int32", quantize)
+		m := f.traits()
+		tiles(f, "byteTile", tileNeeds{m.byteRows, m.byteGroup, m.byteSpare}, byteArithmetic)
 	})
-	f.twin("quantize", "(dst, x []float32, factor float32) int32", quantize)
-	m := f.traits()
-	tiles(f, "byteTile", tileNeeds{m.byteRows, m.byteGroup, m.byteSpare}, byteArithmetic)
 }
 
 func quantize(r *routine) {

@@ -67,7 +67,6 @@ const (
 	below condition = iota // signed
 	atLeast
 	equal
-	unequal
 )
 
 // tail selects the first lanes of a vector: at least one, and not all. A nil tail selects all.
@@ -106,7 +105,6 @@ type machine interface {
 	multiply(s, by scalar)
 	toBytes(words scalar)
 	branch(s scalar, c condition, n int, label string)
-	jump(label string)
 	prefetch(at address, level int)
 
 	splat(bits uint32) vector

@@ -4,22 +4,30 @@
 // every machine, and checks and prints the x86 instructions.
 package main
 
-import (
-	"log"
-)
+import "log"
 
 func main() {
-	for _, t := range []target{newAVX2(), newAVX512()} {
-		f := &file{target: t}
-		f.table(t.traits().name+"Routines", "routines[float32]", t.traits().name, func() {
-			elementwise(f)
-			reductions(f)
-			layouts(f)
-			tiles(f, "tile", tileNeeds{rows: tileRows, factor: 1}, floatArithmetic)
-		})
-		f.table(t.traits().name+"Int8Routines", "int8Routines", t.traits().name, func() { int8Routines(f) })
-		if err := f.save(); err != nil {
-			log.Fatal(err)
-		}
+	write(newAVX2(), floatRoutines, int8Routines)
+	write(newAVX512(), floatRoutines, int8Routines)
+	write(newNEON("neon", false), floatRoutines, int8Routines)
+	write(newNEON("sdot", true), int8Routines)
+}
+
+func write(t target, tables ...func(*file)) {
+	f := &file{target: t}
+	for _, table := range tables {
+		table(f)
 	}
+	if err := f.save(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func floatRoutines(f *file) {
+	f.table("Routines", "routines[float32]", func() {
+		elementwise(f)
+		reductions(f)
+		layouts(f)
+		tiles(f, "tile", tileNeeds{rows: tileRows, factor: 1}, floatArithmetic)
+	})
 }

@@ -55,8 +55,9 @@ func tiles(f *file, name string, needs tileNeeds, kind func(*tile) arithmetic) {
 }
 
 // widest is the most panels that fit the registers: a power of two, as widths tend to be.
+// Eight sums in a row already hide the latency of a multiplication.
 func (n tileNeeds) widest(m traits, rows int) int {
-	for panels := 4; panels > 1; panels /= 2 {
+	for panels := min(4, 8*m.lanes/panelWidth); panels > 1; panels /= 2 {
 		vectors := panels * panelWidth / m.lanes
 		operands := min(rows*n.factor+1, vectors+n.factor) + n.spare
 		if rows*vectors+operands <= m.registers {

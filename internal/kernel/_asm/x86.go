@@ -8,6 +8,7 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/pass"
 	"github.com/mmcloughlin/avo/printer"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -55,11 +56,10 @@ func (m x86) increase(s, by scalar)         { m.ADDQ(by, s) }
 func (m x86) increaseBy(s scalar, n int)    { m.ADDQ(operand.I32(n), s) }
 func (m x86) multiply(s, by scalar)         { m.IMULQ(by, s) }
 func (m x86) toBytes(words scalar)          { m.SHLQ(operand.U8(2), words) }
-func (m x86) jump(label string)             { m.JMP(operand.LabelRef(label)) }
 
 func (m x86) branch(s scalar, c condition, n int, label string) {
 	m.CMPQ(s, operand.I32(n))
-	jumps := map[condition]func(operand.Op){below: m.JLT, atLeast: m.JGE, equal: m.JEQ, unequal: m.JNE}
+	jumps := map[condition]func(operand.Op){below: m.JLT, atLeast: m.JGE, equal: m.JEQ}
 	jumps[c](operand.LabelRef(label))
 }
 
@@ -180,6 +180,8 @@ func (m x86) everyLane(s scalar) vector {
 }
 
 func (m x86) architecture() string { return "amd64" }
+
+func (m x86) compile() pass.Interface { return pass.Compile }
 
 func (m x86) print(code *ir.File) ([]byte, error) {
 	text, err := printer.NewGoAsm(printer.Config{}).Print(code)
