@@ -1,0 +1,38 @@
+// Package train minimises a loss over the parameters of an [nn.Store]. It knows nothing of tokens.
+//
+// A model gives it a [Loss]: the sum over a batch, and the weight of that sum. [Trainer.Step] makes
+// one update. [Fit] runs epochs over a [Dataset], scores each with a function of yours, and leaves
+// the best weights in the store.
+//
+// # An update
+//
+//  1. Gradients: the loss and its gradients are computed for each batch, with training noise on.
+//  2. Combining: they are added up over the batches and over the processes of a [Group], and
+//     divided by the total weight.
+//  3. The change: they are clipped to [Options].ClipNorm, and the [Optimizer] applies them at the rate
+//     that the [Schedule] and the [Plateau] give.
+//
+// A loss or a gradient that is not finite gives [ErrNotFinite] before any weight changes.
+//
+// # Reproducibility
+//
+// With one set of kernels, a run follows from the store's seed, the data and the settings, bit for bit
+// and on any number of threads. Examples of similar length share a batch. Every epoch has the same
+// batch shapes, so only the first one traces graphs. Another number of processes, or another cut of an
+// update into batches, changes nothing but rounding.
+//
+// # Checkpoints
+//
+// A run that resumes from a [Checkpoint] equals an unbroken one. Fit compares its own settings, the
+// parameters' shapes and the examples' lengths with the checkpoint's; tell it of anything else in
+// [FitOptions].Fingerprints. A finished run resumes to its result at once.
+//
+// A checkpoint is a safetensors file with a checksum. Its metadata "train.checkpoint" is JSON with the
+// format (1), the settings, the position and each epoch's scores. For each parameter it has the tensors
+// weights:PATH, the optimiser's slot0:PATH and onward, average:PATH if weights are averaged, and
+// best:PATH once an epoch has finished. It holds nothing else of the store, so save the model yourself.
+//
+// # Several machines
+//
+// Give Fit the [Group] that package train/mpi makes, and it shares out every update.
+package train
