@@ -34,7 +34,7 @@ func TestEpochsCoverTheDataInTheSameShapes(t *testing.T) {
 		}
 	}
 	order := func(seed uint64, epoch int) string { return fmt.Sprint(newBuckets(data, 8, seed).epoch(epoch)) }
-	if order(1, 1) != order(1, 1) || order(1, 1) == order(1, 2) || order(1, 1) == order(2, 1) {
+	if first := order(1, 1); first != order(1, 1) || first == order(1, 2) || first == order(2, 1) {
 		t.Error("the order must follow from the seed and the epoch, and vary with each")
 	}
 }
