@@ -1,0 +1,68 @@
+// Command bench times training and decoding on random ids, through the public API. It does the work
+// of the bench command of the PyTorch peer, and prints one line of JSON in the same units.
+//
+//	go run ./internal/bench --size mt --task train --threads 2 --seconds 10
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/pprof"
+
+	"github.com/pkg/errors"
+)
+
+type settings struct {
+	sizeName, task, cell, attention string
+	threads                         int
+	seconds                         float64
+	int8                            bool
+}
+
+func main() {
+	var s settings
+	flag.StringVar(&s.sizeName, "size", "mt", "mt or g2p")
+	flag.StringVar(&s.task, "task", "train", "train, greedy, beam or latency")
+	flag.StringVar(&s.cell, "cell", "lstm", "the recurrent cell")
+	flag.StringVar(&s.attention, "attention", "luong", "the attention mechanism")
+	flag.IntVar(&s.threads, "threads", runtime.GOMAXPROCS(0), "cores to use")
+	flag.Float64Var(&s.seconds, "seconds", 10, "how long to measure, after a warm-up")
+	flag.BoolVar(&s.int8, "int8", false, "decode with int8 weights")
+	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
+	flag.Parse()
+
+	if err := run(s, *profile); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(s settings, profile string) error {
+	if flag.NArg() > 0 {
+		return errors.Errorf("unexpected argument %q", flag.Arg(0))
+	}
+	if s.threads < 1 {
+		return errors.Errorf("--threads must be at least 1, not %d", s.threads)
+	}
+	runtime.GOMAXPROCS(s.threads) // so that the garbage collector gets no core of its own
+	if profile != "" {
+		file, err := os.Create(profile)
+		if err != nil {
+			return errors.WithStack(err)
+		}
+		defer file.Close() //nolint:errcheck // pprof does not report failed writes either
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return errors.WithStack(err)
+		}
+		defer pprof.StopCPUProfile()
+	}
+	result, err := benchmark(context.Background(), s)
+	if err != nil {
+		return err
+	}
+	return errors.WithStack(json.NewEncoder(os.Stdout).Encode(result))
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+)
+
+// report has the peer's keys, and a few more.
+type report struct {
+	Task          string   `json:"task"`
+	Size          string   `json:"size"`
+	Cell          string   `json:"cell"`
+	Attention     string   `json:"attention"`
+	Threads       int      `json:"threads"`
+	Int8          bool     `json:"int8"`
+	Value         float64  `json:"value"`
+	Unit          string   `json:"unit"`
+	Iterations    int      `json:"iterations"`
+	MedianMS      float64  `json:"median_ms"`
+	P99MS         float64  `json:"p99_ms"`
+	MinMS         float64  `json:"min_ms"`
+	FLOPsPerToken int      `json:"flops_per_token"`
+	GFLOPS        float64  `json:"gflops"`
+	PeakRSSMiB    int      `json:"peak_rss_mib"`
+	Traces        int      `json:"traces"`
+	Fallbacks     []string `json:"fallbacks"`
+}
+
+func benchmark(ctx context.Context, s settings) (report, error) {
+	w, err := newWorkload(ctx, s)
+	if err != nil {
+		return report{}, err
+	}
+	if _, err := repeat(ctx, w.call, min(1, s.seconds/4)); err != nil { // the warm-up
+		return report{}, err
+	}
+	times, err := repeat(ctx, w.call, s.seconds)
+	if err != nil {
+		return report{}, err
+	}
+	return w.report(times), nil
+}
+
+// repeat returns the seconds that each call took, in rising order. It makes at least three.
+func repeat(ctx context.Context, call func(context.Context) error, seconds float64) ([]float64, error) {
+	var times []float64
+	for begun := time.Now(); len(times) < 3 || time.Since(begun).Seconds() < seconds; {
+		start := time.Now()
+		if err := call(ctx); err != nil {
+			return nil, err
+		}
+		times = append(times, time.Since(start).Seconds())
+	}
+	slices.Sort(times)
+	return times, nil
+}
+
+func (w *workload) report(times []float64) report {
+	n, stats := len(times), w.stats()
+	median := (times[(n-1)/2] + times[n/2]) / 2
+	value, unit := float64(w.batch*w.steps)/median, "tokens/s"
+	switch w.task {
+	case "beam":
+		value, unit = float64(w.batch)/median, "sentences/s"
+	case "latency":
+		value, unit = 1e3*median, "ms/sentence"
+	}
+	round := func(x float64) float64 { return math.Round(x*1e3) / 1e3 }
+	return report{
+		Task: w.task, Size: w.sizeName, Cell: w.cell, Attention: w.attention, Threads: w.threads, Int8: w.int8,
+		Value: round(value), Unit: unit, Iterations: n,
+		MedianMS: round(1e3 * median), P99MS: round(1e3 * times[(99*n+99)/100-1]), MinMS: round(1e3 * times[0]),
+		FLOPsPerToken: w.sentenceFLOPs() / w.steps, GFLOPS: round(1e-9 * float64(w.sentenceFLOPs()*w.batch) / median),
+		PeakRSSMiB: int(math.Round(float64(peakResidentBytes()) / (1 << 20))),
+		Traces:     stats.Traces, Fallbacks: append([]string{}, stats.Fallbacks...),
+	}
+}

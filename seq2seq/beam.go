@@ -1,0 +1,221 @@
+package seq2seq
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/gorgoseq/gorgoseq/internal/kernel"
+	"github.com/gorgoseq/gorgoseq/internal/op"
+)
+
+// beam keeps the books of one sentence.
+type beam struct {
+	Sentence
+	options *SearchOptions
+
+	steps    int
+	tokens   []token  // every token that was chosen, as a tree
+	live     []prefix // live[i] is in the sentence's row i; none once the sentence is done
+	finished []result
+
+	spare []prefix
+	heads []int // for each live prefix, the rank of its best extension that is still to be taken
+}
+
+// token is the last of a path through beam.tokens.
+type token struct {
+	previous, id int // previous is -1 for a first token
+	score        float64
+	alignment    []float64
+}
+
+// prefix is a hypothesis so far.
+type prefix struct {
+	last           int // in beam.tokens
+	id             int // of the last token
+	parent         int // the row of the sentence that it extends
+	sample         int // which of the sentence's samples it is
+	logProbability float64
+	coverage       []float64 // the attention summed over the steps, if a penalty needs it
+}
+
+type result struct {
+	prefix
+	score     float64
+	truncated bool
+}
+
+// outlook is one step's predictions for the rows of a sentence.
+type outlook struct {
+	ranking    *ranking
+	alignments []float64 // of the whole batch; nil if they are not needed
+	first      int       // the sentence's first row
+}
+
+func (o outlook) choice(row, rank int) (id int, score float64) {
+	return o.ranking.at(o.first+row, rank)
+}
+
+func (o outlook) alignment(row int) []float64 {
+	positions := len(o.alignments) / o.ranking.rows
+	return o.alignments[(o.first+row)*positions:][:positions]
+}
+
+func newBeam(sentence Sentence, options *SearchOptions) beam {
+	b := beam{Sentence: sentence, options: options, live: []prefix{{last: -1, id: options.Start}}}
+	if options.samples() {
+		for sample := 1; sample < options.Width; sample++ {
+			b.live = append(b.live, prefix{last: -1, id: options.Start, sample: sample})
+		}
+	}
+	b.settle()
+	return b
+}
+
+// uniform is the draw of a row at a step.
+func (b *beam) uniform(row, step int) float64 {
+	sample := b.live[min(row, len(b.live)-1)].sample
+	return kernel.Uniform(op.Mix(op.Mix(b.options.Seed, uint64(b.ID)), uint64(sample)), step)
+}
+
+// advance takes one step.
+func (b *beam) advance(o outlook) {
+	b.steps++
+	parents := b.live
+	b.live, b.spare = b.spare[:0], parents
+	if b.options.samples() {
+		for row := range parents {
+			b.extend(parents, o, row, 0)
+		}
+	} else {
+		b.extendLikeliest(parents, o)
+	}
+	b.settle()
+}
+
+// extendLikeliest merges the rankings of the rows until the beam is full. The lower row wins a tie.
+func (b *beam) extendLikeliest(parents []prefix, o outlook) {
+	b.heads = append(b.heads[:0], make([]int, len(parents))...)
+	for taken := 0; len(b.live) < b.options.Width; taken++ {
+		best, bestTotal := -1, math.Inf(-1)
+		for row, rank := range b.heads {
+			if _, score := o.choice(row, rank); parents[row].logProbability+score > bestTotal {
+				best, bestTotal = row, parents[row].logProbability+score
+			}
+		}
+		if best < 0 {
+			return
+		}
+		if id, _ := o.choice(best, b.heads[best]); id != b.options.End || taken < b.options.Width {
+			b.extend(parents, o, best, b.heads[best])
+		}
+		b.heads[best]++
+	}
+}
+
+// extend adds a row's choice of some rank to the live or the finished hypotheses.
+func (b *beam) extend(parents []prefix, o outlook, row, rank int) {
+	id, score := o.choice(row, rank)
+	if math.IsInf(score, -1) {
+		return
+	}
+	p := parents[row]
+	next := token{previous: p.last, id: id, score: score}
+	if o.alignments != nil {
+		alignment := o.alignment(row)
+		if b.SourceLength > 0 {
+			alignment = alignment[:min(b.SourceLength, len(alignment))]
+		}
+		if b.options.Alignments {
+			next.alignment = alignment
+		}
+		if b.options.CoveragePenalty != 0 {
+			p.coverage = covered(p.coverage, alignment)
+		}
+	}
+	p.last, p.id, p.parent = len(b.tokens), id, row
+	p.logProbability += score
+	b.tokens = append(b.tokens, next)
+	if id == b.options.End {
+		b.finished = append(b.finished, result{prefix: p, score: b.score(p)})
+	} else {
+		b.live = append(b.live, p)
+	}
+}
+
+// settle empties live if the sentence is done.
+func (b *beam) settle() {
+	if b.steps == b.Limit {
+		for _, p := range b.live {
+			b.finished = append(b.finished, result{prefix: p, score: b.score(p), truncated: true})
+		}
+		b.live = nil
+	}
+	if len(b.finished) < b.options.Width {
+		return
+	}
+	best := slices.MinFunc(b.finished, betterFirst).score
+	if !slices.ContainsFunc(b.live, func(p prefix) bool { return b.score(p) > best }) {
+		b.live = nil
+	}
+}
+
+func betterFirst(a, b result) int { return cmp.Compare(b.score, a.score) }
+
+// score is that of a prefix of the current length.
+func (b *beam) score(p prefix) float64 {
+	normalised := p.logProbability / math.Pow(float64(max(b.steps, 1)), b.options.LengthPenalty)
+	return normalised + float64(b.options.CoveragePenalty*logCoverage(p.coverage))
+}
+
+// covered returns a new sum of the coverage so far, which may be nil, and an alignment.
+func covered(coverage, alignment []float64) []float64 {
+	sum := slices.Clone(alignment)
+	for i, earlier := range coverage {
+		sum[i] += earlier
+	}
+	return sum
+}
+
+// logCoverage is Σ log(min(coverage, 1)). It leaves out zeros, which are padding.
+func logCoverage(coverage []float64) float64 {
+	total := 0.0
+	for _, c := range coverage {
+		if c > 0 && c < 1 {
+			total += math.Log(c)
+		}
+	}
+	return total
+}
+
+// best spells out the n best hypotheses.
+func (b *beam) best(n int) []Hypothesis {
+	slices.SortStableFunc(b.finished, betterFirst)
+	hypotheses := make([]Hypothesis, min(n, len(b.finished)))
+	for i := range hypotheses {
+		hypotheses[i] = b.spell(b.finished[i])
+	}
+	return hypotheses
+}
+
+func (b *beam) spell(r result) Hypothesis {
+	h := Hypothesis{
+		IDs: make([]int, 0, b.steps), TokenScores: make([]float64, 0, b.steps),
+		Score: r.score, LogProbability: r.logProbability, Truncated: r.truncated,
+	}
+	for at := r.last; at >= 0; at = b.tokens[at].previous {
+		t := b.tokens[at]
+		h.TokenScores = append(h.TokenScores, t.score)
+		if t.id != b.options.End {
+			h.IDs = append(h.IDs, t.id)
+		}
+		if t.alignment != nil {
+			h.Alignments = append(h.Alignments, slices.Clone(t.alignment))
+		}
+	}
+	slices.Reverse(h.IDs)
+	slices.Reverse(h.TokenScores)
+	slices.Reverse(h.Alignments)
+	return h
+}

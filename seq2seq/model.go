@@ -1,0 +1,248 @@
+package seq2seq
+
+import (
+	"strconv"
+
+	"github.com/gorgoseq/gorgoseq/attention"
+	"github.com/gorgoseq/gorgoseq/nn"
+	"github.com/gorgoseq/gorgoseq/rnn"
+	"github.com/pkg/errors"
+	"gorgonia.org/gorgonia"
+)
+
+// Model is an encoder-decoder with attention and input feeding (Luong, Pham and Manning, 2015):
+//
+//	memory  = Bidirectional(Encoder, embed(source))
+//	h       = Decoder([embed(previous token), a])      a starts at zero
+//	context = Attention(h) · memory
+//	a       = dropout(tanh([h, context] kernel))
+//	logits  = Output(a)
+//
+// It holds only settings, which can be saved as JSON; the weights are in a store, under
+// source_embedding, target_embedding, encoder, bridge, decoder and output. Embeddings start as
+// N(0, 0.3²), and other matrices as U(-0.1, 0.1) unless a part says otherwise.
+type Model struct {
+	// SourceVocabulary and TargetVocabulary count the ids of each side.
+	SourceVocabulary int `json:"source_vocabulary"`
+	TargetVocabulary int `json:"target_vocabulary"`
+	// Start and End are the target ids that begin and end an output.
+	Start int `json:"start"`
+	End   int `json:"end"`
+	// Embedding is the width of a token's vector.
+	Embedding int `json:"embedding"`
+
+	// Encoder is the cell of one direction, usually with half the units of Decoder.
+	Encoder rnn.Spec `json:"encoder"`
+	Decoder rnn.Spec `json:"decoder"`
+	// EncoderLayers and DecoderLayers stack the cells, up to 64 deep. Zero means 1.
+	EncoderLayers int    `json:"encoder_layers,omitempty"`
+	DecoderLayers int    `json:"decoder_layers,omitempty"`
+	Bridge        Bridge `json:"bridge,omitempty"`
+	// Attention is Luong's by default.
+	Attention attention.Spec `json:"attention"`
+	// AttentionUnits is the width of a. Zero means the memory's.
+	AttentionUnits int `json:"attention_units,omitempty"`
+
+	// Dropout applies to both embeddings, between layers, and to a.
+	Dropout float64 `json:"dropout,omitempty"`
+	// TokenDropout is the rate at which whole tokens are hidden from the encoder and the decoder.
+	TokenDropout float64 `json:"token_dropout,omitempty"`
+	// LabelSmoothing is the share of each target that training spreads over the whole vocabulary.
+	LabelSmoothing float64 `json:"label_smoothing,omitempty"`
+
+	// TieOutput scores tokens with the target embedding. If a is not as wide, it is first projected.
+	TieOutput bool `json:"tie_output,omitempty"`
+	// TieSource embeds the source with the target embedding. Both sides need one vocabulary.
+	TieSource bool `json:"tie_source,omitempty"`
+	// Output, if set, replaces the output layer. It is not saved, so set it again after loading.
+	Output OutputLayer `json:"-"`
+}
+
+const (
+	maxLayers          = 64
+	embeddingDeviation = 0.3
+	matrixLimit        = 0.1
+)
+
+// Check reports settings that no graph could be built from. The cells check their own when they are used.
+func (m Model) Check() error {
+	isRate := func(rate float64) bool { return rate >= 0 && rate < 1 }
+	switch {
+	case m.SourceVocabulary < 1 || m.TargetVocabulary < 1:
+		return errors.Errorf("a model needs tokens on both sides, not %d and %d", m.SourceVocabulary, m.TargetVocabulary)
+	case m.Embedding < 1:
+		return errors.Errorf("an embedding cannot have the width %d", m.Embedding)
+	case m.AttentionUnits < 0:
+		return errors.Errorf("the attention cannot have the width %d", m.AttentionUnits)
+	case m.Encoder.Cell == nil || m.Decoder.Cell == nil:
+		return errors.New("a model needs an Encoder cell and a Decoder cell")
+	case min(m.EncoderLayers, m.DecoderLayers) < 0 || max(m.EncoderLayers, m.DecoderLayers) > maxLayers:
+		return errors.Errorf("the encoder and the decoder can have 1 to %d layers, not %d and %d", maxLayers, m.EncoderLayers, m.DecoderLayers)
+	case !isRate(m.Dropout) || !isRate(m.TokenDropout) || !isRate(m.LabelSmoothing):
+		return errors.Errorf("dropout, token dropout and label smoothing must be in [0, 1), not %v, %v and %v", m.Dropout, m.TokenDropout, m.LabelSmoothing)
+	case m.TieSource && m.SourceVocabulary != m.TargetVocabulary:
+		return errors.Errorf("a tied source embedding needs one vocabulary, not %d and %d tokens", m.SourceVocabulary, m.TargetVocabulary)
+	}
+	return checkIDs(m.TargetVocabulary, "the start or end token", m.Start, m.End)
+}
+
+// Predictor compiles the model for searching. Start it with a [SourceFeed].
+func (m Model) Predictor(store *nn.Store) *Predictor { return NewPredictor(store, network{m}) }
+
+// Loss builds the cross-entropy, in nats, of the batch that [Model.Feed] made. It returns the sum
+// over the target tokens and their number, End included. Outside training it is not smoothed.
+func (m Model) Loss(s *nn.Scope) (sum, weight *gorgonia.Node) {
+	s = m.scope(s)
+	memory, state := m.encode(s)
+	cell := m.decoder(memory, state)
+	previous := s.Input(feedPrevious)
+	batch, steps := nn.Dim(previous, 0), nn.Dim(previous, 1)
+
+	decoded := nn.Loop{
+		Steps:  steps,
+		Inputs: nn.Leaf(nn.SwapLeading(m.embed(s.In("target"), m.targetEmbedding(s), previous))),
+		State:  state,
+		Step: func(s *nn.Scope, _ *gorgonia.Node, x, state nn.Tree) nn.Next {
+			y, state := cell.Step(s, x.Leaf(), state)
+			return nn.Next{State: state, Output: m.readable(s, y, state)}
+		},
+	}.Run(s.In("decoder"))
+
+	// The output layer is most of the work, so it sees real tokens only.
+	positions := s.Input(feedPositions)
+	tokens := nn.Map(decoded.Outputs, func(_ nn.Kind, n *gorgonia.Node) *gorgonia.Node {
+		return nn.Gather(nn.Reshape(n, append([]int{steps * batch}, n.Shape()[2:]...)...), positions)
+	})
+	smoothing := 0.0
+	if s.Training() {
+		smoothing = m.LabelSmoothing
+	}
+	sentenceOf := func() *gorgonia.Node {
+		return nn.Gather(nn.Reshape(nn.Broadcast(s.Range(batch), steps, batch), steps*batch), positions)
+	}
+	logits := m.logits(s, tokens, func() *gorgonia.Node { return nn.Gather(s.Input(feedSource), sentenceOf()) })
+	losses := nn.CrossEntropy(logits, s.Input(feedTargets), smoothing)
+	return nn.SumAll(losses), nn.Scalar(losses, float64(nn.Dim(positions, 0)))
+}
+
+// network is a model as a search runs it.
+type network struct{ Model }
+
+func (n network) Start(s *nn.Scope) (memory, state nn.Tree) { return n.encode(n.scope(s)) }
+
+func (n network) Step(s *nn.Scope, ids *gorgonia.Node, memory, state nn.Tree) (logits, alignments *gorgonia.Node, next nn.Tree) {
+	s = n.scope(s)
+	y, next := n.decoder(memory, state).Step(s.In("decoder"), nn.Gather(n.targetEmbedding(s), ids), state)
+	logits = n.logits(s, n.readable(s, y, next), func() *gorgonia.Node {
+		source := memory.Get("source")
+		return TileBatch(nn.Leaf(source), nn.Dim(ids, 0)/nn.Dim(source, 0)).Leaf()
+	})
+	return logits, attention.Alignments(next)[0], next
+}
+
+// scope checks the settings, and sets the default initialiser.
+func (m Model) scope(s *nn.Scope) *nn.Scope {
+	if err := m.Check(); err != nil {
+		nn.Failf("%v", err)
+	}
+	return s.WithInitializer(nn.InitUniform(matrixLimit))
+}
+
+// encode returns what the decoder reads, and its first state.
+func (m Model) encode(s *nn.Scope) (memory, state nn.Tree) {
+	source, lengths := s.Input(feedSource), s.Input(feedSourceLengths)
+	x := m.embed(s.In("source"), m.sourceEmbedding(s), source)
+	finals := make([]nn.Tree, max(m.EncoderLayers, 1))
+	for i := range finals {
+		layer := s.In("encoder").In(strconv.Itoa(i))
+		if i > 0 {
+			x = nn.Dropout(layer, x, m.Dropout)
+		}
+		var final nn.Tree
+		x, final = rnn.Bidirectional(layer, m.Encoder.Cell, m.Encoder.Cell, x, rnn.RunOptions{Lengths: lengths})
+		finals[i] = joinDirections(final)
+	}
+
+	wrapper, decoder := m.wrapper(x), s.In("decoder")
+	prepared := wrapper.Prepare(decoder, attention.Memory{Values: x, Lengths: lengths})
+	state = wrapper.Over(prepared).ZeroState(decoder, nn.Dim(source, 0))
+	state = state.With("cell_state", m.Bridge.Apply(s.In("bridge"), nn.List(finals...), state.Field("cell_state")))
+	return nn.Fields(map[string]nn.Tree{"prepared": prepared, "source": nn.Leaf(source)}), state
+}
+
+// joinDirections makes one state of twice the width from the two of a bidirectional layer.
+func joinDirections(final nn.Tree) nn.Tree {
+	return nn.Zip(final.Field("fw"), final.Field("bw"), func(kind nn.Kind, forward, backward *gorgonia.Node) *gorgonia.Node {
+		if !isBridged(kind, forward) {
+			return forward
+		}
+		return nn.Concat(-1, forward, backward)
+	})
+}
+
+// decoder is the cell that continues from what encode returned.
+func (m Model) decoder(memory, state nn.Tree) rnn.Cell {
+	return m.wrapper(state.Get("attention")).Over(memory.Field("prepared"))
+}
+
+// wrapper describes the decoder, whose attention is by default as wide as like.
+func (m Model) wrapper(like *gorgonia.Node) attention.Wrapper {
+	layers := rnn.Stack{m.Decoder.Cell}
+	for len(layers) < m.DecoderLayers {
+		layers = append(layers, rnn.Dropout{Cell: m.Decoder.Cell, Input: m.Dropout})
+	}
+	mechanism, units := m.Attention.Mechanism, m.AttentionUnits
+	if mechanism == nil {
+		mechanism = attention.Luong{}
+	}
+	if units == 0 {
+		units = nn.Dim(like, -1)
+	}
+	return attention.Wrapper{
+		Cell: layers, Mechanisms: []attention.Mechanism{mechanism},
+		LayerUnits: []int{units}, Activation: nn.ActivationTanh, Dropout: m.Dropout,
+	}
+}
+
+func (m Model) sourceEmbedding(s *nn.Scope) *gorgonia.Node {
+	if m.TieSource {
+		return m.targetEmbedding(s)
+	}
+	return s.Param("source_embedding", nn.InitNormal(embeddingDeviation), m.SourceVocabulary, m.Embedding)
+}
+
+func (m Model) targetEmbedding(s *nn.Scope) *gorgonia.Node {
+	return s.Reuse().Param("target_embedding", nn.InitNormal(embeddingDeviation), m.TargetVocabulary, m.Embedding)
+}
+
+// embed turns ids [batch, time] into [batch, time, Embedding], with both kinds of dropout.
+func (m Model) embed(s *nn.Scope, table, ids *gorgonia.Node) *gorgonia.Node {
+	x := nn.Dropout(s, nn.Gather(table, ids), m.Dropout)
+	if m.TokenDropout == 0 || !s.Training() {
+		return x
+	}
+	whole := s.Fill(s.Dtype(), 1, nn.Dim(ids, 0), nn.Dim(ids, 1), 1)
+	return nn.Mul(x, nn.Dropout(s.In("tokens"), whole, m.TokenDropout))
+}
+
+// readable is what the output layer needs of a step.
+func (m Model) readable(s *nn.Scope, y *gorgonia.Node, state nn.Tree) nn.Tree {
+	if m.Output == nil {
+		return nn.List(nn.Leaf(y))
+	}
+	return nn.List(nn.Leaf(y), inRows(s, state, nn.Dim(y, 0)))
+}
+
+// logits applies the output layer to rows of what readable returned. Only a custom layer needs their source.
+func (m Model) logits(s *nn.Scope, rows nn.Tree, source func() *gorgonia.Node) *gorgonia.Node {
+	layer, readout := m.Output, Readout{Output: rows.At(0).Leaf()}
+	switch {
+	case layer != nil:
+		readout.State, readout.Source = rows.At(1), source()
+	case m.TieOutput:
+		layer = TiedOutput{m.targetEmbedding(s)}
+	default:
+		layer = DenseOutput{m.TargetVocabulary}
+	}
+	return layer.Logits(s.In("output"), readout)
+}

@@ -1,0 +1,147 @@
+package seq2seq
+
+import (
+	"context"
+	"math/bits"
+	"slices"
+
+	"github.com/gorgoseq/gorgoseq/internal/op"
+	"github.com/gorgoseq/gorgoseq/nn"
+	"github.com/pkg/errors"
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+// Network is a model that predicts one token at a time, as two graphs. [Model] is one.
+type Network interface {
+	// Start reads the feed. It returns what every step reads and none changes, such as an encoder's
+	// output, and the state before the first step. Both have one row per sentence; either may be empty.
+	Start(s *nn.Scope) (memory, state nn.Tree)
+	// Step reads the previous tokens, ids [rows]. The state has the same number of neighbouring rows
+	// for each sentence, and the memory has one. Rows must not affect each other. It returns logits
+	// [rows, vocabulary], alignments [rows, source positions] or nil, and the next state.
+	Step(s *nn.Scope, ids *gorgonia.Node, memory, state nn.Tree) (logits, alignments *gorgonia.Node, next nn.Tree)
+}
+
+// Predictor is a [Network] compiled for a store. It is safe for any number of goroutines.
+type Predictor struct{ start, step *nn.Function }
+
+// NewPredictor returns a predictor, whose graphs are traced as they are first needed.
+func NewPredictor(store *nn.Store, network Network) *Predictor {
+	start := func(s *nn.Scope) nn.Tree {
+		memory, state := network.Start(s)
+		return nn.List(memory, state)
+	}
+	step := func(s *nn.Scope) nn.Tree {
+		state := s.InputTree("state")
+		logits, alignments, next := network.Step(s, s.InputTree("ids").Leaf(), s.InputTree("memory"), state)
+		if next.String() != state.String() {
+			nn.Failf("a step was given the state %v, but returned %v", state, next)
+		}
+		if alignments == nil {
+			return nn.List(next, nn.Leaf(logits))
+		}
+		return nn.List(next, nn.Leaf(logits), nn.Leaf(alignments))
+	}
+	return &Predictor{nn.NewFunction(store, start), nn.NewFunction(store, step)}
+}
+
+// Stats reports on both graphs together.
+func (p *Predictor) Stats() nn.Stats {
+	start, step := p.start.Stats(), p.step.Stats()
+	return nn.Stats{
+		Traces:    start.Traces + step.Traces,
+		Fallbacks: slices.Compact(slices.Sorted(slices.Values(append(start.Fallbacks, step.Fallbacks...)))),
+	}
+}
+
+// Start begins to decode the batch that a feed describes, on at most so many threads; zero means all.
+func (p *Predictor) Start(ctx context.Context, feed nn.Feed, threads int) (*Decoding, error) {
+	result, err := p.start.Call(ctx, nn.Call{Feed: feed, Threads: threads})
+	if err != nil {
+		return nil, err
+	}
+	return &Decoding{
+		step: p.step, threads: threads, width: 1,
+		memory: nn.Map(result.At(0), newRowBuffer), state: nn.Map(result.At(1), newRowBuffer),
+	}, nil
+}
+
+// Decoding is one batch on its way through a [Predictor]. It is a [Stepper], for one goroutine.
+type Decoding struct {
+	step     *nn.Function
+	threads  int
+	width    int // rows per sentence
+	capacity int // sentences that the step is traced for, so that a batch shrinks without a new trace
+
+	memory, state nn.Nest[*rowBuffer]
+	ids           *tensor.Dense
+	result        nn.Values // of the last step, whose memory the next one reuses
+}
+
+// Step implements [Stepper].
+func (d *Decoding) Step(ctx context.Context, ids []int) (p Prediction, err error) {
+	defer op.Catch(&err)
+	sentences := len(ids) / d.width
+	if sentences == 0 || len(ids)%d.width != 0 {
+		return Prediction{}, errors.Errorf("%d ids do not fill sentences of %d rows", len(ids), d.width)
+	}
+	if sentences > d.capacity {
+		d.capacity = 1 << bits.Len(uint(sentences-1))
+	}
+	if d.ids == nil || d.ids.Shape()[0] != len(ids) {
+		d.ids = nn.NewTensor(make([]int, len(ids)), len(ids))
+	}
+	copy(nn.Data[int](d.ids), ids)
+
+	result, err := d.step.Call(ctx, nn.Call{
+		Trees: map[string]nn.Values{
+			"ids":    nn.Leaf(d.ids),
+			"memory": nn.Map(d.memory, func(_ nn.Kind, b *rowBuffer) *tensor.Dense { return b.input(sentences) }),
+			"state":  nn.Map(d.state, func(_ nn.Kind, b *rowBuffer) *tensor.Dense { return b.input(len(ids)) }),
+		},
+		Rows: sentences, Capacity: d.capacity, Threads: d.threads, Into: d.result,
+	})
+	if err != nil {
+		return Prediction{}, err
+	}
+	d.result = result
+	next := result.At(0).Leaves()
+	for i, buffer := range d.state.Leaves() {
+		buffer.advance(next[i])
+	}
+	p.Logits = result.At(1).Leaf()
+	if result.Len() > 2 {
+		p.Alignments = result.At(2).Leaf()
+	}
+	return p, nil
+}
+
+// Keep implements [Stepper].
+func (d *Decoding) Keep(rows []int, width int) (err error) {
+	defer op.Catch(&err)
+	if width < 1 || len(rows)%width != 0 {
+		return errors.Errorf("%d rows do not fill sentences of %d rows", len(rows), width)
+	}
+	sentences := make([]int, len(rows)/width)
+	for i := range sentences {
+		sentences[i] = rows[i*width] / d.width
+		strays := slices.ContainsFunc(rows[i*width:(i+1)*width], func(row int) bool { return row/d.width != sentences[i] })
+		if strays || i > 0 && sentences[i] <= sentences[i-1] {
+			return errors.Errorf("the rows to keep, %v, mix or reorder sentences of %d rows", rows, d.width)
+		}
+	}
+	for _, buffer := range d.state.Leaves() {
+		buffer.keep(rows)
+	}
+	for _, buffer := range d.memory.Leaves() {
+		buffer.compact(sentences)
+	}
+	d.width = width
+	return nil
+}
+
+// State returns a copy of the state of every row. Histories have followed the rows that were kept.
+func (d *Decoding) State() nn.Values {
+	return nn.Map(d.state, func(_ nn.Kind, b *rowBuffer) *tensor.Dense { return b.value.Clone().Dense() })
+}

@@ -1,0 +1,140 @@
+package seq2seq
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/gorgoseq/gorgoseq/internal/op"
+	"github.com/gorgoseq/gorgoseq/nn"
+	"gorgonia.org/tensor"
+)
+
+// rowBuffer holds one leaf of a state or a memory between steps, and moves its rows. While its
+// shape stays the same, it allocates nothing.
+type rowBuffer struct {
+	kind     nn.Kind
+	value    op.Array
+	borrowed bool // value lies in a step's result, which the next step overwrites
+
+	own    op.Array
+	header *tensor.Dense // of own
+}
+
+func newRowBuffer(kind nn.Kind, t *tensor.Dense) *rowBuffer {
+	a := arrayOf(t)
+	return &rowBuffer{kind: kind, value: a, own: a, header: t}
+}
+
+func arrayOf(t *tensor.Dense) op.Array {
+	a, err := op.FromValue(t)
+	if err != nil {
+		nn.Failf("%v", err)
+	}
+	return a
+}
+
+// input is what a step is fed. A step only appends to a history, so it is given an empty one.
+func (b *rowBuffer) input(rows int) *tensor.Dense {
+	if b.kind == nn.KindHistory {
+		return op.NewArray(b.value.Shaped(append([]int{0}, b.value.Shape[1:]...)...)).Dense()
+	}
+	if b.kind == nn.KindRows && b.rows() != rows {
+		nn.Failf("the model holds %v where it is asked for %d rows", b.value.Type, rows)
+	}
+	if b.borrowed {
+		b.resize(b.value.Type)
+		copyAt(b.own, 0, b.value)
+		b.value, b.borrowed = b.own, false
+	}
+	return b.header
+}
+
+// advance takes what a step returned.
+func (b *rowBuffer) advance(t *tensor.Dense) {
+	next := arrayOf(t)
+	if b.kind != nn.KindHistory {
+		b.value, b.borrowed = next, true
+		return
+	}
+	joined := op.NewArray(next.Shaped(append([]int{b.value.Shape[0] + next.Shape[0]}, next.Shape[1:]...)...))
+	copyAt(joined, 0, b.value)
+	copyAt(joined, b.value.Size(), next)
+	b.value = joined
+}
+
+// keep makes row rows[i] the new row i.
+func (b *rowBuffer) keep(rows []int) {
+	if b.kind == nn.KindShared {
+		return
+	}
+	if !b.borrowed {
+		b.own = op.Array{} // the rows must not be copied over each other
+	}
+	b.gather(rows)
+}
+
+// compact is keep for rising rows, which can move in place.
+func (b *rowBuffer) compact(rows []int) {
+	if b.kind != nn.KindShared && len(rows) != b.rows() {
+		b.gather(rows)
+	}
+}
+
+func (b *rowBuffer) rows() int {
+	if b.value.Rank() <= rowAxis(b.kind) {
+		nn.Failf("%v has no axis of rows; mark a value that all rows share with nn.KindShared", b.value.Type)
+	}
+	return b.value.Shape[rowAxis(b.kind)]
+}
+
+func (b *rowBuffer) gather(rows []int) {
+	from, count := b.value, b.rows()
+	for _, row := range rows {
+		if row < 0 || row >= count {
+			nn.Failf("there is no row %d among %d", row, count)
+		}
+	}
+	shape := slices.Clone(from.Shape)
+	shape[rowAxis(b.kind)] = len(rows)
+	b.resize(from.Shaped(shape...))
+	b.value, b.borrowed = b.own, false
+	if b.own.Size() == 0 {
+		return
+	}
+	blocks := 1
+	if b.kind == nn.KindHistory {
+		blocks = shape[0]
+	}
+	if text, ok := from.Data.([]string); ok {
+		gatherRows(b.own.Data.([]string), text, blocks, count, rows)
+	} else {
+		gatherRows(b.own.Bytes(), from.Bytes(), blocks, count, rows)
+	}
+}
+
+// gatherRows copies from src [blocks, count, ...] to dst [blocks, len(rows), ...].
+func gatherRows[T any](dst, src []T, blocks, count int, rows []int) {
+	width := len(src) / (blocks * count)
+	for block := range slices.Chunk(src, count*width) {
+		for _, row := range rows {
+			dst = dst[copy(dst, block[row*width:(row+1)*width]):]
+		}
+	}
+}
+
+// resize gives own a type, keeping its memory if that is large enough.
+func (b *rowBuffer) resize(t op.Type) {
+	if b.own.Data != nil && b.own.Type.Equal(t) {
+		return
+	}
+	if b.own.Data != nil && b.own.Dtype == t.Dtype && b.own.Size() >= t.Size() {
+		b.own = op.Array{Type: t, Data: reflect.ValueOf(b.own.Data).Slice(0, t.Size()).Interface()}
+	} else {
+		b.own = op.NewArray(t)
+	}
+	b.header = b.own.Dense()
+}
+
+func copyAt(dst op.Array, offset int, src op.Array) {
+	reflect.Copy(reflect.ValueOf(dst.Data).Slice(offset, dst.Size()), reflect.ValueOf(src.Data))
+}

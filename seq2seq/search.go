@@ -1,0 +1,224 @@
+package seq2seq
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/gorgoseq/gorgoseq/internal/op"
+	"github.com/gorgoseq/gorgoseq/nn"
+	"github.com/pkg/errors"
+)
+
+// MaxWidth is the widest beam.
+const MaxWidth = 1024
+
+// SearchOptions are the settings of [Search]. The zero value decodes greedily.
+type SearchOptions struct {
+	// Start is the id that the first step is fed, and End the id that ends a hypothesis.
+	Start, End int
+	// Width is the number of hypotheses kept for a sentence, up to [MaxWidth]. Zero means 1.
+	Width int
+	// NBest is the most hypotheses reported for a sentence, up to Width. Zero means 1.
+	// It does not change the search.
+	NBest int
+	// LengthPenalty divides a log-probability by the number of tokens, End included, raised to
+	// this power. So 1 scores the mean per token, which suits most models, and 0 favours short outputs.
+	LengthPenalty float64
+	// CoveragePenalty adds this weight times Σ log(min(attention, 1)) to a score, over the source
+	// positions that had any attention (Wu et al., 2016).
+	CoveragePenalty float64
+	// Banned ids are never chosen. The probabilities of the others stay the model's own.
+	Banned []int
+	// Temperature, if positive, draws Width independent samples from softmax(logits / Temperature)
+	// in place of the beam. They may repeat, and are scored as a beam's hypotheses are.
+	Temperature float64
+	// Seed decides the samples, together with each sentence's ID.
+	Seed uint64
+	// Alignments asks for each hypothesis's attention, if the model has any.
+	Alignments bool
+	// Threads limits the cores that the search itself uses. Zero means all.
+	Threads int
+}
+
+// Sentence is what a search needs to know of one input.
+type Sentence struct {
+	// Limit is the most tokens to generate, End included.
+	Limit int
+	// SourceLength, if positive, cuts the batch's padding off the alignments.
+	SourceLength int
+	// ID identifies the sentence to sampling, so that its draws are the same in any batch.
+	ID int64
+}
+
+// Hypothesis is one output of a search.
+type Hypothesis struct {
+	// IDs are the tokens, without Start and End.
+	IDs []int
+	// Score ranks the hypotheses. It is LogProbability with the penalties applied.
+	Score float64
+	// LogProbability is the sum of TokenScores.
+	LogProbability float64
+	// TokenScores has the log-probability of each id and then, unless Truncated, that of End.
+	TokenScores []float64
+	// Alignments has the attention over the source for each entry of TokenScores, if it was asked for.
+	Alignments [][]float64
+	// Truncated reports that the hypothesis reached the sentence's Limit without ending.
+	Truncated bool
+}
+
+// Search decodes the sentences of a model that has not been stepped yet, and returns the hypotheses
+// of each, best first. A sentence has none only if the model gives no allowed token any probability.
+//
+// Each step extends a sentence's live hypotheses by every token. An extension by End that is among
+// the Width likeliest has ended, and its score is final. The Width likeliest of the others live on.
+// The sentence leaves the batch once Width hypotheses have ended and no live one outscores the best
+// of them, or at its Limit, where the live ones compete as they are. So width 1 is greedy decoding,
+// and a sentence's results are the same bits in any batch and on any number of threads.
+func Search(ctx context.Context, model Stepper, sentences []Sentence, options SearchOptions) (results [][]Hypothesis, err error) {
+	defer op.Catch(&err)
+	if err := options.resolve(); err != nil {
+		return nil, err
+	}
+	beams := make([]beam, len(sentences))
+	s := search{model: model, options: &options, width: 1}
+	for i, sentence := range sentences {
+		if sentence.Limit < 0 {
+			return nil, errors.Errorf("sentence %d has the negative limit %d", i, sentence.Limit)
+		}
+		beams[i] = newBeam(sentence, &options)
+		s.beams = append(s.beams, &beams[i])
+	}
+	if err := s.run(ctx); err != nil {
+		return nil, err
+	}
+	results = make([][]Hypothesis, len(beams))
+	for i := range beams {
+		results[i] = beams[i].best(options.NBest)
+	}
+	return results, nil
+}
+
+// resolve fills in the defaults, and refuses what is out of range.
+func (o *SearchOptions) resolve() error {
+	if o.Width < 0 || o.Width > MaxWidth {
+		return errors.Errorf("the beam's width must be from 1 to %d, not %d", MaxWidth, o.Width)
+	}
+	o.Width = max(o.Width, 1)
+	if o.NBest < 0 || o.NBest > o.Width {
+		return errors.Errorf("cannot report %d hypotheses from a beam of width %d", o.NBest, o.Width)
+	}
+	o.NBest = max(o.NBest, 1)
+	if !isFinite(o.Temperature) || o.Temperature < 0 {
+		return errors.Errorf("the temperature must be 0 or more, not %v", o.Temperature)
+	}
+	return checkPenalties(o.LengthPenalty, o.CoveragePenalty)
+}
+
+func checkPenalties(length, coverage float64) error {
+	if !isFinite(length) || !isFinite(coverage) {
+		return errors.Errorf("the length and coverage penalties must be finite, not %v and %v", length, coverage)
+	}
+	return nil
+}
+
+func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+
+func (o *SearchOptions) samples() bool { return o.Temperature > 0 }
+
+var errNoAttention = errors.New("a coverage penalty needs a model with attention")
+
+// search is the sentences that are still in the batch.
+type search struct {
+	model   Stepper
+	options *SearchOptions
+	beams   []*beam
+	width   int // rows per sentence
+
+	ranking   ranking
+	rows, ids []int
+}
+
+func (s *search) run(ctx context.Context) error {
+	// A beam starts from one row; samples are independent, and start from one each.
+	width := 1
+	if s.options.samples() {
+		width = s.options.Width
+	}
+	for step := 0; ; step++ {
+		if s.collect(width); len(s.beams) == 0 {
+			return nil
+		}
+		if err := s.model.Keep(s.rows, width); err != nil {
+			return err
+		}
+		if err := s.step(ctx, step); err != nil {
+			return err
+		}
+		width = s.options.Width
+	}
+}
+
+// collect drops the sentences that are done, and lists the rows to keep with their next ids.
+// A sentence that has too few hypotheses is filled up with copies, which nothing reads.
+func (s *search) collect(width int) {
+	s.rows, s.ids = s.rows[:0], s.ids[:0]
+	for i, b := range s.beams {
+		if len(b.live) == 0 {
+			continue
+		}
+		for slot := range width {
+			p := &b.live[min(slot, len(b.live)-1)]
+			s.rows, s.ids = append(s.rows, i*s.width+p.parent), append(s.ids, p.id)
+		}
+	}
+	s.beams = slices.DeleteFunc(s.beams, func(b *beam) bool { return len(b.live) == 0 })
+	s.width = width
+}
+
+func (s *search) step(ctx context.Context, step int) error {
+	o := s.options
+	p, err := predict(ctx, s.model, s.ids)
+	if err != nil {
+		return err
+	}
+	if err := checkIDs(p.vocabulary(), "the end token", o.End); err != nil {
+		return err
+	}
+	if err := checkIDs(p.vocabulary(), "a banned token", o.Banned...); err != nil {
+		return err
+	}
+	if o.CoveragePenalty != 0 && p.Alignments == nil {
+		return errors.WithStack(errNoAttention)
+	}
+
+	if o.samples() {
+		err = s.ranking.draw(p.Logits, o.Banned, o.Temperature, o.Threads, func(row int) float64 {
+			return s.beams[row/s.width].uniform(row%s.width, step)
+		})
+	} else {
+		// One more than the width, because one of a row's best may be End.
+		err = s.ranking.rank(p.Logits, o.Banned, o.Width+1, o.Threads)
+	}
+	if err != nil {
+		return errors.WithMessagef(err, "step %d", step+1)
+	}
+
+	var alignments []float64
+	if p.Alignments != nil && (o.Alignments || o.CoveragePenalty != 0) {
+		alignments = nn.Float64s(p.Alignments)
+	}
+	for i, b := range s.beams {
+		b.advance(outlook{&s.ranking, alignments, i * s.width})
+	}
+	return nil
+}
+
+func checkIDs(vocabulary int, what string, ids ...int) error {
+	for _, id := range ids {
+		if id < 0 || id >= vocabulary {
+			return errors.Errorf("%s has the id %d, outside the vocabulary of %d", what, id, vocabulary)
+		}
+	}
+	return nil
+}

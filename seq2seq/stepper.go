@@ -1,0 +1,58 @@
+package seq2seq
+
+import (
+	"context"
+
+	"github.com/pkg/errors"
+	"gorgonia.org/tensor"
+)
+
+// Stepper is all that a search sees of a model: a batch of sentences that is being decoded. Each
+// sentence has the same number of neighbouring rows, one for each hypothesis; at first that is one.
+// [Predictor.Start] makes a Stepper from a graph, and [Ensemble] makes one from several.
+type Stepper interface {
+	// Step feeds each row its latest token, and predicts the next.
+	Step(ctx context.Context, ids []int) (Prediction, error)
+	// Keep makes row rows[i] the new row i. Each run of width entries belongs to one sentence, and
+	// the sentences stay in order. A sentence that is left out has finished.
+	Keep(rows []int, width int) error
+}
+
+// Prediction is the result of a step. The caller may overwrite it, and so may the next step.
+type Prediction struct {
+	// Logits are unnormalised log-probabilities [rows, vocabulary], in float32 or float64.
+	Logits *tensor.Dense
+	// Alignments is the attention [rows, source positions], or nil if the model has none.
+	Alignments *tensor.Dense
+}
+
+// check refuses a prediction that does not have the given number of rows.
+func (p Prediction) check(rows int) error {
+	if p.Logits == nil {
+		return errors.New("the model gave no logits")
+	}
+	if shape := p.Logits.Shape(); len(shape) != 2 || shape[0] != rows || shape[1] == 0 {
+		return errors.Errorf("the model gave logits of shape %v for %d rows; want [rows, vocabulary]", []int(shape), rows)
+	}
+	if p.Alignments == nil {
+		return nil
+	}
+	if shape := p.Alignments.Shape(); len(shape) != 2 || shape[0] != rows {
+		return errors.Errorf("the model gave alignments of shape %v for %d rows; want [rows, positions]", []int(shape), rows)
+	}
+	return nil
+}
+
+func (p Prediction) vocabulary() int { return p.Logits.Shape()[1] }
+
+// predict is one checked step of a search.
+func predict(ctx context.Context, model Stepper, ids []int) (Prediction, error) {
+	if err := ctx.Err(); err != nil {
+		return Prediction{}, errors.WithStack(err)
+	}
+	p, err := model.Step(ctx, ids)
+	if err != nil {
+		return Prediction{}, err
+	}
+	return p, p.check(len(ids))
+}
