@@ -1,0 +1,58 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/gorgoseq/gorgoseq/text"
+	"github.com/gorgoseq/gorgoseq/translate"
+	"github.com/pkg/errors"
+)
+
+// maxNotes is how many lines are named for each kind of trouble. The rest are only counted.
+const maxNotes = 10
+
+// lineNotes tells of the lines that were translated with a doubt, or not at all.
+type lineNotes struct {
+	console
+	file string
+
+	lines, failed, unknown, truncated, tabs int
+}
+
+func (n *lineNotes) add(r translate.Result) {
+	n.lines++
+	if bad := (*text.LineError)(nil); errors.As(r.Err, &bad) {
+		n.note(&n.failed, maxNotes, r, "%s", bad.Reason)
+	} else if r.Err != nil {
+		n.note(&n.failed, maxNotes, r, "%v", r.Err)
+	}
+	if strings.Contains(r.Input.Text, "\t") {
+		n.note(&n.tabs, 1, r, "its tab is read as text; if the file has columns, name them, as in --columns source,target")
+	}
+	if len(r.Unknown) > 0 {
+		n.note(&n.unknown, maxNotes, r, "unknown symbols %q", r.Unknown[:min(len(r.Unknown), maxNotes)])
+	}
+	if len(r.Hypotheses) > 0 && r.Hypotheses[0].Truncated {
+		n.note(&n.truncated, maxNotes, r, "the output was cut off at the length limit, which --max-length sets")
+	}
+}
+
+func (n *lineNotes) note(count *int, limit int, r translate.Result, format string, args ...any) {
+	if *count++; *count <= limit {
+		n.notef("%s: line %d: "+format, append([]any{n.file, r.Line}, args...)...)
+	}
+}
+
+// finish sums up, and fails if a line was not translated.
+func (n *lineNotes) finish() error {
+	if n.unknown > maxNotes {
+		n.notef("%s: %d of %d lines have unknown symbols", n.file, n.unknown, n.lines)
+	}
+	if n.truncated > maxNotes {
+		n.notef("%s: %d of %d outputs were cut off", n.file, n.truncated, n.lines)
+	}
+	if n.failed > 0 {
+		return errors.Errorf("%s: %d of %d lines could not be translated", n.file, n.failed, n.lines)
+	}
+	return nil
+}

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/gorgoseq/gorgoseq/train"
+	"github.com/gorgoseq/gorgoseq/translate"
+	"github.com/pkg/errors"
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+)
+
+// plainEvery is the time between lines of progress within an epoch, where there is no terminal.
+const plainEvery = 30 * time.Second
+
+// progress shows a training run: on the console, in the log and in the plot.
+type progress struct {
+	console
+	command    *trainCommand
+	pairs, dev namedCorpus
+
+	settings translate.Settings
+	log      *os.File
+	bar      *progressbar.ProgressBar
+
+	// These cover the updates since this process's first.
+	began, lastLine time.Time
+	updates, tokens float64
+}
+
+func (p *progress) start(plan translate.Plan) (err error) {
+	p.settings = plan.Settings
+	p.skipped(p.pairs, p.pairs.Skipped, "have no source")
+	p.skipped(p.pairs, plan.TooLong, fmt.Sprintf("are over the limit of %d tokens that --max-length sets", p.settings.MaxLength))
+	p.skipped(p.dev, p.dev.Skipped, "have no source")
+	p.skipped(p.dev, plan.DevTooLong, fmt.Sprintf("are over the limit of %d tokens", translate.MaxTokens))
+	p.notef("%d training and %d dev pairs; vocabularies of %d source and %d target tokens; %d parameters",
+		plan.Pairs, plan.DevPairs, plan.SourceVocabulary, plan.TargetVocabulary, plan.Parameters)
+
+	if p.command.Log != "" {
+		mode := os.O_TRUNC
+		if p.command.Resume {
+			mode = os.O_APPEND
+		}
+		if p.log, err = os.OpenFile(p.command.Log, os.O_WRONLY|os.O_CREATE|mode, 0o666); err != nil {
+			return errors.WithStack(err)
+		}
+	}
+	return p.record(map[string]any{
+		"event": "start", "settings": plan.Settings, "pairs": plan.Pairs, "dev_pairs": plan.DevPairs,
+		"source_vocabulary": plan.SourceVocabulary, "target_vocabulary": plan.TargetVocabulary, "parameters": plan.Parameters,
+	})
+}
+
+func (p *progress) skipped(c namedCorpus, lines []int, reason string) {
+	if len(lines) == 0 {
+		return
+	}
+	list := strings.ReplaceAll(strings.Trim(fmt.Sprint(lines[:min(len(lines), maxNotes)]), "[]"), " ", ", ")
+	if len(lines) > maxNotes {
+		list += ", ..."
+	}
+	p.notef("%s: skipped %d of %d pairs, which %s: line %s", c.file, len(lines), c.Len()+len(c.Skipped), reason, list)
+}
+
+func (p *progress) step(s train.Progress) {
+	now := time.Now()
+	if p.began.IsZero() {
+		p.began, p.lastLine = now, now
+		if s.Update > 1 {
+			p.notef("resumed after update %d, in epoch %d", s.Update-1, s.Epoch)
+		}
+		return
+	}
+	p.updates, p.tokens = p.updates+1, p.tokens+s.Weight
+	seconds := max(now.Sub(p.began).Seconds(), 1e-9)
+	left := time.Duration(seconds/p.updates*float64((p.settings.Epochs-s.Epoch+1)*s.Steps-s.Step)) * time.Second
+	status := fmt.Sprintf("loss %.3f, %.0f tokens/s, %v left", s.Loss, p.tokens/seconds, left)
+
+	if file, isFile := p.messages.(*os.File); p.bar == nil && isFile && term.IsTerminal(int(file.Fd())) {
+		p.bar = progressbar.NewOptions(s.Steps, progressbar.OptionSetWriter(file), progressbar.OptionSetWidth(15),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
+			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
+	}
+	if p.bar != nil {
+		p.bar.Describe(fmt.Sprintf("epoch %d/%d: %s", s.Epoch, p.settings.Epochs, status))
+		_ = p.bar.Set(s.Step) // a bar that cannot be drawn is no reason to stop
+	} else if now.Sub(p.lastLine) >= plainEvery {
+		p.notef("epoch %d/%d, update %d/%d: %s", s.Epoch, p.settings.Epochs, s.Step, s.Steps, status)
+		p.lastLine = now
+	}
+}
+
+func (p *progress) epoch(r translate.EpochReport) error {
+	p.clearBar()
+	p.lastLine = time.Now()
+	e := r.Epochs[len(r.Epochs)-1]
+	best, speed := e.Number == r.BestEpoch, float64(r.Tokens)/max(r.Seconds, 1e-9)
+	line := fmt.Sprintf("epoch %d/%d: loss %.4f, %s, rate %.3g, %.0f tokens/s, %.1f s",
+		e.Number, p.settings.Epochs, e.TrainLoss, devScores(p.settings, e), e.Rate, speed, r.Seconds)
+	if best {
+		line += ", saved"
+	}
+	p.notef("%s", line)
+	return cmp.Or(p.draw(r.Epochs), p.record(struct {
+		Event string `json:"event"`
+		translate.Epoch
+		Best    bool    `json:"best"`
+		Seconds float64 `json:"seconds"`
+		Speed   float64 `json:"tokens_per_s"`
+	}{"epoch", e, best, r.Seconds, speed}))
+}
+
+func (p *progress) finish(info translate.Info) error {
+	if len(info.Epochs) < p.settings.Epochs {
+		p.notef("stopped early: no better dev %s in %d epochs", p.settings.DevScore, p.settings.Patience)
+	}
+	best := info.Epochs[info.BestEpoch-1]
+	p.notef("%s has epoch %d: %s", p.command.Model, best.Number, devScores(p.settings, best))
+	return cmp.Or(p.draw(info.Epochs), p.record(map[string]any{"event": "done", "best_epoch": best.Number, "dev_score": best.DevScore}))
+}
+
+func devScores(s translate.Settings, e translate.Epoch) string {
+	if s.DevScore == "loss" {
+		return fmt.Sprintf("dev loss %.4f", e.DevLoss)
+	}
+	return fmt.Sprintf("dev loss %.4f, dev %s %.2f", e.DevLoss, s.DevScore, e.DevScore)
+}
+
+func (p *progress) draw(epochs []translate.Epoch) error {
+	if p.command.Plot == "" {
+		return nil
+	}
+	return saveCurves(p.command.Plot, p.settings.DevScore, epochs)
+}
+
+func (p *progress) record(event any) error {
+	if p.log == nil {
+		return nil
+	}
+	return errors.WithStack(json.NewEncoder(p.log).Encode(event))
+}
+
+func (p *progress) clearBar() {
+	if p.bar != nil {
+		_ = p.bar.Clear()
+		p.bar = nil
+	}
+}
+
+func (p *progress) close() error {
+	if p.clearBar(); p.log == nil {
+		return nil
+	}
+	return errors.WithStack(p.log.Close())
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/gorgoseq/gorgoseq/text"
+	"github.com/pkg/errors"
+)
+
+type scoreCommand struct {
+	Metric     string   `required:"" enum:"bleu,chrf,exact,edit" help:"bleu, chrf, exact (percentage of lines that match) or edit (edits per 100 symbols)."`
+	Reference  []string `required:"" aliases:"ref" sep:"none" placeholder:"FILE" help:"References, one a line, or the target column of a TSV. Repeat it for several."`
+	Hypotheses string   `arg:"" optional:"" help:"Hypotheses, one a line (default: standard input)."`
+
+	Format formatFlags `embed:"" group:"Reference files"`
+}
+
+var metrics = map[string]func(hypotheses []string, references ...[]string) (float64, error){
+	"bleu": text.BLEU, "chrf": text.ChrF, "exact": text.ExactMatch, "edit": text.EditRate,
+}
+
+func (s *scoreCommand) Run(c console) error {
+	references := make([][]string, len(s.Reference))
+	for i, path := range s.Reference {
+		var err error
+		if references[i], err = readReferences(path, s.Format.format()); err != nil {
+			return err
+		}
+	}
+	hypotheses, name, err := readHypotheses(c, s.Hypotheses)
+	if err != nil {
+		return err
+	}
+	for i, lines := range references {
+		if len(lines) != len(hypotheses) {
+			return errors.Errorf("the line counts differ: %s has %d and %s has %d",
+				name, len(hypotheses), s.Reference[i], len(lines))
+		}
+		if isTable(lines) && !isTable(hypotheses) {
+			return errors.Errorf("%s has a tab in every line: name its columns, as in --columns source,target", s.Reference[i])
+		}
+	}
+	score, err := metrics[s.Metric](hypotheses, references...)
+	if err != nil {
+		return errors.Wrap(err, name)
+	}
+	_, err = fmt.Fprintf(c.out, "%.2f\n", score)
+	return errors.WithStack(err)
+}
+
+// readReferences returns a file's target column or, if it has no columns, its lines.
+func readReferences(path string, format text.Format) ([]string, error) {
+	if format.Columns != "" && !strings.Contains(strings.ToLower(format.Columns), "target") {
+		return nil, errors.Errorf("--columns %s does not say which column is the target", format.Columns)
+	}
+	rows, err := text.ReadFile(path, format)
+	hasColumns := format.Columns != "" || slices.ContainsFunc(rows, func(e text.Example) bool { return e.Target != "" })
+	lines := make([]string, len(rows))
+	for i, row := range rows {
+		if lines[i] = row.Source; hasColumns {
+			lines[i] = row.Target
+		}
+	}
+	return lines, err
+}
+
+func readHypotheses(c console, path string) (lines []string, name string, err error) {
+	file, name, err := c.open(path)
+	if err != nil {
+		return nil, name, err
+	}
+	defer func() { _ = file.Close() }()
+	reader, err := text.NewReader(file, name, text.Format{})
+	for err == nil {
+		var row text.Example
+		if row, err = reader.Read(); err == nil {
+			lines = append(lines, row.Source)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return lines, name, err
+}
+
+// isTable reports whether every line that is not blank has a tab, and there is such a line.
+func isTable(lines []string) bool {
+	found := false
+	for _, line := range lines {
+		if line != "" && !strings.Contains(line, "\t") {
+			return false
+		}
+		found = found || line != ""
+	}
+	return found
+}

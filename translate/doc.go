@@ -1,0 +1,32 @@
+// Package translate turns text into text: it trains an attentional encoder-decoder on pairs, keeps
+// it in one file, and runs it. The same code serves translation, pronunciation, transliteration,
+// inflection and text normalisation.
+//
+// # Running a model
+//
+// [Load] reads a model file, and [Read] reads one from a stream such as an embedded file.
+// [Model.Translate] takes any number of texts and may be called from any number of goroutines;
+// [Model.Stream] answers the lines of a file or a pipe in constant memory. [Options] choose the
+// beam, n-best lists, penalties, sampling and alignments, and an [Ensemble] combines models.
+//
+// Each input has its own [Result], which tells of unknown symbols, of an output that was cut off at
+// the length limit, and of an input that could not be translated at all. Reserved and unknown tokens
+// are never written. A result has the same bits alone or in any batch, on any number of threads.
+//
+// # Training
+//
+// [Train] takes [Settings], usually a [Preset] with some changes, and corpora from package text,
+// which are read from files or filled in memory. It learns the tokenisers and the vocabularies from
+// the training pairs and stores them in the model. [TrainOptions] add a file that always holds the
+// best model so far, resuming, fine-tuning, and callbacks to show progress. Equal settings and data
+// give a file of equal bytes.
+//
+// A cell or an attention mechanism of your own works once it is registered with rnn.Register or
+// attention.Register: name it in [Settings.Cell] or [Settings.Attention]. A program that loads the
+// model must register it too.
+//
+// # Limits
+//
+// An input has at most [text.MaxLineBytes] bytes and [MaxTokens] tokens, a beam at most [MaxBeam]
+// hypotheses, and a model at most about [MaxParameters] parameters.
+package translate

@@ -1,0 +1,110 @@
+package translate
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"slices"
+	"sync"
+
+	"github.com/gorgoseq/gorgoseq/nn"
+	"github.com/gorgoseq/gorgoseq/seq2seq"
+	"github.com/pkg/errors"
+)
+
+// Model translates text. It comes from [Train], [Load] or [Read], never changes, and is safe for
+// any number of goroutines.
+type Model struct {
+	description    description
+	source, target side
+	store          *nn.Store
+	threads        int
+
+	predictor   *seq2seq.Predictor
+	unwritable  []int
+	sidesDigest func() [sha256.Size]byte
+}
+
+var errNoModel = errors.New("there is no model: get one from Train, Load or Read")
+
+// newModel assembles a model whose store already holds its sides.
+func newModel(d description, source, target side, store *nn.Store, threads int) *Model {
+	return &Model{
+		description: d, source: source, target: target, store: store, threads: threads,
+		predictor:  d.Network.Predictor(store),
+		unwritable: target.unwritable(),
+		sidesDigest: sync.OnceValue(func() [sha256.Size]byte {
+			return sha256.Sum256([]byte(store.Metadata(sourceKey) + store.Metadata(targetKey)))
+		}),
+	}
+}
+
+func (m *Model) usable() bool { return m != nil && m.store != nil }
+
+// Info describes a model.
+type Info struct {
+	// Settings are those that it was trained with, with every default filled in.
+	Settings Settings
+	// Inputs names the fields of an [Input] that it reads: "text" and perhaps "features".
+	Inputs []string
+	// SourceVocabulary and TargetVocabulary count the tokens, apart from the four reserved ones.
+	SourceVocabulary, TargetVocabulary int
+	Parameters                         int
+	Quantized                          bool
+	// Epochs are those that had finished when it was saved. It has the weights of BestEpoch.
+	Epochs    []Epoch
+	BestEpoch int
+}
+
+// Epoch is what one pass over the data achieved.
+type Epoch struct {
+	// Number counts from 1, and Updates from the start of training.
+	Number  int `json:"epoch"`
+	Updates int `json:"updates"`
+	// Rate is the learning rate at the epoch's end.
+	Rate float64 `json:"rate"`
+	// The losses are in nats per token. Only TrainLoss includes dropout and label smoothing.
+	TrainLoss float64 `json:"train_loss"`
+	DevLoss   float64 `json:"dev_loss"`
+	// DevScore is the one that [Settings.DevScore] names. Both are zero with no dev set.
+	DevScore float64 `json:"dev_score"`
+}
+
+// Info describes the model.
+func (m *Model) Info() Info {
+	if !m.usable() {
+		return Info{}
+	}
+	d := m.description
+	info := Info{
+		Settings: d.Settings, Inputs: slices.Clone(d.Inputs), Quantized: m.store.Quantized(),
+		SourceVocabulary: m.source.Vocabulary.Len() - len(reservedNames),
+		TargetVocabulary: m.target.Vocabulary.Len() - len(reservedNames),
+		Epochs:           slices.Clone(d.Epochs), BestEpoch: d.BestEpoch,
+	}
+	for _, path := range m.store.Paths() {
+		shape, _ := m.store.Shape(path)
+		size := 1
+		for _, length := range shape {
+			size *= length
+		}
+		info.Parameters += size
+	}
+	return info
+}
+
+// Quantize returns a copy of the model with int8 matrices. It is about a quarter of the size,
+// translates faster, and cannot be fine-tuned.
+func (m *Model) Quantize() (*Model, error) {
+	var file bytes.Buffer
+	if err := m.Write(&file); err != nil {
+		return nil, err
+	}
+	store, err := nn.ReadStore(&file)
+	if err == nil {
+		err = store.Quantize()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newModel(m.description, m.source, m.target, store, m.threads), nil
+}

@@ -1,0 +1,185 @@
+package translate
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/gorgoseq/gorgoseq/internal/tensorfile"
+	"github.com/gorgoseq/gorgoseq/text"
+	"github.com/gorgoseq/gorgoseq/train"
+	"github.com/pkg/errors"
+)
+
+// TrainOptions say where a run starts and is kept, and who watches it. The zero value trains a new
+// model in memory, silently.
+type TrainOptions struct {
+	// Path, if set, holds the best model so far after each epoch. A checkpoint is kept beside it,
+	// at [CheckpointPath], after each epoch, at intervals, and when the context is cancelled.
+	Path string
+	// Overwrite allows a file at Path to be replaced. Without it, the error matches [fs.ErrExist].
+	Overwrite bool
+	// Resume continues from the checkpoint, if there is one, to the bytes of an unbroken run. It
+	// implies Overwrite. Of the settings and the data, only Epochs may differ, by growing.
+	Resume bool
+	// CheckpointEvery is the time between checkpoints within an epoch. Zero means five minutes.
+	CheckpointEvery time.Duration
+
+	// Init, if set, is a model to fine-tune. Its vocabularies gain the corpus's new tokens. The
+	// settings must agree with its [Info.Settings] on the tokens and the network.
+	Init *Model
+
+	// Threads limits the cores used. Zero means all. The model does not depend on it.
+	Threads int
+	// Group is the processes that share the work; nil is this one alone. Only rank 0 writes files
+	// and calls the functions below.
+	Group *train.Group
+
+	// OnStart is called once the data is prepared, OnStep after each update, and OnEpoch after each
+	// epoch's scoring and saving. An error ends the run.
+	OnStart func(Plan) error
+	OnStep  func(train.Progress)
+	OnEpoch func(EpochReport) error
+}
+
+// Plan describes a run that is about to start.
+type Plan struct {
+	Info
+	// Pairs and DevPairs count the examples in use.
+	Pairs, DevPairs int
+	// TooLong lists the lines of the training pairs that are left out for [Settings.MaxLength],
+	// and DevTooLong those of the dev pairs that are left out for [MaxTokens].
+	TooLong, DevTooLong []int
+}
+
+// EpochReport describes a run after an epoch.
+type EpochReport struct {
+	// Epochs are all so far, including any before the run was resumed.
+	Epochs    []Epoch
+	BestEpoch int
+	// Tokens counts the latest epoch's target tokens, and Seconds is the time that its updates took.
+	Tokens  int
+	Seconds float64
+}
+
+// CheckpointPath returns where a run keeps its checkpoint, given the path of its model.
+func CheckpointPath(model string) string { return model + ".checkpoint" }
+
+// Train learns a model from pairs, and returns it with the weights of the epoch that scored best on
+// dev. If dev is nil, the last epoch is the best. Mistakes in the settings, the data and the path
+// are found before the first update. After a later error, such as a cancelled context or a loss that
+// is not finite, the file at [TrainOptions.Path] still holds the best model so far.
+func Train(ctx context.Context, settings Settings, pairs, dev *text.Corpus, options TrainOptions) (*Model, error) {
+	r, err := newRun(ctx, settings, pairs, dev, options)
+	if err == nil && options.Group.Rank() == 0 {
+		err = r.begin()
+	}
+	if err = options.Group.Finish(err); err != nil {
+		return nil, err
+	}
+	result, err := train.Fit(ctx, r.model.store, r.model.description.Network.Loss, r.data, r.fitOptions())
+	if err == nil {
+		err = r.record(result, true)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.model.store.Freeze()
+	return r.model, nil
+}
+
+// checkPath refuses a path that may not, or cannot, be written.
+func (o TrainOptions) checkPath() error {
+	if o.Path == "" && o.Resume {
+		return errors.New("resuming needs the model's path")
+	}
+	if o.Path == "" || o.Group.Rank() != 0 {
+		return nil
+	}
+	if err := cmp.Or(tensorfile.CheckWritable(o.Path), tensorfile.CheckWritable(CheckpointPath(o.Path))); err != nil {
+		return err
+	}
+	if _, err := os.Stat(o.Path); err == nil && !o.Overwrite && !o.Resume {
+		return errors.Wrap(fs.ErrExist, o.Path)
+	}
+	return nil
+}
+
+// begin announces the run. A fresh one drops any older checkpoint, which must not be resumed in its place.
+func (r *run) begin() error {
+	if r.options.OnStart != nil {
+		if err := r.options.OnStart(r.plan); err != nil {
+			return err
+		}
+	}
+	if r.options.Path == "" || r.options.Resume {
+		return nil
+	}
+	if err := os.Remove(CheckpointPath(r.options.Path)); !errors.Is(err, fs.ErrNotExist) {
+		return errors.WithStack(err)
+	}
+	return nil
+}
+
+func (r *run) fitOptions() train.FitOptions {
+	s, o := r.model.description.Settings, r.options
+	fit := train.FitOptions{
+		Options: train.Options{Rate: s.Rate, Schedule: s.schedule(r.data.Len()), ClipNorm: s.ClipNorm, Threads: o.Threads},
+		Epochs:  s.Epochs, BatchSize: s.BatchSize, Accumulate: s.Accumulate, Average: s.Average,
+		Fingerprints: r.fingerprints, Group: o.Group,
+		OnStep: o.OnStep, OnEpoch: r.finishEpoch,
+	}
+	if s.WeightDecay > 0 {
+		fit.Optimizer = train.AdamW{WeightDecay: s.WeightDecay}
+	}
+	if r.dev != nil {
+		fit.Dev, fit.Metric, fit.Maximize = r.dev.scores, s.DevScore, metrics[s.DevScore].maximize
+		fit.Plateau = train.Plateau{Factor: s.PlateauFactor, Patience: s.PlateauPatience, MinGain: s.PlateauGain}
+		fit.StopAfter = s.Patience
+	}
+	if o.Path != "" {
+		fit.Checkpoint = train.Checkpoint{Path: CheckpointPath(o.Path), Resume: o.Resume, Every: o.CheckpointEvery}
+	}
+	return fit
+}
+
+func (s Settings) schedule(pairs int) train.Schedule {
+	schedule := train.Schedule{Warmup: s.Warmup}
+	if s.Decay != "none" {
+		schedule.Decay = train.Decay(s.Decay)
+	}
+	if s.decaysToTheEnd() {
+		size := s.BatchSize * s.Accumulate
+		schedule.Updates = max(1, (pairs+size-1)/size*s.Epochs-s.Warmup)
+	}
+	return schedule
+}
+
+// decaysToTheEnd reports whether the rate of an update depends on the number of epochs.
+func (s Settings) decaysToTheEnd() bool { return s.Decay == "linear" || s.Decay == "cosine" }
+
+func (r *run) finishEpoch(result train.Result) error {
+	if err := r.record(result, result.BestEpoch == len(result.Epochs)); err != nil || r.options.OnEpoch == nil {
+		return err
+	}
+	latest := result.Epochs[len(result.Epochs)-1]
+	return r.options.OnEpoch(EpochReport{r.model.Info().Epochs, result.BestEpoch, int(latest.Weight), latest.Seconds})
+}
+
+// record puts the run's history into the model and, if the store holds the best weights, saves it.
+func (r *run) record(result train.Result, holdsBest bool) error {
+	d := &r.model.description
+	d.Epochs, d.BestEpoch = make([]Epoch, len(result.Epochs)), result.BestEpoch
+	for i, e := range result.Epochs {
+		d.Epochs[i] = Epoch{e.Number, e.Updates, e.Rate, e.Loss, e.Scores[lossScore], e.Scores[d.Settings.DevScore]}
+	}
+	if err := setJSON(r.model.store, descriptionKey, d); err != nil {
+		return err
+	}
+	if !holdsBest || r.options.Path == "" || r.options.Group.Rank() != 0 {
+		return nil
+	}
+	return r.model.Save(r.options.Path)
+}

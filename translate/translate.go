@@ -1,0 +1,199 @@
+package translate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gorgoseq/gorgoseq/seq2seq"
+	"github.com/gorgoseq/gorgoseq/text"
+	"github.com/pkg/errors"
+)
+
+const (
+	// defaultBatchRows is the number of hypotheses in a batch, unless the caller sets its size.
+	defaultBatchRows = 320
+	// maxBatchCells bounds a batch's hypotheses times its longest source, and so its memory.
+	maxBatchCells = 1 << 16
+)
+
+// Translate returns one result for each text, in order. Any number of goroutines may call it.
+// The error is for the whole call, such as a wrong option or a cancelled context; a text that
+// cannot be translated has its own in [Result.Err].
+func (m *Model) Translate(ctx context.Context, texts []string, options Options) ([]Result, error) {
+	inputs := make([]Input, len(texts))
+	for i, t := range texts {
+		inputs[i].Text = t
+	}
+	return m.TranslateInputs(ctx, inputs, options)
+}
+
+// TranslateInputs is [Model.Translate] for texts with features.
+func (m *Model) TranslateInputs(ctx context.Context, inputs []Input, options Options) ([]Result, error) {
+	return Ensemble{m}.TranslateInputs(ctx, inputs, options)
+}
+
+// Ensemble translates with the mean of several models' probabilities. They must have the same
+// vocabularies, as models have that were trained on one corpus with different seeds or sizes.
+// The first model sets the number of threads.
+type Ensemble []*Model
+
+// TranslateInputs is [Model.TranslateInputs] with all the models.
+func (e Ensemble) TranslateInputs(ctx context.Context, inputs []Input, options Options) ([]Result, error) {
+	options, err := e.prepare(options)
+	if err != nil {
+		return nil, err
+	}
+	results := make([]Result, len(inputs))
+	for i, input := range inputs {
+		results[i] = Result{Input: input, Line: i + 1}
+	}
+	if err := e.answer(ctx, results, options); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// Check says why the models cannot translate together, if they cannot.
+func (e Ensemble) Check() error {
+	if len(e) == 0 || slices.ContainsFunc(e, func(m *Model) bool { return !m.usable() }) {
+		return errors.WithStack(errNoModel)
+	}
+	for i, m := range e[1:] {
+		if m.sidesDigest() != e[0].sidesDigest() {
+			return errors.Errorf("model %d has other vocabularies than model 1: an ensemble needs the same "+
+				"training data and token settings", i+2)
+		}
+	}
+	return nil
+}
+
+// prepare checks the models, and resolves the options.
+func (e Ensemble) prepare(options Options) (Options, error) {
+	options, err := options.resolve()
+	return options, cmp.Or(e.Check(), err)
+}
+
+// request is an input that is ready for the search.
+type request struct {
+	result *Result
+	ids    []int // with the end token
+}
+
+// answer completes the results that have no error yet. Inputs of like length are decoded together.
+func (e Ensemble) answer(ctx context.Context, results []Result, o Options) error {
+	if err := ctx.Err(); err != nil {
+		return errors.WithStack(err)
+	}
+	var requests []request
+	for i := range results {
+		if ids := e[0].read(&results[i]); ids != nil {
+			requests = append(requests, request{&results[i], ids})
+		}
+	}
+	slices.SortStableFunc(requests, func(a, b request) int { return len(b.ids) - len(a.ids) })
+	for len(requests) > 0 {
+		size := min(cmp.Or(o.BatchSize, defaultBatchRows/o.Beam), maxBatchCells/(o.Beam*len(requests[0].ids)))
+		size = min(max(size, 1), len(requests))
+		if err := e.search(ctx, requests[:size], o); err != nil {
+			return err
+		}
+		requests = requests[size:]
+	}
+	return nil
+}
+
+// read returns the ids of a result's input, or nil if the result is complete without a search.
+func (m *Model) read(r *Result) []int {
+	switch size := len(r.Input.Text) + len(r.Input.Features); {
+	case r.Err != nil:
+	case size > text.MaxLineBytes:
+		r.Err = errors.Errorf("the input has %d bytes, and the limit is %d", size, text.MaxLineBytes)
+	case !utf8.ValidString(r.Input.Text) || !utf8.ValidString(r.Input.Features):
+		r.Err = errors.New("the input is not UTF-8")
+	}
+	if r.Err != nil {
+		return nil
+	}
+	if strings.TrimSpace(r.Input.Text) == "" {
+		r.Hypotheses = []Hypothesis{{}}
+		return nil
+	}
+	tokens := append(m.source.Tokenizer.Split(r.Input.Text), featureTokens(r.Input.Features)...)
+	if len(tokens) > MaxTokens {
+		r.Err = errors.Errorf("the input has %d tokens, and the limit is %d", len(tokens), MaxTokens)
+		return nil
+	}
+	ids := append(m.source.Vocabulary.IDs(tokens), endID)
+	for i, token := range tokens {
+		tokens[i] = display(token)
+		if ids[i] == unknownID && !slices.Contains(r.Unknown, tokens[i]) {
+			r.Unknown = append(r.Unknown, tokens[i])
+		}
+	}
+	r.SourceTokens = append(tokens, reservedNames[endID])
+	return ids
+}
+
+// search decodes one batch.
+func (e Ensemble) search(ctx context.Context, batch []request, o Options) error {
+	first := e[0]
+	sources := make([][]int, len(batch))
+	sentences := make([]seq2seq.Sentence, len(batch))
+	for i, r := range batch {
+		sources[i] = r.ids
+		limit := cmp.Or(o.MaxLength, first.description.Length.limit(len(r.ids)-1))
+		sentences[i] = seq2seq.Sentence{Limit: limit, SourceLength: len(r.ids), ID: int64(r.result.Line)}
+	}
+	feed := seq2seq.SourceFeed(sources)
+	steppers := make([]seq2seq.Stepper, len(e))
+	for i, m := range e {
+		var err error
+		if steppers[i], err = m.predictor.Start(ctx, feed, first.threads); err != nil {
+			return err
+		}
+	}
+	// Different subwords can spell one text, so an n-best list is drawn from the whole beam.
+	wanted := 1
+	if o.NBest > 1 {
+		wanted = o.Beam
+	}
+	found, err := seq2seq.Search(ctx, seq2seq.Ensemble(steppers...), sentences, seq2seq.SearchOptions{
+		Start: startID, End: endID, Banned: first.unwritable,
+		Width: o.Beam, NBest: wanted,
+		LengthPenalty: *o.LengthPenalty, CoveragePenalty: o.CoveragePenalty,
+		Temperature: o.Temperature, Seed: o.Seed,
+		Alignments: o.Alignments, Threads: first.threads,
+	})
+	if err != nil {
+		return err
+	}
+	for i, r := range batch {
+		r.result.Hypotheses = first.write(found[i], o)
+	}
+	return nil
+}
+
+// write spells out the best hypotheses that have distinct texts.
+func (m *Model) write(found []seq2seq.Hypothesis, o Options) []Hypothesis {
+	var hypotheses []Hypothesis
+	for _, f := range found {
+		h := Hypothesis{
+			Tokens: m.target.Vocabulary.Tokens(f.IDs),
+			Score:  f.Score, LogProbability: f.LogProbability, Truncated: f.Truncated,
+		}
+		h.Text = m.target.Tokenizer.Join(h.Tokens)
+		if o.Alignments {
+			h.Alignment = f.Alignments[:len(f.IDs)]
+		}
+		if !slices.ContainsFunc(hypotheses, func(other Hypothesis) bool { return other.Text == h.Text }) {
+			hypotheses = append(hypotheses, h)
+		}
+		if len(hypotheses) == o.NBest {
+			break
+		}
+	}
+	return hypotheses
+}
