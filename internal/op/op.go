@@ -67,6 +67,10 @@ func ApplyIn(g *gorgonia.ExprGraph, def Def, inputs ...*Node) *Node {
 	if n.Op() != gorgonia.Op(o) { // its hash collided with a stock node's; the next id will not
 		return ApplyIn(g, def, inputs...)
 	}
+	if len(inputs) == 0 {
+		// gorgonia.Grad removes a node that has no edges, and that corrupts the graph's index.
+		ApplyIn(g, StopGradient{}, n)
+	}
 	return n
 }
 
