@@ -49,7 +49,7 @@ func benchProducts(b *testing.B, shapes [][3]int, prepare func(c Matrix[float32]
 }
 
 var decodingShapes = [][3]int{
-	{1, 128, 512}, {1, 512, 1024}, {1, 640, 1024}, {1, 1280, 2048}, {1, 512, 8000}, {2, 640, 1024}, {3, 640, 1024},
+	{1, 16, 16}, {1, 128, 45}, {1, 128, 512}, {1, 512, 1024}, {1, 640, 1024}, {1, 1280, 2048}, {1, 512, 8000}, {2, 640, 1024}, {3, 640, 1024},
 	{5, 640, 1024}, {5, 512, 8000}, {80, 1280, 2048}, {80, 512, 8000},
 }
 
@@ -75,11 +75,13 @@ func BenchmarkWeightGradient(b *testing.B) {
 
 func BenchmarkMulSmall(b *testing.B) {
 	for name, operands := range map[string][2]Matrix[float32]{
-		"scores1":  {filled(1, 512, false), filled(512, 20, true)},
-		"scores5":  {filled(5, 512, false), filled(512, 20, true)},
-		"context1": {filled(1, 20, false), filled(20, 512, false)},
-		"context5": {filled(5, 20, false), filled(20, 512, false)},
-		"gradient": {filled(20, 20, true), filled(20, 512, false)},
+		"tinyScores":  {filled(1, 96, false), filled(96, 10, true)},
+		"tinyContext": {filled(1, 10, false), filled(10, 96, false)},
+		"scores1":     {filled(1, 512, false), filled(512, 20, true)},
+		"scores5":     {filled(5, 512, false), filled(512, 20, true)},
+		"context1":    {filled(1, 20, false), filled(20, 512, false)},
+		"context5":    {filled(5, 20, false), filled(20, 512, false)},
+		"gradient":    {filled(20, 20, true), filled(20, 512, false)},
 	} {
 		x, y := operands[0], operands[1]
 		c := blank[float32](x.Rows, y.Cols)

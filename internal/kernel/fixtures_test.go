@@ -70,7 +70,7 @@ func randomMatrix[T Float](t testing.TB, rng *rand.Rand, rows, cols int, transpo
 	return Matrix[T]{data, rows, cols, stride, transposed}
 }
 
-func (m Matrix[T]) at(i, j int) T {
+func (m *Matrix[T]) at(i, j int) T {
 	if m.Transposed {
 		i, j = j, i
 	}

@@ -39,7 +39,7 @@ func newGrid(rows, cols, threads int, copies bool) grid {
 // threadsForProduct returns the number of threads that pay off, out of those asked for.
 func threadsForProduct(threads, rows, depth, cols int) int {
 	work := int64(max(rows, streamingRows)) * int64(depth) * int64(cols)
-	return threadsFor(threads, int(min(work/int64(threadGrain), math.MaxInt32)))
+	return threadsFor(threads, int(min(work/threadGrain, math.MaxInt32)))
 }
 
 func (g grid) parts() int { return g.rowParts * g.colParts }

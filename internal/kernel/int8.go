@@ -51,7 +51,7 @@ type int8Product struct {
 var int8Products = sync.Pool{New: func() any { return new(int8Product) }}
 
 func (r *int8Routines) mul(c, init, a Matrix[float32], b PackedInt8, threads int) {
-	mustFit(c, init, a, b.Rows, b.Cols)
+	mustFit(&c, &init, &a, b.Rows, b.Cols)
 	if c.Rows == 0 || c.Cols == 0 || a.Cols == 0 {
 		assign(c, init)
 		return
@@ -90,7 +90,8 @@ func (p *int8Product) run(part int) {
 	for block, blocks := 0, ceilDiv(rows, blockRows); block < blocks; block++ {
 		lo, hi := span(rows, block, blocks)
 		i, n := top+lo, hi-lo
-		w.sweep(p.tiles, p.c.block(i, left, n, cols), p.init.block(i, left, n, cols), p.a.block(i, 0, n, p.a.Cols), b)
+		c, init, a := p.c.block(i, left, n, cols), p.init.block(i, left, n, cols), p.a.block(i, 0, n, p.a.Cols)
+		w.sweep(p.tiles, &c, &init, &a, &b)
 	}
 	w.release(active32)
 }

@@ -17,7 +17,7 @@ type Matrix[T Float] struct {
 }
 
 // steps returns the distances in Data between rows and between columns.
-func (m Matrix[T]) steps() (row, col int) {
+func (m *Matrix[T]) steps() (row, col int) {
 	if m.Transposed {
 		return 1, m.Stride
 	}
@@ -26,17 +26,17 @@ func (m Matrix[T]) steps() (row, col int) {
 
 // block returns the view of rows x cols elements that starts at (i, j).
 // A matrix without data stays without.
-func (m Matrix[T]) block(i, j, rows, cols int) Matrix[T] {
-	if len(m.Data) > 0 {
+func (m *Matrix[T]) block(i, j, rows, cols int) Matrix[T] {
+	data := m.Data
+	if len(data) > 0 {
 		row, col := m.steps()
-		m.Data = m.Data[i*row+j*col:]
+		data = data[i*row+j*col:]
 	}
-	m.Rows, m.Cols = rows, cols
-	return m
+	return Matrix[T]{data, rows, cols, m.Stride, m.Transposed}
 }
 
 // mustCover panics unless Data holds rows x cols elements. The assembly checks no bounds.
-func (m Matrix[T]) mustCover(rows, cols int) {
+func (m *Matrix[T]) mustCover(rows, cols int) {
 	if rows == 0 || cols == 0 {
 		return
 	}
@@ -47,7 +47,7 @@ func (m Matrix[T]) mustCover(rows, cols int) {
 }
 
 // mustFit panics unless c = init + a·b is well formed for a right operand of depth x cols.
-func mustFit[T Float](c, init, a Matrix[T], depth, cols int) {
+func mustFit[T Float](c, init, a *Matrix[T], depth, cols int) {
 	if a.Rows != c.Rows || a.Cols != depth || cols != c.Cols {
 		panic(fmt.Sprintf("kernel: %dx%d times %dx%d is not %dx%d", a.Rows, a.Cols, depth, cols, c.Rows, c.Cols))
 	}

@@ -4995,6 +4995,7 @@ loop4:
 	WORD $0x4f90124d // fmla.4s by lane 0 v13, v18, v16
 	WORD $0x4f90126e // fmla.4s by lane 0 v14, v19, v16
 	WORD $0x4f90128f // fmla.4s by lane 0 v15, v20, v16
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R12, R6
 	FMOVS 4(R7), F16
 	FMOVQ (R6), F17
@@ -5020,6 +5021,7 @@ loop4:
 	WORD $0x4f90124d // fmla.4s by lane 0 v13, v18, v16
 	WORD $0x4f90126e // fmla.4s by lane 0 v14, v19, v16
 	WORD $0x4f90128f // fmla.4s by lane 0 v15, v20, v16
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R12, R6
 	FMOVS 8(R7), F16
 	FMOVQ (R6), F17
@@ -5045,6 +5047,7 @@ loop4:
 	WORD $0x4f90124d // fmla.4s by lane 0 v13, v18, v16
 	WORD $0x4f90126e // fmla.4s by lane 0 v14, v19, v16
 	WORD $0x4f90128f // fmla.4s by lane 0 v15, v20, v16
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R12, R6
 	FMOVS 12(R7), F16
 	FMOVQ (R6), F17
@@ -5070,6 +5073,7 @@ loop4:
 	WORD $0x4f90124d // fmla.4s by lane 0 v13, v18, v16
 	WORD $0x4f90126e // fmla.4s by lane 0 v14, v19, v16
 	WORD $0x4f90128f // fmla.4s by lane 0 v15, v20, v16
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R12, R6
 	ADD $16, R7
 	ADD $16, R8
@@ -5108,6 +5112,7 @@ loop6:
 	WORD $0x4f90124d // fmla.4s by lane 0 v13, v18, v16
 	WORD $0x4f90126e // fmla.4s by lane 0 v14, v19, v16
 	WORD $0x4f90128f // fmla.4s by lane 0 v15, v20, v16
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R12, R6
 	ADD $4, R7
 	ADD $4, R8
@@ -5350,6 +5355,7 @@ loop4:
 	WORD $0x4f9412d1 // fmla.4s by lane 0 v17, v22, v20
 	WORD $0x4f9412f2 // fmla.4s by lane 0 v18, v23, v20
 	WORD $0x4f941313 // fmla.4s by lane 0 v19, v24, v20
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R13, R6
 	FMOVS 4(R7), F20
 	FMOVQ (R6), F21
@@ -5380,6 +5386,7 @@ loop4:
 	WORD $0x4f9412d1 // fmla.4s by lane 0 v17, v22, v20
 	WORD $0x4f9412f2 // fmla.4s by lane 0 v18, v23, v20
 	WORD $0x4f941313 // fmla.4s by lane 0 v19, v24, v20
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R13, R6
 	FMOVS 8(R7), F20
 	FMOVQ (R6), F21
@@ -5410,6 +5417,7 @@ loop4:
 	WORD $0x4f9412d1 // fmla.4s by lane 0 v17, v22, v20
 	WORD $0x4f9412f2 // fmla.4s by lane 0 v18, v23, v20
 	WORD $0x4f941313 // fmla.4s by lane 0 v19, v24, v20
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R13, R6
 	FMOVS 12(R7), F20
 	FMOVQ (R6), F21
@@ -5440,6 +5448,7 @@ loop4:
 	WORD $0x4f9412d1 // fmla.4s by lane 0 v17, v22, v20
 	WORD $0x4f9412f2 // fmla.4s by lane 0 v18, v23, v20
 	WORD $0x4f941313 // fmla.4s by lane 0 v19, v24, v20
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R13, R6
 	ADD $16, R7
 	ADD $16, R8
@@ -5484,6 +5493,7 @@ loop6:
 	WORD $0x4f9412d1 // fmla.4s by lane 0 v17, v22, v20
 	WORD $0x4f9412f2 // fmla.4s by lane 0 v18, v23, v20
 	WORD $0x4f941313 // fmla.4s by lane 0 v19, v24, v20
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R13, R6
 	ADD $4, R7
 	ADD $4, R8
@@ -9709,6 +9719,7 @@ loop3:
 	WORD $0x4e30c290 // smull2.8h v16, v20, v16
 	WORD $0x4e70be30 // addp.8h v16, v17, v16
 	WORD $0x4e606a0f // sadalp.4s v15, v16
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R12, R6
 	FMOVS 12(R7), F16
 	VDUP V16.S[0], V16.S4
@@ -9786,6 +9797,7 @@ loop3:
 	WORD $0x4e30c290 // smull2.8h v16, v20, v16
 	WORD $0x4e70be30 // addp.8h v16, v17, v16
 	WORD $0x4e606a0f // sadalp.4s v15, v16
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R12, R6
 	FMOVS 16(R7), F16
 	VDUP V16.S[0], V16.S4
@@ -9863,6 +9875,7 @@ loop3:
 	WORD $0x4e30c290 // smull2.8h v16, v20, v16
 	WORD $0x4e70be30 // addp.8h v16, v17, v16
 	WORD $0x4e606a0f // sadalp.4s v15, v16
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R12, R6
 	FMOVS 20(R7), F16
 	VDUP V16.S[0], V16.S4
@@ -9940,6 +9953,7 @@ loop3:
 	WORD $0x4e30c290 // smull2.8h v16, v20, v16
 	WORD $0x4e70be30 // addp.8h v16, v17, v16
 	WORD $0x4e606a0f // sadalp.4s v15, v16
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R12, R6
 	ADD $16, R7
 	ADD $16, R8
@@ -10030,6 +10044,7 @@ loop5:
 	WORD $0x4e30c290 // smull2.8h v16, v20, v16
 	WORD $0x4e70be30 // addp.8h v16, v17, v16
 	WORD $0x4e606a0f // sadalp.4s v15, v16
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R12, R6
 	ADD $4, R7
 	ADD $4, R8
@@ -10464,6 +10479,7 @@ loop3:
 	WORD $0x4e34c314 // smull2.8h v20, v24, v20
 	WORD $0x4e74beb4 // addp.8h v20, v21, v20
 	WORD $0x4e606a93 // sadalp.4s v19, v20
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R13, R6
 	FMOVS 12(R7), F20
 	VDUP V20.S[0], V20.S4
@@ -10559,6 +10575,7 @@ loop3:
 	WORD $0x4e34c314 // smull2.8h v20, v24, v20
 	WORD $0x4e74beb4 // addp.8h v20, v21, v20
 	WORD $0x4e606a93 // sadalp.4s v19, v20
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R13, R6
 	FMOVS 16(R7), F20
 	VDUP V20.S[0], V20.S4
@@ -10654,6 +10671,7 @@ loop3:
 	WORD $0x4e34c314 // smull2.8h v20, v24, v20
 	WORD $0x4e74beb4 // addp.8h v20, v21, v20
 	WORD $0x4e606a93 // sadalp.4s v19, v20
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R13, R6
 	FMOVS 20(R7), F20
 	VDUP V20.S[0], V20.S4
@@ -10749,6 +10767,7 @@ loop3:
 	WORD $0x4e34c314 // smull2.8h v20, v24, v20
 	WORD $0x4e74beb4 // addp.8h v20, v21, v20
 	WORD $0x4e606a93 // sadalp.4s v19, v20
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R13, R6
 	ADD $16, R7
 	ADD $16, R8
@@ -10858,6 +10877,7 @@ loop5:
 	WORD $0x4e34c314 // smull2.8h v20, v24, v20
 	WORD $0x4e74beb4 // addp.8h v20, v21, v20
 	WORD $0x4e606a93 // sadalp.4s v19, v20
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R13, R6
 	ADD $4, R7
 	ADD $4, R8

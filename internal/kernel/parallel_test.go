@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -108,4 +109,31 @@ func BenchmarkHandOver(b *testing.B) {
 		done.Store(false)
 		Parallel(2, 2, body)
 	})
+}
+
+// BenchmarkCallers shares out steps like a decoder's (a product, then a serial gap) among several goroutines.
+// With a caller for every core, two threads should be no slower than one.
+func BenchmarkCallers(b *testing.B) {
+	const rows, depth, cols = 5, 512, 1024
+	a := filled(rows, depth, false)
+	weights := Pack(Aligned[float32](PackedLen[float32](depth, cols)), filled(depth, cols, false), 1)
+	for _, callers := range []int{1, 2, 16} {
+		for threads := 1; threads <= 2; threads++ {
+			b.Run(fmt.Sprintf("callers=%d/threads=%d", callers, threads), func(b *testing.B) {
+				var group sync.WaitGroup
+				for range callers {
+					group.Go(func() {
+						c := blank[float32](rows, cols)
+						for range ceilDiv(b.N, callers) {
+							MulPacked(c, Matrix[float32]{}, a, weights, threads)
+							for range 8 {
+								For[float32]().Tanh(c.Data, c.Data)
+							}
+						}
+					})
+				}
+				group.Wait()
+			})
+		}
+	}
 }

@@ -1,6 +1,6 @@
 package kernel
 
-var (
+const (
 	// blockDepth and blockRows bound the block of a that stays in the second cache while b streams past.
 	blockDepth = 512
 	blockRows  = 96
@@ -24,14 +24,23 @@ func MulPacked[T Float](c, init, a Matrix[T], b Packed[T], threads int) {
 func Mul[T Float](c, init, a, b Matrix[T], threads int) { For[T]().mulMatrix(c, init, a, b, threads) }
 
 func (s *Set[T]) mulPacked(c, init, a Matrix[T], b Packed[T], threads int) {
-	mustFit(c, init, a, b.Rows, b.Cols)
-	s.multiply(product[T]{c: c, init: init, a: a, packed: b.Data[:PackedLen[T](b.Rows, b.Cols)]}, threads)
+	mustFit(&c, &init, &a, b.Rows, b.Cols)
+	packed := b.Data[:PackedLen[T](b.Rows, b.Cols)]
+	threads = threadsForProduct(threads, c.Rows, b.Rows, c.Cols)
+	if threads == 1 && 0 < c.Rows && c.Rows <= tileRows && len(packed) > 0 && !a.Transposed {
+		// One sentence's product is short enough for the set-up of blocks to show.
+		w := s.borrow()
+		w.sweep(s.tiles, &c, &init, &a, &operand[T]{packed, b.Rows, panelWidth, b.Rows * panelWidth})
+		w.release(s)
+		return
+	}
+	s.multiply(&product[T]{c: c, init: init, a: a, packed: packed}, threads)
 }
 
 func (s *Set[T]) mulMatrix(c, init, a, b Matrix[T], threads int) {
-	mustFit(c, init, a, b.Rows, b.Cols)
+	mustFit(&c, &init, &a, b.Rows, b.Cols)
 	b.mustCover(b.Rows, b.Cols)
-	s.multiply(product[T]{c: c, init: init, a: a, b: b}, threads)
+	s.multiply(&product[T]{c: c, init: init, a: a, b: b}, threadsForProduct(threads, c.Rows, b.Rows, c.Cols))
 }
 
 // product is the task of computing c = init + a·b, where the right operand is either b or packed.
@@ -42,20 +51,19 @@ type product[T Float] struct {
 	grid
 }
 
-func (s *Set[T]) multiply(p product[T], threads int) {
+func (s *Set[T]) multiply(p *product[T], threads int) {
 	if p.c.Rows == 0 || p.c.Cols == 0 || p.a.Cols == 0 {
 		assign(p.c, p.init)
 		return
 	}
 	p.set = s
-	threads = threadsForProduct(threads, p.c.Rows, p.a.Cols, p.c.Cols)
 	p.grid = newGrid(p.c.Rows, p.c.Cols, threads, p.packed == nil || p.a.Transposed)
 	if p.threads == 1 {
 		p.compute(0, 0, p.c.Rows, p.c.Cols)
 		return
 	}
 	shared := s.jobs.Get().(*product[T])
-	*shared = p
+	*shared = *p
 	runParts(p.threads, p.parts(), shared)
 	*shared = product[T]{}
 	s.jobs.Put(shared)
@@ -66,7 +74,7 @@ func (p *product[T]) run(part int) { p.compute(p.cell(part)) }
 // compute works out the rows x cols elements of c that start at (top, left).
 func (p *product[T]) compute(top, left, rows, cols int) {
 	w := p.set.borrow()
-	strips, colBlocks := ceilDiv(cols, stripWidth), 1
+	colBlocks := 1
 	if p.packed == nil {
 		colBlocks = ceilDiv(cols, blockCols)
 	}
@@ -75,19 +83,19 @@ func (p *product[T]) compute(top, left, rows, cols int) {
 		depthBlocks = 1 // b is read once, so let it stream unbroken.
 	}
 	for colBlock := range colBlocks {
-		j, jEnd := unitSpan(cols, stripWidth, colBlock, min(colBlocks, strips))
+		j, jEnd := unitSpan(cols, stripWidth, colBlock, colBlocks)
 		for depthBlock := range depthBlocks {
 			k, kEnd := unitSpan(p.a.Cols, panelWidth, depthBlock, depthBlocks)
 			b := p.right(w, k, left+j, kEnd-k, jEnd-j)
-			init := p.init
+			init := &p.init
 			if k > 0 {
-				init = p.c
+				init = &p.c
 			}
 			for rowBlock := range rowBlocks {
 				i, iEnd := unitSpan(rows, panelWidth, rowBlock, rowBlocks)
 				a := p.set.byRows(&w.a, p.a.block(top+i, k, iEnd-i, kEnd-k))
-				c := p.c.block(top+i, left+j, iEnd-i, jEnd-j)
-				w.sweep(p.set.tiles, c, init.block(top+i, left+j, c.Rows, c.Cols), a, b)
+				c, start := p.c.block(top+i, left+j, a.Rows, jEnd-j), init.block(top+i, left+j, a.Rows, jEnd-j)
+				w.sweep(p.set.tiles, &c, &start, &a, &b)
 			}
 		}
 	}

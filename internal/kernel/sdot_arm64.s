@@ -2550,6 +2550,7 @@ loop3:
 	WORD $0x4f90e24d // sdot.4s by lane 0 v13, v18, v16
 	WORD $0x4f90e26e // sdot.4s by lane 0 v14, v19, v16
 	WORD $0x4f90e28f // sdot.4s by lane 0 v15, v20, v16
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R12, R6
 	FMOVS 12(R7), F16
 	FMOVQ 64(R6), F17
@@ -2575,6 +2576,7 @@ loop3:
 	WORD $0x4f90e24d // sdot.4s by lane 0 v13, v18, v16
 	WORD $0x4f90e26e // sdot.4s by lane 0 v14, v19, v16
 	WORD $0x4f90e28f // sdot.4s by lane 0 v15, v20, v16
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R12, R6
 	FMOVS 16(R7), F16
 	FMOVQ 64(R6), F17
@@ -2600,6 +2602,7 @@ loop3:
 	WORD $0x4f90e24d // sdot.4s by lane 0 v13, v18, v16
 	WORD $0x4f90e26e // sdot.4s by lane 0 v14, v19, v16
 	WORD $0x4f90e28f // sdot.4s by lane 0 v15, v20, v16
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R12, R6
 	FMOVS 20(R7), F16
 	FMOVQ 64(R6), F17
@@ -2625,6 +2628,7 @@ loop3:
 	WORD $0x4f90e24d // sdot.4s by lane 0 v13, v18, v16
 	WORD $0x4f90e26e // sdot.4s by lane 0 v14, v19, v16
 	WORD $0x4f90e28f // sdot.4s by lane 0 v15, v20, v16
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R12, R6
 	ADD $16, R7
 	ADD $16, R8
@@ -2663,6 +2667,7 @@ loop5:
 	WORD $0x4f90e24d // sdot.4s by lane 0 v13, v18, v16
 	WORD $0x4f90e26e // sdot.4s by lane 0 v14, v19, v16
 	WORD $0x4f90e28f // sdot.4s by lane 0 v15, v20, v16
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R12, R6
 	ADD $4, R7
 	ADD $4, R8
@@ -3032,6 +3037,7 @@ loop3:
 	WORD $0x4f94e2d1 // sdot.4s by lane 0 v17, v22, v20
 	WORD $0x4f94e2f2 // sdot.4s by lane 0 v18, v23, v20
 	WORD $0x4f94e313 // sdot.4s by lane 0 v19, v24, v20
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R13, R6
 	FMOVS 12(R7), F20
 	FMOVQ 64(R6), F21
@@ -3062,6 +3068,7 @@ loop3:
 	WORD $0x4f94e2d1 // sdot.4s by lane 0 v17, v22, v20
 	WORD $0x4f94e2f2 // sdot.4s by lane 0 v18, v23, v20
 	WORD $0x4f94e313 // sdot.4s by lane 0 v19, v24, v20
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R13, R6
 	FMOVS 16(R7), F20
 	FMOVQ 64(R6), F21
@@ -3092,6 +3099,7 @@ loop3:
 	WORD $0x4f94e2d1 // sdot.4s by lane 0 v17, v22, v20
 	WORD $0x4f94e2f2 // sdot.4s by lane 0 v18, v23, v20
 	WORD $0x4f94e313 // sdot.4s by lane 0 v19, v24, v20
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R13, R6
 	FMOVS 20(R7), F20
 	FMOVQ 64(R6), F21
@@ -3122,6 +3130,7 @@ loop3:
 	WORD $0x4f94e2d1 // sdot.4s by lane 0 v17, v22, v20
 	WORD $0x4f94e2f2 // sdot.4s by lane 0 v18, v23, v20
 	WORD $0x4f94e313 // sdot.4s by lane 0 v19, v24, v20
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R13, R6
 	ADD $16, R7
 	ADD $16, R8
@@ -3166,6 +3175,7 @@ loop5:
 	WORD $0x4f94e2d1 // sdot.4s by lane 0 v17, v22, v20
 	WORD $0x4f94e2f2 // sdot.4s by lane 0 v18, v23, v20
 	WORD $0x4f94e313 // sdot.4s by lane 0 v19, v24, v20
+	PRFM 1024(R6), PLDL1KEEP
 	ADD R13, R6
 	ADD $4, R7
 	ADD $4, R8

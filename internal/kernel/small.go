@@ -9,28 +9,30 @@ func MulSmall[T Float](c, a, b Matrix[T]) { For[T]().mulSmall(c, a, b) }
 
 func (s *Set[T]) mulSmall(c, a, b Matrix[T]) {
 	var zero Matrix[T]
-	mustFit(c, zero, a, b.Rows, b.Cols)
+	mustFit(&c, &zero, &a, b.Rows, b.Cols)
 	b.mustCover(b.Rows, b.Cols)
 	if c.Rows == 0 || c.Cols == 0 || a.Cols == 0 {
 		assign(c, zero)
 		return
 	}
 	w := s.borrow()
-	a = s.byRows(&w.a, a)
+	if a.Transposed {
+		a = s.byRows(&w.a, a)
+	}
 	if b.Transposed {
-		s.mulDots(w, c, a, b)
+		s.mulDots(w, &c, &a, &b)
 	} else {
-		whole := c.Cols - c.Cols%panelWidth
-		w.sweepPanels(s.tiles, c.block(0, 0, c.Rows, whole), zero, a, operand[T]{b.Data, b.Rows, b.Stride, panelWidth})
-		if rest := c.Cols - whole; rest > 0 {
-			w.sweep(s.tiles, c.block(0, whole, c.Rows, rest), zero, a, s.packBlock(&w.b, b.block(0, whole, b.Rows, rest)))
+		w.sweepPanels(s.tiles, &c, &zero, &a, &operand[T]{b.Data, b.Rows, b.Stride, panelWidth}, c.Cols/panelWidth)
+		if rest := c.Cols % panelWidth; rest > 0 {
+			edge, last := c.block(0, c.Cols-rest, c.Rows, rest), s.packBlock(&w.b, b.block(0, c.Cols-rest, b.Rows, rest))
+			w.sweep(s.tiles, &edge, &zero, &a, &last)
 		}
 	}
 	w.release(s)
 }
 
 // mulDots computes each element as the product of two contiguous vectors.
-func (s *Set[T]) mulDots(w *scratch[T], c, a, b Matrix[T]) {
+func (s *Set[T]) mulDots(w *scratch[T], c, a, b *Matrix[T]) {
 	if c.Cols < dotRows {
 		same := grown(&w.edge, dotRows)
 		for i := range c.Rows {

@@ -1,5 +1,7 @@
 package kernel
 
+import "unsafe"
+
 // tileRows is the height of the tallest tile.
 const tileRows = 6
 
@@ -38,21 +40,23 @@ type scratch[T Float] struct {
 
 // sweep sets c = init + a·b, taking one strip of columns at a time down all the rows. a is not
 // transposed, and no dimension is zero.
-func (w *scratch[T]) sweep(tiles tileTable[T], c, init, a Matrix[T], b operand[T]) {
+func (w *scratch[T]) sweep(tiles tileTable[T], c, init, a *Matrix[T], b *operand[T]) {
 	whole := c.Cols - c.Cols%panelWidth
-	w.sweepPanels(tiles, c.block(0, 0, c.Rows, whole), init, a, b)
+	w.sweepPanels(tiles, c, init, a, b, c.Cols/panelWidth)
 	if whole == c.Cols {
 		return
 	}
 	// The tiles write whole panels, so the last few columns go through a buffer.
 	edge := Matrix[T]{Data: grown(&w.edge, c.Rows*panelWidth), Rows: c.Rows, Cols: c.Cols - whole, Stride: panelWidth}
 	assign(edge, init.block(0, whole, edge.Rows, edge.Cols))
-	b.data = b.data[whole/panelWidth*b.panel:]
-	w.sweepPanels(tiles, edge.block(0, 0, c.Rows, panelWidth), edge, a, b)
+	last := *b
+	last.data = b.data[whole/panelWidth*b.panel:]
+	w.sweepPanels(tiles, &edge, &edge, a, &last, 1)
 	assign(c.block(0, whole, edge.Rows, edge.Cols), edge)
 }
 
-func (w *scratch[T]) sweepPanels(tiles tileTable[T], c, init, a Matrix[T], b operand[T]) {
+// sweepPanels is sweep for so many whole panels, whatever c.Cols is.
+func (w *scratch[T]) sweepPanels(tiles tileTable[T], c, init, a *Matrix[T], b *operand[T], panels int) {
 	t := &w.tile
 	t.depth, t.bStep, t.bPanel = b.depth, b.step, b.panel
 	t.aRow, t.cRow, t.initRow = a.Stride, c.Stride, init.Stride
@@ -61,8 +65,12 @@ func (w *scratch[T]) sweepPanels(tiles tileTable[T], c, init, a Matrix[T], b ope
 	height, taller := c.Rows/count, c.Rows%count
 	runs := [2]struct{ rows, count int }{{height + 1, taller}, {height, count - taller}}
 	widest := len(tiles[ceilDiv(c.Rows, count)-1])
-	t.aheadBytes = min(cacheLine, ceilDiv(4*cacheLine, count))
-	for panel, panels := 0, c.Cols/panelWidth; panel < panels; panel += widest {
+	// Together the tiles of a strip fetch the next, which grows by a cache line with each step of depth.
+	t.aheadBytes = 0
+	if c.Rows >= streamingRows {
+		t.aheadBytes = min(cacheLine, ceilDiv(4*cacheLine, count))
+	}
+	for panel := 0; panel < panels; panel += widest {
 		i, j, ahead := 0, panel*panelWidth, (panel+widest)*b.panel
 		t.b = b.data[panel*b.panel:]
 		for _, run := range runs {
@@ -76,7 +84,7 @@ func (w *scratch[T]) sweepPanels(tiles tileTable[T], c, init, a Matrix[T], b ope
 			}
 			tiles[run.rows-1][min(widest, panels-panel)-1](t)
 			i += run.rows * run.count
-			ahead += run.count * b.depth * t.aheadBytes / 16
+			ahead += run.count * (b.depth / 4) * t.aheadBytes / int(unsafe.Sizeof(b.data[0]))
 		}
 	}
 }

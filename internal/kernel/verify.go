@@ -42,7 +42,7 @@ func routinesAgree(candidate, twin routines[float32]) bool {
 	a := Matrix[float32]{Data: probe(1, probeRows*depth), Stride: depth}
 	b := operand[float32]{probe(2, depth*stripWidth), depth, panelWidth, depth * panelWidth}
 	by := func(r routines[float32]) func(c, init Matrix[float32]) {
-		return func(c, init Matrix[float32]) { new(scratch[float32]).sweep(r.tiles, c, init, a, b) }
+		return func(c, init Matrix[float32]) { new(scratch[float32]).sweep(r.tiles, &c, &init, &a, &b) }
 	}
 	return slices.EqualFunc(vectorResults(&candidate), vectorResults(&twin), nearlyEqual) && productsAgree(by(candidate), by(twin))
 }

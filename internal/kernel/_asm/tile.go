@@ -144,6 +144,7 @@ func (t *tile) write(kind arithmetic) {
 				}
 				for i := range steps {
 					t.step(kind, a, kind.aHeader+i*kind.aStep, b)
+					t.fetchWeights(b)
 					b.advance(bStep)
 				}
 				a.advanceBy(steps * kind.aStep)
@@ -154,6 +155,17 @@ func (t *tile) write(kind arithmetic) {
 		t.increaseBy(t.row, t.rows)
 	})
 	restore()
+}
+
+// fetchWeights reads on in b for the tiles that a beam's few rows use. These often have a strip to
+// themselves, and then ahead covers a quarter of the next. Lower tiles only wait for memory, and do best
+// with the processor's own prefetching.
+func (t *tile) fetchWeights(b cursor) {
+	if t.rows == 4 || t.rows == 5 {
+		for panel := range t.panels {
+			t.prefetch(b.at(panel, 16*panelBytes), 1)
+		}
+	}
 }
 
 // step adds one column of a times one row of b. It holds the smaller of the two in registers.
