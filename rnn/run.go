@@ -10,8 +10,9 @@ import (
 
 // RunOptions are the settings of [Run], [Bidirectional] and [StackBidirectional].
 type RunOptions struct {
-	// Lengths are integers [batch], from 0 to the number of steps. Past its length a row's input is
-	// ignored, its output is zero and its state is kept. Nil means that every row is full.
+	// Lengths are integers [batch], from 0 to the number of steps. Nil means that every row is full.
+	// Past its length a row's output is zero and its state is kept, whatever its input, even NaN.
+	// Shared parts of the state, and histories, go on to the last step.
 	Lengths *gorgonia.Node
 	// TimeMajor makes the input and the output [time, batch, ...], which saves transposing them.
 	TimeMajor bool
@@ -36,8 +37,7 @@ type timeline struct {
 	live         *gorgonia.Node // bool [time, batch], or nil if all rows are full
 }
 
-// newTimeline also returns x time-major, with zeros for padding: a NaN there would otherwise
-// reach the gradients of the weights.
+// newTimeline also returns x time-major.
 func newTimeline(s *nn.Scope, x *gorgonia.Node, options RunOptions) (timeline, *gorgonia.Node) {
 	if x == nil {
 		nn.Failf("a run needs an input")
@@ -56,7 +56,21 @@ func newTimeline(s *nn.Scope, x *gorgonia.Node, options RunOptions) (timeline, *
 		nn.Failf("a batch of %d needs lengths of shape [%d], not %v", t.batch, t.batch, shape)
 	}
 	t.live = nn.SwapLeading(nn.SequenceMask(t.lengths, t.steps))
-	return t, nn.WhereRows(t.live, x, nn.Scalar(x, 0))
+	return t, x
+}
+
+// clearPadding puts zeros in the padding of x, because a NaN there would reach the gradients of the
+// weights. A history also records the steps of rows that have ended, which TensorFlow computes from
+// the padding; so if the state has one, finite padding stays.
+func (t timeline) clearPadding(x *gorgonia.Node, state nn.Tree) *gorgonia.Node {
+	padding := nn.Scalar(x, 0)
+	for _, leaf := range state.All() {
+		if leaf.Kind() == nn.KindHistory {
+			padding = nn.Where(nn.Equal(nn.Sub(x, x), padding), x, padding)
+			break
+		}
+	}
+	return nn.WhereRows(t.live, x, padding)
 }
 
 // swapLayout converts between the caller's layout and the time-major one, in either direction.
@@ -75,7 +89,7 @@ func (t timeline) run(s *nn.Scope, cell Cell, x *gorgonia.Node, initial nn.Tree)
 	t.checkRows(initial)
 	inputs := map[string]*gorgonia.Node{"x": x}
 	if t.live != nil {
-		inputs["live"] = t.live
+		inputs["x"], inputs["live"] = t.clearPadding(x, initial), t.live
 	}
 	result := nn.Loop{
 		Steps: t.steps, Inputs: nn.Named(inputs), State: initial,
