@@ -18,8 +18,8 @@ type Parameter struct {
 	// Quantized is set for a matrix held as int8, which cannot be written.
 	Quantized *Quantized
 
-	mu       sync.Mutex
-	packings map[region]any // a *packing of the element type
+	mu          sync.Mutex
+	multipliers map[region]any // a multiplier of the element type
 }
 
 // Quantized is a row-major int8 matrix with one scale per column, or per row.
@@ -54,13 +54,13 @@ func (p *Parameter) Quantize(byRow bool) *Parameter {
 	q := &Quantized{Values: make([]int8, rows*columns), ByRow: byRow}
 	if !byRow {
 		q.Scales = make([]float32, columns)
-		quantizePending(q.Values, q.Scales, matrix)
+		kernel.Quantize(q.Values, q.Scales, matrix)
 		return NewQuantized(q, rows, columns)
 	}
 	q.Scales = make([]float32, rows)
 	for row := range rows {
 		column := kernel.Matrix[float32]{Data: matrix.Data[row*columns:], Rows: columns, Cols: 1, Stride: 1}
-		quantizePending(q.Values[row*columns:][:columns], q.Scales[row:row+1], column)
+		kernel.Quantize(q.Values[row*columns:][:columns], q.Scales[row:row+1], column)
 	}
 	return NewQuantized(q, rows, columns)
 }

@@ -1,61 +1,151 @@
-// Package exec runs graphs.
+// Package exec compiles a Gorgonia graph to kernel calls, and runs it.
+//
+// Compiling has five passes. The graph is imported as values, and simplified on the way. Products
+// move out of loops. Each value is lowered to an instruction, or to a view of another's memory.
+// Instructions that work row by row are scheduled into chains. Buffers get offsets in one arena,
+// by lifetime. docs/architecture.md gives the reasons.
 package exec
 
 import (
 	"context"
+	"reflect"
+	"runtime"
+	"slices"
 
-	"github.com/gorgoseq/gorgoseq/internal/kernel"
 	"github.com/gorgoseq/gorgoseq/internal/op"
+	"gorgonia.org/tensor"
 )
-
-type region struct{}
-
-func quantizePending([]int8, []float32, kernel.Matrix[float32]) { op.Failf("int8 is not built yet") }
 
 // Graph is what a plan computes.
 type Graph struct {
 	Inputs     []*op.Node
 	Parameters map[*op.Node]*Parameter
 	Outputs    []*op.Node
-	Live       []bool
-	Capacity   int
+	// Capacity, if set, is the number of rows that the graph was traced for. The first axis of each
+	// input that is Live is a multiple of it, and shrinks with the rows of a [Call].
+	Capacity int
+	Live     []bool
 }
 
 // Call is one run of a plan.
 type Call struct {
-	Inputs, Into  []op.Array
-	Rows, Threads int
+	// Inputs have the types of the graph's inputs, but for live rows.
+	Inputs []op.Array
+	// Into offers memory for the outputs.
+	Into []op.Array
+	// Rows is how many of the graph's Capacity are live.
+	Rows int
+	// Threads limits the cores used. Zero means all.
+	Threads int
 }
 
-// Plan is a compiled graph.
-type Plan struct{ g Graph }
+// Plan is a compiled graph. It is immutable, holds offsets and not memory, and keeps no node alive.
+type Plan struct {
+	code      []routine
+	slots     [][]byte
+	inputs    []int // slots
+	outputs   []output
+	arenaSize int
+	capacity  int
+	fallbacks []string
+}
 
-// Compile returns nil if the graph cannot honour live rows.
+type output struct {
+	op.Type
+	slot int
+	live bool
+}
+
+// Compile returns nil for a graph with a capacity that cannot honour live rows.
+// It panics with an [*op.Error] on a graph that it refuses.
 func Compile(g Graph) *Plan {
-	if g.Capacity > 0 {
+	outputs := importGraph(g)
+	moveOutOfLoops(outputs)
+	packFixedOperands(outputs)
+
+	c := newCompiler(outputs, g.Capacity)
+	p := &Plan{capacity: g.Capacity}
+	inputs := make([]view, len(g.Inputs))
+	for i := range inputs {
+		inputs[i] = c.pointer()
+		inputs[i].live = g.Capacity > 0 && g.Live[i]
+		p.inputs = append(p.inputs, inputs[i].slot)
+	}
+	for _, v := range c.inside[nil] {
+		if in, ok := v.def.(input); ok {
+			c.views[v] = inputs[in.index]
+		}
+	}
+	deliveries := make([]delivery, len(outputs))
+	for i, v := range outputs {
+		deliveries[i] = delivery{v, c.pointer()}
+	}
+	c.deliver(deliveries)
+	for _, d := range deliveries {
+		p.outputs = append(p.outputs, output{d.Type, d.to.slot, d.to.live})
+		// Any other output with an axis may have taken its length from the capacity.
+		if g.Capacity > 0 && (d.to.live || d.Rank() > 0) && (!d.to.live || d.Lead()%g.Capacity != 0) {
+			return nil
+		}
+	}
+	if c.exactOnly {
 		return nil
 	}
-	return &Plan{g}
+	stages := schedule(c.code)
+	p.arenaSize, p.code, p.slots, p.fallbacks = layOut(stages), assemble(stages), c.slots, c.fallbacks
+	return p
 }
 
-// Fallbacks lists the ops that run through their reference evaluation.
-func (p *Plan) Fallbacks() []string { return nil }
+// Fallbacks names the ops that have no kernel, and run through their reference evaluation.
+func (p *Plan) Fallbacks() []string { return slices.Clone(p.fallbacks) }
 
-// Run computes the outputs.
-func (p *Plan) Run(ctx context.Context, call Call) (out []op.Array, err error) {
-	b := op.Bindings{}
-	for i, n := range p.g.Inputs {
-		b[n] = call.Inputs[i]
+// Run computes the outputs. It checks the context at each step of a loop.
+func (p *Plan) Run(ctx context.Context, call Call) (results []op.Array, err error) {
+	defer op.Catch(&err)
+	f := borrowFrame(p.arenaSize)
+	defer f.release()
+	f.ctx, f.rows, f.capacity = ctx, call.Rows, p.capacity
+	if f.threads = runtime.GOMAXPROCS(0); call.Threads > 0 {
+		f.threads = min(f.threads, call.Threads)
 	}
-	for n, parameter := range p.g.Parameters {
-		b[n] = parameter.Read()
+	f.checkContext()
+
+	f.slots = append(f.slots[:0], p.slots...)
+	f.slots[arenaSlot] = f.arena
+	for i, slot := range p.inputs {
+		f.slots[slot] = f.encode(call.Inputs[i])
 	}
-	for _, n := range p.g.Outputs {
-		a, err := b.Evaluate(n)
-		if err != nil {
-			return nil, err
+	arrays := make([]op.Array, len(p.outputs))
+	for i, out := range p.outputs {
+		arrays[i] = out.allocate(f, call.Into[min(i, len(call.Into)):])
+	}
+	for _, run := range p.code {
+		run(f)
+	}
+	for i, out := range p.outputs {
+		if out.Dtype == tensor.String {
+			arrays[i] = f.decode(arrays[i].Type, f.slots[out.slot])
 		}
-		out = append(out, a.Clone())
 	}
-	return out, ctx.Err()
+	return arrays, nil
+}
+
+// allocate points the output's slot at the first of the offers, if that fits, or at new memory.
+func (o output) allocate(f *frame, offers []op.Array) op.Array {
+	a := op.Array{Type: o.Type}
+	if o.live {
+		a.Shape = slices.Clone(o.Shape)
+		a.Shape[0] = f.itemsOf(o.Lead(), true)
+	}
+	switch {
+	case o.Dtype == tensor.String:
+		f.slots[o.slot] = op.NewArray(op.Type{Dtype: tensor.Int64, Shape: a.Shape}).Bytes()
+		return a
+	case len(offers) > 0 && offers[0].Dtype == a.Dtype && offers[0].Size() >= a.Size():
+		a.Data = reflect.ValueOf(offers[0].Data).Slice(0, a.Size()).Interface()
+	default:
+		a = op.NewArray(a.Type)
+	}
+	f.slots[o.slot] = a.Bytes()
+	return a
 }

@@ -1,0 +1,98 @@
+package exec
+
+import (
+	"context"
+	"weak"
+
+	"github.com/gorgoseq/gorgoseq/internal/kernel"
+	"github.com/gorgoseq/gorgoseq/internal/op"
+	"gorgonia.org/tensor"
+)
+
+// frame is the memory of one run.
+type frame struct {
+	arena   []byte
+	slots   [][]byte
+	strings []string // the first is empty, so that zeroed memory holds empty strings
+
+	ctx            context.Context
+	threads        int
+	rows, capacity int
+}
+
+// idleFrames is shared by all plans, so memory follows the largest plan and not their number.
+// A sync.Pool would keep one large arena per core.
+var idleFrames = make(chan weak.Pointer[frame], 256)
+
+func borrowFrame(arenaSize int) *frame {
+	var f *frame
+	for f == nil {
+		select {
+		case idle := <-idleFrames:
+			f = idle.Value()
+		default:
+			f = new(frame)
+		}
+	}
+	if len(f.arena) < arenaSize {
+		f.arena = nil // lets the collector take the old one first
+		f.arena = kernel.Aligned[byte](arenaSize + arenaSize/8)
+	}
+	return f
+}
+
+func (f *frame) release() {
+	clear(f.slots)
+	f.strings, f.ctx = nil, nil
+	select {
+	case idleFrames <- weak.Make(f):
+	default:
+	}
+}
+
+// itemsOf is how many of the items that a plan has room for are in use.
+func (f *frame) itemsOf(items int, live bool) int {
+	if live {
+		return items / f.capacity * f.rows
+	}
+	return items
+}
+
+func (f *frame) checkContext() {
+	if err := f.ctx.Err(); err != nil {
+		panic(err)
+	}
+}
+
+// encode returns an array as the instructions hold it. Only strings are copied.
+func (f *frame) encode(a op.Array) []byte {
+	strings, ok := a.Data.([]string)
+	if !ok {
+		return a.Bytes()
+	}
+	if f.strings == nil {
+		f.strings = []string{""}
+	}
+	indices := make([]int64, len(strings))
+	for i := range indices {
+		indices[i] = int64(len(f.strings) + i)
+	}
+	f.strings = append(f.strings, strings...)
+	return op.ArrayOf(indices, len(indices)).Bytes()
+}
+
+// decode copies a value out of the frame.
+func (f *frame) decode(t op.Type, memory []byte) op.Array {
+	a := op.NewArray(t)
+	if t.Dtype != tensor.String {
+		copy(a.Bytes(), memory)
+		return a
+	}
+	strings := a.Data.([]string)
+	for i, index := range cast[int64](memory[:byteSize(t)]) {
+		if index > 0 {
+			strings[i] = f.strings[index]
+		}
+	}
+	return a
+}

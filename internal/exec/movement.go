@@ -1,0 +1,194 @@
+package exec
+
+import (
+	"github.com/gorgoseq/gorgoseq/internal/op"
+	"gorgonia.org/tensor"
+)
+
+// lowerMovement lowers the ops that only move elements, and so serve every dtype.
+func (c *compiler) lowerMovement(v *value) bool {
+	switch def := v.def.(type) {
+	case op.Fill:
+		c.lowerFill(v, def)
+	case op.Broadcast:
+		c.lowerWhere(v, apply(op.Fill{Of: op.Type{Dtype: tensor.Bool}, Value: 1}), v.in[0], v.in[0])
+	case op.Where:
+		c.lowerWhere(v, v.in[0], v.in[1], v.in[2])
+	case op.Concat:
+		c.lowerConcat(v, def.Axis)
+	case op.Transpose:
+		c.lowerTranspose(v, def)
+	case op.ReverseSequence:
+		c.lowerReverse(v, def)
+	case op.Gather:
+		c.lowerGather(v)
+	default:
+		return false
+	}
+	return true
+}
+
+// copyRuns copies runs of size bytes that lie the given strides apart.
+func copyRuns(dst, src []byte, dstStride, srcStride, size, first, end int) {
+	if dstStride == size && srcStride == size {
+		copy(dst[first*size:end*size], src[first*size:])
+		return
+	}
+	for run := first; run < end; run++ {
+		copy(dst[run*dstStride:][:size], src[run*srcStride:])
+	}
+}
+
+// repeat fills dst with copies of an element.
+func repeat(dst, element []byte) {
+	if isZero(element) {
+		clear(dst)
+		return
+	}
+	for done := copy(dst, element); done < len(dst); {
+		done += copy(dst[done:], dst[:done])
+	}
+}
+
+func isZero(element []byte) bool {
+	for _, b := range element {
+		if b != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// emitCopy writes a value, with no gaps, to a place.
+func (c *compiler) emitCopy(dst view, v *value) {
+	src, width, items := c.view(v), elementSize(v.Type), v.Lead()
+	if src.contiguous() {
+		src.columns, src.stride = v.Size()/items, v.Size()/items
+	}
+	runs := v.Size() / src.columns
+	if runs%items != 0 {
+		items = runs
+	}
+	size, perItem := src.columns*width, runs/items
+	c.emitRows(dst, items, v.Size(), func(f *frame, from, to int) {
+		copyRuns(f.bytes(dst), f.bytes(src), size, src.stride*width, size, from*perItem, to*perItem)
+	}, byItem(src, items))
+}
+
+func (c *compiler) lowerFill(v *value, def op.Fill) {
+	element := make([]byte, elementSize(v.Type))
+	if def.Value != 0 {
+		copy(element, op.FromNumbers(v.Shaped(), []float64{def.Value}).Bytes())
+	}
+	out, size := c.output(v), byteSize(v.Type)/v.Lead()
+	c.emitRows(out, v.Lead(), v.Size(), func(f *frame, from, to int) {
+		repeat(f.bytes(out)[from*size:to*size], element)
+	})
+}
+
+func (c *compiler) lowerWhere(v, condition, a, b *value) {
+	s, operands, reads := c.planSweep(v.Type, condition, a, b)
+	mask, choices := &operands[0], operands[1:]
+	out, width := c.output(v), elementSize(v.Type)
+	c.emitRows(out, v.Lead(), v.Size(), func(f *frame, from, to int) {
+		holds, result := elements[bool](f, mask.view), f.bytes(out)
+		first, end, length := s.span(from, to)
+		for run := first; run < end; run++ {
+			dst, holds := result[run*s.length*width:], holds[mask.index(run):]
+			for i, next := 0, 0; i < length; i = next { // a stretch that has one choice
+				for next = i + 1; next < length && !mask.repeated && holds[next] == holds[i]; {
+					next++
+				}
+				if mask.repeated {
+					next = length
+				}
+				chosen := &choices[1]
+				if holds[i] {
+					chosen = &choices[0]
+				}
+				src := f.bytes(chosen.view)[(chosen.index(run)+i*chosen.step())*width:]
+				if chosen.repeated {
+					repeat(dst[i*width:next*width], src[:width])
+				} else {
+					copy(dst[i*width:next*width], src)
+				}
+			}
+		}
+	}, reads...)
+}
+
+func (c *compiler) lowerConcat(v *value, axis int) {
+	outer, n, inner := v.Around(axis)
+	items, width := min(outer, v.Lead()), elementSize(v.Type)
+	var parts []view
+	var reads []read
+	for _, part := range v.in {
+		located := c.matrix(part, part.Shape[axis]*inner)
+		parts, reads = append(parts, located), append(reads, byItem(located, items))
+	}
+	out, perItem := c.output(v), outer/items
+	c.emitRows(out, items, v.Size(), func(f *frame, from, to int) {
+		dst := f.bytes(out)
+		for _, part := range parts {
+			copyRuns(dst, f.bytes(part), n*inner*width, part.stride*width, part.columns*width, from*perItem, to*perItem)
+			dst = dst[part.columns*width:]
+		}
+	}, reads...)
+}
+
+// emitPicked fills v with runs of columns elements of src; pick says which, for the runs of a frame.
+func (c *compiler) emitPicked(v *value, src view, items int, pick func(f *frame, run int) int, reads ...read) {
+	out, width := c.output(v), elementSize(v.Type)
+	size, perItem := src.columns*width, v.Size()/max(src.columns, 1)/items
+	c.emitRows(out, items, v.Size(), func(f *frame, from, to int) {
+		dst, source := f.bytes(out), f.bytes(src)
+		for run := from * perItem; run < to*perItem; run++ {
+			copy(dst[run*size:][:size], source[pick(f, run)*src.stride*width:])
+		}
+	}, reads...)
+}
+
+func (c *compiler) lowerTranspose(v *value, def op.Transpose) {
+	moved := len(def.Order) // the axes after these stay in place
+	for def.Order[moved-1] == moved-1 {
+		moved--
+	}
+	src, source := c.matrix(v.in[0], op.Product(v.Shape[moved:])), def.Source(v.in[0].Shape[:moved])
+	access := whole(src)
+	if def.Order[0] == 0 {
+		access = byItem(src, v.Lead())
+	}
+	c.emitPicked(v, src, v.Lead(), func(_ *frame, run int) int { return source(run) }, access)
+}
+
+func (c *compiler) lowerReverse(v *value, def op.ReverseSequence) {
+	src, lengths, shape := c.matrix(v.in[0], op.Product(v.Shape[2:])), c.flat(v.in[1]), v.Shape
+	c.emitPicked(v, src, v.Lead(), func(f *frame, run int) int {
+		return def.Source(run, shape, elements[int](f, lengths))
+	}, whole(src), whole(lengths))
+}
+
+func (c *compiler) lowerGather(v *value) {
+	table, ids, items := v.in[0], c.flat(v.in[1]), v.in[1].Lead()
+	_, rows, columns := table.Around(0)
+	if p, ok := table.def.(*Parameter); ok && p.Quantized != nil {
+		out, perItem := c.output(v), v.in[1].Size()/items
+		c.emitRows(out, items, 4*v.Size(), func(f *frame, from, to int) {
+			for i, id := range elements[int](f, ids)[from*perItem : to*perItem] {
+				op.CheckIndex("Gather", id, rows)
+				p.Quantized.decodeRow(elements[float32](f, out)[(from*perItem+i)*columns:][:columns], id)
+			}
+		}, byItem(ids, items))
+		return
+	}
+	src := c.matrix(table, columns)
+	// Live ids may pick among live rows, as a beam does: the check keeps them off the padding.
+	live := src.live && ids.live && rows%c.capacity == 0 && src.splitsInto(c.capacity)
+	access := whole(src)
+	access.checked = live
+	c.emitPicked(v, src, items, func(f *frame, run int) int {
+		id := elements[int](f, ids)[run]
+		op.CheckIndex("Gather", id, f.itemsOf(rows, live))
+		return id
+	}, access, byItem(ids, items))
+}

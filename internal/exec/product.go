@@ -1,0 +1,118 @@
+package exec
+
+import (
+	"github.com/gorgoseq/gorgoseq/internal/kernel"
+	"github.com/gorgoseq/gorgoseq/internal/op"
+)
+
+// matrixView is a view with the dimensions that a product sees.
+type matrixView struct {
+	view
+	rows, columns int
+	transposed    bool
+}
+
+// matrixOperand locates a matrix, or a stack of them.
+func (c *compiler) matrixOperand(v *value, transposed bool) matrixView {
+	m := matrixView{c.matrix(v, v.Last()), v.Shape[v.Rank()-2], v.Last(), transposed}
+	if transposed {
+		m.rows, m.columns = m.columns, m.rows
+	}
+	return m
+}
+
+// matrixAt returns matrix i of a stack.
+func matrixAt[T kernel.Float](f *frame, m *matrixView, i int) kernel.Matrix[T] {
+	storedRows := m.rows
+	if m.transposed {
+		storedRows = m.columns
+	}
+	return kernel.Matrix[T]{
+		Data: elements[T](f, m.view)[i*storedRows*m.stride:],
+		Rows: m.rows, Cols: m.columns, Stride: m.stride, Transposed: m.transposed,
+	}
+}
+
+// multiplier sets c = init + a·b, for a right operand b that it knows.
+type multiplier[T kernel.Float] func(f *frame, c, init, a kernel.Matrix[T])
+
+func lowerProduct[T kernel.Float](c *compiler, v *value, def product) {
+	if v.Rank() == 3 {
+		lowerStackedProduct[T](c, v, def)
+		return
+	}
+	a := c.matrixOperand(v.in[0], def.TransA)
+	multiply, reads := rightOperand[T](c, v.in[1], def.TransB)
+	if def.TransA {
+		reads = append(reads, whole(a.view))
+	} else {
+		reads = append(reads, byItem(a.view, a.rows))
+	}
+	var init *matrixView
+	if len(v.in) == 3 {
+		init = &matrixView{view: c.matrix(v.in[2], v.Last()), rows: a.rows, columns: v.Last()}
+		if v.in[2].Rank() == 1 {
+			init.stride, reads = 0, append(reads, whole(init.view))
+		} else {
+			reads = append(reads, byItem(init.view, a.rows))
+		}
+	}
+	c.output(v)
+	out := c.matrixOperand(v, false)
+	run := func(f *frame, _, rows int) {
+		result, left, start := matrixAt[T](f, &out, 0), matrixAt[T](f, &a, 0), kernel.Matrix[T]{}
+		if result.Rows, left.Rows = rows, rows; init != nil {
+			start = matrixAt[T](f, init, 0)
+			start.Rows = rows
+		}
+		multiply(f, result, start, left)
+	}
+	c.emit(&instruction{run: run, items: a.rows, serial: true, reads: reads, writes: []*buffer{out.buffer}})
+}
+
+func rightOperand[T kernel.Float](c *compiler, b *value, transposed bool) (multiplier[T], []read) {
+	if r, isStored := storedRegion(b); isStored {
+		r.transposed = transposed
+		return storedMultiplier[T](r), nil
+	}
+	if is[packed](b) {
+		panels := c.view(b)
+		rows, columns := packedDims(b, transposed)
+		return func(f *frame, c, init, a kernel.Matrix[T]) {
+			data := elements[T](f, panels)[:kernel.PackedLen[T](rows, columns)]
+			kernel.MulPacked(c, init, a, kernel.Packed[T]{Data: data, Rows: rows, Cols: columns}, f.threads)
+		}, []read{whole(panels)}
+	}
+	right := c.matrixOperand(b, transposed)
+	return func(f *frame, c, init, a kernel.Matrix[T]) {
+		kernel.Mul(c, init, a, matrixAt[T](f, &right, 0), f.threads)
+	}, []read{whole(right.view)}
+}
+
+func packedDims(b *value, transposed bool) (rows, columns int) {
+	if transposed {
+		return b.Last(), b.Lead()
+	}
+	return b.Lead(), b.Last()
+}
+
+func lowerPacked[T kernel.Float](c *compiler, v *value, def packed) {
+	b := c.matrixOperand(v.in[0], def.transposed)
+	length := kernel.PackedLen[T](b.rows, b.columns)
+	out := c.temporary(byteSize(op.Type{Dtype: v.Dtype, Shape: []int{length}}))
+	c.views[v] = out
+	c.emitWhole(out, func(f *frame) {
+		kernel.Pack(elements[T](f, out)[:length], matrixAt[T](f, &b, 0), f.threads)
+	}, b.view)
+}
+
+func lowerStackedProduct[T kernel.Float](c *compiler, v *value, def product) {
+	a, b := c.matrixOperand(v.in[0], def.TransA), c.matrixOperand(v.in[1], def.TransB)
+	c.output(v)
+	out := c.matrixOperand(v, false)
+	c.emitRows(out.view, v.Lead(), v.Size()*a.columns, func(f *frame, from, to int) {
+		for i := from; i < to; i++ {
+			kernel.MulSmall(matrixAt[T](f, &out, i), matrixAt[T](f, &a, i), matrixAt[T](f, &b, i))
+		}
+	}, byItem(a.view, v.Lead()), byItem(b.view, v.Lead()))
+}

@@ -1,0 +1,159 @@
+package exec
+
+import (
+	"unsafe"
+
+	"github.com/gorgoseq/gorgoseq/internal/op"
+	"gorgonia.org/tensor"
+)
+
+// arenaSlot holds every buffer that the compiler places. The other slots point at inputs,
+// outputs, parameters, constants and the memory of a loop's current step.
+const arenaSlot = 0
+
+// buffer is memory at an offset within a slot of a frame.
+type buffer struct {
+	slot, offset, size int // in bytes
+	depth              int // of the loop in whose step it was made
+	live               bool
+}
+
+// view is where a value's elements lie in a buffer: runs of columns elements, stride apart.
+type view struct {
+	*buffer
+	start           int // in bytes
+	columns, stride int
+	// pieces is set for a slice: the view takes the same share of that many equal pieces of its buffer.
+	pieces int
+}
+
+func (v view) contiguous() bool { return v.columns == v.stride }
+
+// splitsInto reports whether item i of the view lies within item i of its buffer.
+func (v view) splitsInto(items int) bool { return v.pieces%items == 0 }
+
+// elementSize is in bytes. A string is held as an index into the frame's strings.
+func elementSize(t op.Type) int {
+	if t.Dtype == tensor.String {
+		return 8
+	}
+	return int(t.Dtype.Size())
+}
+
+func byteSize(t op.Type) int { return t.Size() * elementSize(t) }
+
+// bytes runs from the view's start to the end of its slot.
+func (f *frame) bytes(v view) []byte { return f.slots[v.slot][v.offset+v.start:] }
+
+func elements[T any](f *frame, v view) []T { return cast[T](f.bytes(v)) }
+
+func cast[T any](b []byte) []T {
+	var element T
+	size := int(unsafe.Sizeof(element))
+	if len(b) < size {
+		return nil
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(&b[0])), len(b)/size)
+}
+
+// view locates a value that has been computed, or that needs no computing.
+func (c *compiler) view(v *value) view {
+	if known, ok := c.views[v]; ok {
+		return known
+	}
+	if v.Size() == 0 {
+		return view{buffer: &buffer{}}
+	}
+	switch def := v.def.(type) {
+	case op.Reshape:
+		return c.view(v.in[0])
+	case op.Slice:
+		outer, n, inner := v.in[0].Around(def.Axis)
+		sliced := c.matrix(v.in[0], n*inner)
+		sliced.start += def.From * inner * elementSize(v.Type)
+		sliced.columns, sliced.pieces = (def.To-def.From)*inner, gcd(sliced.pieces, outer)
+		if outer == 1 {
+			sliced.stride = sliced.columns
+		}
+		return sliced
+	case *Parameter:
+		c.views[v] = c.fixed(def.Read().Bytes())
+	default:
+		constant, err := v.def.(op.Def).Eval(v.Type, nil)
+		if err != nil {
+			op.Failf("%v", err)
+		}
+		c.views[v] = c.fixed(constant.Bytes())
+	}
+	return c.views[v]
+}
+
+// smallConstant is the most elements of a Fill that a plan keeps, and does not write at each run.
+const smallConstant = 16
+
+// needsNoCode reports whether [compiler.view] can locate a value unaided.
+func needsNoCode(v *value) bool {
+	switch v.def.(type) {
+	case input, stepIndex, *state, element, *Parameter, op.Reshape, op.Slice:
+		return true
+	case *op.Constant:
+		return v.Dtype != tensor.String || v.Size() == 0
+	case op.Fill:
+		return v.Dtype != tensor.String && v.Size() <= smallConstant || v.Size() == 0
+	}
+	return v.Size() == 0
+}
+
+// matrix locates a value as rows of the given length, copying it if it is strided in another way.
+func (c *compiler) matrix(v *value, columns int) view {
+	located := c.view(v)
+	if located.columns == columns && !located.contiguous() {
+		return located
+	}
+	located = c.flat(v)
+	located.columns, located.stride = columns, columns
+	return located
+}
+
+// flat locates a value with no gaps, copying it if it has any.
+func (c *compiler) flat(v *value) view {
+	located := c.view(v)
+	if located.contiguous() {
+		return located
+	}
+	whole := c.temporary(byteSize(v.Type))
+	c.emitCopy(whole, v)
+	return whole
+}
+
+// output is where the instruction that computes v writes it, with no gaps.
+func (c *compiler) output(v *value) view {
+	target, isPlaced := c.places[v]
+	if !isPlaced {
+		target = c.temporary(byteSize(v.Type))
+	}
+	c.views[v] = target
+	return target
+}
+
+func (c *compiler) temporary(size int) view {
+	return view{buffer: &buffer{slot: arenaSlot, size: size, depth: c.loop.level()}}
+}
+
+// pointer makes a slot that is set while the plan runs.
+func (c *compiler) pointer() view {
+	c.slots = append(c.slots, nil)
+	return view{buffer: &buffer{slot: len(c.slots) - 1, depth: c.loop.level()}}
+}
+
+func (c *compiler) fixed(memory []byte) view {
+	c.slots = append(c.slots, memory)
+	return view{buffer: &buffer{slot: len(c.slots) - 1}}
+}
+
+func gcd(a, b int) int {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}
