@@ -58,8 +58,7 @@ func (o outlook) choice(row, rank int) (id int, score float64) {
 }
 
 func (o outlook) alignment(row int) []float64 {
-	positions := len(o.alignments) / o.ranking.rows
-	return o.alignments[(o.first+row)*positions:][:positions]
+	return rowOf(o.alignments, o.first+row, o.ranking.rows)
 }
 
 func newBeam(sentence Sentence, options *SearchOptions) beam {

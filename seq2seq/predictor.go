@@ -141,6 +141,13 @@ func (d *Decoding) Keep(rows []int, width int) (err error) {
 	return nil
 }
 
+// undo gives some rows back the state that they had before the step that was just taken.
+func (d *Decoding) undo(selected func(row int) bool) {
+	for _, buffer := range d.state.Leaves() {
+		buffer.undo(selected)
+	}
+}
+
 // State returns a copy of the state of every row. Histories have followed the rows that were kept.
 func (d *Decoding) State() nn.Values {
 	return nn.Map(d.state, func(_ nn.Kind, b *rowBuffer) *tensor.Dense { return b.value.Clone().Dense() })

@@ -62,6 +62,19 @@ func (b *rowBuffer) advance(t *tensor.Dense) {
 	b.value = joined
 }
 
+// undo reverses advance for some rows.
+func (b *rowBuffer) undo(selected func(row int) bool) {
+	if b.kind != nn.KindRows {
+		return
+	}
+	before := reflect.ValueOf(b.own.Data)
+	for row := range b.rows() {
+		if width := before.Len() / b.rows(); selected(row) {
+			copyAt(b.value, row*width, op.ArrayOf(before.Slice(row*width, (row+1)*width).Interface(), width))
+		}
+	}
+}
+
 // keep makes row rows[i] the new row i.
 func (b *rowBuffer) keep(rows []int) {
 	if b.kind == nn.KindShared {

@@ -101,8 +101,8 @@ func Search(ctx context.Context, model Stepper, sentences []Sentence, options Se
 
 // resolve fills in the defaults, and refuses what is out of range.
 func (o *SearchOptions) resolve() error {
-	if o.Width < 0 || o.Width > MaxWidth {
-		return errors.Errorf("the beam's width must be from 1 to %d, not %d", MaxWidth, o.Width)
+	if err := checkWidth(o.Width); err != nil {
+		return err
 	}
 	o.Width = max(o.Width, 1)
 	if o.NBest < 0 || o.NBest > o.Width {
@@ -115,6 +115,13 @@ func (o *SearchOptions) resolve() error {
 	return checkPenalties(o.LengthPenalty, o.CoveragePenalty)
 }
 
+func checkWidth(width int) error {
+	if width < 0 || width > MaxWidth {
+		return errors.Errorf("the beam's width must be from 1 to %d, not %d", MaxWidth, width)
+	}
+	return nil
+}
+
 func checkPenalties(length, coverage float64) error {
 	if !isFinite(length) || !isFinite(coverage) {
 		return errors.Errorf("the length and coverage penalties must be finite, not %v and %v", length, coverage)
@@ -125,8 +132,6 @@ func checkPenalties(length, coverage float64) error {
 func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 func (o *SearchOptions) samples() bool { return o.Temperature > 0 }
-
-var errNoAttention = errors.New("a coverage penalty needs a model with attention")
 
 // search is the sentences that are still in the batch.
 type search struct {
@@ -182,14 +187,11 @@ func (s *search) step(ctx context.Context, step int) error {
 	if err != nil {
 		return err
 	}
-	if err := checkIDs(p.vocabulary(), "the end token", o.End); err != nil {
+	if err := p.suits(o.End, o.CoveragePenalty); err != nil {
 		return err
 	}
 	if err := checkIDs(p.vocabulary(), "a banned token", o.Banned...); err != nil {
 		return err
-	}
-	if o.CoveragePenalty != 0 && p.Alignments == nil {
-		return errors.WithStack(errNoAttention)
 	}
 
 	if o.samples() {

@@ -45,6 +45,20 @@ func (p Prediction) check(rows int) error {
 
 func (p Prediction) vocabulary() int { return p.Logits.Shape()[1] }
 
+// suits refuses a prediction that a search with these settings cannot use.
+func (p Prediction) suits(end int, coveragePenalty float64) error {
+	if coveragePenalty != 0 && p.Alignments == nil {
+		return errors.New("a coverage penalty needs a model with attention")
+	}
+	return checkIDs(p.vocabulary(), "the end token", end)
+}
+
+// rowOf views one row of a matrix that has so many.
+func rowOf[T any](matrix []T, row, rows int) []T {
+	width := len(matrix) / rows
+	return matrix[row*width : (row+1)*width]
+}
+
 // predict is one checked step of a search.
 func predict(ctx context.Context, model Stepper, ids []int) (Prediction, error) {
 	if err := ctx.Err(); err != nil {
