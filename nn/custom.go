@@ -23,6 +23,9 @@ type Func struct {
 
 // Apply adds the op to the graph of its inputs, of which there must be at least one.
 func (f Func) Apply(inputs ...*gorgonia.Node) *gorgonia.Node {
+	if f.Do == nil {
+		Failf("Func %q has no Do", f.Name)
+	}
 	result := op.Type{Dtype: f.Dtype, Shape: slices.Clone(f.Shape)}
 	return op.Apply(&op.Func{Name: f.Name, Of: result, Do: func(in []op.Array) (op.Array, error) {
 		tensors := make([]*tensor.Dense, len(in))

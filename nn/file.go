@@ -40,6 +40,9 @@ func (s *Store) Save(path string) error {
 
 // Write is [Store.Save] to a stream. Equal stores give equal bytes.
 func (s *Store) Write(w io.Writer) error {
+	if w == nil {
+		return errors.New("the writer is nil")
+	}
 	file, err := s.encode()
 	if err != nil {
 		return err
@@ -59,6 +62,9 @@ func LoadStore(path string) (*Store, error) {
 
 // ReadStore is [LoadStore] from a stream.
 func ReadStore(r io.Reader) (*Store, error) {
+	if r == nil {
+		return nil, errors.New("the reader is nil")
+	}
 	file, err := tensorfile.Read(r)
 	if err != nil {
 		return nil, err
@@ -66,10 +72,11 @@ func ReadStore(r io.Reader) (*Store, error) {
 	return decodeStore(file)
 }
 
-func (s *Store) encode() (tensorfile.File, error) {
+func (s *Store) encode() (file tensorfile.File, err error) {
+	defer op.Catch(&err)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	file := tensorfile.File{Tensors: map[string]tensorfile.Tensor{}, Metadata: maps.Clone(s.metadata)}
+	file = tensorfile.File{Tensors: map[string]tensorfile.Tensor{}, Metadata: maps.Clone(s.metadata)}
 	if _, taken := file.Metadata[headerKey]; taken {
 		return file, errors.Errorf("the metadata key %q is reserved", headerKey)
 	}

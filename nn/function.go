@@ -64,6 +64,9 @@ func (f *Function) Run(ctx context.Context, feed Feed) (Values, error) {
 // Call computes the tree that build returned. Cancelling ctx stops it within one step of a loop.
 func (f *Function) Call(ctx context.Context, call Call) (result Values, err error) {
 	defer op.Catch(&err)
+	if ctx == nil || f.store == nil || f.build == nil {
+		return Values{}, errors.New("a call needs a context, and a Function with a store and a build function")
+	}
 	in, err := readInputs(call)
 	if err != nil {
 		return Values{}, err

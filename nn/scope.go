@@ -110,9 +110,5 @@ func (s *Scope) Range(n int) *gorgonia.Node { return intRange(s.graph, n) }
 
 func intRange(graph *gorgonia.ExprGraph, n int) *gorgonia.Node {
 	op.CheckType(op.Type{Dtype: tensor.Int, Shape: []int{n}})
-	values := make([]int, n)
-	for i := range values {
-		values[i] = i
-	}
-	return op.ApplyIn(graph, &op.Constant{Of: op.ArrayOf(values, n)})
+	return op.ApplyIn(graph, &op.Constant{Of: op.ArrayOf(upTo(n), n)})
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gorgoseq/gorgoseq/internal/op"
 	"github.com/pkg/errors"
 	"gorgonia.org/tensor"
 )
@@ -18,7 +19,11 @@ type State interface {
 
 // Track saves a state with the store from now on. If the store was loaded from a file, Track first
 // restores the state from it, and a path that the file lacks is not an error: see [Store.States].
-func (s *Store) Track(path string, state State) error {
+func (s *Store) Track(path string, state State) (err error) {
+	defer op.Catch(&err)
+	if state == nil {
+		return errors.Errorf("state %q is nil", path)
+	}
 	if err := checkPath(path); err != nil {
 		return errors.Wrapf(err, "state %q", path)
 	}

@@ -99,7 +99,8 @@ func (s *Store) Get(path string) (*tensor.Dense, error) {
 
 // Set copies a value, which must have the store's dtype, into a parameter. It adds the path if it is
 // new, and may change the parameter's shape.
-func (s *Store) Set(path string, value *tensor.Dense) error {
+func (s *Store) Set(path string, value *tensor.Dense) (err error) {
+	defer op.Catch(&err)
 	a, err := op.FromValue(value)
 	if err == nil && a.Dtype != s.Dtype() {
 		err = errors.Errorf("the store holds %v, not %v", s.Dtype(), a.Dtype)
@@ -123,7 +124,8 @@ func (s *Store) Set(path string, value *tensor.Dense) error {
 }
 
 // Update lets change alter a parameter's elements in place. It must not keep the tensor.
-func (s *Store) Update(path string, change func(*tensor.Dense)) error {
+func (s *Store) Update(path string, change func(*tensor.Dense)) (err error) {
+	defer op.Catch(&err)
 	p, err := s.find(path)
 	if err != nil {
 		return err

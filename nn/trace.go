@@ -64,6 +64,9 @@ type AttachOptions struct {
 // [Scope.Parameters], and write trained values back with [Store.Set]. Nothing is fed; use the
 // graph's own nodes. Stock ops are not checked here, so mind the faults listed in docs/gorgonia.md.
 func Attach(graph *gorgonia.ExprGraph, store *Store, options AttachOptions, build func(*Scope)) error {
+	if graph == nil || store == nil || build == nil {
+		return errors.New("Attach needs a graph, a store and a build function")
+	}
 	t := newTrace(store, graph, options.Training)
 	t.attached = true
 	return t.run(func(s *Scope) {

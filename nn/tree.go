@@ -44,7 +44,12 @@ type (
 func Leaf[T any](value T) Nest[T] { return LeafOf(KindRows, value) }
 
 // LeafOf holds a value of any kind.
-func LeafOf[T any](kind Kind, value T) Nest[T] { return Nest[T]{isLeaf: true, leaf: value, kind: kind} }
+func LeafOf[T any](kind Kind, value T) Nest[T] {
+	if kind < KindRows || kind > KindHistory {
+		Failf("%d is not a kind of leaf", kind)
+	}
+	return Nest[T]{isLeaf: true, leaf: value, kind: kind}
+}
 
 // List holds nests by position.
 func List[T any](items ...Nest[T]) Nest[T] { return Nest[T]{children: slices.Clone(items)} }

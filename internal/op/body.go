@@ -36,6 +36,9 @@ func bodyOf(g *gorgonia.ExprGraph) *Body {
 	return b
 }
 
+// IsStep reports whether g is the graph of a step that is being traced.
+func IsStep(g *gorgonia.ExprGraph) bool { return bodyOf(g) != nil }
+
 func depthOf(g *gorgonia.ExprGraph) int {
 	if b := bodyOf(g); b != nil {
 		return b.depth

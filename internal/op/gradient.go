@@ -90,7 +90,7 @@ func upstream(outputs []*Node) []*Node {
 
 // symDiff returns one gradient per child of n, nil where none flows.
 func symDiff(n, g *Node) []*Node {
-	Resolve(n) // refuses a stock op before its gradient is built
+	checkStockGradient(n)
 	o, ok := n.Op().(gorgonia.SDOp)
 	if !ok {
 		Failf("op %v has no gradient: give it DiffWRT and SymDiff, or wrap it in nn.StopGradient", n.Op())

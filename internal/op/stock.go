@@ -44,7 +44,7 @@ func Resolve(n *Node) Form {
 		return Form{Def: o.Def, Operands: o.inputs}
 	}
 	fields := reflect.Indirect(reflect.ValueOf(n.Op()))
-	if fields.Type().PkgPath() != reflect.TypeFor[gorgonia.Node]().PkgPath() {
+	if !isStock(fields) {
 		return Form{Def: foreign(n), Operands: Children(n)}
 	}
 	return resolveStock(n, fields)
@@ -94,6 +94,25 @@ func resolveStock(n *Node, fields reflect.Value) Form {
 	}
 	Failf("Gorgonia's %v is not among the stock ops that are known to be right; use nn's ops, or an Op of your own", n.Op())
 	return Form{}
+}
+
+// checkStockGradient refuses a stock op before its gradient is built. Some are right only forwards.
+func checkStockGradient(n *Node) {
+	Resolve(n)
+	fields := reflect.Indirect(reflect.ValueOf(n.Op()))
+	if !isStock(fields) {
+		return
+	}
+	switch kind, name := fields.Type().Name(), n.Op().String(); {
+	case kind == "elemUnaryOp" && (name == "log2" || name == "invSqrt"):
+		Failf("Gorgonia's Log2 and InverseSqrt have wrong gradients; use nn.Log or nn.Sqrt")
+	case kind == "linAlgBinOp" && fields.FieldByName("āBinaryOperator").Uint() == stockOuter:
+		Failf("Gorgonia's OuterProd has a wrong gradient; use nn.MatMul")
+	}
+}
+
+func isStock(fields reflect.Value) bool {
+	return fields.Type().PkgPath() == reflect.TypeFor[gorgonia.Node]().PkgPath()
 }
 
 func intField(fields reflect.Value, name string) int { return int(fields.FieldByName(name).Int()) }
