@@ -1,8 +1,14 @@
 // Package kernel is arithmetic on slices: matrix products, vector maths and the pool of threads
 // that shares them out. It knows nothing of graphs.
 //
-// float32 runs on assembly chosen at start-up. Every routine has a Go twin, which serves float64,
-// other processors and the purego build tag. The assembly is written by the module in _asm.
+// float32 and int8 run on assembly for AVX-512, AVX2 or NEON: the fastest that the processor has and
+// that passes a short comparison with its Go twin at start-up. The twins also serve float64, other
+// processors and the purego build tag. The module in _asm writes all the assembly from one description.
+//
+// The tests cover every set that the processor runs. On amd64, these test the arm64 sets:
+//
+//	GOARCH=arm64 go test -exec qemu-aarch64 .
+//	GOARCH=arm64 go test -exec 'qemu-aarch64 -cpu cortex-a53' .
 //
 // # Reproducibility
 //
@@ -15,7 +21,7 @@
 //   - An elementwise result does not depend on its position or on the length of the slice.
 //   - Sum, Dot, Softmax and LogSumExp keep their bits when zeros (for the last two, -Inf) are appended.
 //
-// On amd64 the float32 products treat denormal numbers as zero, because they slow some processors
+// The amd64 assembly for products and for Adam treats denormal numbers as zero, because they slow some processors
 // a hundredfold.
 //
 // A threads argument of zero or less means every core. Operands that do not fit each other are a

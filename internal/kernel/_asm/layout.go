@@ -2,9 +2,10 @@ package main
 
 // The sizes that the kernel package gives the same names.
 const (
-	panelWidth = 16
-	tileRows   = 6
-	dotRows    = 4
+	panelWidth    = 16
+	tileRows      = 6
+	streamingRows = 4
+	dotRows       = 4
 )
 
 const panelBytes = panelWidth * word

@@ -157,11 +157,11 @@ func (t *tile) write(kind arithmetic) {
 	restore()
 }
 
-// fetchWeights reads on in b for the tiles that a beam's few rows use. These often have a strip to
-// themselves, and then ahead covers a quarter of the next. Lower tiles only wait for memory, and do best
-// with the processor's own prefetching.
+// fetchWeights reads on in b. Tiles of a beam's few rows need it because they often have a strip to
+// themselves, and then ahead covers a quarter of the next; wide ones, because their strip does not fit
+// the first cache. The lowest tiles only wait for memory, and do best with the processor's own prefetching.
 func (t *tile) fetchWeights(b cursor) {
-	if t.rows == 4 || t.rows == 5 {
+	if t.rows >= streamingRows && (t.rows < tileRows || t.panels > 1) {
 		for panel := range t.panels {
 			t.prefetch(b.at(panel, 16*panelBytes), 1)
 		}
