@@ -1,7 +1,6 @@
 package property
 
 import (
-	"context"
 	"encoding/json"
 	"math"
 	"math/rand/v2"
@@ -10,9 +9,7 @@ import (
 
 	"github.com/gorgoseq/gorgoseq/attention"
 	"github.com/gorgoseq/gorgoseq/nn"
-	"github.com/gorgoseq/gorgoseq/rnn"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
-	"github.com/gorgoseq/gorgoseq/train"
 	"gorgonia.org/gorgonia"
 )
 
@@ -44,66 +41,25 @@ func (m Location) Align(s *nn.Scope, prepared nn.Tree, query *gorgonia.Node, sta
 	return alignments, nn.Leaf(nn.Add(seen, alignments))
 }
 
-// copies are pairs whose target is their source, without its end token.
-func copies(r *rand.Rand, count int) []seq2seq.Pair {
-	pairs := make([]seq2seq.Pair, count)
-	for i := range pairs {
-		for range 2 + r.IntN(4) {
-			pairs[i].Target = append(pairs[i].Target, end+1+r.IntN(vocabulary-2))
-		}
-		pairs[i].Source = append(slices.Clone(pairs[i].Target), end)
-	}
-	return pairs
-}
-
 func TestALocationSensitiveMechanismTrainsLoadsAndDecodesInABeam(t *testing.T) {
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	ctx, r := context.Background(), rand.New(rand.NewPCG(1, 0))
-	mechanism, err := attention.New("location", 16)
-	must(err)
-	model := seq2seq.Model{
-		SourceVocabulary: vocabulary, TargetVocabulary: vocabulary, Start: start, End: end, Embedding: 8,
-		Encoder: rnn.Spec{Cell: rnn.GRU{Units: 8}}, Decoder: rnn.Spec{Cell: rnn.GRU{Units: 16}},
-		Attention: attention.Spec{Mechanism: mechanism},
-		Bridge:    seq2seq.BridgeZero, // so the source reaches the decoder through attention alone
-	}
-	store := nn.NewStore(nn.StoreOptions{Seed: 1})
-	trainer, err := train.NewTrainer(store, model.Loss, train.Options{Rate: 0.02, ClipNorm: 1, Threads: 1})
-	must(err)
-	for range 300 {
-		_, err := trainer.Step(ctx, train.Batch{Feed: model.Feed(copies(r, 16))})
-		must(err)
-	}
-
+	model, store := copier(t, "location", 16, 300)
 	settings, err := json.Marshal(model)
-	must(err)
+	must(t, err)
 	var loaded seq2seq.Model
-	must(json.Unmarshal(settings, &loaded))
-	store.Freeze()
+	must(t, json.Unmarshal(settings, &loaded))
 
-	tests := copies(r, 40)
+	tests := copies(rand.New(rand.NewPCG(2, 0)), 40)
 	var sources [][]int
-	var sentences []seq2seq.Sentence
 	for _, pair := range tests {
-		sources, sentences = append(sources, pair.Source), append(sentences, seq2seq.Sentence{Limit: 8})
+		sources = append(sources, pair.Source)
 	}
-	stepper, err := loaded.Predictor(store).Start(ctx, seq2seq.SourceFeed(sources), 1)
-	must(err)
-	results, err := seq2seq.Search(ctx, stepper, sentences, seq2seq.SearchOptions{Start: start, End: end, Width: 4, LengthPenalty: 1})
-	must(err)
 	right := 0
-	for i, hypotheses := range results {
-		if slices.Equal(hypotheses[0].IDs, tests[i].Target) {
+	for i, hypothesis := range best(t, loaded.Predictor(store), 0, sources...) {
+		if slices.Equal(hypothesis.IDs, tests[i].Target) {
 			right++
 		}
 	}
-	t.Logf("%d of %d sequences were copied", right, len(tests))
 	if right < 36 {
-		t.Error("want at least 36")
+		t.Errorf("%d of %d sequences were copied, want at least 36", right, len(tests))
 	}
 }

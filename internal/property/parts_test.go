@@ -32,13 +32,13 @@ func fixed(cell rnn.Cell) part {
 	return part{fmt.Sprintf("%T%+v", cell, cell), func(*nn.Scope, attention.Memory) rnn.Cell { return cell }}
 }
 
-// cells leaves out LayerNormLSTM, which at two or three units is too ill-conditioned to compare
-// across precisions.
 func cells(units int) *rapid.Generator[rnn.Cell] {
 	return rapid.SampledFrom([]rnn.Cell{
 		rnn.LSTM{Units: units}, rnn.GRU{Units: units}, rnn.Basic{Units: units},
 		rnn.LSTM{Units: units + 1, Peepholes: true, Projection: units},
 		rnn.CoupledLSTM{Units: units}, rnn.UGRNN{Units: units}, rnn.IndRNN{Units: units}, rnn.SRU{Units: units},
+		// Normalising fewer units is too ill-conditioned for finite differences and for float32.
+		rnn.OutputProjection{Cell: rnn.LayerNormLSTM{Units: 8}, Units: units},
 	})
 }
 
