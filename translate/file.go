@@ -3,7 +3,6 @@ package translate
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
 	"io"
 	"slices"
@@ -133,14 +132,10 @@ func decodeModel(store *nn.Store, threads int) (*Model, error) {
 	if err := d.check(source, target); err != nil {
 		return nil, errors.Wrap(err, "the model is damaged")
 	}
-	m := newModel(d, source, target, store, threads)
-	// One step shows whether the weights are those that the network needs.
-	probe := []request{{&Result{}, []int{endID}}}
-	options := Options{Beam: 1, NBest: 1, MaxLength: 1, LengthPenalty: new(0.0)}
-	if err := (Ensemble{m}).search(context.Background(), probe, options); err != nil {
+	if err := checkWeights(store, d.Network); err != nil {
 		return nil, errors.Wrap(err, "the model is damaged")
 	}
-	return m, nil
+	return newModel(d, source, target, store, threads), nil
 }
 
 // checkKind reads only the fields that every future format keeps.

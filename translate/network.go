@@ -59,11 +59,28 @@ func (m *Model) lossFunction() *nn.Function {
 	})
 }
 
-// createParameters runs the network once, which fills a new store.
-func (m *Model) createParameters(ctx context.Context) error {
-	feed := m.description.Network.Feed([]seq2seq.Pair{{Source: []int{endID}}})
-	_, err := m.lossFunction().Call(ctx, nn.Call{Feed: feed, Threads: m.threads})
+// traceNetwork builds the whole network without running it. That fills a new store, and shows
+// whether a loaded one has the weights that the network needs.
+func traceNetwork(store *nn.Store, network seq2seq.Model) error {
+	_, err := nn.NewFunction(store, func(s *nn.Scope) nn.Tree {
+		network.Loss(s)
+		return nn.Tree{}
+	}).Run(context.Background(), network.Feed([]seq2seq.Pair{{Source: []int{endID}}}))
 	return err
+}
+
+// checkWeights keeps a file from claiming sizes that its weights do not bear out, or that would
+// take more memory to run than those of any model that can be trained.
+func checkWeights(store *nn.Store, network seq2seq.Model) error {
+	for _, path := range store.Paths() {
+		shape, _ := store.Shape(path)
+		for _, length := range shape {
+			if length > 8*maxUnits && length != network.SourceVocabulary && length != network.TargetVocabulary {
+				return errors.Errorf("parameter %q has the shape %v, which is too wide", path, shape)
+			}
+		}
+	}
+	return traceNetwork(store, network)
 }
 
 // inherit copies another store's parameters into the leading corners of the model's own, which

@@ -2,7 +2,6 @@ package translate
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -31,7 +30,7 @@ var inherited = []string{
 }
 
 // newRun checks everything that can be checked, cheapest first, and makes the untrained model.
-func newRun(ctx context.Context, s Settings, pairs, dev *text.Corpus, options TrainOptions) (*run, error) {
+func newRun(s Settings, pairs, dev *text.Corpus, options TrainOptions) (*run, error) {
 	s, err := s.resolve()
 	if err = cmp.Or(err, checkThreads(options.Threads), checkCorpora(pairs, dev), options.checkPath()); err != nil {
 		return nil, err
@@ -63,7 +62,7 @@ func newRun(ctx context.Context, s Settings, pairs, dev *text.Corpus, options Tr
 	if hasFeatures(pairs) {
 		d.Inputs = []string{textInput, featuresInput}
 	}
-	if r.model, err = untrainedModel(ctx, d, source, target, options); err != nil {
+	if r.model, err = untrainedModel(d, source, target, options); err != nil {
 		return nil, err
 	}
 	r.plan.Info, r.plan.Pairs = r.model.Info(), r.data.Len()
@@ -122,14 +121,14 @@ func (s Settings) checkInit(init *Model) error {
 	return nil
 }
 
-func untrainedModel(ctx context.Context, d description, source, target side, options TrainOptions) (*Model, error) {
+func untrainedModel(d description, source, target side, options TrainOptions) (*Model, error) {
 	store := nn.NewStore(nn.StoreOptions{Seed: d.Settings.Seed})
 	err := cmp.Or(setJSON(store, descriptionKey, d), setJSON(store, sourceKey, source), setJSON(store, targetKey, target))
 	if err != nil {
 		return nil, err
 	}
 	m := newModel(d, source, target, store, options.Threads)
-	if err = m.createParameters(ctx); err == nil && options.Init != nil {
+	if err = traceNetwork(store, d.Network); err == nil && options.Init != nil {
 		err = errors.Wrap(m.inherit(options.Init.store), "the model to fine-tune")
 	}
 	return m, err

@@ -72,7 +72,7 @@ func CheckpointPath(model string) string { return model + ".checkpoint" }
 // are found before the first update. After a later error, such as a cancelled context or a loss that
 // is not finite, the file at [TrainOptions.Path] still holds the best model so far.
 func Train(ctx context.Context, settings Settings, pairs, dev *text.Corpus, options TrainOptions) (*Model, error) {
-	r, err := newRun(ctx, settings, pairs, dev, options)
+	r, err := newRun(settings, pairs, dev, options)
 	if err == nil && options.Group.Rank() == 0 {
 		err = r.begin()
 	}

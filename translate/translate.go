@@ -171,7 +171,9 @@ func (e Ensemble) search(ctx context.Context, batch []request, o Options) error 
 		return err
 	}
 	for i, r := range batch {
-		r.result.Hypotheses = first.write(found[i], o)
+		if r.result.Hypotheses = first.write(found[i], o); len(found[i]) == 0 {
+			r.result.Err = errors.New("the model gives no output any probability")
+		}
 	}
 	return nil
 }

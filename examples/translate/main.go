@@ -19,7 +19,7 @@ import (
 type lesson struct{ pairs, heldOut, epochs int }
 
 func main() {
-	if err := run(context.Background(), os.Stdout, lesson{pairs: 10_000, heldOut: 2000, epochs: 4}); err != nil {
+	if err := run(context.Background(), os.Stdout, lesson{pairs: 8000, heldOut: 2000, epochs: 3}); err != nil {
 		log.Fatal(err)
 	}
 }
