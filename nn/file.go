@@ -99,7 +99,7 @@ func (s *Store) encode() (file tensorfile.File, err error) {
 		}
 	}
 	h := header{s.options.Seed, s.options.Float64, map[string]placeholderRecord{}}
-	for name, p := range s.placeholders {
+	for name, p := range s.Placeholders() {
 		h.Placeholders[name] = placeholderRecord{p.Dtype.String(), p.Shape}
 	}
 	text, err := json.Marshal(h)
@@ -125,7 +125,7 @@ func decodeStore(file tensorfile.File) (s *Store, err error) {
 	maps.Copy(store.metadata, file.Metadata)
 	delete(store.metadata, headerKey)
 	for name, record := range h.Placeholders {
-		store.placeholders[name] = record.placeholder(name)
+		store.placeholders.Store(name, record.placeholder(name))
 	}
 	for name, t := range file.Tensors {
 		a := op.ArrayOf(t.Data, t.Shape...)

@@ -78,6 +78,12 @@ func (f *Function) Call(ctx context.Context, call Call) (result Values, err erro
 	if err != nil {
 		return Values{}, err
 	}
+	// The plan may be older than a placeholder, or traced for more rows than are fed.
+	for i, fed := range in.arrays.children {
+		if fed.isLeaf {
+			f.store.checkFeed(in.arrays.names[i], fed.leaf.Type)
+		}
+	}
 	run := exec.Call{Rows: call.Rows, Threads: call.Threads}
 	run.Inputs = append(in.arrays.Leaves(), op.ArrayOf([]int64{noiseKey(f.store, call.Update)}))
 	if len(call.Examples) > 0 {

@@ -1,7 +1,6 @@
 package nn
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/op"
@@ -31,23 +30,38 @@ func (r placeholderRecord) placeholder(name string) Placeholder {
 
 // Placeholders returns the inputs that graphs on this store have declared, by name.
 func (s *Store) Placeholders() map[string]Placeholder {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return maps.Clone(s.placeholders)
+	all := map[string]Placeholder{}
+	for name, p := range s.placeholders.Range {
+		all[name.(string)] = p.(Placeholder)
+	}
+	return all
+}
+
+func (s *Store) placeholder(name string) (Placeholder, bool) {
+	found, _ := s.placeholders.Load(name)
+	p, declared := found.(Placeholder)
+	return p, declared
+}
+
+// checkFeed refuses a feed that does not fit the placeholder of its name, if there is one.
+func (s *Store) checkFeed(name string, fed op.Type) {
+	if p, declared := s.placeholder(name); declared && (fed.Dtype != p.Dtype || !p.Shape.Compatible(Shape(fed.Shape...))) {
+		Failf("placeholder %q is %v%v, but was fed %v", name, p.Dtype, p.Shape, fed)
+	}
 }
 
 func (s *Store) declare(name string, p Placeholder) {
 	op.CheckType(op.Type{Dtype: p.Dtype})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if known, ok := s.placeholders[name]; ok {
+	if known, ok := s.placeholder(name); ok {
 		merged, err := known.Shape.Merge(p.Shape)
 		if err != nil || known.Dtype != p.Dtype {
 			Failf("placeholder %q is declared as %v%v, but the store has it as %v%v", name, p.Dtype, p.Shape, known.Dtype, known.Shape)
 		}
 		p.Shape = merged
 	}
-	s.placeholders[name] = p
+	s.placeholders.Store(name, p)
 }
 
 // Placeholder declares an input and returns what is fed under that name. A feed of another dtype,
@@ -62,11 +76,7 @@ func (s *Scope) Placeholder(name string, dtype tensor.Dtype, shape PartialShape)
 // has a placeholder of that name, the feed must fit it.
 func (s *Scope) Input(name string) *gorgonia.Node {
 	n := s.InputTree(name).Leaf()
-	if p, declared := s.trace.store.Placeholders()[name]; declared {
-		if fed := Shape(dims(n)...); n.Dtype() != p.Dtype || !p.Shape.Compatible(fed) {
-			Failf("placeholder %q is %v%v, but was fed %v%v", name, p.Dtype, p.Shape, n.Dtype(), fed)
-		}
-	}
+	s.trace.store.checkFeed(name, op.TypeOf(n))
 	return n
 }
 

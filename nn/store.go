@@ -33,23 +33,23 @@ type Store struct {
 	options StoreOptions
 	// generation rises when a parameter is replaced, which makes compiled plans stale.
 	generation atomic.Uint64
+	// placeholders maps names to a Placeholder. Every call reads it, so it is not behind mu.
+	placeholders sync.Map
 
-	mu           sync.Mutex
-	frozen       bool
-	parameters   map[string]*exec.Parameter
-	placeholders map[string]Placeholder
-	metadata     map[string]string
-	states       map[string]State
+	mu         sync.Mutex
+	frozen     bool
+	parameters map[string]*exec.Parameter
+	metadata   map[string]string
+	states     map[string]State
 }
 
 // NewStore returns an empty store. Parameters are created as graphs first use them.
 func NewStore(options StoreOptions) *Store {
 	return &Store{
-		options:      options,
-		parameters:   map[string]*exec.Parameter{},
-		placeholders: map[string]Placeholder{},
-		metadata:     map[string]string{},
-		states:       map[string]State{},
+		options:    options,
+		parameters: map[string]*exec.Parameter{},
+		metadata:   map[string]string{},
+		states:     map[string]State{},
 	}
 }
 

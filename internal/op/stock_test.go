@@ -174,19 +174,29 @@ func TestStockOpsAlongAnAxis(t *testing.T) {
 				stock(func(in nodes) (node, error) { return stockSlice(in[0], axis, from, n) },
 					func(in nodes) node { return nn.Slice(in[0], axis, from, n) }, x).Run(t, "Slice", shape, axis, from)
 			}
-			stock(func(in nodes) (node, error) { return gorgonia.BroadcastAdd(in[0], in[1], nil, []byte{byte(axis)}) },
-				func(in nodes) node { return nn.Add(in[0], in[1]) }, x, floats(resized(shape, axis, 1)...)).Run(t, "BroadcastAdd", shape, axis)
-			stock(func(in nodes) (node, error) {
-				return gorgonia.BroadcastHadamardProd(in[1], in[0], []byte{byte(axis)}, nil)
-			},
-				func(in nodes) node { return nn.Mul(in[0], in[1]) }, x, floats(resized(shape, axis, 1)...)).Run(t, "BroadcastHadamardProd", shape, axis)
 		}
 	}
 	stock(func(in nodes) (node, error) { return gorgonia.Sum(in[0], 1, 2) },
 		func(in nodes) node { return nn.Sum(nn.Sum(in[0], 1), 1) }, floats(2, 3, 4, 2)).Run(t, "Sum over two axes")
-	for _, batch := range []int{1, 3, 5} {
-		stock(func(in nodes) (node, error) { return gorgonia.BroadcastAdd(in[0], in[1], nil, []byte{0}) },
-			func(in nodes) node { return nn.Add(in[0], in[1]) }, floats(batch, 3), floats(3)).Run(t, "a bias at batch ", batch)
+}
+
+func TestStockBroadcasting(t *testing.T) {
+	for name, test := range map[string]struct {
+		op   func(a, b node, left, right []byte) (node, error)
+		ours func(a, b node) node
+	}{
+		"Add": {gorgonia.BroadcastAdd, nn.Add}, "Sub": {gorgonia.BroadcastSub, nn.Sub},
+		"HadamardProd": {gorgonia.BroadcastHadamardProd, nn.Mul}, "HadamardDiv": {gorgonia.BroadcastHadamardDiv, nn.Div},
+	} {
+		for _, shape := range [][]int{{1, 1}, {1, 3}, {3, 1}, {3, 3}, {2, 3, 4}} {
+			for axis := range shape {
+				whole, part, pattern := positive(shape...), positive(resized(shape, axis, 1)...), []byte{byte(axis)}
+				stock(func(in nodes) (node, error) { return test.op(in[1], in[0], pattern, nil) },
+					func(in nodes) node { return test.ours(in[1], in[0]) }, whole, part).Run(t, name, shape, axis)
+			}
+			stock(func(in nodes) (node, error) { return test.op(in[0], in[1], nil, []byte{0}) },
+				func(in nodes) node { return test.ours(in[0], in[1]) }, positive(shape...), positive(shape[1:]...)).Run(t, name, " a bias ", shape)
+		}
 	}
 }
 
