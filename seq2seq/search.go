@@ -77,6 +77,9 @@ type Hypothesis struct {
 // and a sentence's results are the same bits in any batch and on any number of threads.
 func Search(ctx context.Context, model Stepper, sentences []Sentence, options SearchOptions) (results [][]Hypothesis, err error) {
 	defer op.Catch(&err)
+	if model == nil {
+		return nil, errors.WithStack(errNoModel)
+	}
 	if err := options.resolve(); err != nil {
 		return nil, err
 	}
@@ -98,6 +101,8 @@ func Search(ctx context.Context, model Stepper, sentences []Sentence, options Se
 	}
 	return results, nil
 }
+
+var errNoModel = errors.New("a search needs a model")
 
 // resolve fills in the defaults, and refuses what is out of range.
 func (o *SearchOptions) resolve() error {

@@ -94,6 +94,9 @@ type slotSearch struct {
 }
 
 func newSlotSearch(model Stepper, starts []int, options SlotOptions) (*slotSearch, error) {
+	if model == nil {
+		return nil, errors.WithStack(errNoModel)
+	}
 	if err := checkWidth(options.Width); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,38 @@
+// Package seq2seq produces sequences, one step at a time. It deals in ids and vectors; package
+// translate adds text.
+//
+// # The model
+//
+// [Model] is a whole encoder-decoder with attention, over any cell and mechanism. Train it with
+// train.Fit on [Model.Loss] and [Model.Dataset], then compile it once with [Model.Predictor].
+//
+// # Searching
+//
+// [Search] does greedy decoding, beam search and sampling. It keeps its books in Go, and sees a model
+// only as a [Stepper]:
+//
+//   - [Predictor.Start] gives one for a batch, from a [Model] or from any other [Network];
+//   - [Ensemble] joins several;
+//   - a type of your own may wrap one to constrain its logits.
+//
+// A [Predictor] serves any number of goroutines, and a Stepper one search. A sentence's results are the
+// same bits in any batch, in any order and on any number of threads. [SearchSlots] is TensorFlow's
+// beam search, for those who need its numbers.
+//
+// # Decoding inside a graph
+//
+// [Decode] runs a [Decoder] in a loop that gradients flow through. The usual one is a [BasicDecoder]:
+// a cell, an optional [OutputLayer], and a [Helper] that chooses what the cell is fed.
+//
+//   - [TrainingHelper] feeds the right inputs.
+//   - [ScheduledEmbeddingHelper] and [ScheduledOutputHelper] sometimes feed the cell's own instead.
+//   - [GreedyHelper] and [SamplingHelper] feed back an id.
+//   - [FeedbackHelper] feeds back any function of the output, such as a forecast.
+//
+// [SequenceLoss], [L1Loss] and [L2Loss] score the outputs, and a [Bridge] makes the first state.
+//
+// # Errors
+//
+// What takes a scope or a node builds a graph, and panics with an [*nn.Error] on misuse; [nn.Function]
+// returns that as an error. Everything else returns its errors.
+package seq2seq
