@@ -32,7 +32,7 @@ var inherited = []string{
 // newRun checks everything that can be checked, cheapest first, and makes the untrained model.
 func newRun(s Settings, pairs, dev *text.Corpus, options TrainOptions) (*run, error) {
 	s, err := s.resolve()
-	if err = cmp.Or(err, checkThreads(options.Threads), checkCorpora(pairs, dev), options.checkPath()); err != nil {
+	if err = cmp.Or(err, checkCorpora(pairs, dev), options.check()); err != nil {
 		return nil, err
 	}
 	network, source, target, err := s.startingPoint(pairs, options.Init)

@@ -90,8 +90,14 @@ func Train(ctx context.Context, settings Settings, pairs, dev *text.Corpus, opti
 	return r.model, nil
 }
 
-// checkPath refuses a path that may not, or cannot, be written.
-func (o TrainOptions) checkPath() error {
+// check also refuses a path that may not, or cannot, be written.
+func (o TrainOptions) check() error {
+	if err := checkThreads(o.Threads); err != nil {
+		return err
+	}
+	if o.CheckpointEvery < 0 {
+		return errors.Errorf("checkpoint-every cannot be %v", o.CheckpointEvery)
+	}
 	if o.Path == "" && o.Resume {
 		return errors.New("resuming needs the model's path")
 	}

@@ -60,7 +60,7 @@ func readTOML(path string) (map[string]any, error) {
 	err = toml.NewDecoder(transform.NewReader(file, unicode.BOMOverride(transform.Nop))).Decode(&keys)
 	if syntax := (*toml.DecodeError)(nil); errors.As(err, &syntax) {
 		line, _ := syntax.Position()
-		path = fmt.Sprintf("%s:%d", path, line)
+		path = fmt.Sprintf("%s: line %d", path, line)
 	}
 	return keys, errors.Wrap(err, path)
 }

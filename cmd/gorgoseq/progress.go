@@ -65,7 +65,11 @@ func (p *progress) skipped(c namedCorpus, lines []int, reason string) {
 	if len(lines) > maxNotes {
 		list += ", ..."
 	}
-	p.notef("%s: skipped %d of %d pairs, which %s: line %s", c.file, len(lines), c.Len()+len(c.Skipped), reason, list)
+	noun := "line"
+	if len(lines) > 1 {
+		noun = "lines"
+	}
+	p.notef("%s: skipped %d of %d pairs, which %s: %s %s", c.file, len(lines), c.Len()+len(c.Skipped), reason, noun, list)
 }
 
 func (p *progress) step(s train.Progress) {

@@ -167,8 +167,5 @@ func readPairs(flag, tsv, source, target string, format text.Format) (c namedCor
 	default:
 		return c, errors.Errorf("give either --%[1]s, or both --%[1]s-src and --%[1]s-tgt", flag)
 	}
-	if err == nil && c.Len() == 0 {
-		err = errors.Errorf("%s has no pairs", c.file)
-	}
 	return c, err
 }

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// testdata holds a model that spells a word of the letters a, b, c, d and é backwards, and its data.
+var testdata, _ = filepath.Abs("../../translate/testdata")
+
+const tenPairs = "a\tA\nb\tB\nab\tB A\nba\tA B\ncab\tB A C\nc\tC\nbc\tC B\nacb\tB C A\ncc\tC C\nbca\tA C B\n"
+
+// trainTiny trains on pairs.tsv in no time. Later flags win over these.
+const trainTiny = "train --preset g2p --train pairs.tsv --dev pairs.tsv --model new --units 8 --embedding 4 --epochs 1 --dev-score loss "
+
+// inFolder moves the test to a folder with "model", pairs.tsv, and more files as name, content, name...
+func inFolder(t *testing.T, files ...string) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	files = append([]string{"model", read(t, filepath.Join(testdata, "format1.safetensors")), "pairs.tsv", tenPairs}, files...)
+	for file := range slices.Chunk(files, 2) {
+		if err := os.WriteFile(file[0], []byte(file[1]), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+type outcome struct {
+	status        int
+	out, messages string
+}
+
+func attempt(t *testing.T, command, input string) outcome {
+	var out, messages strings.Builder
+	status := run(t.Context(), strings.Fields(command), console{strings.NewReader(input), &out, &messages})
+	return outcome{status, out.String(), messages.String()}
+}
+
+func succeed(t *testing.T, command, input string) outcome {
+	t.Helper()
+	o := attempt(t, command, input)
+	if o.status != 0 {
+		t.Fatalf("gorgoseq %s: exit status %d: %s", command, o.status, o.messages)
+	}
+	return o
+}
+
+func wantParts(t *testing.T, got string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(got, part) {
+			t.Errorf("no %q in:\n%s", part, got)
+		}
+	}
+}

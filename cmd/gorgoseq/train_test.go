@@ -1,0 +1,106 @@
+package main
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestTrainingSaysWhatItSkipped(t *testing.T) {
+	inFolder(t,
+		"train.tsv", tenPairs+"\nd\t\n", "dev.src", "a\n\nb\n", "dev.tgt", "A\nX\nB\n",
+		"long.tsv", strings.Repeat("abc\tA\n", 10), "letters.tsv", "a b c d a b c\ta b c d a b c\n")
+	o := succeed(t, "train --preset g2p --units 8 --epochs 1 --model first --train train.tsv --dev-src dev.src --dev-tgt dev.tgt", "")
+	wantParts(t, o.messages, "dev.src: skipped 1 of 3 pairs, which have no source: line 2", "11 training and 2 dev pairs", "dev wer")
+
+	o = attempt(t, trainTiny+"--max-length 2 --train long.tsv", "")
+	if wantParts(t, o.messages, "all 10", "limit of 2 tokens", "max-length"); o.status == 0 {
+		t.Error("training on nothing succeeded")
+	}
+	wantParts(t, succeed(t, trainTiny+"--max-length 2", "").messages, "pairs.tsv: skipped 3 of 10", "limit of 2 tokens", "lines 5, 8, 10")
+	wantParts(t, succeed(t, trainTiny+"--force --preset mt --train letters.tsv", "").messages, "vocabularies of 8 source and 8 target")
+}
+
+func TestFilesAsPeopleSaveThemGiveTheSameModel(t *testing.T) {
+	clean := tenPairs + "é\tÉ\n"
+	utf16 := []byte{0xFF, 0xFE}
+	for _, r := range clean {
+		utf16 = append(utf16, byte(r), byte(r>>8))
+	}
+	var sources, targets, swapped string
+	for line := range strings.Lines(clean) {
+		source, target, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		sources, targets, swapped = sources+source+"\n", targets+target+"\n", swapped+target+"\t1\t"+source+"\n"
+	}
+	inFolder(t, "pairs.tsv", clean, "utf16.tsv", string(utf16), "src", sources, "tgt", targets,
+		"windows.tsv", "\ufeff"+strings.NewReplacer("\n", " \r\n\r\n", "é", "e\u0301", " ", "  ").Replace(strings.TrimSpace(clean)),
+		"swapped.tsv", "phones\tcount\tword\n"+swapped)
+	succeed(t, trainTiny, "")
+	want := read(t, "new")
+	for _, flags := range []string{
+		"--train utf16.tsv", "--train windows.tsv --threads 1", "--train= --train-src src --train-tgt tgt",
+		"--train swapped.tsv --dev swapped.tsv --header --columns target,-,source",
+	} {
+		if succeed(t, trainTiny+"--force "+flags, ""); read(t, "new") != want {
+			t.Errorf("%s gives another model", flags)
+		}
+	}
+}
+
+func TestFlagsWinOverTheConfigWhichWinsOverThePreset(t *testing.T) {
+	inFolder(t, "run.toml", "\ufeff"+strings.Join([]string{
+		`preset = "chars"`, `train = "pairs.tsv"`, `dev = "pairs.tsv"`, `model = "new"`, `cell = "gru"`, `epochs = 9`, `units = 8`,
+		`dropout = 0`, `label_smoothing = 0.25`, `tie-embeddings = true`, `joint-vocabulary = true`, `rate = 1e-5`, `threads = 1`,
+	}, "\r\n"), "search.toml", "model = ['model', 'model']\nnbest = 2\n")
+	succeed(t, "train --config run.toml --epochs 1 --no-joint-vocabulary --clip-norm 0", "")
+	info := succeed(t, "info --model new", "").out
+	wantParts(t, info, `cell = "gru"`, "epochs = 1\n", "\ndropout = 0\n", "label-smoothing = 0.25", "tie-embeddings = true",
+		"joint-vocabulary = false", "clip-norm = 0\n", "plateau-factor = 0.5", "# epoch 1: loss", "dev wer", "# parameters: ")
+	wantParts(t, succeed(t, "translate --config search.toml", "ab\n").out, "1\t2\t")
+
+	want := read(t, "new")
+	inFolder(t, "info.toml", info)
+	if succeed(t, "train --config info.toml --train pairs.tsv --dev pairs.tsv --model new", ""); read(t, "new") != want {
+		t.Error("the settings that info prints give another model")
+	}
+}
+
+func TestLogAndPlotCoverAResumedRun(t *testing.T) {
+	inFolder(t)
+	const command = trainTiny + "--resume --log log --plot curves.svg --dev-score chrf "
+	succeed(t, command, "")
+	wantParts(t, succeed(t, command+"--epochs 2", "").messages, "resumed after update 1", "epoch 2/2")
+	var events []string
+	for line := range strings.Lines(read(t, "log")) {
+		var record struct {
+			Event   string
+			DevLoss float64 `json:"dev_loss"`
+		}
+		if err := json.Unmarshal([]byte(line), &record); err != nil || record.Event == "epoch" && record.DevLoss <= 0 {
+			t.Errorf("%s: %v", line, err)
+		}
+		events = append(events, record.Event)
+	}
+	if want := []string{"start", "epoch", "done", "start", "epoch", "done"}; !slices.Equal(events, want) {
+		t.Errorf("the log has %q, want %q", events, want)
+	}
+	wantParts(t, strings.Join(svgTexts(t, "curves.svg"), "|"), "dev chrf", "train", "|1|2|")
+	wantParts(t, attempt(t, command+"--epochs 2 --seed 5", "").messages, "new.checkpoint", "seed")
+}
+
+func TestFineTuningTakesItsSettingsFromTheModel(t *testing.T) {
+	inFolder(t, "more.tsv", "xa\tA X\n")
+	const command = "train --init model --train more.tsv --dev pairs.tsv --model new --force --epochs 1 "
+	for flags, rate := range map[string]string{"": "rate = 0.02", "--preset g2p": "rate = 0.001"} {
+		succeed(t, command+flags, "")
+		wantParts(t, succeed(t, "info --model new", "").out, "units = 16", "7 source and 6 target", rate)
+	}
+}
+
+func TestAModelWithFeaturesReadsThem(t *testing.T) {
+	inFolder(t, "pairs.tsv", "go\twent\tV;PST\ngo\tgoes\tV;3;SG\n")
+	succeed(t, trainTiny+"--preset chars --columns source,target,features", "")
+	wantParts(t, succeed(t, "translate --model new --json", "go\tV;PST\n").out, `"source_tokens":["g","o","[V]","[PST]","</s>"]`)
+	wantParts(t, attempt(t, "translate --model new", "go\n").messages, "line 1", "source,features")
+}
