@@ -7,7 +7,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"log"
 	"math/rand/v2"
@@ -22,18 +21,18 @@ import (
 )
 
 func main() {
-	if err := run(context.Background(), os.Stdout); err != nil {
+	if err := run(context.Background(), log.New(os.Stdout, "", 0)); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, out io.Writer) error {
+func run(ctx context.Context, out *log.Logger) error {
 	random := rand.New(rand.NewPCG(1, 0))
 	var file bytes.Buffer // Store.Save and nn.LoadStore do the same with a path
 	if err := trainAndSave(ctx, random, &file, out); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "saved %d bytes\n", file.Len())
+	out.Printf("saved %d bytes", file.Len())
 	classify, err := load(&file)
 	if err != nil {
 		return err
@@ -46,7 +45,7 @@ func run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	for i, class := range nn.Data[int](result.Leaf()) {
-		fmt.Fprintf(out, "%s: %s\n", classes[class], samples[i].text)
+		out.Printf("%s: %s", classes[class], samples[i].text)
 	}
 
 	reviews := newReviews(random, 500)
@@ -59,7 +58,7 @@ func run(ctx context.Context, out io.Writer) error {
 			right++
 		}
 	}
-	fmt.Fprintf(out, "accuracy on fresh reviews: %.1f%%\n", 100*float64(right)/float64(len(reviews)))
+	out.Printf("accuracy on fresh reviews: %.1f%%", 100*float64(right)/float64(len(reviews)))
 	return nil
 }
 
@@ -79,7 +78,7 @@ func logits(s *nn.Scope, table *lookup.Index[string]) *gorgonia.Node {
 	return nn.Dense(s.In("output"), len(classes), hidden)
 }
 
-func trainAndSave(ctx context.Context, random *rand.Rand, file, out io.Writer) error {
+func trainAndSave(ctx context.Context, random *rand.Rand, file io.Writer, out *log.Logger) error {
 	// Unknown words are hashed to two further ids. Tracking the table saves it with the weights.
 	table, err := lookup.NewIndex(vocabulary(), lookup.IndexOptions{Buckets: 2})
 	if err != nil {
@@ -103,7 +102,7 @@ func trainAndSave(ctx context.Context, random *rand.Rand, file, out io.Writer) e
 			return err
 		}
 		if step%40 == 0 {
-			fmt.Fprintf(out, "step %3d  loss %.4f\n", step, result.Loss)
+			out.Printf("step %3d  loss %.4f", step, result.Loss)
 		}
 	}
 	return store.Write(file)

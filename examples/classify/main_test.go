@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
 	"math"
 	"strings"
 	"testing"
@@ -13,7 +14,7 @@ import (
 
 func TestTheLoadedModelClassifies(t *testing.T) {
 	var out strings.Builder
-	if err := run(context.Background(), &out); err != nil {
+	if err := run(context.Background(), log.New(&out, "", 0)); err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{"positive: the concert was not bad", "negative: the room was lovely but"} {

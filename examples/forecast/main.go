@@ -6,8 +6,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"log"
 	"math"
 	"math/rand/v2"
@@ -24,7 +22,7 @@ import (
 const updates = 600
 
 func main() {
-	if err := run(context.Background(), os.Stdout); err != nil {
+	if err := run(context.Background(), log.New(os.Stdout, "", 0)); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -57,7 +55,7 @@ func forecast(s *nn.Scope) nn.Tree {
 	return nn.Leaf(decode(s, seq2seq.FeedbackHelper{First: nn.Squeeze(latest(s), 1)}))
 }
 
-func run(ctx context.Context, out io.Writer) error {
+func run(ctx context.Context, out *log.Logger) error {
 	random, store := rand.New(rand.NewPCG(1, 0)), nn.NewStore(nn.StoreOptions{Seed: 1})
 	schedule := train.Schedule{Decay: train.DecayCosine, Updates: updates}
 	trainer, err := train.NewTrainer(store, loss, train.Options{Rate: 0.02, Schedule: schedule, ClipNorm: 1})
@@ -72,7 +70,7 @@ func run(ctx context.Context, out io.Writer) error {
 			return err
 		}
 		if update%100 == 0 {
-			fmt.Fprintf(out, "update %3d  loss %.4f\n", update, result.Loss)
+			out.Printf("update %3d  loss %.4f", update, result.Loss)
 		}
 	}
 
@@ -84,20 +82,20 @@ func run(ctx context.Context, out io.Writer) error {
 	}
 	forecasts, truth := nn.Float64s(result.Leaf()), nn.Float64s(waves["future"])
 	draw(out, forecasts[:futureSteps], truth[:futureSteps])
-	fmt.Fprintf(out, "root mean square error: %.3f (always forecasting zero: %.3f)\n",
+	out.Printf("root mean square error: %.3f (always forecasting zero: %.3f)",
 		rootMeanSquareError(forecasts, truth), rootMeanSquareError(make([]float64, len(truth)), truth))
 	return nil
 }
 
 // draw plots one forecast, with time running down the page.
-func draw(out io.Writer, forecast, truth []float64) {
+func draw(out *log.Logger, forecast, truth []float64) {
 	const width = 61
 	column := func(value float64) int { return int(math.Round((min(max(value, -1), 1) + 1) / 2 * (width - 1))) }
-	fmt.Fprintln(out, "\none wave's future (o) and its forecast (*):")
+	out.Println("\none wave's future (o) and its forecast (*):")
 	for t := range forecast {
 		line := []byte(strings.Repeat(" ", width))
 		line[column(truth[t])], line[column(forecast[t])] = 'o', '*'
-		fmt.Fprintf(out, "%+3d |%s|\n", t+1, line)
+		out.Printf("%+3d |%s|", t+1, line)
 	}
 }
 

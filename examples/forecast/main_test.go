@@ -3,13 +3,14 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
 	"strings"
 	"testing"
 )
 
 func TestTheForecastIsFarBetterThanGuessingZero(t *testing.T) {
 	var out strings.Builder
-	if err := run(context.Background(), &out); err != nil {
+	if err := run(context.Background(), log.New(&out, "", 0)); err != nil {
 		t.Fatal(err)
 	}
 	_, last, _ := strings.Cut(out.String(), "root mean square error:")
