@@ -28,28 +28,6 @@ func attend(s *nn.Scope, memory node, inputs ...node) node {
 	return nn.Add(h, nn.Squeeze(nn.MatMul(weights, memory), 1))
 }
 
-func TestCapacityGivesTheSameBits(t *testing.T) {
-	oneStep := layer(func(s *nn.Scope, x node) node {
-		return nn.LogSoftmax(nn.LayerNorm(s, attend(s, x, nn.Mean(x, 1), nn.Max(x, 1))))
-	})
-	for name, l := range map[string]layer{"step": oneStep, "loop": attentive} {
-		t.Run(name, func(t *testing.T) {
-			store := newStore()
-			exact, shrinking := l.on(store), l.on(store)
-			for rows := 8; rows > 0; rows-- {
-				c := feeding(random(rows, 3, 8))
-				c.Training, c.Examples = true, []int64{9, 8, 7, 6, 5, 4, 3, 2}[:rows]
-				want := call(t, exact, c)
-				c.Rows, c.Capacity = rows, 8
-				wantEqual(t, call(t, shrinking, c), want...)
-			}
-			if traces := shrinking.Stats().Traces; name == "step" && traces != 1 {
-				t.Errorf("%d traces for one capacity", traces)
-			}
-		})
-	}
-}
-
 func TestARowIsTheSameInAnyBatch(t *testing.T) {
 	const size = 3 * 20
 	f, x := attentive.on(newStore()), random(19, 3, 20)

@@ -73,6 +73,24 @@ func TestLoopArrayConcatDropsPadding(t *testing.T) {
 	}
 }
 
+func TestATensorArrayMayLiveWithinAStep(t *testing.T) {
+	twice := func(s *nn.Scope, step func(s *nn.Scope, t node) node) node {
+		return nn.Loop{Steps: 2, Step: func(s *nn.Scope, t node, _, _ nn.Tree) nn.Next {
+			return nn.Next{Output: nn.Leaf(step(s, t))}
+		}}.Run(s).Outputs.Leaf()
+	}
+	wantEqual(t, run(t, layer(func(s *nn.Scope, _ node) node {
+		return twice(s, func(s *nn.Scope, outer node) node {
+			return twice(s, func(s *nn.Scope, inner node) node {
+				array := nn.NewTensorArray(s, nn.TensorArrayOptions{Size: 2, Dtype: tensor.Int})
+				array.Write(0, outer)
+				array.Write(1, inner)
+				return array.Stack()
+			})
+		})
+	}).on(newStore()), floats()), 0, 0, 0, 1, 1, 0, 1, 1)
+}
+
 func TestLoopArrayRefusals(t *testing.T) {
 	for want, step := range map[string]func(t, x node, a nn.LoopArray) nn.LoopArray{
 		"index 3 is outside [0, 3)":  func(t, x node, a nn.LoopArray) nn.LoopArray { return a.Write(nn.Shift(t, 2), x) },

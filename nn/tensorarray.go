@@ -56,7 +56,7 @@ func (a *TensorArray) Write(index int, value *gorgonia.Node) {
 		Failf("a TensorArray of %v%v cannot hold %v", o.Dtype, o.ElementShape, t)
 	case a.written[index] != nil:
 		Failf("element %d of a TensorArray is written twice", index)
-	case value.Graph() != nil && value.Graph() != a.scope.graph && op.IsStep(value.Graph()):
+	case op.Depth(value.Graph()) > op.Depth(a.scope.graph):
 		Failf("a TensorArray cannot be written from inside a loop; carry a LoopArray in the loop's state")
 	case !o.Ragged:
 		o.ElementShape = Shape(t.Shape...)

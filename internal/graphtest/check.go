@@ -4,6 +4,7 @@
 package graphtest
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"reflect"
@@ -56,18 +57,20 @@ func (c Case) Check() error {
 }
 
 func (c Case) checkWith(store *nn.Store) error {
-	inputs := c.draw(store.Dtype(), 1)
+	inputs, others := c.draw(store.Dtype(), 1), c.draw(store.Dtype(), 2)
 	ref, err := c.reference(store, inputs)
 	if err != nil {
 		return errors.WithMessage(err, "reference")
 	}
+	layouts := []layout{plain, strided, stored}
 	if store.Dtype() == tensor.Float64 {
 		if err := c.checkReference(store, ref, inputs); err != nil {
 			return err
 		}
+		layouts = []layout{strided} // both precisions share the code that tells layouts apart
 	}
-	for _, l := range []layout{plain, strided, stored} {
-		if err := c.checkExecutor(store, l, ref.results); err != nil {
+	for _, l := range layouts {
+		if err := c.checkExecutor(store, l, inputs, others, ref.results); err != nil {
 			return errors.WithMessagef(err, "executor, %s inputs", l)
 		}
 	}
@@ -148,7 +151,7 @@ func Identical(got, want op.Array) error {
 	if !got.Equal(want.Type) {
 		return errors.Errorf("got %v, want %v", got.Type, want.Type)
 	}
-	if want.IsFloat() && slices.EqualFunc(got.Floats(), want.Floats(), same) {
+	if want.IsFloat() && (bytes.Equal(got.Bytes(), want.Bytes()) || slices.EqualFunc(got.Floats(), want.Floats(), same)) {
 		return nil
 	}
 	a, b := reflect.ValueOf(got.Data), reflect.ValueOf(want.Data)

@@ -63,22 +63,21 @@ func widen(a op.Array) (op.Array, error) {
 }
 
 // checkExecutor compiles the outputs alone and with the gradients, since those plans differ.
-func (c Case) checkExecutor(store *nn.Store, l layout, want results) error {
-	inputs := c.draw(store.Dtype(), 1)
+func (c Case) checkExecutor(store *nn.Store, l layout, inputs, others []op.Array, want results) error {
 	for _, backward := range []bool{false, true} {
 		f := nn.NewFunction(store, func(s *nn.Scope) nn.Tree {
 			in := make(Nodes, len(inputs))
 			for i, a := range inputs {
 				in[i] = l.node(s, inputName(i), a.Type)
 			}
-			t := c.trace(s, in)
 			if !backward {
-				return nn.List(List(t.outputs...), nn.Tree{})
+				return nn.List(List(c.Build(s, in)...), nn.Tree{})
 			}
+			t := c.trace(s, in)
 			return nn.List(List(t.outputs...), List(t.gradients()...))
 		})
 		// A run on other values comes first, and leaves them in any memory that is used again.
-		if _, err := l.run(store, f, c.draw(store.Dtype(), 2), 2); err != nil {
+		if _, err := l.run(store, f, others, 2); err != nil {
 			return errors.WithMessagef(err, "backward %v", backward)
 		}
 		var byThreads [2]results

@@ -22,7 +22,7 @@ var openBodies sync.Map
 
 // OpenBody starts a step graph inside parent. The caller must close it.
 func OpenBody(parent *gorgonia.ExprGraph) *Body {
-	b := &Body{Graph: gorgonia.NewGraph(), parent: parent, depth: depthOf(parent) + 1, inner: map[*Node]*Node{}}
+	b := &Body{Graph: gorgonia.NewGraph(), parent: parent, depth: Depth(parent) + 1, inner: map[*Node]*Node{}}
 	openBodies.Store(b.Graph, b)
 	return b
 }
@@ -36,10 +36,8 @@ func bodyOf(g *gorgonia.ExprGraph) *Body {
 	return b
 }
 
-// IsStep reports whether g is the graph of a step that is being traced.
-func IsStep(g *gorgonia.ExprGraph) bool { return bodyOf(g) != nil }
-
-func depthOf(g *gorgonia.ExprGraph) int {
+// Depth counts the loops around a graph that is being traced.
+func Depth(g *gorgonia.ExprGraph) int {
 	if b := bodyOf(g); b != nil {
 		return b.depth
 	}
@@ -52,7 +50,7 @@ func innermostGraph(nodes []*Node) *gorgonia.ExprGraph {
 		if n == nil {
 			Failf("a node is nil")
 		}
-		if g := n.Graph(); g != graph && g != nil && (graph == nil || depthOf(g) > depthOf(graph)) {
+		if g := n.Graph(); g != graph && g != nil && (graph == nil || Depth(g) > Depth(graph)) {
 			graph = g
 		}
 	}

@@ -61,13 +61,6 @@ func elementwise(c graphCase, f func(x, y float64) float64) graphCase {
 	return c
 }
 
-func truth(holds bool) float64 {
-	if holds {
-		return 1
-	}
-	return 0
-}
-
 func TestUnary(t *testing.T) {
 	for u, f := range map[op.Unary]func(float64) float64{
 		op.Neg: func(x float64) float64 { return -x }, op.Abs: math.Abs, op.Sqrt: math.Sqrt,

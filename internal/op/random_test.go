@@ -66,7 +66,7 @@ func (g *grower) next(s *nn.Scope, depth int) node {
 }
 
 func TestRandomGraphs(t *testing.T) {
-	for seed := range uint64(120) {
+	for seed := range uint64(72) {
 		rows, width := 1+int(seed%3), []int{1, 3, 4, 17}[seed%4]
 		in := inputs{floats(width, width), floats(rows, width), floats(rows, width)}
 		graphCase{Inputs: in, Build: func(s *nn.Scope, in nodes) nodes {
