@@ -1,12 +1,9 @@
 package nn
 
 import (
-	"encoding/binary"
 	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/gorgoseq/gorgoseq/internal/op"
 )
 
 // maxPlans bounds a function's cache. An epoch of a typical corpus has a few hundred batch shapes.
@@ -82,38 +79,4 @@ func (c *planCache) stats() Stats {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return Stats{Traces: c.traces, Fallbacks: slices.Clone(c.fallbacks)}
-}
-
-// key encodes the inputs' structure and traced types, and the store's generation.
-func (in inputs) key(generation uint64) string {
-	key := binary.AppendUvarint(make([]byte, 0, 256), generation)
-	if in.training {
-		key = append(key, 1)
-	} else {
-		key = append(key, 0)
-	}
-	key = appendInts(key, in.capacity, in.tracedType(KindRows, keyType.Shaped(in.examples)).Lead())
-	return string(in.appendNest(key, in.arrays))
-}
-
-func (in inputs) appendNest(key []byte, n Nest[op.Array]) []byte {
-	if n.isLeaf {
-		t := in.tracedType(n.kind, n.leaf.Type)
-		return appendInts(appendInts(key, 0, int(n.kind), int(t.Dtype.Kind()), t.Rank()), t.Shape...)
-	}
-	key = appendInts(key, 1, len(n.children), len(n.names))
-	for _, name := range n.names {
-		key = append(appendInts(key, len(name)), name...)
-	}
-	for _, child := range n.children {
-		key = in.appendNest(key, child)
-	}
-	return key
-}
-
-func appendInts(key []byte, values ...int) []byte {
-	for _, v := range values {
-		key = binary.AppendUvarint(key, uint64(v))
-	}
-	return key
 }

@@ -79,24 +79,31 @@ func (f *Function) Call(ctx context.Context, call Call) (result Values, err erro
 		return Values{}, err
 	}
 	// The plan may be older than a placeholder, or traced for more rows than are fed.
-	for i, fed := range in.arrays.children {
+	for i, fed := range in.feeds.children {
 		if fed.isLeaf {
-			f.store.checkFeed(in.arrays.names[i], fed.leaf.Type)
+			f.store.checkFeed(in.feeds.names[i], op.DenseType(fed.leaf))
 		}
 	}
-	run := exec.Call{Rows: call.Rows, Threads: call.Threads}
-	run.Inputs = append(in.arrays.Leaves(), op.ArrayOf([]int64{noiseKey(f.store, call.Update)}))
-	if len(call.Examples) > 0 {
-		run.Inputs = append(run.Inputs, op.ArrayOf(call.Examples, len(call.Examples)))
+	into := call.Into.Leaves()
+	for i, t := range into {
+		if into[i], err = op.Plain(t); err != nil {
+			return Values{}, errors.Wrap(err, "Into")
+		}
 	}
-	for _, t := range call.Into.Leaves() {
-		run.Into = append(run.Into, array(t))
+	if c.isNoisy {
+		in.tensors = append(in.tensors, NewTensor([]int64{noiseKey(f.store, call.Update)}))
+		if len(call.Examples) > 0 {
+			in.tensors = append(in.tensors, NewTensor(call.Examples, len(call.Examples)))
+		}
 	}
-	arrays, err := c.plan.Run(ctx, run)
+	tensors, err := c.plan.Run(ctx, exec.Call{Inputs: in.tensors, Into: into, Rows: call.Rows, Threads: call.Threads})
 	if err != nil {
 		return Values{}, err
 	}
-	return Map(refill(c.outputs, arrays), func(_ Kind, a op.Array) *tensor.Dense { return a.Dense() }), nil
+	if slices.Equal(tensors, into) && sameStructure(c.outputs, call.Into) {
+		return call.Into, nil
+	}
+	return refill(c.outputs, tensors), nil
 }
 
 // Stats says what a function has compiled.
@@ -115,6 +122,7 @@ func (f *Function) Stats() Stats { return f.cache.stats() }
 type compiled struct {
 	plan    *exec.Plan
 	outputs Nest[struct{}]
+	isNoisy bool // the plan's last inputs are the noise key and the examples
 }
 
 func (f *Function) compiledFor(in inputs) (compiled, error) {
@@ -131,79 +139,23 @@ func (f *Function) compile(in inputs) (c compiled, err error) {
 	t := newTrace(f.store, gorgonia.NewGraph(), in.training)
 	err = t.run(func(s *Scope) {
 		graph := exec.Graph{Capacity: in.capacity, Parameters: t.parameters}
-		input := func(typ op.Type, live bool) *gorgonia.Node {
-			n := op.Input(t.graph, "input", typ)
-			graph.Inputs, graph.Live = append(graph.Inputs, n), append(graph.Live, live)
+		input := func(kind Kind, fed op.Type) *gorgonia.Node {
+			n := op.Input(t.graph, "input", in.tracedType(kind, fed))
+			graph.Inputs, graph.Live = append(graph.Inputs, n), append(graph.Live, in.isLive(kind, fed))
 			return n
 		}
-		t.inputs = Map(in.arrays, func(kind Kind, a op.Array) *gorgonia.Node {
-			return input(in.tracedType(kind, a.Type), in.isLive(kind, a.Type))
-		})
-		t.noiseKey = input(keyType, false)
+		t.inputs = Map(in.feeds, func(kind Kind, fed *tensor.Dense) *gorgonia.Node { return input(kind, op.DenseType(fed)) })
+		t.noiseKey = input(KindShared, keyType)
 		if in.examples > 0 {
-			examples := keyType.Shaped(in.examples)
-			t.examples = input(in.tracedType(KindRows, examples), in.isLive(KindRows, examples))
+			t.examples = input(KindRows, keyType.Shaped(in.examples))
 		}
 		outputs := s.CaptureTree(f.build(s))
 		t.lastPath = "" // what the compiler refuses may be anywhere
+		if !t.isNoisy {
+			graph.Inputs = graph.Inputs[:len(in.tensors)]
+		}
 		graph.Outputs = outputs.Leaves()
-		c = compiled{exec.Compile(graph), Map(outputs, func(Kind, *gorgonia.Node) struct{} { return struct{}{} })}
+		c = compiled{exec.Compile(graph), Map(outputs, func(Kind, *gorgonia.Node) struct{} { return struct{}{} }), t.isNoisy}
 	})
 	return c, err
-}
-
-func readInputs(call Call) (inputs, error) {
-	fields := make(map[string]Nest[op.Array], len(call.Feed)+len(call.Trees))
-	var failure error
-	read := func(name string, values Values) {
-		if _, twice := fields[name]; twice {
-			failure = errors.Errorf("%q is fed twice", name)
-		}
-		fields[name] = Map(values, func(_ Kind, t *tensor.Dense) op.Array {
-			a, err := op.FromValue(t)
-			if err != nil {
-				failure = errors.Wrapf(err, "feed %q", name)
-			}
-			return a
-		})
-	}
-	for name, t := range call.Feed {
-		read(name, Leaf(t))
-	}
-	for name, values := range call.Trees {
-		read(name, values)
-	}
-	return inputs{arrays: Fields(fields), training: call.Training, examples: len(call.Examples)}, failure
-}
-
-// inputs is all that decides which plan a call needs.
-type inputs struct {
-	arrays         Nest[op.Array]
-	training       bool
-	examples       int
-	rows, capacity int // zero for exact shapes
-}
-
-// withCapacity asks for a plan with live rows, if the inputs allow one.
-func (in inputs) withCapacity(rows, capacity int) inputs {
-	fits := rows > 0 && rows <= capacity && in.examples%rows == 0
-	in.arrays.each(func(kind Kind, a op.Array) {
-		fits = fits && kind != KindHistory && (kind == KindShared || a.Rank() == 0 || a.Lead()%rows == 0)
-	})
-	if fits {
-		in.rows, in.capacity = rows, capacity
-	}
-	return in
-}
-
-func (in inputs) isLive(kind Kind, t op.Type) bool {
-	return in.capacity > 0 && kind == KindRows && t.Rank() > 0
-}
-
-func (in inputs) tracedType(kind Kind, t op.Type) op.Type {
-	if in.isLive(kind, t) {
-		t.Shape = slices.Clone(t.Shape)
-		t.Shape[0] = t.Shape[0] / in.rows * in.capacity
-	}
-	return t
 }

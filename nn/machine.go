@@ -17,7 +17,7 @@ import (
 type Machine struct {
 	graph   exec.Graph
 	plan    *exec.Plan
-	results []op.Array
+	results []*tensor.Dense
 }
 
 var _ gorgonia.VM = (*Machine)(nil)
@@ -61,7 +61,7 @@ func (m *Machine) RunAll() (err error) {
 		if want := op.TypeOf(n); a.Dtype != want.Dtype || a.Size() != want.Size() {
 			return errors.Errorf("input %q is %v, but is bound to %v", n.Name(), want, a.Type)
 		}
-		call.Inputs = append(call.Inputs, a)
+		call.Inputs = append(call.Inputs, a.Dense())
 	}
 	m.results, err = m.plan.Run(context.Background(), call)
 	return err
@@ -73,7 +73,7 @@ func (m *Machine) Value(output *gorgonia.Node) (*tensor.Dense, error) {
 	if i < 0 || m.results == nil {
 		return nil, errors.New("the node is not an output of a run that succeeded")
 	}
-	return m.results[i].Dense(), nil
+	return m.results[i], nil
 }
 
 // Reset forgets the last run.

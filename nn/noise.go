@@ -25,6 +25,7 @@ func (s *Scope) Steady() *Scope {
 
 func (s *Scope) noise(distribution op.Distribution, rate float64, shape []int) *gorgonia.Node {
 	t, steps := s.trace, s.steps
+	t.isNoisy = true
 	salt := hashPath(s.path)
 	if s.steady {
 		steps = steps[:max(len(steps)-1, 0)]

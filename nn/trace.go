@@ -21,6 +21,7 @@ type trace struct {
 	inputs   Tree
 	// noiseKey and examples decide the noise; examples is nil if the rows have no ids.
 	noiseKey, examples *gorgonia.Node
+	isNoisy            bool // some node reads them
 	// attached is set for a caller's own graph, whose inputs must have their values bound.
 	attached bool
 

@@ -154,9 +154,21 @@ func (n Nest[T]) label(i int) string {
 
 // Leaves lists the values in the order of [Nest.All].
 func (n Nest[T]) Leaves() []T {
-	var leaves []T
+	leaves := make([]T, 0, n.size())
 	n.each(func(_ Kind, value T) { leaves = append(leaves, value) })
 	return leaves
+}
+
+// size counts the leaves.
+func (n Nest[T]) size() int {
+	if n.isLeaf {
+		return 1
+	}
+	size := 0
+	for _, child := range n.children {
+		size += child.size()
+	}
+	return size
 }
 
 func (n Nest[T]) each(visit func(Kind, T)) {

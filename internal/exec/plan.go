@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"unsafe"
 
 	"github.com/gorgoseq/gorgoseq/internal/op"
 	"gorgonia.org/tensor"
@@ -29,10 +30,10 @@ type Graph struct {
 
 // Call is one run of a plan.
 type Call struct {
-	// Inputs have the types of the graph's inputs, but for live rows.
-	Inputs []op.Array
-	// Into offers memory for the outputs.
-	Into []op.Array
+	// Inputs are plain, as [op.Plain] has it, and have the types of the graph's inputs, but for live rows.
+	Inputs []*tensor.Dense
+	// Into offers plain tensors for the outputs.
+	Into []*tensor.Dense
 	// Rows is how many of the graph's Capacity are live.
 	Rows int
 	// Threads limits the cores used. Zero means all.
@@ -100,7 +101,7 @@ func Compile(g Graph) *Plan {
 func (p *Plan) Fallbacks() []string { return slices.Clone(p.fallbacks) }
 
 // Run computes the outputs. It checks the context at each step of a loop.
-func (p *Plan) Run(ctx context.Context, call Call) (results []op.Array, err error) {
+func (p *Plan) Run(ctx context.Context, call Call) (results []*tensor.Dense, err error) {
 	defer op.Catch(&err)
 	f := borrowFrame(p.arenaSize)
 	defer f.release()
@@ -113,39 +114,48 @@ func (p *Plan) Run(ctx context.Context, call Call) (results []op.Array, err erro
 	f.slots = append(f.slots[:0], p.slots...)
 	f.slots[arenaSlot] = f.arena
 	for i, slot := range p.inputs {
-		f.slots[slot] = f.encode(call.Inputs[i])
+		if in := call.Inputs[i]; in.Dtype() == tensor.String {
+			f.slots[slot] = f.encode(op.ArrayOf(in.Strings(), len(in.Strings())))
+		} else {
+			f.slots[slot] = in.Raw
+		}
 	}
-	arrays := make([]op.Array, len(p.outputs))
+	tensors := make([]*tensor.Dense, len(p.outputs))
+	copy(tensors, call.Into)
 	for i, out := range p.outputs {
-		arrays[i] = out.allocate(f, call.Into[min(i, len(call.Into)):])
+		tensors[i] = reuse(tensors[i], out.heldAs(f))
+		f.slots[out.slot] = tensors[i].Raw
 	}
 	for _, run := range p.code {
 		run(f)
 	}
 	for i, out := range p.outputs {
 		if out.Dtype == tensor.String {
-			arrays[i] = f.decode(arrays[i].Type, f.slots[out.slot])
+			tensors[i] = f.decode(out.Shaped(tensors[i].Shape()...), tensors[i].Raw).Dense()
 		}
 	}
-	return arrays, nil
+	return tensors, nil
 }
 
-// allocate points the output's slot at the first of the offers, if that fits, or at new memory.
-func (o output) allocate(f *frame, offers []op.Array) op.Array {
-	a := op.Array{Type: o.Type}
-	if o.live {
-		a.Shape = slices.Clone(o.Shape)
-		a.Shape[0] = f.itemsOf(o.Lead(), true)
+// heldAs is the type of the memory that the instructions write an output to.
+func (o output) heldAs(f *frame) op.Type {
+	t := o.Type
+	if rows := f.itemsOf(o.Lead(), o.live); rows != o.Lead() {
+		t.Shape = append([]int{rows}, o.Shape[1:]...)
 	}
-	switch {
-	case o.Dtype == tensor.String:
-		f.slots[o.slot] = op.NewArray(op.Type{Dtype: tensor.Int64, Shape: a.Shape}).Bytes()
-		return a
-	case len(offers) > 0 && offers[0].Dtype == a.Dtype && offers[0].Size() >= a.Size():
-		a.Data = reflect.ValueOf(offers[0].Data).Slice(0, a.Size()).Interface()
-	default:
-		a = op.NewArray(a.Type)
+	if t.Dtype == tensor.String {
+		t.Dtype = tensor.Int64
 	}
-	f.slots[o.slot] = a.Bytes()
-	return a
+	return t
+}
+
+// reuse returns a tensor of the type t, in the memory of the offer if that fits.
+func reuse(offer *tensor.Dense, t op.Type) *tensor.Dense {
+	if offer != nil && op.DenseType(offer).Equal(t) {
+		return offer
+	}
+	if offer == nil || offer.Dtype() != t.Dtype || op.DenseType(offer).Size() < max(t.Size(), 1) {
+		return op.NewArray(t).Dense()
+	}
+	return op.Array{Type: t, Data: reflect.SliceAt(t.Dtype.Type, unsafe.Pointer(&offer.Raw[0]), t.Size()).Interface()}.Dense()
 }

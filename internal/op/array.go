@@ -44,12 +44,15 @@ func FromValue(v gorgonia.Value) (Array, error) {
 }
 
 func fromDense(d *tensor.Dense) (Array, error) {
-	t := Type{d.Dtype(), d.Shape()}
+	t := DenseType(d)
 	if t.Size() == 0 {
 		return NewArray(t), nil
 	}
 	if len(d.Raw) < t.Size()*int(t.Dtype.Size()) {
 		return Array{}, errors.Errorf("a tensor of %v has too little data", t)
+	}
+	if data := commonData(d, t.Size()); data != nil && IsRowMajor(d) {
+		return Array{t, data}, nil
 	}
 	stored := reflect.SliceAt(t.Dtype.Type, unsafe.Pointer(&d.Raw[0]), len(d.Raw)/int(t.Dtype.Size()))
 	if IsRowMajor(d) {
@@ -66,6 +69,32 @@ func fromDense(d *tensor.Dense) (Array, error) {
 	}
 	return a, nil
 }
+
+// commonData views the usual dtypes without reflection, which would show in a decoder's step.
+func commonData(d *tensor.Dense, size int) any {
+	switch d.Dtype().Kind() {
+	case reflect.Float32:
+		return d.Float32s()[:size]
+	case reflect.Int:
+		return d.Ints()[:size]
+	}
+	return nil
+}
+
+// Plain returns a tensor whose raw bytes are its elements in order: d itself, unless it is a strided view.
+func Plain(d *tensor.Dense) (*tensor.Dense, error) {
+	if d != nil && d.Dtype().Type != nil && len(d.Raw) >= DenseType(d).Size()*int(d.Dtype().Size()) && IsRowMajor(d) {
+		return d, nil
+	}
+	a, err := FromValue(d)
+	if err != nil {
+		return nil, err
+	}
+	return a.Dense(), nil
+}
+
+// DenseType returns a tensor's type, which shares its shape.
+func DenseType(d *tensor.Dense) Type { return Type{d.Dtype(), d.Shape()} }
 
 // IsRowMajor reports whether a tensor's elements lie in order with no gaps.
 func IsRowMajor(d *tensor.Dense) bool {
