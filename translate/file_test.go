@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -90,6 +91,28 @@ func TestWrongMetadataIsRefusedWithoutALargeAllocation(t *testing.T) {
 	}
 }
 
+func TestNoNumberInTheMetadataCausesAPanic(t *testing.T) {
+	description := must(nn.LoadStore(modelPath))(t).Metadata(metadataKeys[0])
+	used, _, _ := strings.Cut(description, `"settings"`)
+	for _, at := range regexp.MustCompile(`[0-9.]+`).FindAllStringIndex(used, -1) {
+		for _, number := range []string{"0", "-1", "3", "0.5", "1e308", "9223372036854775807"} {
+			changed := description[:at[0]] + number + description[at[1]:]
+			refusedOrWorks(t, rewritten(t, func(i int, metadata string) string { return []string{changed, metadata, metadata}[i] }))
+		}
+	}
+}
+
+func refusedOrWorks(t *testing.T, file []byte) {
+	model, err := translate.Read(bytes.NewReader(file))
+	if err != nil {
+		return
+	}
+	results, err := model.Translate(t.Context(), []string{"abé", ""}, translate.Options{Beam: 2, Alignments: true})
+	if err != nil || len(results) != 2 || model.Info().Parameters == 0 {
+		t.Errorf("a model that was accepted gives %v, %v", results, err)
+	}
+}
+
 func TestDamagedFilesAreRefusedByName(t *testing.T) {
 	good := must(os.ReadFile(modelPath))(t)
 	flipped := bytes.Clone(good)
@@ -113,14 +136,6 @@ func FuzzMetadata(f *testing.F) {
 	store := must(nn.LoadStore(modelPath))(f)
 	f.Add(store.Metadata(metadataKeys[0]), store.Metadata(metadataKeys[1]), store.Metadata(metadataKeys[2]))
 	f.Fuzz(func(t *testing.T, description, source, target string) {
-		file := rewritten(t, func(i int, _ string) string { return []string{description, source, target}[i] })
-		model, err := translate.Read(bytes.NewReader(file))
-		if err != nil {
-			return
-		}
-		results, err := model.Translate(t.Context(), []string{"abé", ""}, translate.Options{Beam: 2, MaxLength: 3, Alignments: true})
-		if err != nil || len(results) != 2 || model.Info().Parameters == 0 {
-			t.Errorf("a model that was accepted gives %v, %v", results, err)
-		}
+		refusedOrWorks(t, rewritten(t, func(i int, _ string) string { return []string{description, source, target}[i] }))
 	})
 }

@@ -73,7 +73,7 @@ func CheckpointPath(model string) string { return model + ".checkpoint" }
 // is not finite, the file at [TrainOptions.Path] still holds the best model so far.
 func Train(ctx context.Context, settings Settings, pairs, dev *text.Corpus, options TrainOptions) (*Model, error) {
 	r, err := newRun(settings, pairs, dev, options)
-	if err == nil && options.Group.Rank() == 0 {
+	if err = cmp.Or(err, errors.WithStack(ctx.Err())); err == nil && options.Group.Rank() == 0 {
 		err = r.begin()
 	}
 	if err = options.Group.Finish(err); err != nil {

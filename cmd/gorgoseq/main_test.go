@@ -12,7 +12,7 @@ import (
 
 func TestBadInputGetsOneLineAndLosesNothing(t *testing.T) {
 	inFolder(t,
-		"two", "a\nb\n", "three", "A\nB\nC\n", "one", "A\n", "empty", "",
+		"two", "a\nb\n", "three", "A\nB\nC\n", "one", "A\n", "empty", "", "quoted", "\"a\"\n\"b\"\n",
 		"commas.csv", "a,A\nb,B\n", "uneven.tsv", "a\tA\nb\tB\tC\n", "latin1.tsv", "a\tA\n\xe9\tE\n",
 		"unknown.toml", "epocs = 3\n", "syntax.toml", "epochs = 3\ncell = gru\n", "type.toml", "epochs = 'many'\n",
 		"table.toml", "[units]\na = 1\n", "twice.toml", "batch-size = 1\nbatch_size = 2\n", "half.toml", "epochs = 2.5\n",
@@ -70,6 +70,7 @@ func TestBadInputGetsOneLineAndLosesNothing(t *testing.T) {
 		"translate --model model --plot map.png":         {"map.png", ".svg"},
 
 		"score --metric bleu --ref one three":            {"three has 3", "one has 1"},
+		"score --metric exact --ref quoted two":          {"quoted", "in quotes"},
 		"score --metric rouge --ref one one":             {"rouge"},
 		"score --metric bleu --ref missing one":          {"missing"},
 		"score --metric bleu --ref two latin1.tsv":       {"latin1.tsv: line 2"},
@@ -86,7 +87,7 @@ func TestBadInputGetsOneLineAndLosesNothing(t *testing.T) {
 		}
 		wantParts(t, o.messages, parts...)
 	}
-	if entries, _ := os.ReadDir("."); len(entries) != 16 || read(t, "model") != model || read(t, "pairs.tsv") != tenPairs {
+	if entries, _ := os.ReadDir("."); len(entries) != 17 || read(t, "model") != model || read(t, "pairs.tsv") != tenPairs {
 		t.Errorf("files were made or changed: %v", entries)
 	}
 }

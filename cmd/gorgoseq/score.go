@@ -39,7 +39,10 @@ func (s *scoreCommand) Run(c console) error {
 			return errors.Errorf("the line counts differ: %s has %d and %s has %d",
 				name, len(hypotheses), s.Reference[i], len(lines))
 		}
-		if isTable(lines) && !isTable(hypotheses) {
+		if len(lines) > 1 && allAre(lines, isQuoted) && !slices.ContainsFunc(hypotheses, isQuoted) {
+			return errors.Errorf("%s has every reference in quotes, and no hypothesis is: export it without quoting", s.Reference[i])
+		}
+		if allAre(lines, hasTab) && !slices.ContainsFunc(hypotheses, hasTab) {
 			return errors.Errorf("%s has a tab in every line: name its columns, as in --columns source,target", s.Reference[i])
 		}
 	}
@@ -86,14 +89,11 @@ func readHypotheses(c console, path string) (lines []string, name string, err er
 	return lines, name, err
 }
 
-// isTable reports whether every line that is not blank has a tab, and there is such a line.
-func isTable(lines []string) bool {
-	found := false
-	for _, line := range lines {
-		if line != "" && !strings.Contains(line, "\t") {
-			return false
-		}
-		found = found || line != ""
-	}
-	return found
+// allAre reports whether every line that is not blank has a property, and there is such a line.
+func allAre(lines []string, has func(string) bool) bool {
+	return slices.ContainsFunc(lines, has) && !slices.ContainsFunc(lines, func(line string) bool { return line != "" && !has(line) })
 }
+
+func hasTab(line string) bool { return strings.Contains(line, "\t") }
+
+func isQuoted(line string) bool { return len(line) > 1 && line[0] == '"' && line[len(line)-1] == '"' }

@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"log"
 	"math/rand/v2"
 	"os"
@@ -19,12 +18,12 @@ import (
 type lesson struct{ pairs, heldOut, epochs int }
 
 func main() {
-	if err := run(context.Background(), os.Stdout, lesson{pairs: 8000, heldOut: 2000, epochs: 3}); err != nil {
+	if err := run(context.Background(), log.New(os.Stdout, "", 0), lesson{pairs: 8000, heldOut: 2000, epochs: 3}); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, out io.Writer, l lesson) error {
+func run(ctx context.Context, out *log.Logger, l lesson) error {
 	// 1. Data. A corpus can be built in memory, as here, or read with text.ReadTSV.
 	// No number is in both sets, so the held-out ones can only be got right by rule.
 	numbers := distinctNumbers(l.heldOut + l.pairs)
@@ -43,12 +42,12 @@ func run(ctx context.Context, out io.Writer, l lesson) error {
 		Units: 96, Embedding: 32,
 		Epochs: l.epochs, BatchSize: 32, Rate: 0.01, Warmup: 50, Decay: "linear", ClipNorm: 1,
 	}
-	fmt.Fprintf(out, "Training on %d numbers from 0 to 999,999.\n", pairs.Len())
+	out.Printf("Training on %d numbers from 0 to 999,999.\n", pairs.Len())
 	model, err := translate.Train(ctx, settings, &pairs, nil, translate.TrainOptions{
 		OnEpoch: func(r translate.EpochReport) error {
 			latest := r.Epochs[len(r.Epochs)-1]
-			_, err := fmt.Fprintf(out, "epoch %d: loss %.4f, %.1f s\n", latest.Number, latest.TrainLoss, r.Seconds)
-			return err
+			out.Printf("epoch %d: loss %.4f, %.1f s\n", latest.Number, latest.TrainLoss, r.Seconds)
+			return nil
 		},
 	})
 	if err != nil {
@@ -60,15 +59,15 @@ func run(ctx context.Context, out io.Writer, l lesson) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(out, "\nNumbers that it has not seen:")
+	out.Println("\nNumbers that it has not seen:")
 	longest := results[0]
 	for _, r := range results {
-		fmt.Fprintf(out, "  %s\n    %s\n", r.Input.Text, r.Text())
+		out.Printf("  %s\n    %s\n", r.Input.Text, r.Text())
 		if len(r.SourceTokens) > len(longest.SourceTokens) {
 			longest = r
 		}
 	}
-	fmt.Fprintf(out, "\nWhere it looked for each word:\n%s\n", attentionMap(longest))
+	out.Printf("\nWhere it looked for each word:\n%s\n", attentionMap(longest))
 
 	// 4. Scoring: the whole output must be right.
 	greedy, err := accuracy(ctx, model, heldOut, 1)
@@ -79,9 +78,9 @@ func run(ctx context.Context, out io.Writer, l lesson) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "On %d held-out numbers, greedy: %.2f%%, beam 5: %.2f%%\n", len(heldOut), greedy, beam)
-	_, err = fmt.Fprintf(out, "held-out accuracy: %.2f%%\n", beam)
-	return err
+	out.Printf("On %d held-out numbers, greedy: %.2f%%, beam 5: %.2f%%\n", len(heldOut), greedy, beam)
+	out.Printf("held-out accuracy: %.2f%%\n", beam)
+	return nil
 }
 
 // distinctNumbers draws numbers below a million. Digits are often zero, or else round and short

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,7 +40,7 @@ func TestNumbersAreDistinctAndInRange(t *testing.T) {
 
 func TestShortRun(t *testing.T) {
 	var out strings.Builder
-	if err := run(t.Context(), &out, lesson{pairs: 320, heldOut: 20, epochs: 3}); err != nil {
+	if err := run(t.Context(), log.New(&out, "", 0), lesson{pairs: 320, heldOut: 20, epochs: 3}); err != nil {
 		t.Fatal(err)
 	}
 	if !regexp.MustCompile(`\nheld-out accuracy: [0-9.]+%\n$`).MatchString(out.String()) {
