@@ -12,10 +12,12 @@ func quick(task string) settings {
 func TestTasksRunOnKernels(t *testing.T) {
 	quantized := quick("latency")
 	quantized.int8 = true
+	stock := quick("train")
+	stock.cell = "stocklstm"
 	for _, c := range []struct {
 		settings
 		flops int // as the peer reports them
-	}{{quick("train"), 6813696}, {quick("greedy"), 2271232}, {quick("beam"), 8088371}, {quantized, 2271232}} {
+	}{{quick("train"), 6813696}, {quick("greedy"), 2271232}, {quick("beam"), 8088371}, {quantized, 2271232}, {stock, 6813696}} {
 		w, err := newWorkload(t.Context(), c.settings)
 		if err == nil {
 			err = w.call(t.Context())

@@ -21,6 +21,8 @@ type settings struct {
 	threads                         int
 	seconds                         float64
 	int8                            bool
+	override                        size // dimensions that replace the named size's, where they are set
+	callers, shapes                 int
 }
 
 func main() {
@@ -32,6 +34,11 @@ func main() {
 	flag.IntVar(&s.threads, "threads", runtime.GOMAXPROCS(0), "cores to use")
 	flag.Float64Var(&s.seconds, "seconds", 10, "how long to measure, after a warm-up")
 	flag.BoolVar(&s.int8, "int8", false, "decode with int8 weights")
+	flag.IntVar(&s.override.steps, "length", 0, "tokens in a sentence, if not the size's")
+	flag.IntVar(&s.override.batch, "batch", 0, "sentences in a call, if not the task's")
+	flag.IntVar(&s.override.vocabulary, "vocabulary", 0, "tokens on each side, if not the size's")
+	flag.IntVar(&s.callers, "callers", 0, "decode from this many goroutines on one model, using every core, and report the total rate")
+	flag.IntVar(&s.shapes, "shapes", 0, "first run this many smaller input shapes, to see what they cost in memory")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	flag.Parse()
 
@@ -48,7 +55,9 @@ func run(s settings, profile string) error {
 	if s.threads < 1 {
 		return errors.Errorf("--threads must be at least 1, not %d", s.threads)
 	}
-	runtime.GOMAXPROCS(s.threads) // so that the garbage collector gets no core of its own
+	if s.callers == 0 {
+		runtime.GOMAXPROCS(s.threads) // so that the garbage collector gets no core of its own
+	}
 	if profile != "" {
 		file, err := os.Create(profile)
 		if err != nil {

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -33,10 +35,17 @@ func benchmark(ctx context.Context, s settings) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
+	if err := w.runShapes(ctx, s.shapes); err != nil {
+		return report{}, err
+	}
 	if _, err := repeat(ctx, w.call, min(1, s.seconds/4)); err != nil { // the warm-up
 		return report{}, err
 	}
-	times, err := repeat(ctx, w.call, s.seconds)
+	measure := repeat
+	if s.callers > 0 {
+		measure = w.repeatTogether
+	}
+	times, err := measure(ctx, w.call, s.seconds)
 	if err != nil {
 		return report{}, err
 	}
@@ -55,6 +64,17 @@ func repeat(ctx context.Context, call func(context.Context) error, seconds float
 	}
 	slices.Sort(times)
 	return times, nil
+}
+
+// repeatTogether is repeat from several goroutines. Its one result is the time that passed per call.
+func (w *workload) repeatTogether(ctx context.Context, call func(context.Context) error, seconds float64) ([]float64, error) {
+	var callers sync.WaitGroup
+	times, failures, begun := make([][]float64, w.callers), make([]error, w.callers), time.Now()
+	for i := range w.callers {
+		callers.Go(func() { times[i], failures[i] = repeat(ctx, call, seconds) })
+	}
+	callers.Wait()
+	return []float64{time.Since(begun).Seconds() / float64(len(slices.Concat(times...)))}, cmp.Or(failures...)
 }
 
 func (w *workload) report(times []float64) report {

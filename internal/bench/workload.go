@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
+	"strings"
 
 	"github.com/gorgoseq/gorgoseq/attention"
 	"github.com/gorgoseq/gorgoseq/nn"
@@ -39,11 +41,10 @@ type workload struct {
 	size
 	width int
 
-	model  seq2seq.Model
-	store  *nn.Store
-	random *rand.Rand
+	model seq2seq.Model
+	store *nn.Store
 
-	call  func(context.Context) error
+	run   func(ctx context.Context, batch, steps int) error
 	stats func() nn.Stats
 }
 
@@ -52,14 +53,9 @@ func newWorkload(ctx context.Context, s settings) (*workload, error) {
 	if !ok {
 		return nil, errors.Errorf("unknown size %q; use mt or g2p", s.sizeName)
 	}
-	w := &workload{settings: s, size: dimensions, width: 1, store: nn.NewStore(nn.StoreOptions{}), random: rand.New(rand.NewPCG(1, 2))}
-	if err := w.chooseModel(); err != nil {
-		return nil, err
-	}
+	w := &workload{settings: s, size: dimensions, width: 1, store: nn.NewStore(nn.StoreOptions{})}
 	switch s.task {
-	case "train":
-		return w, w.prepareTraining()
-	case "greedy":
+	case "train", "greedy":
 	case "beam":
 		w.batch, w.width = beamBatch, beamWidth
 	case "latency":
@@ -67,7 +63,34 @@ func newWorkload(ctx context.Context, s settings) (*workload, error) {
 	default:
 		return nil, errors.Errorf("unknown task %q; use train, greedy, beam or latency", s.task)
 	}
+	w.batch, w.steps = cmp.Or(s.override.batch, w.batch), cmp.Or(s.override.steps, w.steps)
+	w.vocabulary = cmp.Or(s.override.vocabulary, w.vocabulary)
+	if w.batch < 1 || w.steps < 1 || w.vocabulary <= reservedIDs {
+		return nil, errors.Errorf("the batch and the length must be positive, and the vocabulary above %d", reservedIDs)
+	}
+	if err := w.chooseModel(); err != nil {
+		return nil, err
+	}
+	if s.task == "train" {
+		return w, w.prepareTraining()
+	}
 	return w, w.prepareSearch(ctx)
+}
+
+// call does the task once, at its full size.
+func (w *workload) call(ctx context.Context) error { return w.run(ctx, w.batch, w.steps) }
+
+// runShapes does the task at so many different shapes, none above its full size.
+func (w *workload) runShapes(ctx context.Context, shapes int) error {
+	if shapes < 0 || shapes > w.batch*w.steps {
+		return errors.Errorf("--shapes must be from 0 to the batch times the length, %d", w.batch*w.steps)
+	}
+	for _, i := range rand.Perm(w.batch * w.steps)[:shapes] {
+		if err := w.run(ctx, 1+i%w.batch, 1+i/w.batch); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *workload) chooseModel() (err error) {
@@ -88,25 +111,25 @@ func (w *workload) chooseModel() (err error) {
 func (w *workload) randomIDs(n int) []int {
 	ids := make([]int, n)
 	for i := range ids {
-		ids[i] = reservedIDs + w.random.IntN(w.vocabulary-reservedIDs)
+		ids[i] = reservedIDs + rand.IntN(w.vocabulary-reservedIDs)
 	}
 	return ids
 }
 
 func (w *workload) prepareTraining() error {
-	if w.int8 {
-		return errors.New("--int8 is for decoding, not for training")
+	if w.int8 || w.callers != 0 {
+		return errors.New("--int8 and --callers are for decoding, not for training")
 	}
 	trainer, err := train.NewTrainer(w.store, w.model.Loss, train.Options{ClipNorm: 1, Threads: w.threads})
 	if err != nil {
 		return err
 	}
 	w.stats = trainer.Stats
-	w.call = func(ctx context.Context) error {
-		pairs, examples := make([]seq2seq.Pair, w.batch), make([]int64, w.batch)
+	w.run = func(ctx context.Context, batch, steps int) error {
+		pairs, examples := make([]seq2seq.Pair, batch), make([]int64, batch)
 		for i := range pairs {
 			// The end token is the last of the predicted steps.
-			pairs[i], examples[i] = seq2seq.Pair{Source: w.randomIDs(w.steps), Target: w.randomIDs(w.steps - 1)}, int64(i)
+			pairs[i], examples[i] = seq2seq.Pair{Source: w.randomIDs(steps), Target: w.randomIDs(steps - 1)}, int64(i)
 		}
 		_, err := trainer.Step(ctx, train.Batch{Feed: w.model.Feed(pairs), Examples: examples})
 		return err
@@ -121,10 +144,10 @@ func (w *workload) prepareSearch(ctx context.Context) error {
 		Banned: []int{padID, unknownID, startID, endID},
 	}
 	w.stats = predictor.Stats
-	w.call = func(ctx context.Context) error {
-		sources, sentences := make([][]int, w.batch), make([]seq2seq.Sentence, w.batch)
+	w.run = func(ctx context.Context, batch, steps int) error {
+		sources, sentences := make([][]int, batch), make([]seq2seq.Sentence, batch)
 		for i := range sources {
-			sources[i], sentences[i].Limit = w.randomIDs(w.steps), w.steps
+			sources[i], sentences[i].Limit = w.randomIDs(steps), steps
 		}
 		decoding, err := predictor.Start(ctx, seq2seq.SourceFeed(sources), w.threads)
 		if err != nil {
@@ -132,8 +155,8 @@ func (w *workload) prepareSearch(ctx context.Context) error {
 		}
 		results, err := seq2seq.Search(ctx, decoding, sentences, options)
 		for _, hypotheses := range results {
-			if len(hypotheses) == 0 || len(hypotheses[0].IDs) != w.steps {
-				return errors.Errorf("the search did not take all %d steps", w.steps)
+			if len(hypotheses) == 0 || len(hypotheses[0].IDs) != steps {
+				return errors.Errorf("the search did not take all %d steps", steps)
 			}
 		}
 		return err
@@ -147,12 +170,20 @@ func (w *workload) prepareSearch(ctx context.Context) error {
 	return w.store.Quantize()
 }
 
-// sentenceFLOPs is the peer's count for one sentence: the matrix products of an LSTM model with
-// Luong attention, with a multiply-add as two, and training as three forward passes.
+// sentenceFLOPs counts the matrix products of one sentence as the peer does, with a multiply-add as
+// two and training as three forward passes. It reads the matrices from the store, to suit any cell.
 func (w *workload) sentenceFLOPs() int {
-	e, h, n := w.embedding, w.hidden, w.steps
-	source := 2*(e+h/2)*4*h + 2*h*h
-	target := 2*(e+2*h)*4*h + 4*n*h + 4*h*h + 2*h*w.vocabulary
+	n := w.steps
+	source, target := 0, 4*n*w.hidden // attention's scores and context
+	for _, path := range w.store.Paths() {
+		switch shape, _ := w.store.Shape(path); {
+		case len(shape) != 2 || shape[0] == 1 || strings.HasSuffix(path, "embedding") || strings.HasPrefix(path, "bridge"):
+		case strings.HasPrefix(path, "encoder") || strings.Contains(path, "memory_layer"):
+			source += 2 * shape[0] * shape[1]
+		default:
+			target += 2 * shape[0] * shape[1]
+		}
+	}
 	forward := n*source + (1+(n-1)*w.width)*target
 	if w.task == "train" {
 		return 3 * forward
