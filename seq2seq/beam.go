@@ -9,6 +9,9 @@ import (
 	"github.com/gorgoseq/gorgoseq/internal/op"
 )
 
+// usualSteps is how many steps a beam has room for at first.
+const usualSteps = 16
+
 // beam keeps the books of one sentence.
 type beam struct {
 	Sentence
@@ -62,7 +65,12 @@ func (o outlook) alignment(row int) []float64 {
 }
 
 func newBeam(sentence Sentence, options *SearchOptions) beam {
-	b := beam{Sentence: sentence, options: options, live: []prefix{{last: -1, id: options.Start}}}
+	b := beam{
+		Sentence: sentence, options: options,
+		tokens: make([]token, 0, options.Width*min(sentence.Limit, usualSteps)),
+		live:   append(make([]prefix, 0, options.Width), prefix{last: -1, id: options.Start}),
+		spare:  make([]prefix, 0, options.Width),
+	}
 	if options.samples() {
 		for sample := 1; sample < options.Width; sample++ {
 			b.live = append(b.live, prefix{last: -1, id: options.Start, sample: sample})

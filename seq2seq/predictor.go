@@ -26,6 +26,9 @@ type Network interface {
 // Predictor is a [Network] compiled for a store. It is safe for any number of goroutines.
 type Predictor struct{ start, step *nn.Function }
 
+// feedStep is the input of a step: a list of the ids, the memory and the state.
+const feedStep = "step"
+
 // NewPredictor returns a predictor, whose graphs are traced as they are first needed.
 func NewPredictor(store *nn.Store, network Network) *Predictor {
 	start := func(s *nn.Scope) nn.Tree {
@@ -33,8 +36,9 @@ func NewPredictor(store *nn.Store, network Network) *Predictor {
 		return nn.List(memory, state)
 	}
 	step := func(s *nn.Scope) nn.Tree {
-		state := s.InputTree("state")
-		logits, alignments, next := network.Step(s, s.InputTree("ids").Leaf(), s.InputTree("memory"), state)
+		fed := s.InputTree(feedStep)
+		state := fed.At(2)
+		logits, alignments, next := network.Step(s, fed.At(0).Leaf(), fed.At(1), state)
 		if next.String() != state.String() {
 			nn.Failf("a step was given the state %v, but returned %v", state, next)
 		}
@@ -63,7 +67,7 @@ func (p *Predictor) Start(ctx context.Context, feed nn.Feed, threads int) (*Deco
 	}
 	return &Decoding{
 		step: p.step, threads: threads, width: 1,
-		memory: nn.Map(result.At(0), newRowBuffer), state: nn.Map(result.At(1), newRowBuffer),
+		memory: newRowTree(result.At(0)), state: newRowTree(result.At(1)), feed: map[string]nn.Values{},
 	}, nil
 }
 
@@ -74,8 +78,9 @@ type Decoding struct {
 	width    int // rows per sentence
 	capacity int // sentences that the step is traced for, so that a batch shrinks without a new trace
 
-	memory, state nn.Nest[*rowBuffer]
+	memory, state rowTree
 	ids           *tensor.Dense
+	feed          map[string]nn.Values
 	result        nn.Values // of the last step, whose memory the next one reuses
 }
 
@@ -94,20 +99,16 @@ func (d *Decoding) Step(ctx context.Context, ids []int) (p Prediction, err error
 	}
 	copy(nn.Data[int](d.ids), ids)
 
+	d.feed[feedStep] = nn.List(nn.Leaf(d.ids), d.memory.input(sentences), d.state.input(len(ids)))
 	result, err := d.step.Call(ctx, nn.Call{
-		Trees: map[string]nn.Values{
-			"ids":    nn.Leaf(d.ids),
-			"memory": nn.Map(d.memory, func(_ nn.Kind, b *rowBuffer) *tensor.Dense { return b.input(sentences) }),
-			"state":  nn.Map(d.state, func(_ nn.Kind, b *rowBuffer) *tensor.Dense { return b.input(len(ids)) }),
-		},
-		Rows: sentences, Capacity: d.capacity, Threads: d.threads, Into: d.result,
+		Trees: d.feed, Rows: sentences, Capacity: d.capacity, Threads: d.threads, Into: d.result,
 	})
 	if err != nil {
 		return Prediction{}, err
 	}
 	d.result = result
 	next := result.At(0).Leaves()
-	for i, buffer := range d.state.Leaves() {
+	for i, buffer := range d.state.leaves {
 		buffer.advance(next[i])
 	}
 	p.Logits = result.At(1).Leaf()
@@ -131,10 +132,10 @@ func (d *Decoding) Keep(rows []int, width int) (err error) {
 			return errors.Errorf("the rows to keep, %v, mix or reorder sentences of %d rows", rows, d.width)
 		}
 	}
-	for _, buffer := range d.state.Leaves() {
+	for _, buffer := range d.state.leaves {
 		buffer.keep(rows)
 	}
-	for _, buffer := range d.memory.Leaves() {
+	for _, buffer := range d.memory.leaves {
 		buffer.compact(sentences)
 	}
 	d.width = width
@@ -143,12 +144,12 @@ func (d *Decoding) Keep(rows []int, width int) (err error) {
 
 // undo gives some rows back the state that they had before the step that was just taken.
 func (d *Decoding) undo(selected func(row int) bool) {
-	for _, buffer := range d.state.Leaves() {
+	for _, buffer := range d.state.leaves {
 		buffer.undo(selected)
 	}
 }
 
 // State returns a copy of the state of every row. Histories have followed the rows that were kept.
 func (d *Decoding) State() nn.Values {
-	return nn.Map(d.state, func(_ nn.Kind, b *rowBuffer) *tensor.Dense { return b.value.Clone().Dense() })
+	return nn.Map(d.state.tree, func(_ nn.Kind, b *rowBuffer) *tensor.Dense { return b.value.Clone().Dense() })
 }

@@ -207,6 +207,32 @@ func TestSlotsCoverageInFloat64(t *testing.T) {
 	}
 }
 
+func TestSlotsRefuse(t *testing.T) {
+	for want, options := range map[string]seq2seq.SlotOptions{
+		"from 1 to 1024":   {Width: -1},
+		"cannot be -1":     {Limit: -1},
+		"must be finite":   {CoveragePenalty: math.Inf(1)},
+		"has the id 2":     {Limit: 1, End: 2},
+		"[1 sentences":     {Coverage: nn.NewTensor([]float64{0, 0}, 2, 1)},
+		"has 2 positions,": {Limit: 1, Coverage: nn.NewTensor([]float64{0, 0}, 1, 2)},
+	} {
+		if _, err := seq2seq.SearchSlots(t.Context(), startCounter(t), []int{start}, options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("error %v, want %q", err, want)
+		}
+	}
+}
+
+func TestEmptyBatch(t *testing.T) {
+	m := trained{model: lstmModel(), store: nn.NewStore(nn.StoreOptions{})}
+	m.predictor = m.model.Predictor(m.store)
+	if got := m.search(t, seq2seq.SearchOptions{Width: 2}); len(got) != 0 {
+		t.Errorf("results %+v for no sentences", got)
+	}
+	if sum, weight := m.loss(t); sum != 0 || weight != 0 {
+		t.Errorf("loss %v over %v tokens for no pairs", sum, weight)
+	}
+}
+
 func TestDecodingRefusesWrongRows(t *testing.T) {
 	m := newHistorian()
 	for want, misuse := range map[string]func(*seq2seq.Decoding) error{

@@ -9,8 +9,39 @@ import (
 	"gorgonia.org/tensor"
 )
 
-// rowBuffer holds one leaf of a state or a memory between steps, and moves its rows. While its
-// shape stays the same, it allocates nothing.
+// rowTree holds a state or a memory between steps.
+type rowTree struct {
+	tree   nn.Nest[*rowBuffer]
+	leaves []*rowBuffer
+
+	fed     nn.Values       // the last input
+	headers []*tensor.Dense // its leaves
+}
+
+func newRowTree(values nn.Values) rowTree {
+	tree := nn.Map(values, newRowBuffer)
+	return rowTree{tree: tree, leaves: tree.Leaves(), fed: values, headers: values.Leaves()}
+}
+
+// input is what a step is fed. It is built again only when a leaf has moved.
+func (t *rowTree) input(rows int) nn.Values {
+	moved := false
+	for i, buffer := range t.leaves {
+		header := buffer.input(rows)
+		moved = moved || header != t.headers[i]
+		t.headers[i] = header
+	}
+	if moved {
+		i := -1
+		t.fed = nn.Map(t.tree, func(nn.Kind, *rowBuffer) *tensor.Dense {
+			i++
+			return t.headers[i]
+		})
+	}
+	return t.fed
+}
+
+// rowBuffer holds one leaf, and moves its rows. While its shape stays the same, it keeps its memory.
 type rowBuffer struct {
 	kind     nn.Kind
 	value    op.Array
@@ -18,6 +49,9 @@ type rowBuffer struct {
 
 	own    op.Array
 	header *tensor.Dense // of own
+
+	result      *tensor.Dense // the last step's, which is usually the next one's too
+	resultArray op.Array
 }
 
 func newRowBuffer(kind nn.Kind, t *tensor.Dense) *rowBuffer {
@@ -51,7 +85,10 @@ func (b *rowBuffer) input(rows int) *tensor.Dense {
 
 // advance takes what a step returned.
 func (b *rowBuffer) advance(t *tensor.Dense) {
-	next := arrayOf(t)
+	if t != b.result {
+		b.result, b.resultArray = t, arrayOf(t)
+	}
+	next := b.resultArray
 	if b.kind != nn.KindHistory {
 		b.value, b.borrowed = next, true
 		return
@@ -81,6 +118,9 @@ func (b *rowBuffer) keep(rows []int) {
 		return
 	}
 	if !b.borrowed {
+		if b.holdsJust(rows) {
+			return
+		}
 		b.own = op.Array{} // the rows must not be copied over each other
 	}
 	b.gather(rows)
@@ -88,9 +128,19 @@ func (b *rowBuffer) keep(rows []int) {
 
 // compact is keep for rising rows, which can move in place.
 func (b *rowBuffer) compact(rows []int) {
-	if b.kind != nn.KindShared && len(rows) != b.rows() {
+	if b.kind != nn.KindShared && !b.holdsJust(rows) {
 		b.gather(rows)
 	}
+}
+
+// holdsJust reports whether rows lists all of the buffer's, in order.
+func (b *rowBuffer) holdsJust(rows []int) bool {
+	for i, row := range rows {
+		if row != i {
+			return false
+		}
+	}
+	return len(rows) == b.rows()
 }
 
 func (b *rowBuffer) rows() int {
@@ -107,8 +157,11 @@ func (b *rowBuffer) gather(rows []int) {
 			nn.Failf("there is no row %d among %d", row, count)
 		}
 	}
-	shape := slices.Clone(from.Shape)
-	shape[rowAxis(b.kind)] = len(rows)
+	shape := from.Shape
+	if len(rows) != count {
+		shape = slices.Clone(shape)
+		shape[rowAxis(b.kind)] = len(rows)
+	}
 	b.resize(from.Shaped(shape...))
 	b.value, b.borrowed = b.own, false
 	if b.own.Size() == 0 {
@@ -137,7 +190,7 @@ func gatherRows[T any](dst, src []T, blocks, count int, rows []int) {
 
 // resize gives own a type, keeping its memory if that is large enough.
 func (b *rowBuffer) resize(t op.Type) {
-	if b.own.Data != nil && b.own.Type.Equal(t) {
+	if b.own.Data != nil && b.own.Equal(t) {
 		return
 	}
 	if b.own.Data != nil && b.own.Dtype == t.Dtype && b.own.Size() >= t.Size() {
@@ -149,5 +202,9 @@ func (b *rowBuffer) resize(t op.Type) {
 }
 
 func copyAt(dst op.Array, offset int, src op.Array) {
-	reflect.Copy(reflect.ValueOf(dst.Data).Slice(offset, dst.Size()), reflect.ValueOf(src.Data))
+	if text, ok := src.Data.([]string); ok {
+		copy(dst.Data.([]string)[offset:], text)
+	} else {
+		copy(dst.Bytes()[offset*int(dst.Dtype.Size()):], src.Bytes())
+	}
 }

@@ -145,6 +145,9 @@ func (s *slotSearch) step(ctx context.Context, model Stepper, ids []int) error {
 	var alignments []float64
 	if p.Alignments != nil {
 		alignments, s.positions = nn.Float64s(p.Alignments), p.Alignments.Shape()[1]
+		if s.Coverage != nil && s.Coverage.Shape()[1] != s.positions {
+			return errors.Errorf("the coverage has %d positions, but the attention %d", s.Coverage.Shape()[1], s.positions)
+		}
 	}
 
 	vocabulary := p.vocabulary()
