@@ -24,6 +24,8 @@ func lowerFloats[T kernel.Float](c *compiler, v *value) bool {
 		lowerScatterAdd[T](c, v)
 	case product:
 		lowerProduct[T](c, v, def)
+	case tabulated:
+		lowerTabulated[T](c, v, def)
 	case packed:
 		lowerPacked[T](c, v, def)
 	default:

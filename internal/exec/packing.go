@@ -2,7 +2,6 @@ package exec
 
 import (
 	"sync"
-	"sync/atomic"
 
 	"github.com/gorgoseq/gorgoseq/internal/kernel"
 	"github.com/gorgoseq/gorgoseq/internal/op"
@@ -53,50 +52,24 @@ func (r region) start() int { return r.row*r.stride + r.column }
 
 // storedMultiplier returns the region's product. All plans share it, and so its packed weights.
 func storedMultiplier[T kernel.Float](r region) multiplier[T] {
-	p := r.parameter
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.multipliers == nil {
-		p.multipliers = map[region]any{}
-	}
-	if p.multipliers[r] == nil {
+	return shared(r.parameter, r, func() any {
 		// An int8 product needs one scale per column of its result.
-		if q := p.Quantized; q != nil && q.ByRow == r.transposed && r.stride == p.typ.Last() {
-			p.multipliers[r] = int8Multiplier(r, q)
-		} else {
-			p.multipliers[r] = multiplier[T]((&packing[T]{region: r}).multiply)
+		if q := r.parameter.Quantized; q != nil && q.ByRow == r.transposed && r.stride == r.parameter.typ.Last() {
+			return int8Multiplier(r, q)
 		}
-	}
-	return p.multipliers[r].(multiplier[T])
+		return floatMultiplier[T](r)
+	}).(multiplier[T])
 }
 
-// packing is a region laid out for the kernels, which is redone after each write to the parameter.
-type packing[T kernel.Float] struct {
-	region
-	mu     sync.Mutex
-	packed kernel.Packed[T]
-	fresh  atomic.Uint64 // one more than the version that was packed
-}
-
-func (p *packing[T]) multiply(f *frame, c, init, a kernel.Matrix[T]) {
-	if version := p.parameter.version.Load() + 1; p.fresh.Load() != version {
-		p.repack(version, f.threads)
-	}
-	kernel.MulPacked(c, init, a, p.packed, f.threads)
-}
-
-func (p *packing[T]) repack(version uint64, threads int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.fresh.Load() == version {
-		return
-	}
-	b := matrixOf(p.region, p.parameter.Read().Data.([]T))
-	if p.packed.Data == nil {
-		p.packed.Data = kernel.Aligned[T](kernel.PackedLen[T](b.Rows, b.Cols))
-	}
-	p.packed = kernel.Pack(p.packed.Data, b, threads)
-	p.fresh.Store(version)
+func floatMultiplier[T kernel.Float](r region) multiplier[T] {
+	packed := &derived[kernel.Packed[T]]{from: []*Parameter{r.parameter}, compute: func(f *frame, stale kernel.Packed[T]) kernel.Packed[T] {
+		b := matrixOf(r, r.parameter.Read().Data.([]T))
+		if stale.Data == nil {
+			stale.Data = kernel.Aligned[T](kernel.PackedLen[T](b.Rows, b.Cols))
+		}
+		return kernel.Pack(stale.Data, b, f.threads)
+	}}
+	return func(f *frame, c, init, a kernel.Matrix[T]) { kernel.MulPacked(c, init, a, packed.get(f), f.threads) }
 }
 
 func int8Multiplier(r region, q *Quantized) multiplier[float32] {

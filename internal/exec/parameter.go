@@ -18,8 +18,7 @@ type Parameter struct {
 	// Quantized is set for a matrix held as int8, which cannot be written.
 	Quantized *Quantized
 
-	mu          sync.Mutex
-	multipliers map[region]any // a multiplier of the element type
+	shared sync.Map // what plans derive from the values, such as packed forms
 }
 
 // Quantized is a row-major int8 matrix with one scale per column, or per row.

@@ -62,6 +62,7 @@ type output struct {
 func Compile(g Graph) *Plan {
 	outputs := importGraph(g)
 	moveOutOfLoops(outputs)
+	tabulateEmbeddings(outputs)
 	packFixedOperands(outputs)
 
 	c := newCompiler(outputs, g.Capacity)

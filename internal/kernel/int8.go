@@ -62,7 +62,7 @@ func (r *int8Routines) mul(c, init, a Matrix[float32], b PackedInt8, threads int
 	a = active32.byRows(&p.plain, a)
 	for i, block := range b.blocks {
 		k := i * exactDepth
-		p.a, p.b = r.quantizeRows(&p.quantized, a.block(0, k, a.Rows, min(exactDepth, a.Cols-k))), block
+		p.a, p.b = r.quantizeRows(&p.quantized, a.block(0, k, a.Rows, min(exactDepth, a.Cols-k)), p.threads), block
 		runParts(p.threads, p.parts(), p)
 		p.init = c
 	}
@@ -71,16 +71,30 @@ func (r *int8Routines) mul(c, init, a Matrix[float32], b PackedInt8, threads int
 }
 
 // quantizeRows returns the rows of a as the tiles read them, in buffer.
-func (r *int8Routines) quantizeRows(buffer *[]float32, a Matrix[float32]) Matrix[float32] {
+func (r *int8Routines) quantizeRows(buffer *[]float32, a Matrix[float32], threads int) Matrix[float32] {
 	stride := activationHeader + ceilDiv(a.Cols, panelWidth)*panelWidth/groupDepth*r.groupWords
 	data := grown(buffer, a.Rows*stride)
-	for i := range a.Rows {
+	if parts := threadsFor(threads, a.Rows*a.Cols/quantizeGrain); parts > 1 {
+		Parallel(parts, parts, func(part int) {
+			lo, hi := span(a.Rows, part, parts)
+			r.quantizeSpan(data, stride, a, lo, hi)
+		})
+	} else {
+		r.quantizeSpan(data, stride, a, 0, a.Rows)
+	}
+	return Matrix[float32]{Data: data, Rows: a.Rows, Cols: stride, Stride: stride}
+}
+
+// quantizeGrain is the number of activations whose quantising is worth a thread.
+const quantizeGrain = 1 << 12
+
+func (r *int8Routines) quantizeSpan(data []float32, stride int, a Matrix[float32], lo, hi int) {
+	for i := lo; i < hi; i++ {
 		x, row := a.Data[i*a.Stride:][:a.Cols], data[i*stride:]
 		scale, factor := scaleFor(r.magnitude(x))
 		row[0] = scale
 		*(*int32)(unsafe.Pointer(&row[1])) = r.quantize(row[activationHeader:], x, factor)
 	}
-	return Matrix[float32]{Data: data, Rows: a.Rows, Cols: stride, Stride: stride}
 }
 
 func (p *int8Product) run(part int) {

@@ -11,60 +11,36 @@ func (s *Set[T]) topK(indices []int, x []T) int {
 	if k == 0 {
 		return 0
 	}
-	best := ranking[T]{indices[:k], x}
+	// The best so far stay in order. Few elements get in, and those mostly near the end.
 	for i := range k {
-		indices[i] = i
-	}
-	for i := k/2 - 1; i >= 0; i-- {
-		best.sink(i, k)
+		insertRanked(indices[:i+1], x, i)
 	}
 	for i := k; ; i++ {
-		if i += s.firstAbove(x[i:], best.value(0)); i == len(x) {
-			break
+		if i += s.firstAbove(x[i:], rankOf(x[indices[k-1]])); i == len(x) {
+			return k
 		}
-		indices[0] = i
-		best.sink(0, k)
+		insertRanked(indices[:k], x, i)
 	}
-	for n := k - 1; n > 0; n-- {
-		indices[0], indices[n] = indices[n], indices[0]
-		best.sink(0, n)
+}
+
+// insertRanked puts index i in its place among the best, whose last drops out.
+func insertRanked[T Float](best []int, x []T, i int) {
+	place, value := len(best)-1, rankOf(x[i])
+	for ; place > 0 && rankOf(x[best[place-1]]) < value; place-- {
+		best[place] = best[place-1]
 	}
-	return k
+	best[place] = i
+}
+
+func rankOf[T Float](v T) T {
+	if math.IsNaN(float64(v)) {
+		return T(math.Inf(-1))
+	}
+	return v
 }
 
 func (s *Set[T]) argMax(x []T) int {
 	var index [1]int
 	s.topK(index[:], x)
 	return index[0]
-}
-
-// ranking is a heap of indices into x, with the worst at the root.
-type ranking[T Float] struct {
-	heap []int
-	x    []T
-}
-
-func (r *ranking[T]) value(node int) T {
-	if v := r.x[r.heap[node]]; !math.IsNaN(float64(v)) {
-		return v
-	}
-	return T(math.Inf(-1))
-}
-
-func (r *ranking[T]) worse(a, b int) bool {
-	va, vb := r.value(a), r.value(b)
-	return va < vb || va == vb && r.heap[a] > r.heap[b]
-}
-
-// sink moves a node down to its place among the first n.
-func (r *ranking[T]) sink(node, n int) {
-	for child := 2*node + 1; child < n; node, child = child, 2*child+1 {
-		if child+1 < n && r.worse(child+1, child) {
-			child++
-		}
-		if !r.worse(child, node) {
-			return
-		}
-		r.heap[node], r.heap[child] = r.heap[child], r.heap[node]
-	}
 }

@@ -1,0 +1,43 @@
+package exec
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// derived is something computed from parameters, and computed again on first use after a write to one.
+type derived[V any] struct {
+	from []*Parameter
+	// compute may reuse the memory of the stale value.
+	compute func(f *frame, stale V) V
+
+	mu    sync.Mutex
+	value V
+	fresh atomic.Uint64 // one more than the sum of the versions that value is of
+}
+
+// get takes no lock unless the value is stale.
+func (d *derived[V]) get(f *frame) V {
+	version := uint64(1)
+	for _, p := range d.from {
+		version += p.version.Load()
+	}
+	if d.fresh.Load() != version {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if d.fresh.Load() != version {
+			d.value = d.compute(f, d.value)
+			d.fresh.Store(version)
+		}
+	}
+	return d.value
+}
+
+// shared returns what a parameter keeps for all plans under a key, making it on first use.
+func shared[V any](p *Parameter, key any, create func() V) V {
+	kept, ok := p.shared.Load(key)
+	if !ok {
+		kept, _ = p.shared.LoadOrStore(key, create())
+	}
+	return kept.(V)
+}
