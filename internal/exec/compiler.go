@@ -31,11 +31,13 @@ type instruction struct {
 	items int
 	// serial is set if the items cannot be shared out or fused. run may use threads itself.
 	serial bool
-	cost   int // in simple operations on one element
-	live   bool
-	reads  []read
-	writes []*buffer
-	body   []*stage // of a loop
+	// threaded is set for a product in a chain. It does all the items, and shares them out its own way.
+	threaded func(f *frame, items int)
+	cost     int // in simple operations on one element
+	live     bool
+	reads    []read
+	writes   []*buffer
+	body     []*stage // of a loop
 }
 
 // read is an instruction's use of a buffer.

@@ -69,7 +69,9 @@ func floatMultiplier[T kernel.Float](r region) multiplier[T] {
 		}
 		return kernel.Pack(stale.Data, b, f.threads)
 	}}
-	return func(f *frame, c, init, a kernel.Matrix[T]) { kernel.MulPacked(c, init, a, packed.get(f), f.threads) }
+	return func(f *frame, c, init, a kernel.Matrix[T], threads int) {
+		kernel.MulPacked(c, init, a, packed.get(f), threads)
+	}
 }
 
 func int8Multiplier(r region, q *Quantized) multiplier[float32] {
@@ -80,5 +82,7 @@ func int8Multiplier(r region, q *Quantized) multiplier[float32] {
 		}
 		return kernel.PackInt8(q.Values[r.start():], b.Rows, b.Cols, b.Stride, b.Transposed, q.Scales[firstScale:][:b.Cols])
 	})
-	return func(f *frame, c, init, a kernel.Matrix[float32]) { kernel.MulInt8(c, init, a, packed(), f.threads) }
+	return func(_ *frame, c, init, a kernel.Matrix[float32], threads int) {
+		kernel.MulInt8(c, init, a, packed(), threads)
+	}
 }

@@ -34,7 +34,14 @@ func matrixAt[T kernel.Float](f *frame, m *matrixView, i int) kernel.Matrix[T] {
 }
 
 // multiplier sets c = init + a·b, for a right operand b that it knows.
-type multiplier[T kernel.Float] func(f *frame, c, init, a kernel.Matrix[T])
+type multiplier[T kernel.Float] func(f *frame, c, init, a kernel.Matrix[T], threads int)
+
+// A product may join a chain if it has no more rows than this, and no more weights: each thread
+// then reads all the weights, from a cache that must hold them.
+const (
+	chainedRows    = 256
+	chainedWeights = 1 << 20
+)
 
 func lowerProduct[T kernel.Float](c *compiler, v *value, def product) {
 	if v.Rank() == 3 {
@@ -59,15 +66,28 @@ func lowerProduct[T kernel.Float](c *compiler, v *value, def product) {
 	}
 	c.output(v)
 	out := c.matrixOperand(v, false)
-	run := func(f *frame, _, rows int) {
-		result, left, start := matrixAt[T](f, &out, 0), matrixAt[T](f, &a, 0), kernel.Matrix[T]{}
-		if result.Rows, left.Rows = rows, rows; init != nil {
-			start = matrixAt[T](f, init, 0)
-			start.Rows = rows
+	run := func(f *frame, from, to, threads int) {
+		var start kernel.Matrix[T]
+		if init != nil {
+			start = rowsOf[T](f, init, from, to)
 		}
-		multiply(f, result, start, left)
+		multiply(f, rowsOf[T](f, &out, from, to), start, rowsOf[T](f, &a, from, to), threads)
 	}
-	c.emit(&instruction{run: run, items: a.rows, serial: true, reads: reads, writes: []*buffer{out.buffer}})
+	in := &instruction{items: a.rows, reads: reads, writes: []*buffer{out.buffer}}
+	if _, isStored := storedRegion(v.in[1]); isStored && !def.TransA && a.rows <= chainedRows && v.in[1].Size() <= chainedWeights {
+		in.run = func(f *frame, from, to int) { run(f, from, to, 1) }
+		in.threaded = func(f *frame, rows int) { run(f, 0, rows, f.threads) }
+	} else {
+		in.run, in.serial = func(f *frame, from, to int) { run(f, from, to, f.threads) }, true
+	}
+	c.emit(in)
+}
+
+// rowsOf returns some rows of a matrix. Those of a transposed one must start at 0.
+func rowsOf[T kernel.Float](f *frame, m *matrixView, from, to int) kernel.Matrix[T] {
+	rows := matrixAt[T](f, m, 0)
+	rows.Data, rows.Rows = rows.Data[from*m.stride:], to-from
+	return rows
 }
 
 func rightOperand[T kernel.Float](c *compiler, b *value, transposed bool) (multiplier[T], []read) {
@@ -78,14 +98,14 @@ func rightOperand[T kernel.Float](c *compiler, b *value, transposed bool) (multi
 	if is[packed](b) {
 		panels := c.view(b)
 		rows, columns := packedDims(b, transposed)
-		return func(f *frame, c, init, a kernel.Matrix[T]) {
+		return func(f *frame, c, init, a kernel.Matrix[T], threads int) {
 			data := elements[T](f, panels)[:kernel.PackedLen[T](rows, columns)]
-			kernel.MulPacked(c, init, a, kernel.Packed[T]{Data: data, Rows: rows, Cols: columns}, f.threads)
+			kernel.MulPacked(c, init, a, kernel.Packed[T]{Data: data, Rows: rows, Cols: columns}, threads)
 		}, []read{whole(panels)}
 	}
 	right := c.matrixOperand(b, transposed)
-	return func(f *frame, c, init, a kernel.Matrix[T]) {
-		kernel.Mul(c, init, a, matrixAt[T](f, &right, 0), f.threads)
+	return func(f *frame, c, init, a kernel.Matrix[T], threads int) {
+		kernel.Mul(c, init, a, matrixAt[T](f, &right, 0), threads)
 	}, []read{whole(right.view)}
 }
 

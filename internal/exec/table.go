@@ -114,7 +114,7 @@ func productTable[T kernel.Float](def tabulated) *derived[[]T] {
 				table = kernel.Aligned[T](rows * columns)
 			}
 			multiply(f, kernel.Matrix[T]{Data: table, Rows: rows, Cols: columns, Stride: columns}, kernel.Matrix[T]{},
-				kernel.Matrix[T]{Data: def.embedding.Read().Data.([]T), Rows: rows, Cols: width, Stride: width})
+				kernel.Matrix[T]{Data: def.embedding.Read().Data.([]T), Rows: rows, Cols: width, Stride: width}, f.threads)
 			return table
 		}}
 	})
