@@ -4,6 +4,7 @@ import (
 	"io"
 	"iter"
 	"math"
+	"os"
 	"strings"
 
 	"github.com/pkg/errors"
@@ -21,6 +22,19 @@ type Corpus struct {
 
 // corpusRow has the offsets at which an example's fields end.
 type corpusRow struct{ source, target, features, line int32 }
+
+// newCorpus has room for the text of the files, because growing to it would hold it twice.
+func newCorpus(paths ...string) *Corpus {
+	var size int64
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil { // opening the file reports any error
+			size += info.Size()
+		}
+	}
+	c := new(Corpus)
+	c.text.Grow(int(min(size, math.MaxInt32)))
+	return c
+}
 
 // Add cleans an example and appends it or, if its source is blank, notes its
 // line in Skipped. An empty target is valid. A corpus holds at most 2 GiB of text.
@@ -72,7 +86,7 @@ func (c *Corpus) All() iter.Seq[Example] {
 // ends the reading with a *[LineError]. Quotes are ordinary text, but a file in
 // which every field is quoted is refused.
 func ReadTSV(path string, format Format) (*Corpus, error) {
-	corpus := new(Corpus)
+	corpus := newCorpus(path)
 	err := withFile(path, format, func(r *Reader) error {
 		if r.columns == nil {
 			r.columns = columns{sourceColumn, targetColumn}
@@ -111,7 +125,7 @@ func ReadParallel(sourcePath, targetPath string, format Format) (*Corpus, error)
 	if format.Columns != "" {
 		return nil, errors.Errorf("columns %q: parallel files have no columns", format.Columns)
 	}
-	corpus := new(Corpus)
+	corpus := newCorpus(sourcePath, targetPath)
 	err := withFile(sourcePath, format, func(sources *Reader) error {
 		return withFile(targetPath, format, func(targets *Reader) error {
 			sources.headerNames, targets.headerNames = false, false

@@ -63,7 +63,14 @@ type formatFlags struct {
 
 func (f formatFlags) format() text.Format { return text.Format{Header: f.Header, Columns: f.Columns} }
 
+// heapSlack replaces GOGC's default of 100. The heap is mostly weights, which cost the collector
+// nothing to mark, and the default would leave as much again to garbage.
+const heapSlack = 25
+
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(heapSlack)
+	}
 	os.Exit(run(context.Background(), os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr}))
 }
 
