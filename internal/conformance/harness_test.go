@@ -46,7 +46,7 @@ func TestTensorFlow(t *testing.T) {
 	for kind, path := range caseFiles(t) {
 		t.Run(kind, func(t *testing.T) {
 			if runners[kind] == nil {
-				t.Skip("no runner")
+				t.Fatal("no runner is registered for this kind")
 			}
 			for _, c := range readCases(t, path) {
 				t.Run(c.Name, func(t *testing.T) { check(t, c, runners[kind]) })
