@@ -15,6 +15,7 @@ type Scope struct {
 	graph       *gorgonia.ExprGraph // a step's own graph, inside a loop
 	path        string
 	reuse       bool
+	frozen      bool
 	initializer Initializer
 	steps       []*gorgonia.Node // the indices of the enclosing loops, outermost first
 	steady      bool
@@ -36,15 +37,20 @@ func (s *Scope) Reuse() *Scope {
 	return &shared
 }
 
+// Frozen returns the same scope, in which a parameter that the store lacks is an error. Use it to run
+// a trained model, where a wrong path would otherwise give random weights.
+func (s *Scope) Frozen() *Scope {
+	strict := *s
+	strict.frozen = true
+	return &strict
+}
+
 // WithInitializer returns the same scope with another default for new parameters.
 func (s *Scope) WithInitializer(initializer Initializer) *Scope {
 	changed := *s
 	changed.initializer = initializer
 	return &changed
 }
-
-// Path is the prefix of the scope's parameters.
-func (s *Scope) Path() string { return s.path }
 
 // Training reports whether dropout and other training noise are on.
 func (s *Scope) Training() bool { return s.trace.training }
@@ -59,6 +65,11 @@ func (s *Scope) Param(name string, initializer Initializer, shape ...int) *gorgo
 	t.lastPath = s.path
 	if t.nodes[path] != nil && !s.reuse {
 		Failf("two layers are both named %q; give each a scope of its own with In, or share the weights with Reuse", path)
+	}
+	if s.frozen {
+		if _, exists := t.store.Shape(path); !exists {
+			Failf("the store has no parameter %q; a trained model must be run in the scopes that it was trained in", path)
+		}
 	}
 	if initializer == nil {
 		if initializer = s.initializer; initializer == nil {

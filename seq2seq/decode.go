@@ -1,6 +1,7 @@
 package seq2seq
 
 import (
+	"github.com/gorgoseq/gorgoseq/internal/op"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -12,7 +13,8 @@ type Decoder interface {
 	// Start describes the batch before the first step.
 	Start(s *nn.Scope) Opening
 	// Step is given the int scalar t, which counts from 0, row t of [Opening.Inputs], and the state.
-	// It returns any tree as its output, the next state, and bools [batch] for the rows that end here.
+	// It returns any tree as its output, the next state, and bools [batch] for the rows that end here,
+	// or nil if none ever do.
 	Step(s *nn.Scope, t *gorgonia.Node, input, state nn.Tree) (output, next nn.Tree, done *gorgonia.Node)
 }
 
@@ -22,8 +24,8 @@ type Opening struct {
 	Finished *gorgonia.Node
 	// State is carried from step to step.
 	State nn.Tree
-	// Inputs is what is known beforehand, with leaves [steps, batch, ...]. It may be empty; if not,
-	// it limits the number of steps.
+	// Inputs is what is known beforehand, with leaves [steps, batch, ...], or [steps, ...] if shared.
+	// It may be empty; if not, it limits the number of steps.
 	Inputs nn.Tree
 }
 
@@ -67,8 +69,11 @@ func Decode(s *nn.Scope, decoder Decoder, options DecodeOptions) Decoded {
 		Step: func(s *nn.Scope, t *gorgonia.Node, input, before nn.Tree) nn.Next {
 			state, finished := before.Field("decoder"), before.Get("finished")
 			output, next, done := decoder.Step(s, t, input, state)
+			if done == nil {
+				done = s.Fill(tensor.Bool, 0, batch)
+			}
 			if !isRowMask(done) || nn.Dim(done, 0) != batch {
-				nn.Failf("%T.Step must say which rows are done with bools of shape [%d]", decoder, batch)
+				nn.Failf("%T.Step must say which rows are done with %d bools, one for each, not %v", decoder, batch, op.TypeOf(done))
 			}
 			live := nn.Not(finished)
 			if options.ImputeFinished {
@@ -100,7 +105,13 @@ func (o Opening) batch() int {
 	if !isRowMask(o.Finished) {
 		nn.Failf("an Opening needs Finished, as bools [batch]")
 	}
-	return nn.Dim(o.Finished, 0)
+	batch := nn.Dim(o.Finished, 0)
+	for _, input := range o.Inputs.All() {
+		if n := input.Leaf(); input.Kind() == nn.KindRows && nn.Dim(n, 1) != batch {
+			nn.Failf("an Opening's Inputs must be [steps, %d, ...], not %v; nn.SwapLeading puts time first", batch, []int(n.Shape()))
+		}
+	}
+	return batch
 }
 
 func (o Opening) mostSteps(limit *int) int {

@@ -207,3 +207,34 @@ func TestDecodeRefuses(t *testing.T) {
 		}
 	}
 }
+
+// echo is a Decoder of two rows that emits its inputs.
+type echo struct{ inputs, done *gorgonia.Node }
+
+func (e echo) Start(s *nn.Scope) seq2seq.Opening {
+	return seq2seq.Opening{Finished: s.Fill(tensor.Bool, 0, 2), Inputs: nn.Leaf(e.inputs)}
+}
+
+func (e echo) Step(_ *nn.Scope, _ *gorgonia.Node, input, state nn.Tree) (_, _ nn.Tree, done *gorgonia.Node) {
+	return input, state, e.done
+}
+
+func TestOwnDecoderNeedsTimeFirstAndMayNeverEnd(t *testing.T) {
+	lengths := func(decoder func(*nn.Scope) echo) func(*nn.Scope) nn.Tree {
+		return func(s *nn.Scope) nn.Tree {
+			return nn.Leaf(seq2seq.Decode(s, decoder(s), seq2seq.DecodeOptions{}).Lengths)
+		}
+	}
+	got := compute(t, lengths(func(s *nn.Scope) echo { return echo{inputs: s.Zeros(3, 2)} }))
+	if !slices.Equal(nn.Data[int](got.Leaf()), []int{3, 3}) {
+		t.Errorf("lengths %v, want every step in both rows", got.Leaf())
+	}
+	for want, decoder := range map[string]func(*nn.Scope) echo{
+		"[steps, 2, ...], not [2 3]": func(s *nn.Scope) echo { return echo{inputs: s.Zeros(2, 3)} },
+		"one for each, not bool[]":   func(s *nn.Scope) echo { return echo{s.Zeros(3, 2), s.Fill(tensor.Bool, 0)} },
+	} {
+		if _, err := attempt(t, lengths(decoder)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("error %v, want %q", err, want)
+		}
+	}
+}

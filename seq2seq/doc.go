@@ -30,6 +30,7 @@
 //   - [FeedbackHelper] feeds back any function of the output, such as a forecast.
 //
 // [SequenceLoss], [L1Loss] and [L2Loss] score the outputs, and a [Bridge] makes the first state.
+// The example of [Decoder] trains a [Network] of its own this way, and then searches it.
 //
 // # Errors
 //

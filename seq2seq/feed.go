@@ -18,7 +18,8 @@ const (
 // encoded as it is; models learn better if it has an end token of its own.
 type Pair struct{ Source, Target []int }
 
-// SourceFeed is the input with which the predictor of a [Model] is started.
+// SourceFeed is the input with which the predictor of a [Model] is started. It has the ints "source"
+// [batch, positions], padded with 0, and "source_lengths" [batch], which any [Network] may read.
 func SourceFeed(sources [][]int) nn.Feed {
 	lengths, positions := make([]int, len(sources)), 1
 	for row, source := range sources {

@@ -12,7 +12,8 @@ import (
 	"gorgonia.org/tensor"
 )
 
-// Network is a model that predicts one token at a time, as two graphs. [Model] is one.
+// Network is a model that predicts one token at a time, as two graphs. [NewPredictor] compiles it
+// for a search. Both methods get a scope with the empty path.
 type Network interface {
 	// Start reads the feed. It returns what every step reads and none changes, such as an encoder's
 	// output, and the state before the first step. Both have one row per sentence; either may be empty.
@@ -29,16 +30,24 @@ type Predictor struct{ start, step *nn.Function }
 // feedStep is the input of a step: a list of the ids, the memory and the state.
 const feedStep = "step"
 
-// NewPredictor returns a predictor, whose graphs are traced as they are first needed.
+// NewPredictor returns a predictor, whose graphs are traced as they are first needed. If the store
+// has parameters, the network must ask for no others. An empty store is given untrained ones.
 func NewPredictor(store *nn.Store, network Network) *Predictor {
+	trained := store != nil && len(store.Paths()) > 0
+	scope := func(s *nn.Scope) *nn.Scope {
+		if trained {
+			return s.Frozen()
+		}
+		return s
+	}
 	start := func(s *nn.Scope) nn.Tree {
-		memory, state := network.Start(s)
+		memory, state := network.Start(scope(s))
 		return nn.List(memory, state)
 	}
 	step := func(s *nn.Scope) nn.Tree {
 		fed := s.InputTree(feedStep)
 		state := fed.At(2)
-		logits, alignments, next := network.Step(s, fed.At(0).Leaf(), fed.At(1), state)
+		logits, alignments, next := network.Step(scope(s), fed.At(0).Leaf(), fed.At(1), state)
 		if next.String() != state.String() {
 			nn.Failf("a step was given the state %v, but returned %v", state, next)
 		}

@@ -249,3 +249,24 @@ func TestDecodingRefusesWrongRows(t *testing.T) {
 		}
 	}
 }
+
+// misplaced takes its steps in a scope that training never used.
+type misplaced struct{ speller }
+
+func (m misplaced) Step(s *nn.Scope, ids *gorgonia.Node, memory, state nn.Tree) (_, _ *gorgonia.Node, _ nn.Tree) {
+	return m.speller.Step(s.In("decoder"), ids, memory, state)
+}
+
+func TestAPredictorAddsNoParametersToATrainedStore(t *testing.T) {
+	store, model := nn.NewStore(nn.StoreOptions{}), speller{vocabulary, 2}
+	trained{predictor: seq2seq.NewPredictor(store, model)}.search(t, seq2seq.SearchOptions{}, []int{2})
+	paths := store.Paths()
+
+	_, err := trained{predictor: seq2seq.NewPredictor(store, misplaced{model})}.start(t, 0, []int{2}).Step(t.Context(), []int{start})
+	if err == nil || !strings.Contains(err.Error(), `no parameter "decoder/target/embedding"`) {
+		t.Errorf("error %v", err)
+	}
+	if !slices.Equal(store.Paths(), paths) {
+		t.Errorf("the store has %v, want %v", store.Paths(), paths)
+	}
+}

@@ -43,7 +43,7 @@ type SearchOptions struct {
 
 // Sentence is what a search needs to know of one input.
 type Sentence struct {
-	// Limit is the most tokens to generate, End included.
+	// Limit is the most tokens to generate, End included. It must be at least 1.
 	Limit int
 	// SourceLength, if positive, cuts the batch's padding off the alignments.
 	SourceLength int
@@ -68,7 +68,8 @@ type Hypothesis struct {
 }
 
 // Search decodes the sentences of a model that has not been stepped yet, and returns the hypotheses
-// of each, best first. A sentence has none only if the model gives no allowed token any probability.
+// of each, best first. sentences describes the rows of the model's batch, in order. A sentence has no
+// hypothesis only if the model gives no allowed token any probability.
 //
 // Each step extends a sentence's live hypotheses by every token. An extension by End that is among
 // the Width likeliest has ended, and its score is final. The Width likeliest of the others live on.
@@ -86,8 +87,8 @@ func Search(ctx context.Context, model Stepper, sentences []Sentence, options Se
 	beams := make([]beam, len(sentences))
 	s := search{model: model, options: &options, width: 1}
 	for i, sentence := range sentences {
-		if sentence.Limit < 0 {
-			return nil, errors.Errorf("sentence %d has the negative limit %d", i, sentence.Limit)
+		if sentence.Limit < 1 {
+			return nil, errors.Errorf("sentence %d needs a Limit of at least 1 token, not %d", i, sentence.Limit)
 		}
 		beams[i] = newBeam(sentence, &options)
 		s.beams = append(s.beams, &beams[i])

@@ -89,16 +89,16 @@ func TestSentenceStaysWhileALiveHypothesisLeads(t *testing.T) {
 
 func TestSentencesLeaveAtTheirOwnLimits(t *testing.T) {
 	model := newTable(fixedRule(0.5, 0.3, 0.15, 0.05), 0, 1, 2)
-	got := search(t, model, limits(3, 0, 1), seq2seq.SearchOptions{Width: 2, Banned: []int{end, 1}})
-	for i, want := range [][]int{{2, 2, 2}, {}, {2}} {
+	got := search(t, model, limits(1, 3, 1), seq2seq.SearchOptions{Width: 2, Banned: []int{end, 1}})
+	for i, want := range [][]int{{2}, {2, 2, 2}, {2}} {
 		h := got[i][0]
 		// A ban leaves the other probabilities as they are.
 		if !slices.Equal(h.IDs, want) || !h.Truncated || !near(h.TokenScores, slices.Repeat(logs(0.15), len(want)), 1e-12) {
 			t.Errorf("sentence %d: %+v, want %v, truncated", i, h, want)
 		}
 	}
-	if want := []int{2, 2, 2}; !slices.Equal(model.sizes, want) {
-		t.Errorf("the steps had %v rows, want %v: one for each of two sentences, then a beam of one sentence", model.sizes, want)
+	if want := []int{3, 2, 2}; !slices.Equal(model.sizes, want) {
+		t.Errorf("the steps had %v rows, want %v: one for each of three sentences, then a beam of one sentence", model.sizes, want)
 	}
 }
 
@@ -202,5 +202,12 @@ func TestSearchRefuses(t *testing.T) {
 		if _, err := seq2seq.Search(t.Context(), c.model, limits(2), c.options); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: error %v, want %q", name, err, c.want)
 		}
+	}
+}
+
+func TestASentenceWithoutALimitIsRefused(t *testing.T) {
+	_, err := seq2seq.Search(t.Context(), newTable(fixedRule(0.5, 0.5), 0, 1), limits(2, 0), seq2seq.SearchOptions{})
+	if err == nil || !strings.Contains(err.Error(), "sentence 1 needs a Limit") {
+		t.Errorf("error %v", err)
 	}
 }

@@ -18,7 +18,7 @@ type SlotOptions struct {
 	End int
 	// Width is the number of slots for a sentence, up to [MaxWidth]. Zero means 1.
 	Width int
-	// Limit is the most steps to take.
+	// Limit is the most steps to take. Zero takes none, as in TensorFlow.
 	Limit int
 	// LengthPenalty divides a log-probability by ((5 + length) / 6) raised to this power.
 	LengthPenalty float64
