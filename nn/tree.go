@@ -78,7 +78,7 @@ func (n Nest[T]) IsLeaf() bool { return n.isLeaf }
 // Leaf returns a leaf's value. It panics with an [*Error] on any other nest.
 func (n Nest[T]) Leaf() T {
 	if !n.isLeaf {
-		Failf("the tree %v is not a leaf", n)
+		Failf("the tree %v is not a leaf; read its parts with Get, Field or At", n)
 	}
 	return n.leaf
 }
@@ -105,6 +105,9 @@ func (n Nest[T]) Has(name string) bool { return slices.Contains(n.names, name) }
 
 // Field returns a field. It panics with an [*Error] if there is none.
 func (n Nest[T]) Field(name string) Nest[T] {
+	if n.isLeaf {
+		Failf("the tree is a single leaf, and has no field %q", name)
+	}
 	i := slices.Index(n.names, name)
 	if i < 0 {
 		Failf("the tree %v has no field %q", n, name)

@@ -95,8 +95,8 @@ func (t timeline) run(s *nn.Scope, cell Cell, x *gorgonia.Node, initial nn.Tree)
 		Steps: t.steps, Inputs: nn.Named(inputs), State: initial,
 		Step: func(s *nn.Scope, _ *gorgonia.Node, input, state nn.Tree) nn.Next {
 			y, next := cell.Step(s, input.Get("x"), state)
-			if y == nil || len(y.Shape()) == 0 || nn.Dim(y, 0) != t.batch {
-				nn.Failf("the output of %T must have one row for each of the %d sequences", cell, t.batch)
+			if y == nil || len(y.Shape()) < 2 || nn.Dim(y, 0) != t.batch {
+				nn.Failf("the output of %T must be [batch, outputs], with one row for each of the %d sequences", cell, t.batch)
 			}
 			if t.live != nil {
 				live := input.Get("live")

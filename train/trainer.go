@@ -113,6 +113,9 @@ func NewTrainer(store *nn.Store, loss Loss, options Options) (*Trainer, error) {
 		if sum == nil || op.TypeOf(weight).Rank() != 0 {
 			nn.Failf("a loss must return a scalar sum and a scalar weight")
 		}
+		if t := op.TypeOf(sum); t.Rank() != 0 {
+			nn.Failf("a loss must return its sum as a float scalar, not %v; add it up with nn.SumAll", t)
+		}
 		if s.Parameters().Len() == 0 {
 			nn.Failf("the loss uses no parameters")
 		}

@@ -87,6 +87,17 @@ func TestBadStepsChangeNothing(t *testing.T) {
 	wantClose(t, toy.Weights(store), toy.Weights(clean), 0)
 }
 
+func TestRepeatedEmbeddingRowsAreAddedBeforeClipping(t *testing.T) {
+	store := newStore()
+	trainer := mustTrainer(t, store, func(s *nn.Scope) (_, _ *gorgonia.Node) {
+		return nn.SumAll(nn.Gather(s.Param("embedding", nn.InitConstant(0), 3, 1), s.Input("ids"))), nil
+	}, Options{Optimizer: SGD{}, Rate: 1, ClipNorm: 1})
+	// The rows' gradients are 3, 0 and 4. Taken one id at a time, their norm would be √7.
+	got := mustStep(t, trainer, Batch{Feed: nn.Feed{"ids": nn.NewTensor([]int{0, 2, 0, 2, 0, 2, 2}, 7)}})
+	wantClose(t, []float64{got.Norm}, []float64{5}, 1e-6)
+	wantClose(t, toy.Weights(store), []float64{-0.6, 0, -0.8}, 1e-6)
+}
+
 func TestBadLossesAreRefused(t *testing.T) {
 	for want, loss := range map[string]Loss{
 		"no parameters": func(s *nn.Scope) (_, _ *gorgonia.Node) { return nn.SumAll(s.Input("x")), nil },

@@ -81,6 +81,9 @@ func TestBrokenCellsAreDiagnosed(t *testing.T) {
 		"state grows": {stepCell(func(s *nn.Scope, x, h node) node {
 			return nn.Dense(s, 4, x, h)
 		}), []string{"shapes", "but returned"}},
+		"output is a vector": {stepCell(func(s *nn.Scope, x, h node) node {
+			return nn.Sum(plain(s, x, h), 1)
+		}), []string{"shapes", "[batch, outputs]"}},
 		"names clash": {stepCell(func(s *nn.Scope, x, h node) node {
 			return plain(s, x, plain(s, x, h))
 		}), []string{"shapes", "cell/kernel"}},
