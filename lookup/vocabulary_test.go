@@ -30,6 +30,11 @@ func TestAnyTokenSurvivesSaving(t *testing.T) {
 	}
 }
 
+func TestAVocabularysTableGivesItsIDs(t *testing.T) {
+	v := must(NewVocabulary([]string{"b", "a"}, VocabularyOptions{Reserved: []string{"<s>", "?"}, Unknown: 1}))
+	wantTensor(t, must(v.Table().Lookup(vector("a", "b", "<s>", "c"))), []int{4}, 3, 2, 1, 1)
+}
+
 func TestExtendKeepsIDs(t *testing.T) {
 	old := must(NewVocabulary([]string{"b", "a"}, VocabularyOptions{}))
 	extended, query := old.Extend([]string{"c", "a", "d", "c"}), []string{"a", "b", "c", "d", "e"}

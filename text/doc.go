@@ -22,7 +22,7 @@
 //
 // # Scores
 //
-// [BLEU], [ChrF], [ExactMatch], [EditRate] and [CharacterEditRate] are
+// [BLEU], [ChrF], [ExactMatch] and [EditRate] are
 // percentages over a whole corpus. Each takes the hypotheses and one or more
 // sets of references, every set with one line for each hypothesis, and applies
 // Clean to both. On text in NFC, BLEU and ChrF equal sacreBLEU's.

@@ -60,25 +60,16 @@ func ExactMatch(hypotheses []string, references ...[]string) (float64, error) {
 // rate of pronunciations. Each line counts its closest reference, the longest on
 // a tie. Lower is better, and the rate can exceed 100.
 func EditRate(hypotheses []string, references ...[]string) (float64, error) {
-	return editRate(strings.Fields, hypotheses, references)
-}
-
-// CharacterEditRate is [EditRate] over characters, spaces included.
-func CharacterEditRate(hypotheses []string, references ...[]string) (float64, error) {
-	return editRate(func(s string) []rune { return []rune(s) }, hypotheses, references)
-}
-
-func editRate[T comparable](split func(string) []T, hypotheses []string, references [][]string) (float64, error) {
 	all, err := segments(hypotheses, references)
 	if err != nil {
 		return 0, err
 	}
 	var edits, symbols int
 	for hypothesis, choices := range all {
-		got := split(hypothesis)
+		got := strings.Fields(hypothesis)
 		var fewest, length int
 		for i, choice := range choices {
-			want := split(choice)
+			want := strings.Fields(choice)
 			if d := editDistance(got, want); i == 0 || d < fewest || d == fewest && len(want) > length {
 				fewest, length = d, len(want)
 			}
@@ -89,7 +80,7 @@ func editRate[T comparable](split func(string) []T, hypotheses []string, referen
 }
 
 // editDistance is Levenshtein's, keeping one row of the table.
-func editDistance[T comparable](a, b []T) int {
+func editDistance(a, b []string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

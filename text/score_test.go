@@ -40,7 +40,7 @@ func TestScoreExtremes(t *testing.T) {
 		best, worst float64
 	}{
 		"BLEU": {BLEU, 100, 0}, "chrF": {ChrF, 100, 0}, "exact": {ExactMatch, 100, 0},
-		"edit": {EditRate, 0, 100}, "character edit": {CharacterEditRate, 0, 100},
+		"edit": {EditRate, 0, 100},
 	} {
 		wantScore(t, name, test.score, test.best, []string{" un e\u0301te\u0301  à la mer", "a b c d "}, lines)
 		wantScore(t, name, test.score, test.worst, []string{"", ""}, lines)
@@ -54,7 +54,7 @@ func TestScoreExtremes(t *testing.T) {
 }
 
 func TestEditsAndMatches(t *testing.T) {
-	wantScore(t, "character edit", CharacterEditRate, 300.0/7, []string{"kitten"}, []string{"sitting"})
+	wantScore(t, "edit", EditRate, 300.0/7, []string{"k i t t e n"}, []string{"s i t t i n g"})
 	hypotheses, first, second := []string{"a b c", "ts x", ""}, []string{"b c d", "t s x", "y"}, []string{"a b c", "ts", "z z"}
 	wantScore(t, "edit", EditRate, 500.0/7, hypotheses, first)
 	wantScore(t, "edit", EditRate, 200.0/5, hypotheses, first, second)
