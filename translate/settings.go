@@ -37,8 +37,9 @@ type Settings struct {
 	Embedding     int    `json:"embedding" group:"Network" placeholder:"N" help:"Width of the embeddings."`
 	TieEmbeddings bool   `json:"tie-embeddings" group:"Network" negatable:"" help:"Share the target's embedding with the output layer and, in a joint vocabulary, the source."`
 
-	// Encoder (one direction) and Decoder, which go together, replace Cell and Units with any
-	// registered cells. Mechanism replaces Attention. The name that is replaced becomes "custom".
+	// Encoder (one direction) and Decoder, which go together, replace Cell with any registered
+	// cells. Units then sizes only the Attention, so set it to the width of Decoder's output.
+	// Mechanism replaces Attention. The name that is replaced becomes "custom".
 	Encoder   rnn.Cell            `json:"-" kong:"-"`
 	Decoder   rnn.Cell            `json:"-" kong:"-"`
 	Mechanism attention.Mechanism `json:"-" kong:"-"`
