@@ -1,9 +1,11 @@
 package nn
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -116,9 +118,12 @@ func scaleShape(matrix []int, byRow bool) []int {
 
 func decodeStore(file tensorfile.File) (s *Store, err error) {
 	defer op.Catch(&err)
+	if file.Metadata[headerKey] == "" {
+		return nil, errors.Errorf("not a model: it has no metadata %q; a training checkpoint is only for resuming", headerKey)
+	}
 	var h header
 	if err := json.Unmarshal([]byte(file.Metadata[headerKey]), &h); err != nil {
-		return nil, errors.Wrapf(err, "not a store: its metadata %q is missing or damaged", headerKey)
+		return nil, errors.Wrapf(err, "the metadata %q is damaged", headerKey)
 	}
 	store := NewStore(StoreOptions{Seed: h.Seed, Float64: h.Float64})
 	store.frozen = true
@@ -148,6 +153,9 @@ func (s *Store) decodeParameter(path string, a op.Array, scale tensorfile.Tensor
 	}
 	values, isInt8 := a.Data.([]int8)
 	scales, hasScales := scale.Data.([]float32)
+	if isInt8 && bytes.IndexByte(a.Bytes(), 0x80) >= 0 { // the kernels rely on a symmetric range
+		Failf("parameter %q holds %d, but int8 weights are from -127 to 127", path, math.MinInt8)
+	}
 	if isInt8 && hasScales && a.Rank() == 2 && !s.options.Float64 {
 		for _, byRow := range []bool{false, true} {
 			if slices.Equal(scale.Shape, scaleShape(a.Shape, byRow)) {

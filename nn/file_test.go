@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/gorgoseq/gorgoseq/internal/tensorfile"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/pkg/errors"
 	"gorgonia.org/tensor"
@@ -70,8 +71,6 @@ func TestSavedStoresKeepEverything(t *testing.T) {
 		wantNear(t, run(t, f, nn.NewTensor([]float32{1, 0, 0, 1}, 2, 2)), 127.5, 253.5, -0.5, 3.5)
 		wantError(t, failure(t, f, floats(1, 2)), "[? 2]", "[2]")
 		wantError(t, failure(t, layers("new").on(store), random(1, 2)), "new/kernel")
-		store.Forget("table")
-		wantEqual(t, reloaded(t, store).States())
 	}
 }
 
@@ -126,4 +125,17 @@ func TestDamagedFilesAreRefused(t *testing.T) {
 		_, err := nn.LoadStore(path)
 		wantError(t, err, path)
 	}
+}
+
+func TestInt8WeightsOutsideTheSymmetricRangeAreRefused(t *testing.T) {
+	file, err := tensorfile.Read(bytes.NewReader(encoded(t, nn.NewStore(nn.StoreOptions{}))))
+	check(t, err)
+	file.Tensors = map[string]tensorfile.Tensor{
+		"kernel":       {Shape: []int{2, 2}, Data: []int8{1, 2, -128, 4}},
+		"scale:kernel": {Shape: []int{1, 2}, Data: []float32{1, 1}},
+	}
+	var damaged bytes.Buffer
+	check(t, tensorfile.Write(&damaged, file))
+	_, err = nn.ReadStore(&damaged)
+	wantError(t, err, `"kernel" holds -128`)
 }

@@ -42,13 +42,6 @@ func (s *Store) Track(path string, state State) (err error) {
 	return nil
 }
 
-// Forget stops saving the state at a path.
-func (s *Store) Forget(path string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.states, path)
-}
-
 // States lists, in sorted order, the paths of the states that are tracked or were loaded.
 func (s *Store) States() []string {
 	s.mu.Lock()
