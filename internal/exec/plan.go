@@ -1,7 +1,7 @@
 // Package exec compiles a Gorgonia graph to kernel calls, and runs it.
 //
-// Compiling has five passes. The graph is imported as values, and simplified on the way. Products
-// move out of loops. Each value is lowered to an instruction, or to a view of another's memory.
+// The graph is imported as values, and simplified on the way. Products move out of loops, or become
+// tables. Each value is lowered to an instruction, or to a view of another's memory.
 // Instructions that work row by row are scheduled into chains. Buffers get offsets in one arena,
 // by lifetime. docs/architecture.md gives the reasons.
 package exec
