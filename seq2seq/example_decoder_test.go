@@ -17,7 +17,10 @@ import (
 type speller struct{ vocabulary, units int }
 
 func (m speller) wrapper() attention.Wrapper {
-	return attention.Wrapper{Cell: rnn.GRU{Units: m.units}, Mechanisms: []attention.Mechanism{attention.Bahdanau{}}}
+	return attention.Wrapper{
+		Cell: rnn.GRU{Units: m.units}, Mechanisms: []attention.Mechanism{attention.Bahdanau{}},
+		LayerUnits: []int{m.units}, // without a layer, the output is the context alone
+	}
 }
 
 func (m speller) embed(s *nn.Scope, ids *gorgonia.Node) *gorgonia.Node {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/bits"
 	"slices"
+	"sync"
 
 	"github.com/gorgoseq/gorgoseq/internal/op"
 	"github.com/gorgoseq/gorgoseq/nn"
@@ -25,7 +26,10 @@ type Network interface {
 }
 
 // Predictor is a [Network] compiled for a store. It is safe for any number of goroutines.
-type Predictor struct{ start, step *nn.Function }
+type Predictor struct {
+	start, step *nn.Function
+	memories    sync.Pool // of *nn.Values, which finished searches left for the next Start to overwrite
+}
 
 // feedStep is the input of a step: a list of the ids, the memory and the state.
 const feedStep = "step"
@@ -56,7 +60,7 @@ func NewPredictor(store *nn.Store, network Network) *Predictor {
 		}
 		return nn.List(next, nn.Leaf(logits), nn.Leaf(alignments))
 	}
-	return &Predictor{nn.NewFunction(store, start), nn.NewFunction(store, step)}
+	return &Predictor{start: nn.NewFunction(store, start), step: nn.NewFunction(store, step)}
 }
 
 // Stats reports on both graphs together.
@@ -70,22 +74,27 @@ func (p *Predictor) Stats() nn.Stats {
 
 // Start begins to decode the batch that a feed describes, on at most so many threads; zero means all.
 func (p *Predictor) Start(ctx context.Context, feed nn.Feed, threads int) (*Decoding, error) {
-	result, err := p.start.Call(ctx, nn.Call{Feed: feed, Threads: threads})
+	call := nn.Call{Feed: feed, Threads: threads}
+	if spare, ok := p.memories.Get().(*nn.Values); ok {
+		call.Into = *spare
+	}
+	result, err := p.start.Call(ctx, call)
 	if err != nil {
 		return nil, err
 	}
 	return &Decoding{
-		step: p.step, threads: threads, width: 1,
+		predictor: p, threads: threads, width: 1, started: new(result.At(0)),
 		memory: newRowTree(result.At(0)), state: newRowTree(result.At(1)), feed: map[string]nn.Values{},
 	}, nil
 }
 
 // Decoding is one batch on its way through a [Predictor]. It is a [Stepper], for one goroutine.
 type Decoding struct {
-	step     *nn.Function
-	threads  int
-	width    int // rows per sentence
-	capacity int // sentences that the step is traced for, so that a batch shrinks without a new trace
+	predictor *Predictor
+	started   *nn.Values // the memory as Start made it; nil once a search has finished
+	threads   int
+	width     int // rows per sentence
+	capacity  int // sentences that the step is traced for, so that a batch shrinks without a new trace
 
 	memory, state rowTree
 	ids           *tensor.Dense
@@ -96,6 +105,9 @@ type Decoding struct {
 // Step implements [Stepper].
 func (d *Decoding) Step(ctx context.Context, ids []int) (p Prediction, err error) {
 	defer op.Catch(&err)
+	if d.started == nil {
+		return Prediction{}, errors.New("the batch has already been searched; start another")
+	}
 	sentences := len(ids) / d.width
 	if sentences == 0 || len(ids)%d.width != 0 {
 		return Prediction{}, errors.Errorf("%d ids do not fill sentences of %d rows", len(ids), d.width)
@@ -109,7 +121,7 @@ func (d *Decoding) Step(ctx context.Context, ids []int) (p Prediction, err error
 	copy(nn.Data[int](d.ids), ids)
 
 	d.feed[feedStep] = nn.List(nn.Leaf(d.ids), d.memory.input(sentences), d.state.input(len(ids)))
-	result, err := d.step.Call(ctx, nn.Call{
+	result, err := d.predictor.step.Call(ctx, nn.Call{
 		Trees: d.feed, Rows: sentences, Capacity: d.capacity, Threads: d.threads, Into: d.result,
 	})
 	if err != nil {
@@ -142,13 +154,21 @@ func (d *Decoding) Keep(rows []int, width int) (err error) {
 		}
 	}
 	for _, buffer := range d.state.leaves {
-		buffer.keep(rows)
+		buffer.keep(rows, d.threads)
 	}
 	for _, buffer := range d.memory.leaves {
 		buffer.compact(sentences)
 	}
 	d.width = width
 	return nil
+}
+
+// finish hands the memory back to the predictor.
+func (d *Decoding) finish() {
+	if d.started != nil {
+		d.predictor.memories.Put(d.started)
+		d.started, d.memory = nil, rowTree{}
+	}
 }
 
 // undo gives some rows back the state that they had before the step that was just taken.

@@ -239,6 +239,13 @@ func TestDecodingRefusesWrongRows(t *testing.T) {
 		"do not fill":    func(d *seq2seq.Decoding) error { return d.Keep([]int{0, 0, 1}, 2) },
 		"mix or reorder": func(d *seq2seq.Decoding) error { return d.Keep([]int{1, 0}, 1) },
 		"no row 2":       func(d *seq2seq.Decoding) error { return d.Keep([]int{0, 2}, 1) },
+		"already been searched": func(d *seq2seq.Decoding) error {
+			if _, err := seq2seq.Search(t.Context(), d, []seq2seq.Sentence{{Limit: 1}, {Limit: 1}}, seq2seq.SearchOptions{}); err != nil {
+				return err
+			}
+			_, err := d.Step(t.Context(), []int{1, 1})
+			return err
+		},
 		"asked for 3 rows": func(d *seq2seq.Decoding) error {
 			_, err := d.Step(t.Context(), []int{1, 1, 1})
 			return err

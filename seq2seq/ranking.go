@@ -10,8 +10,8 @@ import (
 	"gorgonia.org/tensor"
 )
 
-// logitsPerPart is about the least work that is worth handing to another thread.
-const logitsPerPart = 2048
+// bandLogits is about the least work that is worth handing to another thread.
+const bandLogits = 512
 
 // ranking holds a few choices for each row, with their log-probabilities. It reads raw logits, so
 // no log-softmax of the whole vocabulary is ever stored.
@@ -84,9 +84,9 @@ func choose[T kernel.Float](r *ranking, logits *tensor.Dense, banned []int, dept
 	size := r.rows * r.depth
 	r.ids, r.scores = slices.Grow(r.ids[:0], size)[:size], slices.Grow(r.scores[:0], size)[:size]
 
-	set, rowsPerPart := kernel.For[T](), max(logitsPerPart/vocabulary, 1)
-	kernel.Parallel(threads, (r.rows+rowsPerPart-1)/rowsPerPart, func(part int) {
-		for row := part * rowsPerPart; row < min((part+1)*rowsPerPart, r.rows); row++ {
+	set := kernel.For[T]()
+	kernel.Bands(threads, r.rows, bandLogits/vocabulary, func(from, to int) {
+		for row := from; row < to; row++ {
 			line := values[row*vocabulary:][:vocabulary]
 			logTotal := float64(set.LogSumExp(line))
 			for _, id := range banned {

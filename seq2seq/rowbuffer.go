@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/gorgoseq/gorgoseq/internal/kernel"
 	"github.com/gorgoseq/gorgoseq/internal/op"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"gorgonia.org/tensor"
@@ -113,7 +114,7 @@ func (b *rowBuffer) undo(selected func(row int) bool) {
 }
 
 // keep makes row rows[i] the new row i.
-func (b *rowBuffer) keep(rows []int) {
+func (b *rowBuffer) keep(rows []int, threads int) {
 	if b.kind == nn.KindShared {
 		return
 	}
@@ -123,13 +124,13 @@ func (b *rowBuffer) keep(rows []int) {
 		}
 		b.own = op.Array{} // the rows must not be copied over each other
 	}
-	b.gather(rows)
+	b.gather(rows, threads)
 }
 
 // compact is keep for rising rows, which can move in place.
 func (b *rowBuffer) compact(rows []int) {
 	if b.kind != nn.KindShared && !b.holdsJust(rows) {
-		b.gather(rows)
+		b.gather(rows, 1)
 	}
 }
 
@@ -150,7 +151,7 @@ func (b *rowBuffer) rows() int {
 	return b.value.Shape[rowAxis(b.kind)]
 }
 
-func (b *rowBuffer) gather(rows []int) {
+func (b *rowBuffer) gather(rows []int, threads int) {
 	from, count := b.value, b.rows()
 	for _, row := range rows {
 		if row < 0 || row >= count {
@@ -172,20 +173,26 @@ func (b *rowBuffer) gather(rows []int) {
 		blocks = shape[0]
 	}
 	if text, ok := from.Data.([]string); ok {
-		gatherRows(b.own.Data.([]string), text, blocks, count, rows)
+		gatherRows(b.own.Data.([]string), text, blocks, count, rows, threads)
 	} else {
-		gatherRows(b.own.Bytes(), from.Bytes(), blocks, count, rows)
+		gatherRows(b.own.Bytes(), from.Bytes(), blocks, count, rows, threads)
 	}
 }
 
-// gatherRows copies from src [blocks, count, ...] to dst [blocks, len(rows), ...].
-func gatherRows[T any](dst, src []T, blocks, count int, rows []int) {
+// bandBytes is about the least copying that is worth another thread.
+const bandBytes = 8 << 10
+
+// gatherRows copies from src [blocks, count, ...] to dst [blocks, len(rows), ...]. Each thread
+// takes a band of rows, as in a step, so that it finds them in its own cache.
+func gatherRows[T any](dst, src []T, blocks, count int, rows []int, threads int) {
 	width := len(src) / (blocks * count)
-	for block := range slices.Chunk(src, count*width) {
-		for _, row := range rows {
-			dst = dst[copy(dst, block[row*width:(row+1)*width]):]
+	kernel.Bands(threads, len(rows), bandBytes/(blocks*width), func(from, to int) {
+		for block := range blocks {
+			for i := from; i < to; i++ {
+				copy(dst[(block*len(rows)+i)*width:], src[(block*count+rows[i])*width:][:width])
+			}
 		}
-	}
+	})
 }
 
 // resize gives own a type, keeping its memory if that is large enough.

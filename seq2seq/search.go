@@ -69,7 +69,7 @@ type Hypothesis struct {
 
 // Search decodes the sentences of a model that has not been stepped yet, and returns the hypotheses
 // of each, best first. sentences describes the rows of the model's batch, in order. A sentence has no
-// hypothesis only if the model gives no allowed token any probability.
+// hypothesis only if the model gives no allowed token any probability. The model cannot be stepped afterwards.
 //
 // Each step extends a sentence's live hypotheses by every token. An extension by End that is among
 // the Width likeliest has ended, and its score is final. The Width likeliest of the others live on.
@@ -95,6 +95,9 @@ func Search(ctx context.Context, model Stepper, sentences []Sentence, options Se
 	}
 	if err := s.run(ctx); err != nil {
 		return nil, err
+	}
+	if decoding, ok := model.(*Decoding); ok {
+		decoding.finish()
 	}
 	results = make([][]Hypothesis, len(beams))
 	for i := range beams {

@@ -16,12 +16,12 @@ func (c *compiler) lowerFallback(v *value) {
 	c.emitWhole(out, func(f *frame) {
 		in := make([]op.Array, len(operands))
 		for i, operand := range operands {
-			in[i] = f.decode(types[i], f.bytes(operand))
+			in[i] = f.decode(types[i], f.bytes(operand.origin))
 		}
 		result, err := def.Eval(t, in)
 		if err != nil {
 			panic(err)
 		}
-		copy(f.bytes(out)[:byteSize(t)], f.encode(result))
+		copy(f.bytes(out.origin)[:byteSize(t)], f.encode(result))
 	}, operands...)
 }

@@ -53,7 +53,7 @@ func lowerUnary[T kernel.Float](c *compiler, v *value, def op.Unary) {
 	s, operands, reads := c.planSweep(v.Type, v.in...)
 	x, out := &operands[0], c.output(v)
 	c.emitRows(out, v.Lead(), expCost*v.Size(), func(f *frame, from, to int) {
-		dst, src := elements[T](f, out), elements[T](f, x.view)
+		dst, src := elements[T](f, out.origin), elements[T](f, x.origin)
 		first, end, length := s.span(from, to)
 		for run := first; run < end; run++ {
 			routine(dst[run*s.length:][:length], src[x.index(run):][:length])
@@ -70,7 +70,7 @@ func lowerBinary[T kernel.Float](c *compiler, v *value, def op.Binary) {
 	s, operands, reads := c.planSweep(v.Type, v.in...)
 	x, y, out := &operands[0], &operands[1], c.output(v)
 	c.emitRows(out, v.Lead(), v.Size(), func(f *frame, from, to int) {
-		result, xs, ys := elements[T](f, out), elements[T](f, x.view), elements[T](f, y.view)
+		result, xs, ys := elements[T](f, out.origin), elements[T](f, x.origin), elements[T](f, y.origin)
 		first, end, length := s.span(from, to)
 		for run := first; run < end; run++ {
 			dst, a, b := result[run*s.length:][:length], xs[x.index(run):], ys[y.index(run):]
@@ -122,8 +122,8 @@ func (c *compiler) emitAccumulate(sum view, v *value) {
 func accumulate[T kernel.Float](c *compiler, sum view, v *value) {
 	term, size, add := c.flat(v), v.Size()/v.Lead(), kernel.For[T]().Add
 	c.emitRows(sum, v.Lead(), v.Size(), func(f *frame, from, to int) {
-		dst := elements[T](f, sum)[from*size : to*size]
-		add(dst, dst, elements[T](f, term)[from*size:to*size])
+		dst := elements[T](f, sum.origin)[from*size : to*size]
+		add(dst, dst, elements[T](f, term.origin)[from*size:to*size])
 	}, byItem(term, v.Lead()))
 }
 
@@ -132,7 +132,7 @@ func lowerScatterAdd[T kernel.Float](c *compiler, v *value) {
 	values, ids, count := c.matrix(v.in[0], columns), c.flat(v.in[1]), v.in[1].Size()
 	out, add := c.output(v), kernel.For[T]().Add
 	c.emitWhole(out, func(f *frame) {
-		table, src, targets := elements[T](f, out), elements[T](f, values), elements[int](f, ids)[:count]
+		table, src, targets := elements[T](f, out.origin), elements[T](f, values.origin), elements[int](f, ids.origin)[:count]
 		for _, id := range targets {
 			op.CheckIndex("ScatterAdd", id, rows)
 		}
@@ -157,7 +157,7 @@ func lowerNoise[T kernel.Float](c *compiler, v *value, def op.Noise) {
 	}
 	var counters []counter
 	var reads []read
-	examples, count, rows := view{buffer: &buffer{}}, 0, v.Lead()
+	examples, count, rows := viewOf(&buffer{}), 0, v.Lead()
 	for _, operand := range v.in {
 		located := c.flat(operand)
 		if def.IsCounter(operand.Type) {
@@ -171,11 +171,11 @@ func lowerNoise[T kernel.Float](c *compiler, v *value, def op.Noise) {
 	c.emitRows(out, rows, expCost*v.Size(), func(f *frame, from, to int) {
 		key := def.Salt
 		for _, counter := range counters {
-			key = op.Mix(key, uint64(counter.load(f.bytes(counter.view), 0)))
+			key = op.Mix(key, uint64(counter.load(f.bytes(counter.origin), 0)))
 		}
-		ids := elements[int64](f, examples)[:f.itemsOf(count, examples.live)]
+		ids := elements[int64](f, examples.origin)[:f.itemsOf(count, examples.live)]
 		for row := from; row < to; row++ {
-			dst, key := elements[T](f, out)[row*width:][:width], op.RowKey(key, row, f.itemsOf(rows, examples.live), ids)
+			dst, key := elements[T](f, out.origin)[row*width:][:width], op.RowKey(key, row, f.itemsOf(rows, examples.live), ids)
 			if def.Distribution == op.KeepMask {
 				keepMask(dst, key, def.Rate)
 				continue

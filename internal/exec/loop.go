@@ -131,45 +131,45 @@ func (b *loopBuilder) bindInput(v *value) {
 
 func (l *loopCode) run(f *frame, _, _ int) {
 	for _, s := range l.states {
-		f.slots[s.current.slot] = f.bytes(s.initial)
+		f.slots[s.current.slot] = f.bytes(s.initial.origin)
 	}
 	for _, sum := range l.sums {
-		clear(f.bytes(sum.memory)[:sum.size])
+		clear(f.bytes(sum.memory.origin)[:sum.size])
 	}
-	limit, steps := min(max(elements[int](f, l.count)[0], 0), l.capacity), 0
+	limit, steps := min(max(elements[int](f, l.count.origin)[0], 0), l.capacity), 0
 	for done := false; steps < limit && !done; steps++ {
 		t := steps
 		if l.reverse {
 			t = limit - 1 - steps
 		}
 		l.runStep(f, t)
-		done = l.done != nil && elements[bool](f, *l.done)[0]
+		done = l.done != nil && elements[bool](f, l.done.origin)[0]
 	}
 	for _, s := range l.states {
 		if s.final != nil {
-			copy(f.bytes(*s.final)[:s.size], f.bytes(s.current))
+			copy(f.bytes(s.final.origin)[:s.size], f.bytes(s.current.origin))
 		}
 	}
 	for _, stack := range l.stacks {
-		clear(f.bytes(stack.memory)[steps*stack.size : l.capacity*stack.size])
+		clear(f.bytes(stack.memory.origin)[steps*stack.size : l.capacity*stack.size])
 	}
 	if l.steps != nil {
-		elements[int](f, *l.steps)[0] = steps
+		elements[int](f, l.steps.origin)[0] = steps
 	}
 }
 
 func (l *loopCode) runStep(f *frame, t int) {
 	f.checkContext()
 	if l.step != nil {
-		elements[int](f, *l.step)[0] = t
+		elements[int](f, l.step.origin)[0] = t
 	}
 	for _, sequences := range [][]sequenceCode{l.elements, l.stacks} {
 		for _, s := range sequences {
-			f.slots[s.inStep.slot] = f.bytes(s.memory)[t*s.size:][:s.size]
+			f.slots[s.inStep.slot] = f.bytes(s.memory.origin)[t*s.size:][:s.size]
 		}
 	}
 	for _, s := range l.states {
-		f.slots[s.next.slot] = f.bytes(s.buffers[t%2])
+		f.slots[s.next.slot] = f.bytes(s.buffers[t%2].origin)
 	}
 	for _, run := range l.body {
 		run(f)

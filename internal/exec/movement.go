@@ -71,7 +71,7 @@ func (c *compiler) emitCopy(dst view, v *value) {
 	}
 	size, perItem := src.columns*width, runs/items
 	c.emitRows(dst, items, v.Size(), func(f *frame, from, to int) {
-		copyRuns(f.bytes(dst), f.bytes(src), size, src.stride*width, size, from*perItem, to*perItem)
+		copyRuns(f.bytes(dst.origin), f.bytes(src.origin), size, src.stride*width, size, from*perItem, to*perItem)
 	}, byItem(src, items))
 }
 
@@ -82,7 +82,7 @@ func (c *compiler) lowerFill(v *value, def op.Fill) {
 	}
 	out, size := c.output(v), byteSize(v.Type)/v.Lead()
 	c.emitRows(out, v.Lead(), v.Size(), func(f *frame, from, to int) {
-		repeat(f.bytes(out)[from*size:to*size], element)
+		repeat(f.bytes(out.origin)[from*size:to*size], element)
 	})
 }
 
@@ -91,7 +91,7 @@ func (c *compiler) lowerWhere(v, condition, a, b *value) {
 	mask, choices := &operands[0], operands[1:]
 	out, width := c.output(v), elementSize(v.Type)
 	c.emitRows(out, v.Lead(), v.Size(), func(f *frame, from, to int) {
-		holds, result := elements[bool](f, mask.view), f.bytes(out)
+		holds, result := elements[bool](f, mask.origin), f.bytes(out.origin)
 		first, end, length := s.span(from, to)
 		for run := first; run < end; run++ {
 			dst, holds := result[run*s.length*width:], holds[mask.index(run):]
@@ -106,7 +106,7 @@ func (c *compiler) lowerWhere(v, condition, a, b *value) {
 				if holds[i] {
 					chosen = &choices[0]
 				}
-				src := f.bytes(chosen.view)[(chosen.index(run)+i*chosen.step())*width:]
+				src := f.bytes(chosen.origin)[(chosen.index(run)+i*chosen.step())*width:]
 				if chosen.repeated {
 					repeat(dst[i*width:next*width], src[:width])
 				} else {
@@ -128,9 +128,9 @@ func (c *compiler) lowerConcat(v *value, axis int) {
 	}
 	out, perItem := c.output(v), outer/items
 	c.emitRows(out, items, v.Size(), func(f *frame, from, to int) {
-		dst := f.bytes(out)
+		dst := f.bytes(out.origin)
 		for _, part := range parts {
-			copyRuns(dst, f.bytes(part), n*inner*width, part.stride*width, part.columns*width, from*perItem, to*perItem)
+			copyRuns(dst, f.bytes(part.origin), n*inner*width, part.stride*width, part.columns*width, from*perItem, to*perItem)
 			dst = dst[part.columns*width:]
 		}
 	}, reads...)
@@ -141,7 +141,7 @@ func (c *compiler) emitPicked(v *value, src view, items int, pick func(f *frame,
 	out, width := c.output(v), elementSize(v.Type)
 	size, perItem := src.columns*width, v.Size()/max(src.columns, 1)/items
 	c.emitRows(out, items, v.Size(), func(f *frame, from, to int) {
-		dst, source := f.bytes(out), f.bytes(src)
+		dst, source := f.bytes(out.origin), f.bytes(src.origin)
 		for run := from * perItem; run < to*perItem; run++ {
 			copy(dst[run*size:][:size], source[pick(f, run)*src.stride*width:])
 		}
@@ -164,7 +164,7 @@ func (c *compiler) lowerTranspose(v *value, def op.Transpose) {
 func (c *compiler) lowerReverse(v *value, def op.ReverseSequence) {
 	src, lengths, shape := c.matrix(v.in[0], op.Product(v.Shape[2:])), c.flat(v.in[1]), v.Shape
 	c.emitPicked(v, src, v.Lead(), func(f *frame, run int) int {
-		return def.Source(run, shape, elements[int](f, lengths))
+		return def.Source(run, shape, elements[int](f, lengths.origin))
 	}, whole(src), whole(lengths))
 }
 
@@ -174,9 +174,9 @@ func (c *compiler) lowerGather(v *value) {
 	if p, ok := table.def.(*Parameter); ok && p.Quantized != nil {
 		out, perItem := c.output(v), v.in[1].Size()/items
 		c.emitRows(out, items, 4*v.Size(), func(f *frame, from, to int) {
-			for i, id := range elements[int](f, ids)[from*perItem : to*perItem] {
+			for i, id := range elements[int](f, ids.origin)[from*perItem : to*perItem] {
 				op.CheckIndex("Gather", id, rows)
-				p.Quantized.decodeRow(elements[float32](f, out)[(from*perItem+i)*columns:][:columns], id)
+				p.Quantized.decodeRow(elements[float32](f, out.origin)[(from*perItem+i)*columns:][:columns], id)
 			}
 		}, byItem(ids, items))
 		return
@@ -187,7 +187,7 @@ func (c *compiler) lowerGather(v *value) {
 	access := whole(src)
 	access.checked = live
 	c.emitPicked(v, src, items, func(f *frame, run int) int {
-		id := elements[int](f, ids)[run]
+		id := elements[int](f, ids.origin)[run]
 		op.CheckIndex("Gather", id, f.itemsOf(rows, live))
 		return id
 	}, access, byItem(ids, items))

@@ -28,7 +28,7 @@ func matrixAt[T kernel.Float](f *frame, m *matrixView, i int) kernel.Matrix[T] {
 		storedRows = m.columns
 	}
 	return kernel.Matrix[T]{
-		Data: elements[T](f, m.view)[i*storedRows*m.stride:],
+		Data: elements[T](f, m.origin)[i*storedRows*m.stride:],
 		Rows: m.rows, Cols: m.columns, Stride: m.stride, Transposed: m.transposed,
 	}
 }
@@ -99,7 +99,7 @@ func rightOperand[T kernel.Float](c *compiler, b *value, transposed bool) (multi
 		panels := c.view(b)
 		rows, columns := packedDims(b, transposed)
 		return func(f *frame, c, init, a kernel.Matrix[T], threads int) {
-			data := elements[T](f, panels)[:kernel.PackedLen[T](rows, columns)]
+			data := elements[T](f, panels.origin)[:kernel.PackedLen[T](rows, columns)]
 			kernel.MulPacked(c, init, a, kernel.Packed[T]{Data: data, Rows: rows, Cols: columns}, threads)
 		}, []read{whole(panels)}
 	}
@@ -122,7 +122,7 @@ func lowerPacked[T kernel.Float](c *compiler, v *value, def packed) {
 	out := c.temporary(byteSize(op.Type{Dtype: v.Dtype, Shape: []int{length}}))
 	c.views[v] = out
 	c.emitWhole(out, func(f *frame) {
-		kernel.Pack(elements[T](f, out)[:length], matrixAt[T](f, &b, 0), f.threads)
+		kernel.Pack(elements[T](f, out.origin)[:length], matrixAt[T](f, &b, 0), f.threads)
 	}, b.view)
 }
 

@@ -47,7 +47,7 @@ func emitLines[In, Out any](c *compiler, v *value, n, cost int, compute func(dst
 	items := min(lines, v.Lead())
 	src, out, width, perItem := c.matrix(v.in[0], n), c.output(v), v.Size()/lines, lines/items
 	c.emitRows(out, items, cost*lines*n, func(f *frame, from, to int) {
-		dst, x := elements[Out](f, out), elements[In](f, src)
+		dst, x := elements[Out](f, out.origin), elements[In](f, src.origin)
 		for line := from * perItem; line < to*perItem; line++ {
 			compute(dst[line*width:][:width], x[line*src.stride:][:n])
 		}
@@ -62,7 +62,7 @@ func lowerSumOfRows[T kernel.Float](c *compiler, v *value, axis int) {
 	outer, n, inner := v.in[0].Around(axis)
 	src, out, add := c.matrix(v.in[0], inner), c.output(v), kernel.For[T]().Add
 	sum := func(f *frame, group, first, end int) {
-		dst, x := elements[T](f, out)[group*inner+first:group*inner+end], elements[T](f, src)
+		dst, x := elements[T](f, out.origin)[group*inner+first:group*inner+end], elements[T](f, src.origin)
 		clear(dst)
 		for row := group * n; row < (group+1)*n; row++ {
 			add(dst, dst, x[row*src.stride+first:][:len(dst)])
@@ -90,10 +90,10 @@ func emitLoss[T kernel.Float](c *compiler, v *value, compute func(f *frame, row 
 	logits, normalisers, targets, out := c.matrix(v.in[0], classes), c.flat(v.in[1]), c.flat(v.in[2]), c.output(v)
 	c.emitRows(out, rows, expCost*rows*classes, func(f *frame, from, to int) {
 		for row := from; row < to; row++ {
-			target := elements[int](f, targets)[row]
+			target := elements[int](f, targets.origin)[row]
 			op.CheckIndex("CrossEntropy's target", target, classes)
-			compute(f, row, elements[T](f, out)[row*width:][:width],
-				elements[T](f, logits)[row*logits.stride:][:classes], elements[T](f, normalisers)[row], target)
+			compute(f, row, elements[T](f, out.origin)[row*width:][:width],
+				elements[T](f, logits.origin)[row*logits.stride:][:classes], elements[T](f, normalisers.origin)[row], target)
 		}
 	}, append(more, byItem(logits, rows), byItem(normalisers, rows), byItem(targets, rows))...)
 }
@@ -111,7 +111,7 @@ func lowerCrossEntropy[T kernel.Float](c *compiler, v *value, smoothing float64)
 func lowerCrossEntropyGrad[T kernel.Float](c *compiler, v *value, smoothing float64) {
 	grads, expAffine := c.flat(v.in[3]), kernel.For[T]().ExpAffine
 	emitLoss(c, v, func(f *frame, row int, dst, logits []T, normaliser T, target int) {
-		g := elements[T](f, grads)[row]
+		g := elements[T](f, grads.origin)[row]
 		expAffine(dst, logits, normaliser, g, -g*T(smoothing/float64(len(logits))))
 		dst[target] -= g * T(1-smoothing)
 	}, byItem(grads, v.Lead()))

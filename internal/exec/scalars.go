@@ -45,7 +45,7 @@ func emitPairs[W wide](c *compiler, v, a, b *value, compute func(x, y W) W) {
 	s, operands, reads := c.planSweep(v.Type, a, b)
 	x, y, out, load, store := &operands[0], &operands[1], c.output(v), loader[W](a.Dtype), storer[W](v.Dtype)
 	c.emitRows(out, v.Lead(), 32*v.Size(), func(f *frame, from, to int) {
-		dst, xs, ys := f.bytes(out), f.bytes(x.view), f.bytes(y.view)
+		dst, xs, ys := f.bytes(out.origin), f.bytes(x.origin), f.bytes(y.origin)
 		first, end, length := s.span(from, to)
 		for run := first; run < end; run++ {
 			xStart, yStart := x.index(run), y.index(run)
@@ -64,13 +64,13 @@ func emitFold[W wide](c *compiler, v *value, axis int, def op.Binary, empty W) {
 		for i := from * perItem; i < to*perItem; i++ {
 			total := empty
 			for k := range n {
-				if x := load(f.bytes(src), (i/inner*n+k)*inner+i%inner); k == 0 {
+				if x := load(f.bytes(src.origin), (i/inner*n+k)*inner+i%inner); k == 0 {
 					total = x
 				} else {
 					total = op.Arithmetic(def, total, x)
 				}
 			}
-			store(f.bytes(out), i, total)
+			store(f.bytes(out.origin), i, total)
 		}
 	}, byItem(src, v.Lead()))
 }

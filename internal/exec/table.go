@@ -91,9 +91,9 @@ func lowerTabulated[T kernel.Float](c *compiler, v *value, def tabulated) {
 	}
 	out := c.output(v)
 	c.emitRows(out, items, v.Size(), func(f *frame, from, to int) {
-		products, start := table.get(f), elements[T](f, bias)[:columns]
-		for i, id := range elements[int](f, ids)[from:to] {
-			dst := elements[T](f, out)[(from+i)*columns:][:columns]
+		products, start := table.get(f), elements[T](f, bias.origin)[:columns]
+		for i, id := range elements[int](f, ids.origin)[from:to] {
+			dst := elements[T](f, out.origin)[(from+i)*columns:][:columns]
 			if id == noRow {
 				copy(dst, start)
 				continue

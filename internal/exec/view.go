@@ -18,14 +18,21 @@ type buffer struct {
 	live               bool
 }
 
+// origin is where a value starts. Unlike a view, it is small enough to stay in registers.
+type origin struct {
+	*buffer
+	start int // in bytes
+}
+
 // view is where a value's elements lie in a buffer: runs of columns elements, stride apart.
 type view struct {
-	*buffer
-	start           int // in bytes
+	origin
 	columns, stride int
 	// pieces is set for a slice: the view takes the same share of that many equal pieces of its buffer.
 	pieces int
 }
+
+func viewOf(b *buffer) view { return view{origin: origin{buffer: b}} }
 
 func (v view) contiguous() bool { return v.columns == v.stride }
 
@@ -42,10 +49,10 @@ func elementSize(t op.Type) int {
 
 func byteSize(t op.Type) int { return t.Size() * elementSize(t) }
 
-// bytes runs from the view's start to the end of its slot.
-func (f *frame) bytes(v view) []byte { return f.slots[v.slot][v.offset+v.start:] }
+// bytes runs from an origin to the end of its slot.
+func (f *frame) bytes(o origin) []byte { return f.slots[o.slot][o.offset+o.start:] }
 
-func elements[T any](f *frame, v view) []T { return cast[T](f.bytes(v)) }
+func elements[T any](f *frame, o origin) []T { return cast[T](f.bytes(o)) }
 
 func cast[T any](b []byte) []T {
 	var element T
@@ -62,7 +69,7 @@ func (c *compiler) view(v *value) view {
 		return known
 	}
 	if v.Size() == 0 {
-		return view{buffer: &buffer{}}
+		return viewOf(&buffer{})
 	}
 	switch def := v.def.(type) {
 	case op.Reshape:
@@ -137,18 +144,18 @@ func (c *compiler) output(v *value) view {
 }
 
 func (c *compiler) temporary(size int) view {
-	return view{buffer: &buffer{slot: arenaSlot, size: size, depth: c.loop.level()}}
+	return viewOf(&buffer{slot: arenaSlot, size: size, depth: c.loop.level()})
 }
 
 // pointer makes a slot that is set while the plan runs.
 func (c *compiler) pointer() view {
 	c.slots = append(c.slots, nil)
-	return view{buffer: &buffer{slot: len(c.slots) - 1, depth: c.loop.level()}}
+	return viewOf(&buffer{slot: len(c.slots) - 1, depth: c.loop.level()})
 }
 
 func (c *compiler) fixed(memory []byte) view {
 	c.slots = append(c.slots, memory)
-	return view{buffer: &buffer{slot: len(c.slots) - 1}}
+	return viewOf(&buffer{slot: len(c.slots) - 1})
 }
 
 func gcd(a, b int) int {

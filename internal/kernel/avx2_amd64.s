@@ -450,10 +450,75 @@ TEXT ·avx2Exp(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+8
+	CMPQ AX, $+16
 	JLT  done2
 
 loop1:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     32(DX), Y2
+	VMOVUPS     allc2ae999a<>+0(SB), Y1
+	VMOVUPS     allc2ae999a<>+0(SB), Y3
+	VMAXPS      Y0, Y1, Y0
+	VMAXPS      Y2, Y3, Y2
+	VMOVUPS     all42b20000<>+0(SB), Y1
+	VMOVUPS     all42b20000<>+0(SB), Y3
+	VMINPS      Y0, Y1, Y0
+	VMINPS      Y2, Y3, Y3
+	VMOVUPS     all4b40007e<>+0(SB), Y1
+	VMOVUPS     all4b40007e<>+0(SB), Y4
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y0, Y1
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y3, Y4
+	VSUBPS      all4b40007e<>+0(SB), Y1, Y2
+	VSUBPS      all4b40007e<>+0(SB), Y4, Y5
+	VPSLLD      $0x17, Y1, Y1
+	VPSLLD      $0x17, Y4, Y4
+	VMOVUPS     Y0, Y0
+	VMOVUPS     Y3, Y3
+	VFMADD231PS allbf318000<>+0(SB), Y2, Y0
+	VFMADD231PS allbf318000<>+0(SB), Y5, Y3
+	VMOVUPS     Y0, Y0
+	VMOVUPS     Y3, Y3
+	VFMADD231PS all395e8083<>+0(SB), Y2, Y0
+	VFMADD231PS all395e8083<>+0(SB), Y5, Y3
+	VMOVUPS     all3c8913fc<>+0(SB), Y2
+	VMOVUPS     all3c8913fc<>+0(SB), Y6
+	VFMADD231PS all3b35f5f9<>+0(SB), Y0, Y2
+	VFMADD231PS all3b35f5f9<>+0(SB), Y3, Y6
+	VMOVUPS     all3daaab3a<>+0(SB), Y5
+	VMOVUPS     all3daaab3a<>+0(SB), Y7
+	VFMADD231PS Y2, Y0, Y5
+	VFMADD231PS Y6, Y3, Y7
+	VMOVUPS     all3eaaaa58<>+0(SB), Y2
+	VMOVUPS     all3eaaaa58<>+0(SB), Y6
+	VFMADD231PS Y5, Y0, Y2
+	VFMADD231PS Y7, Y3, Y6
+	VMOVUPS     all3f7fffff<>+0(SB), Y5
+	VMOVUPS     all3f7fffff<>+0(SB), Y7
+	VFMADD231PS Y2, Y0, Y5
+	VFMADD231PS Y6, Y3, Y7
+	VMOVUPS     all40000000<>+0(SB), Y2
+	VMOVUPS     all40000000<>+0(SB), Y6
+	VFMADD231PS Y5, Y0, Y2
+	VFMADD231PS Y7, Y3, Y6
+	VMOVUPS     all40000000<>+0(SB), Y5
+	VMOVUPS     all40000000<>+0(SB), Y7
+	VFMADD231PS Y2, Y0, Y5
+	VFMADD231PS Y6, Y3, Y7
+	VMULPS      Y5, Y1, Y0
+	VMULPS      Y7, Y4, Y1
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y1, 32(CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         loop1
+
+done2:
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
 	VMOVUPS     (DX), Y0
 	VMOVUPS     allc2ae999a<>+0(SB), Y1
 	VMAXPS      Y0, Y1, Y0
@@ -485,11 +550,11 @@ loop1:
 	ADDQ        $+32, DX
 	ADDQ        $-8, AX
 	CMPQ        AX, $+8
-	JGE         loop1
+	JGE         loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
@@ -521,7 +586,7 @@ done2:
 	VMULPS       Y4, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (CX)
 
-skip3:
+skip5:
 	VZEROUPPER
 	RET
 
@@ -790,10 +855,83 @@ TEXT ·avx2Sigmoid(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+8
+	CMPQ AX, $+16
 	JLT  done2
 
 loop1:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     32(DX), Y1
+	VXORPS      all80000000<>+0(SB), Y0, Y0
+	VXORPS      all80000000<>+0(SB), Y1, Y2
+	VMOVUPS     allc2ae999a<>+0(SB), Y1
+	VMOVUPS     allc2ae999a<>+0(SB), Y3
+	VMAXPS      Y0, Y1, Y0
+	VMAXPS      Y2, Y3, Y2
+	VMOVUPS     all42b20000<>+0(SB), Y1
+	VMOVUPS     all42b20000<>+0(SB), Y3
+	VMINPS      Y0, Y1, Y0
+	VMINPS      Y2, Y3, Y3
+	VMOVUPS     all4b40007e<>+0(SB), Y1
+	VMOVUPS     all4b40007e<>+0(SB), Y4
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y0, Y1
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y3, Y4
+	VSUBPS      all4b40007e<>+0(SB), Y1, Y2
+	VSUBPS      all4b40007e<>+0(SB), Y4, Y5
+	VPSLLD      $0x17, Y1, Y1
+	VPSLLD      $0x17, Y4, Y4
+	VMOVUPS     Y0, Y0
+	VMOVUPS     Y3, Y3
+	VFMADD231PS allbf318000<>+0(SB), Y2, Y0
+	VFMADD231PS allbf318000<>+0(SB), Y5, Y3
+	VMOVUPS     Y0, Y0
+	VMOVUPS     Y3, Y3
+	VFMADD231PS all395e8083<>+0(SB), Y2, Y0
+	VFMADD231PS all395e8083<>+0(SB), Y5, Y3
+	VMOVUPS     all3c8913fc<>+0(SB), Y2
+	VMOVUPS     all3c8913fc<>+0(SB), Y6
+	VFMADD231PS all3b35f5f9<>+0(SB), Y0, Y2
+	VFMADD231PS all3b35f5f9<>+0(SB), Y3, Y6
+	VMOVUPS     all3daaab3a<>+0(SB), Y5
+	VMOVUPS     all3daaab3a<>+0(SB), Y7
+	VFMADD231PS Y2, Y0, Y5
+	VFMADD231PS Y6, Y3, Y7
+	VMOVUPS     all3eaaaa58<>+0(SB), Y2
+	VMOVUPS     all3eaaaa58<>+0(SB), Y6
+	VFMADD231PS Y5, Y0, Y2
+	VFMADD231PS Y7, Y3, Y6
+	VMOVUPS     all3f7fffff<>+0(SB), Y5
+	VMOVUPS     all3f7fffff<>+0(SB), Y7
+	VFMADD231PS Y2, Y0, Y5
+	VFMADD231PS Y6, Y3, Y7
+	VMOVUPS     all40000000<>+0(SB), Y2
+	VMOVUPS     all40000000<>+0(SB), Y6
+	VFMADD231PS Y5, Y0, Y2
+	VFMADD231PS Y7, Y3, Y6
+	VMOVUPS     all40000000<>+0(SB), Y5
+	VMOVUPS     all40000000<>+0(SB), Y7
+	VFMADD231PS Y2, Y0, Y5
+	VFMADD231PS Y6, Y3, Y7
+	VMULPS      Y5, Y1, Y0
+	VMULPS      Y7, Y4, Y1
+	VADDPS      all3f800000<>+0(SB), Y0, Y0
+	VADDPS      all3f800000<>+0(SB), Y1, Y2
+	VMOVUPS     all3f800000<>+0(SB), Y1
+	VMOVUPS     all3f800000<>+0(SB), Y3
+	VDIVPS      Y0, Y1, Y0
+	VDIVPS      Y2, Y3, Y1
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y1, 32(CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         loop1
+
+done2:
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
 	VMOVUPS     (DX), Y0
 	VXORPS      all80000000<>+0(SB), Y0, Y0
 	VMOVUPS     allc2ae999a<>+0(SB), Y1
@@ -829,11 +967,11 @@ loop1:
 	ADDQ        $+32, DX
 	ADDQ        $-8, AX
 	CMPQ        AX, $+8
-	JGE         loop1
+	JGE         loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
@@ -869,7 +1007,7 @@ done2:
 	VDIVPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (CX)
 
-skip3:
+skip5:
 	VZEROUPPER
 	RET
 
@@ -879,10 +1017,85 @@ TEXT ·avx2Tanh(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+8
+	CMPQ AX, $+16
 	JLT  done2
 
 loop1:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     32(DX), Y3
+	VANDPS      all7fffffff<>+0(SB), Y0, Y1
+	VANDPS      all7fffffff<>+0(SB), Y3, Y4
+	VMOVUPS     all41200000<>+0(SB), Y2
+	VMOVUPS     all41200000<>+0(SB), Y5
+	VMINPS      Y1, Y2, Y1
+	VMINPS      Y4, Y5, Y2
+	VADDPS      Y1, Y1, Y1
+	VADDPS      Y2, Y2, Y5
+	VMOVUPS     all4b40007f<>+0(SB), Y2
+	VMOVUPS     all4b40007f<>+0(SB), Y6
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y1, Y2
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y5, Y6
+	VSUBPS      all4b40007f<>+0(SB), Y2, Y4
+	VSUBPS      all4b40007f<>+0(SB), Y6, Y7
+	VPSLLD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y6, Y6
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y5, Y5
+	VFMADD231PS allbf318000<>+0(SB), Y4, Y1
+	VFMADD231PS allbf318000<>+0(SB), Y7, Y5
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y5, Y5
+	VFMADD231PS all395e8083<>+0(SB), Y4, Y1
+	VFMADD231PS all395e8083<>+0(SB), Y7, Y5
+	VMULPS      Y1, Y2, Y4
+	VMULPS      Y5, Y6, Y9
+	VMOVUPS     all3c0913fc<>+0(SB), Y7
+	VMOVUPS     all3c0913fc<>+0(SB), Y10
+	VFMADD231PS all3ab5f5f9<>+0(SB), Y1, Y7
+	VFMADD231PS all3ab5f5f9<>+0(SB), Y5, Y10
+	VMOVUPS     all3d2aab3a<>+0(SB), Y8
+	VMOVUPS     all3d2aab3a<>+0(SB), Y11
+	VFMADD231PS Y7, Y1, Y8
+	VFMADD231PS Y10, Y5, Y11
+	VMOVUPS     all3e2aaa58<>+0(SB), Y7
+	VMOVUPS     all3e2aaa58<>+0(SB), Y10
+	VFMADD231PS Y8, Y1, Y7
+	VFMADD231PS Y11, Y5, Y10
+	VMOVUPS     all3effffff<>+0(SB), Y8
+	VMOVUPS     all3effffff<>+0(SB), Y11
+	VFMADD231PS Y7, Y1, Y8
+	VFMADD231PS Y10, Y5, Y11
+	VMOVUPS     all3f800000<>+0(SB), Y7
+	VMOVUPS     all3f800000<>+0(SB), Y10
+	VFMADD231PS Y8, Y1, Y7
+	VFMADD231PS Y11, Y5, Y10
+	VSUBPS      all3f800000<>+0(SB), Y2, Y1
+	VSUBPS      all3f800000<>+0(SB), Y6, Y2
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y2, Y2
+	VFMADD231PS Y7, Y4, Y1
+	VFMADD231PS Y10, Y9, Y2
+	VADDPS      all40000000<>+0(SB), Y1, Y4
+	VADDPS      all40000000<>+0(SB), Y2, Y5
+	VDIVPS      Y4, Y1, Y1
+	VDIVPS      Y5, Y2, Y2
+	VANDPS      all80000000<>+0(SB), Y0, Y0
+	VANDPS      all80000000<>+0(SB), Y3, Y3
+	VORPS       Y0, Y1, Y0
+	VORPS       Y3, Y2, Y1
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y1, 32(CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         loop1
+
+done2:
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
 	VMOVUPS     (DX), Y0
 	VANDPS      all7fffffff<>+0(SB), Y0, Y1
 	VMOVUPS     all41200000<>+0(SB), Y2
@@ -919,11 +1132,11 @@ loop1:
 	ADDQ        $+32, DX
 	ADDQ        $-8, AX
 	CMPQ        AX, $+8
-	JGE         loop1
+	JGE         loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
@@ -960,7 +1173,7 @@ done2:
 	VORPS        Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (CX)
 
-skip3:
+skip5:
 	VZEROUPPER
 	RET
 
@@ -1087,10 +1300,81 @@ TEXT ·avx2ExpAffine(SB), NOSPLIT, $0-60
 	VBROADCASTSS offset+48(FP), Y0
 	VBROADCASTSS scale+52(FP), Y1
 	VBROADCASTSS shift+56(FP), Y2
-	CMPQ         AX, $+8
+	CMPQ         AX, $+16
 	JLT          done2
 
 loop1:
+	VMOVUPS     (DX), Y3
+	VMOVUPS     32(DX), Y4
+	VSUBPS      Y0, Y3, Y3
+	VSUBPS      Y0, Y4, Y5
+	VMOVUPS     allc2ae999a<>+0(SB), Y4
+	VMOVUPS     allc2ae999a<>+0(SB), Y6
+	VMAXPS      Y3, Y4, Y3
+	VMAXPS      Y5, Y6, Y5
+	VMOVUPS     all42b20000<>+0(SB), Y4
+	VMOVUPS     all42b20000<>+0(SB), Y6
+	VMINPS      Y3, Y4, Y3
+	VMINPS      Y5, Y6, Y6
+	VMOVUPS     all4b40007e<>+0(SB), Y4
+	VMOVUPS     all4b40007e<>+0(SB), Y7
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y3, Y4
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y6, Y7
+	VSUBPS      all4b40007e<>+0(SB), Y4, Y5
+	VSUBPS      all4b40007e<>+0(SB), Y7, Y8
+	VPSLLD      $0x17, Y4, Y4
+	VPSLLD      $0x17, Y7, Y7
+	VMOVUPS     Y3, Y3
+	VMOVUPS     Y6, Y6
+	VFMADD231PS allbf318000<>+0(SB), Y5, Y3
+	VFMADD231PS allbf318000<>+0(SB), Y8, Y6
+	VMOVUPS     Y3, Y3
+	VMOVUPS     Y6, Y6
+	VFMADD231PS all395e8083<>+0(SB), Y5, Y3
+	VFMADD231PS all395e8083<>+0(SB), Y8, Y6
+	VMOVUPS     all3c8913fc<>+0(SB), Y5
+	VMOVUPS     all3c8913fc<>+0(SB), Y9
+	VFMADD231PS all3b35f5f9<>+0(SB), Y3, Y5
+	VFMADD231PS all3b35f5f9<>+0(SB), Y6, Y9
+	VMOVUPS     all3daaab3a<>+0(SB), Y8
+	VMOVUPS     all3daaab3a<>+0(SB), Y10
+	VFMADD231PS Y5, Y3, Y8
+	VFMADD231PS Y9, Y6, Y10
+	VMOVUPS     all3eaaaa58<>+0(SB), Y5
+	VMOVUPS     all3eaaaa58<>+0(SB), Y9
+	VFMADD231PS Y8, Y3, Y5
+	VFMADD231PS Y10, Y6, Y9
+	VMOVUPS     all3f7fffff<>+0(SB), Y8
+	VMOVUPS     all3f7fffff<>+0(SB), Y10
+	VFMADD231PS Y5, Y3, Y8
+	VFMADD231PS Y9, Y6, Y10
+	VMOVUPS     all40000000<>+0(SB), Y5
+	VMOVUPS     all40000000<>+0(SB), Y9
+	VFMADD231PS Y8, Y3, Y5
+	VFMADD231PS Y10, Y6, Y9
+	VMOVUPS     all40000000<>+0(SB), Y8
+	VMOVUPS     all40000000<>+0(SB), Y10
+	VFMADD231PS Y5, Y3, Y8
+	VFMADD231PS Y9, Y6, Y10
+	VMULPS      Y8, Y4, Y3
+	VMULPS      Y10, Y7, Y5
+	VMOVUPS     Y2, Y4
+	VMOVUPS     Y2, Y6
+	VFMADD231PS Y1, Y3, Y4
+	VFMADD231PS Y1, Y5, Y6
+	VMOVUPS     Y4, (CX)
+	VMOVUPS     Y6, 32(CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         loop1
+
+done2:
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
 	VMOVUPS     (DX), Y3
 	VSUBPS      Y0, Y3, Y3
 	VMOVUPS     allc2ae999a<>+0(SB), Y4
@@ -1125,11 +1409,11 @@ loop1:
 	ADDQ        $+32, DX
 	ADDQ        $-8, AX
 	CMPQ        AX, $+8
-	JGE         loop1
+	JGE         loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     laneNumbers<>+0(SB), Y3, Y3
@@ -1164,7 +1448,7 @@ done2:
 	VFMADD231PS  Y1, Y0, Y2
 	VMASKMOVPS   Y2, Y3, (CX)
 
-skip3:
+skip5:
 	VZEROUPPER
 	RET
 
@@ -1373,16 +1657,16 @@ TEXT ·avx2Sum(SB), NOSPLIT, $0-28
 
 loop1:
 	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y5
 	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
 	VMOVUPS Y0, Y0
-	VMOVUPS 32(CX), Y4
-	VADDPS  Y4, Y1, Y1
 	VMOVUPS Y1, Y1
 	VMOVUPS 64(CX), Y4
+	VMOVUPS 96(CX), Y5
 	VADDPS  Y4, Y2, Y2
+	VADDPS  Y5, Y3, Y3
 	VMOVUPS Y2, Y2
-	VMOVUPS 96(CX), Y4
-	VADDPS  Y4, Y3, Y3
 	VMOVUPS Y3, Y3
 	ADDQ    $+128, CX
 	ADDQ    $-32, AX
@@ -1448,24 +1732,24 @@ TEXT ·avx2Largest(SB), NOSPLIT, $0-28
 
 loop1:
 	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y6
 	VMAXPS  Y4, Y0, Y5
+	VMAXPS  Y6, Y1, Y7
 	VMAXPS  Y0, Y4, Y0
+	VMAXPS  Y1, Y6, Y1
 	VORPS   Y0, Y5, Y0
+	VORPS   Y1, Y7, Y1
 	VMOVUPS Y0, Y0
-	VMOVUPS 32(CX), Y4
-	VMAXPS  Y4, Y1, Y5
-	VMAXPS  Y1, Y4, Y1
-	VORPS   Y1, Y5, Y1
 	VMOVUPS Y1, Y1
 	VMOVUPS 64(CX), Y4
+	VMOVUPS 96(CX), Y6
 	VMAXPS  Y4, Y2, Y5
+	VMAXPS  Y6, Y3, Y7
 	VMAXPS  Y2, Y4, Y2
+	VMAXPS  Y3, Y6, Y3
 	VORPS   Y2, Y5, Y2
+	VORPS   Y3, Y7, Y3
 	VMOVUPS Y2, Y2
-	VMOVUPS 96(CX), Y4
-	VMAXPS  Y4, Y3, Y5
-	VMAXPS  Y3, Y4, Y3
-	VORPS   Y3, Y5, Y3
 	VMOVUPS Y3, Y3
 	ADDQ    $+128, CX
 	ADDQ    $-32, AX
@@ -1548,24 +1832,24 @@ TEXT ·avx2Dot(SB), NOSPLIT, $0-52
 
 loop1:
 	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y6
 	VMOVUPS (DX), Y5
+	VMOVUPS 32(DX), Y7
 	VMULPS  Y5, Y4, Y4
+	VMULPS  Y7, Y6, Y5
 	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
 	VMOVUPS Y0, Y0
-	VMOVUPS 32(CX), Y4
-	VMOVUPS 32(DX), Y5
-	VMULPS  Y5, Y4, Y4
-	VADDPS  Y4, Y1, Y1
 	VMOVUPS Y1, Y1
 	VMOVUPS 64(CX), Y4
+	VMOVUPS 96(CX), Y6
 	VMOVUPS 64(DX), Y5
+	VMOVUPS 96(DX), Y7
 	VMULPS  Y5, Y4, Y4
+	VMULPS  Y7, Y6, Y5
 	VADDPS  Y4, Y2, Y2
+	VADDPS  Y5, Y3, Y3
 	VMOVUPS Y2, Y2
-	VMOVUPS 96(CX), Y4
-	VMOVUPS 96(DX), Y5
-	VMULPS  Y5, Y4, Y4
-	VADDPS  Y4, Y3, Y3
 	VMOVUPS Y3, Y3
 	ADDQ    $+128, CX
 	ADDQ    $+128, DX
@@ -1638,120 +1922,120 @@ TEXT ·avx2SumExp(SB), NOSPLIT, $0-36
 
 loop1:
 	VMOVUPS     (CX), Y5
+	VMOVUPS     32(CX), Y6
 	VSUBPS      Y0, Y5, Y5
+	VSUBPS      Y0, Y6, Y7
 	VMOVUPS     allc2ae999a<>+0(SB), Y6
+	VMOVUPS     allc2ae999a<>+0(SB), Y8
 	VMAXPS      Y5, Y6, Y5
+	VMAXPS      Y7, Y8, Y7
 	VMOVUPS     all42b20000<>+0(SB), Y6
+	VMOVUPS     all42b20000<>+0(SB), Y8
 	VMINPS      Y5, Y6, Y5
+	VMINPS      Y7, Y8, Y8
 	VMOVUPS     all4b40007e<>+0(SB), Y6
+	VMOVUPS     all4b40007e<>+0(SB), Y9
 	VFMADD231PS all3fb8aa3b<>+0(SB), Y5, Y6
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y8, Y9
 	VSUBPS      all4b40007e<>+0(SB), Y6, Y7
+	VSUBPS      all4b40007e<>+0(SB), Y9, Y10
 	VPSLLD      $0x17, Y6, Y6
+	VPSLLD      $0x17, Y9, Y9
 	VMOVUPS     Y5, Y5
+	VMOVUPS     Y8, Y8
 	VFMADD231PS allbf318000<>+0(SB), Y7, Y5
+	VFMADD231PS allbf318000<>+0(SB), Y10, Y8
 	VMOVUPS     Y5, Y5
+	VMOVUPS     Y8, Y8
 	VFMADD231PS all395e8083<>+0(SB), Y7, Y5
+	VFMADD231PS all395e8083<>+0(SB), Y10, Y8
 	VMOVUPS     all3c8913fc<>+0(SB), Y7
+	VMOVUPS     all3c8913fc<>+0(SB), Y11
 	VFMADD231PS all3b35f5f9<>+0(SB), Y5, Y7
-	VMOVUPS     all3daaab3a<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
+	VFMADD231PS all3b35f5f9<>+0(SB), Y8, Y11
+	VMOVUPS     all3daaab3a<>+0(SB), Y10
+	VMOVUPS     all3daaab3a<>+0(SB), Y12
+	VFMADD231PS Y7, Y5, Y10
+	VFMADD231PS Y11, Y8, Y12
 	VMOVUPS     all3eaaaa58<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all3f7fffff<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
+	VMOVUPS     all3eaaaa58<>+0(SB), Y11
+	VFMADD231PS Y10, Y5, Y7
+	VFMADD231PS Y12, Y8, Y11
+	VMOVUPS     all3f7fffff<>+0(SB), Y10
+	VMOVUPS     all3f7fffff<>+0(SB), Y12
+	VFMADD231PS Y7, Y5, Y10
+	VFMADD231PS Y11, Y8, Y12
 	VMOVUPS     all40000000<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all40000000<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMULPS      Y8, Y6, Y5
+	VMOVUPS     all40000000<>+0(SB), Y11
+	VFMADD231PS Y10, Y5, Y7
+	VFMADD231PS Y12, Y8, Y11
+	VMOVUPS     all40000000<>+0(SB), Y10
+	VMOVUPS     all40000000<>+0(SB), Y12
+	VFMADD231PS Y7, Y5, Y10
+	VFMADD231PS Y11, Y8, Y12
+	VMULPS      Y10, Y6, Y5
+	VMULPS      Y12, Y9, Y6
 	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
 	VMOVUPS     Y1, Y1
-	VMOVUPS     32(CX), Y5
-	VSUBPS      Y0, Y5, Y5
-	VMOVUPS     allc2ae999a<>+0(SB), Y6
-	VMAXPS      Y5, Y6, Y5
-	VMOVUPS     all42b20000<>+0(SB), Y6
-	VMINPS      Y5, Y6, Y5
-	VMOVUPS     all4b40007e<>+0(SB), Y6
-	VFMADD231PS all3fb8aa3b<>+0(SB), Y5, Y6
-	VSUBPS      all4b40007e<>+0(SB), Y6, Y7
-	VPSLLD      $0x17, Y6, Y6
-	VMOVUPS     Y5, Y5
-	VFMADD231PS allbf318000<>+0(SB), Y7, Y5
-	VMOVUPS     Y5, Y5
-	VFMADD231PS all395e8083<>+0(SB), Y7, Y5
-	VMOVUPS     all3c8913fc<>+0(SB), Y7
-	VFMADD231PS all3b35f5f9<>+0(SB), Y5, Y7
-	VMOVUPS     all3daaab3a<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMOVUPS     all3eaaaa58<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all3f7fffff<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMOVUPS     all40000000<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all40000000<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMULPS      Y8, Y6, Y5
-	VADDPS      Y5, Y2, Y2
 	VMOVUPS     Y2, Y2
 	VMOVUPS     64(CX), Y5
+	VMOVUPS     96(CX), Y6
 	VSUBPS      Y0, Y5, Y5
+	VSUBPS      Y0, Y6, Y7
 	VMOVUPS     allc2ae999a<>+0(SB), Y6
+	VMOVUPS     allc2ae999a<>+0(SB), Y8
 	VMAXPS      Y5, Y6, Y5
+	VMAXPS      Y7, Y8, Y7
 	VMOVUPS     all42b20000<>+0(SB), Y6
+	VMOVUPS     all42b20000<>+0(SB), Y8
 	VMINPS      Y5, Y6, Y5
+	VMINPS      Y7, Y8, Y8
 	VMOVUPS     all4b40007e<>+0(SB), Y6
+	VMOVUPS     all4b40007e<>+0(SB), Y9
 	VFMADD231PS all3fb8aa3b<>+0(SB), Y5, Y6
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y8, Y9
 	VSUBPS      all4b40007e<>+0(SB), Y6, Y7
+	VSUBPS      all4b40007e<>+0(SB), Y9, Y10
 	VPSLLD      $0x17, Y6, Y6
+	VPSLLD      $0x17, Y9, Y9
 	VMOVUPS     Y5, Y5
+	VMOVUPS     Y8, Y8
 	VFMADD231PS allbf318000<>+0(SB), Y7, Y5
+	VFMADD231PS allbf318000<>+0(SB), Y10, Y8
 	VMOVUPS     Y5, Y5
+	VMOVUPS     Y8, Y8
 	VFMADD231PS all395e8083<>+0(SB), Y7, Y5
+	VFMADD231PS all395e8083<>+0(SB), Y10, Y8
 	VMOVUPS     all3c8913fc<>+0(SB), Y7
+	VMOVUPS     all3c8913fc<>+0(SB), Y11
 	VFMADD231PS all3b35f5f9<>+0(SB), Y5, Y7
-	VMOVUPS     all3daaab3a<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
+	VFMADD231PS all3b35f5f9<>+0(SB), Y8, Y11
+	VMOVUPS     all3daaab3a<>+0(SB), Y10
+	VMOVUPS     all3daaab3a<>+0(SB), Y12
+	VFMADD231PS Y7, Y5, Y10
+	VFMADD231PS Y11, Y8, Y12
 	VMOVUPS     all3eaaaa58<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all3f7fffff<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
+	VMOVUPS     all3eaaaa58<>+0(SB), Y11
+	VFMADD231PS Y10, Y5, Y7
+	VFMADD231PS Y12, Y8, Y11
+	VMOVUPS     all3f7fffff<>+0(SB), Y10
+	VMOVUPS     all3f7fffff<>+0(SB), Y12
+	VFMADD231PS Y7, Y5, Y10
+	VFMADD231PS Y11, Y8, Y12
 	VMOVUPS     all40000000<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all40000000<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMULPS      Y8, Y6, Y5
+	VMOVUPS     all40000000<>+0(SB), Y11
+	VFMADD231PS Y10, Y5, Y7
+	VFMADD231PS Y12, Y8, Y11
+	VMOVUPS     all40000000<>+0(SB), Y10
+	VMOVUPS     all40000000<>+0(SB), Y12
+	VFMADD231PS Y7, Y5, Y10
+	VFMADD231PS Y11, Y8, Y12
+	VMULPS      Y10, Y6, Y5
+	VMULPS      Y12, Y9, Y6
 	VADDPS      Y5, Y3, Y3
+	VADDPS      Y6, Y4, Y4
 	VMOVUPS     Y3, Y3
-	VMOVUPS     96(CX), Y5
-	VSUBPS      Y0, Y5, Y5
-	VMOVUPS     allc2ae999a<>+0(SB), Y6
-	VMAXPS      Y5, Y6, Y5
-	VMOVUPS     all42b20000<>+0(SB), Y6
-	VMINPS      Y5, Y6, Y5
-	VMOVUPS     all4b40007e<>+0(SB), Y6
-	VFMADD231PS all3fb8aa3b<>+0(SB), Y5, Y6
-	VSUBPS      all4b40007e<>+0(SB), Y6, Y7
-	VPSLLD      $0x17, Y6, Y6
-	VMOVUPS     Y5, Y5
-	VFMADD231PS allbf318000<>+0(SB), Y7, Y5
-	VMOVUPS     Y5, Y5
-	VFMADD231PS all395e8083<>+0(SB), Y7, Y5
-	VMOVUPS     all3c8913fc<>+0(SB), Y7
-	VFMADD231PS all3b35f5f9<>+0(SB), Y5, Y7
-	VMOVUPS     all3daaab3a<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMOVUPS     all3eaaaa58<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all3f7fffff<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMOVUPS     all40000000<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all40000000<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMULPS      Y8, Y6, Y5
-	VADDPS      Y5, Y4, Y4
 	VMOVUPS     Y4, Y4
 	ADDQ        $+128, CX
 	ADDQ        $-32, AX
@@ -1871,124 +2155,124 @@ TEXT ·avx2StoreExp(SB), NOSPLIT, $0-60
 
 loop1:
 	VMOVUPS     (DX), Y5
+	VMOVUPS     32(DX), Y6
 	VSUBPS      Y0, Y5, Y5
+	VSUBPS      Y0, Y6, Y7
 	VMOVUPS     allc2ae999a<>+0(SB), Y6
+	VMOVUPS     allc2ae999a<>+0(SB), Y8
 	VMAXPS      Y5, Y6, Y5
+	VMAXPS      Y7, Y8, Y7
 	VMOVUPS     all42b20000<>+0(SB), Y6
+	VMOVUPS     all42b20000<>+0(SB), Y8
 	VMINPS      Y5, Y6, Y5
+	VMINPS      Y7, Y8, Y8
 	VMOVUPS     all4b40007e<>+0(SB), Y6
+	VMOVUPS     all4b40007e<>+0(SB), Y9
 	VFMADD231PS all3fb8aa3b<>+0(SB), Y5, Y6
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y8, Y9
 	VSUBPS      all4b40007e<>+0(SB), Y6, Y7
+	VSUBPS      all4b40007e<>+0(SB), Y9, Y10
 	VPSLLD      $0x17, Y6, Y6
+	VPSLLD      $0x17, Y9, Y9
 	VMOVUPS     Y5, Y5
+	VMOVUPS     Y8, Y8
 	VFMADD231PS allbf318000<>+0(SB), Y7, Y5
+	VFMADD231PS allbf318000<>+0(SB), Y10, Y8
 	VMOVUPS     Y5, Y5
+	VMOVUPS     Y8, Y8
 	VFMADD231PS all395e8083<>+0(SB), Y7, Y5
+	VFMADD231PS all395e8083<>+0(SB), Y10, Y8
 	VMOVUPS     all3c8913fc<>+0(SB), Y7
+	VMOVUPS     all3c8913fc<>+0(SB), Y11
 	VFMADD231PS all3b35f5f9<>+0(SB), Y5, Y7
-	VMOVUPS     all3daaab3a<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
+	VFMADD231PS all3b35f5f9<>+0(SB), Y8, Y11
+	VMOVUPS     all3daaab3a<>+0(SB), Y10
+	VMOVUPS     all3daaab3a<>+0(SB), Y12
+	VFMADD231PS Y7, Y5, Y10
+	VFMADD231PS Y11, Y8, Y12
 	VMOVUPS     all3eaaaa58<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all3f7fffff<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
+	VMOVUPS     all3eaaaa58<>+0(SB), Y11
+	VFMADD231PS Y10, Y5, Y7
+	VFMADD231PS Y12, Y8, Y11
+	VMOVUPS     all3f7fffff<>+0(SB), Y10
+	VMOVUPS     all3f7fffff<>+0(SB), Y12
+	VFMADD231PS Y7, Y5, Y10
+	VFMADD231PS Y11, Y8, Y12
 	VMOVUPS     all40000000<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all40000000<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMULPS      Y8, Y6, Y5
+	VMOVUPS     all40000000<>+0(SB), Y11
+	VFMADD231PS Y10, Y5, Y7
+	VFMADD231PS Y12, Y8, Y11
+	VMOVUPS     all40000000<>+0(SB), Y10
+	VMOVUPS     all40000000<>+0(SB), Y12
+	VFMADD231PS Y7, Y5, Y10
+	VFMADD231PS Y11, Y8, Y12
+	VMULPS      Y10, Y6, Y5
+	VMULPS      Y12, Y9, Y6
 	VMOVUPS     Y5, (CX)
+	VMOVUPS     Y6, 32(CX)
 	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
 	VMOVUPS     Y1, Y1
-	VMOVUPS     32(DX), Y5
-	VSUBPS      Y0, Y5, Y5
-	VMOVUPS     allc2ae999a<>+0(SB), Y6
-	VMAXPS      Y5, Y6, Y5
-	VMOVUPS     all42b20000<>+0(SB), Y6
-	VMINPS      Y5, Y6, Y5
-	VMOVUPS     all4b40007e<>+0(SB), Y6
-	VFMADD231PS all3fb8aa3b<>+0(SB), Y5, Y6
-	VSUBPS      all4b40007e<>+0(SB), Y6, Y7
-	VPSLLD      $0x17, Y6, Y6
-	VMOVUPS     Y5, Y5
-	VFMADD231PS allbf318000<>+0(SB), Y7, Y5
-	VMOVUPS     Y5, Y5
-	VFMADD231PS all395e8083<>+0(SB), Y7, Y5
-	VMOVUPS     all3c8913fc<>+0(SB), Y7
-	VFMADD231PS all3b35f5f9<>+0(SB), Y5, Y7
-	VMOVUPS     all3daaab3a<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMOVUPS     all3eaaaa58<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all3f7fffff<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMOVUPS     all40000000<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all40000000<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMULPS      Y8, Y6, Y5
-	VMOVUPS     Y5, 32(CX)
-	VADDPS      Y5, Y2, Y2
 	VMOVUPS     Y2, Y2
 	VMOVUPS     64(DX), Y5
+	VMOVUPS     96(DX), Y6
 	VSUBPS      Y0, Y5, Y5
+	VSUBPS      Y0, Y6, Y7
 	VMOVUPS     allc2ae999a<>+0(SB), Y6
+	VMOVUPS     allc2ae999a<>+0(SB), Y8
 	VMAXPS      Y5, Y6, Y5
+	VMAXPS      Y7, Y8, Y7
 	VMOVUPS     all42b20000<>+0(SB), Y6
+	VMOVUPS     all42b20000<>+0(SB), Y8
 	VMINPS      Y5, Y6, Y5
+	VMINPS      Y7, Y8, Y8
 	VMOVUPS     all4b40007e<>+0(SB), Y6
+	VMOVUPS     all4b40007e<>+0(SB), Y9
 	VFMADD231PS all3fb8aa3b<>+0(SB), Y5, Y6
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y8, Y9
 	VSUBPS      all4b40007e<>+0(SB), Y6, Y7
+	VSUBPS      all4b40007e<>+0(SB), Y9, Y10
 	VPSLLD      $0x17, Y6, Y6
+	VPSLLD      $0x17, Y9, Y9
 	VMOVUPS     Y5, Y5
+	VMOVUPS     Y8, Y8
 	VFMADD231PS allbf318000<>+0(SB), Y7, Y5
+	VFMADD231PS allbf318000<>+0(SB), Y10, Y8
 	VMOVUPS     Y5, Y5
+	VMOVUPS     Y8, Y8
 	VFMADD231PS all395e8083<>+0(SB), Y7, Y5
+	VFMADD231PS all395e8083<>+0(SB), Y10, Y8
 	VMOVUPS     all3c8913fc<>+0(SB), Y7
+	VMOVUPS     all3c8913fc<>+0(SB), Y11
 	VFMADD231PS all3b35f5f9<>+0(SB), Y5, Y7
-	VMOVUPS     all3daaab3a<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
+	VFMADD231PS all3b35f5f9<>+0(SB), Y8, Y11
+	VMOVUPS     all3daaab3a<>+0(SB), Y10
+	VMOVUPS     all3daaab3a<>+0(SB), Y12
+	VFMADD231PS Y7, Y5, Y10
+	VFMADD231PS Y11, Y8, Y12
 	VMOVUPS     all3eaaaa58<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all3f7fffff<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
+	VMOVUPS     all3eaaaa58<>+0(SB), Y11
+	VFMADD231PS Y10, Y5, Y7
+	VFMADD231PS Y12, Y8, Y11
+	VMOVUPS     all3f7fffff<>+0(SB), Y10
+	VMOVUPS     all3f7fffff<>+0(SB), Y12
+	VFMADD231PS Y7, Y5, Y10
+	VFMADD231PS Y11, Y8, Y12
 	VMOVUPS     all40000000<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all40000000<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMULPS      Y8, Y6, Y5
+	VMOVUPS     all40000000<>+0(SB), Y11
+	VFMADD231PS Y10, Y5, Y7
+	VFMADD231PS Y12, Y8, Y11
+	VMOVUPS     all40000000<>+0(SB), Y10
+	VMOVUPS     all40000000<>+0(SB), Y12
+	VFMADD231PS Y7, Y5, Y10
+	VFMADD231PS Y11, Y8, Y12
+	VMULPS      Y10, Y6, Y5
+	VMULPS      Y12, Y9, Y6
 	VMOVUPS     Y5, 64(CX)
+	VMOVUPS     Y6, 96(CX)
 	VADDPS      Y5, Y3, Y3
+	VADDPS      Y6, Y4, Y4
 	VMOVUPS     Y3, Y3
-	VMOVUPS     96(DX), Y5
-	VSUBPS      Y0, Y5, Y5
-	VMOVUPS     allc2ae999a<>+0(SB), Y6
-	VMAXPS      Y5, Y6, Y5
-	VMOVUPS     all42b20000<>+0(SB), Y6
-	VMINPS      Y5, Y6, Y5
-	VMOVUPS     all4b40007e<>+0(SB), Y6
-	VFMADD231PS all3fb8aa3b<>+0(SB), Y5, Y6
-	VSUBPS      all4b40007e<>+0(SB), Y6, Y7
-	VPSLLD      $0x17, Y6, Y6
-	VMOVUPS     Y5, Y5
-	VFMADD231PS allbf318000<>+0(SB), Y7, Y5
-	VMOVUPS     Y5, Y5
-	VFMADD231PS all395e8083<>+0(SB), Y7, Y5
-	VMOVUPS     all3c8913fc<>+0(SB), Y7
-	VFMADD231PS all3b35f5f9<>+0(SB), Y5, Y7
-	VMOVUPS     all3daaab3a<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMOVUPS     all3eaaaa58<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all3f7fffff<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMOVUPS     all40000000<>+0(SB), Y7
-	VFMADD231PS Y8, Y5, Y7
-	VMOVUPS     all40000000<>+0(SB), Y8
-	VFMADD231PS Y7, Y5, Y8
-	VMULPS      Y8, Y6, Y5
-	VMOVUPS     Y5, 96(CX)
-	VADDPS      Y5, Y4, Y4
 	VMOVUPS     Y4, Y4
 	ADDQ        $+128, CX
 	ADDQ        $+128, DX
@@ -4755,28 +5039,28 @@ TEXT ·avx2Magnitude(SB), NOSPLIT, $0-28
 
 loop1:
 	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y5
 	VANDPS  all7fffffff<>+0(SB), Y4, Y4
+	VANDPS  all7fffffff<>+0(SB), Y5, Y6
 	VMAXPS  Y4, Y0, Y5
+	VMAXPS  Y6, Y1, Y7
 	VMAXPS  Y0, Y4, Y0
+	VMAXPS  Y1, Y6, Y1
 	VORPS   Y0, Y5, Y0
+	VORPS   Y1, Y7, Y1
 	VMOVUPS Y0, Y0
-	VMOVUPS 32(CX), Y4
-	VANDPS  all7fffffff<>+0(SB), Y4, Y4
-	VMAXPS  Y4, Y1, Y5
-	VMAXPS  Y1, Y4, Y1
-	VORPS   Y1, Y5, Y1
 	VMOVUPS Y1, Y1
 	VMOVUPS 64(CX), Y4
+	VMOVUPS 96(CX), Y5
 	VANDPS  all7fffffff<>+0(SB), Y4, Y4
+	VANDPS  all7fffffff<>+0(SB), Y5, Y6
 	VMAXPS  Y4, Y2, Y5
+	VMAXPS  Y6, Y3, Y7
 	VMAXPS  Y2, Y4, Y2
+	VMAXPS  Y3, Y6, Y3
 	VORPS   Y2, Y5, Y2
+	VORPS   Y3, Y7, Y3
 	VMOVUPS Y2, Y2
-	VMOVUPS 96(CX), Y4
-	VANDPS  all7fffffff<>+0(SB), Y4, Y4
-	VMAXPS  Y4, Y3, Y5
-	VMAXPS  Y3, Y4, Y3
-	VORPS   Y3, Y5, Y3
 	VMOVUPS Y3, Y3
 	ADDQ    $+128, CX
 	ADDQ    $-32, AX

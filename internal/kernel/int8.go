@@ -74,12 +74,9 @@ func (r *int8Routines) mul(c, init, a Matrix[float32], b PackedInt8, threads int
 func (r *int8Routines) quantizeRows(buffer *[]float32, a Matrix[float32], threads int) Matrix[float32] {
 	stride := activationHeader + ceilDiv(a.Cols, panelWidth)*panelWidth/groupDepth*r.groupWords
 	data := grown(buffer, a.Rows*stride)
-	if parts := threadsFor(threads, a.Rows*a.Cols/quantizeGrain); parts > 1 {
-		Parallel(parts, parts, func(part int) {
-			lo, hi := span(a.Rows, part, parts)
-			r.quantizeSpan(data, stride, a, lo, hi)
-		})
-	} else {
+	if grain := quantizeGrain / a.Cols; a.Rows > grain {
+		Bands(threads, a.Rows, grain, func(lo, hi int) { r.quantizeSpan(data, stride, a, lo, hi) })
+	} else { // one sentence would notice the closure's allocation
 		r.quantizeSpan(data, stride, a, 0, a.Rows)
 	}
 	return Matrix[float32]{Data: data, Rows: a.Rows, Cols: stride, Stride: stride}

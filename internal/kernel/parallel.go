@@ -16,6 +16,17 @@ func Parallel(threads, parts int, body func(part int)) {
 	runParts(threadsFor(threads, parts), parts, taskFunc(body))
 }
 
+// Bands cuts n items into one run for each thread, with at least grain items in a run, and calls
+// body for each as [Parallel] does.
+func Bands(threads, n, grain int, body func(from, to int)) {
+	bands := threadsFor(threads, n/max(grain, 1))
+	if bands == 1 {
+		body(0, n)
+		return
+	}
+	Parallel(bands, bands, func(band int) { body(span(n, band, bands)) })
+}
+
 // threadsFor turns a request for threads into the number to use for so many parts.
 func threadsFor(threads, parts int) int {
 	if threads == 1 || parts <= 1 {

@@ -3,6 +3,7 @@ package kernel
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -33,6 +34,25 @@ func TestParallelRunsEachPartOnce(t *testing.T) {
 	callers.Wait()
 	if grown := runtime.NumGoroutine() - before; grown > len(workers)+8 {
 		t.Errorf("%d more goroutines", grown)
+	}
+}
+
+func TestBandsCoverEachItemOnce(t *testing.T) {
+	for n := range 20 {
+		for grain := range 6 {
+			counts := make([]int, n)
+			Bands(0, n, grain, func(from, to int) {
+				if to-from < min(grain, n) {
+					t.Errorf("a band of %d of %d items, for a grain of %d", to-from, n, grain)
+				}
+				for i := from; i < to; i++ {
+					counts[i]++
+				}
+			})
+			if slices.ContainsFunc(counts, func(count int) bool { return count != 1 }) {
+				t.Errorf("grain %d: the items ran %v times", grain, counts)
+			}
+		}
 	}
 }
 

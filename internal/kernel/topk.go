@@ -25,16 +25,16 @@ func (s *Set[T]) topK(indices []int, x []T) int {
 
 // insertRanked puts index i in its place among the best, whose last drops out.
 func insertRanked[T Float](best []int, x []T, i int) {
-	place, value := len(best)-1, rankOf(x[i])
-	for ; place > 0 && rankOf(x[best[place-1]]) < value; place-- {
+	place, value := len(best)-1, x[i]
+	for ; place > 0 && value > T(math.Inf(-1)) && !(x[best[place-1]] >= value); place-- {
 		best[place] = best[place-1]
 	}
 	best[place] = i
 }
 
 func rankOf[T Float](v T) T {
-	if math.IsNaN(float64(v)) {
-		return T(math.Inf(-1))
+	if lowest := T(math.Inf(-1)); !(v > lowest) {
+		return lowest
 	}
 	return v
 }

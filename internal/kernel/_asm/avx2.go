@@ -9,7 +9,7 @@ type avx2 struct{ x86 }
 
 func newAVX2() avx2 {
 	return avx2{newX86(traits{
-		name: "avx2", lanes: 8, registers: 16, rowsPerPointer: 3, byteRows: 5, byteGroup: 2, byteSpare: 2,
+		name: "avx2", lanes: 8, registers: 16, rowsPerPointer: 3, chains: 2, byteRows: 5, byteGroup: 2, byteSpare: 2,
 	})}
 }
 

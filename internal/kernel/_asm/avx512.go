@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/mmcloughlin/avo/operand"
 )
 
@@ -9,8 +11,15 @@ type avx512 struct{ x86 }
 
 func newAVX512() avx512 {
 	return avx512{newX86(traits{
-		name: "avx512", lanes: 16, registers: 32, rowsPerPointer: 3, byteRows: 6, byteGroup: 1, unsignedBytes: true,
+		name: "avx512", lanes: 16, registers: 32, rowsPerPointer: 3, chains: 4,
+		byteRows: 6, byteGroup: 1, unsignedBytes: true,
 	})}
+}
+
+// splat broadcasts one word. The linker aligns data to 32 bytes, so a whole vector would often
+// straddle two cache lines.
+func (m avx512) splat(bits uint32) vector {
+	return m.broadcast(m.table(fmt.Sprintf("word%08x", bits), 2, func(int) uint32 { return bits }))
 }
 
 func (m avx512) tail(count scalar) *tail {

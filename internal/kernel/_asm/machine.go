@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/gotypes"
@@ -80,6 +81,7 @@ type traits struct {
 	name             string
 	lanes, registers int
 	rowsPerPointer   int // how many rows one register can address, given the stride in another
+	chains           int // how many exponentials are worked on at once; zero is one
 
 	byteRows      int  // the height of an int8 tile
 	byteGroup     int  // the words, and the registers, that hold four quantised activations
@@ -196,6 +198,27 @@ func (r *routine) while(n scalar, step int, body func()) {
 	r.increaseBy(n, -step)
 	r.branch(n, atLeast, step, loop)
 	r.context().Label(done)
+}
+
+// interleave emits n bodies of equal length, which have no branches and do not depend on each other.
+// Their instructions take turns, in groups of chains, because a processor does not look far enough
+// ahead to overlap long bodies by itself.
+func (r *routine) interleave(n int, body func(i int)) {
+	file, err := r.context().Result()
+	if err != nil {
+		panic(err)
+	}
+	code := &file.Functions()[len(file.Functions())-1].Nodes
+	for first, chains := 0, max(min(r.traits().chains, n), 1); first < n; first += chains {
+		start := len(*code)
+		for i := range chains {
+			body(first + i)
+		}
+		inOrder := slices.Clone((*code)[start:])
+		for i, length := 0, len(inOrder)/chains; i < len(inOrder); i++ {
+			(*code)[start+i] = inOrder[i%chains*length+i/chains]
+		}
+	}
 }
 
 // unlessZero runs body if s is not zero.

@@ -26,12 +26,13 @@ func (w *walk) get(slice string) vector    { return w.load(at(w.pointers[slice],
 func (w *walk) set(slice string, v vector) { w.store(v, at(w.pointers[slice], w.offset), w.part) }
 
 // blocks runs body on each vector of as many blocks of the given size as are left.
+// The vectors of a block must not depend on each other.
 func (w *walk) blocks(vectors int, body func(i int)) {
 	w.while(w.left, vectors*w.lanes, func() {
-		for i := range vectors {
+		w.interleave(vectors, func(i int) {
 			w.offset = i * w.lanes * word
 			body(i)
-		}
+		})
 		w.offset = 0
 		for _, name := range w.slices {
 			w.increaseBy(w.pointers[name], vectors*w.lanes*word)
@@ -47,6 +48,14 @@ func (w *walk) each(body func()) {
 		body()
 		w.part = nil
 	})
+}
+
+// eachApart is each for a body with a long chain of instructions, and nothing carried between vectors.
+func (w *walk) eachApart(body func()) {
+	if chains := w.traits().chains; chains > 1 {
+		w.blocks(chains, func(int) { body() })
+	}
+	w.each(body)
 }
 
 // padded replaces the lanes of v that are past the end.
@@ -100,20 +109,20 @@ func elementwise(f *file) {
 	binary("sigmoidGrad", "b[i] * a[i] * (1 - a[i])", (*routine).sigmoidGrad)
 	binary("tanhGrad", "b[i] * (1 - a[i]*a[i])", (*routine).tanhGrad)
 
-	unary := func(name string, op func(r *routine, x vector) vector) {
+	unary := func(name string, each func(*walk, func()), op func(r *routine, x vector) vector) {
 		f.define(name, "(dst, x []float32)", "sets dst[i] = "+name+"(x[i])", func(r *routine) {
 			w := r.walk("dst", "x")
-			w.each(func() { w.set("dst", op(r, w.get("x"))) })
+			each(w, func() { w.set("dst", op(r, w.get("x"))) })
 		})
 	}
-	unary("neg", (*routine).neg)
-	unary("abs", (*routine).abs)
-	unary("sqrt", (*routine).sqrt)
-	unary("exp", (*routine).exp)
-	unary("log", (*routine).log)
-	unary("sigmoid", (*routine).sigmoid)
-	unary("tanh", (*routine).tanh)
-	unary("relu", (*routine).relu)
+	unary("neg", (*walk).each, (*routine).neg)
+	unary("abs", (*walk).each, (*routine).abs)
+	unary("sqrt", (*walk).each, (*routine).sqrt)
+	unary("exp", (*walk).eachApart, (*routine).exp)
+	unary("log", (*walk).each, (*routine).log)
+	unary("sigmoid", (*walk).eachApart, (*routine).sigmoid)
+	unary("tanh", (*walk).eachApart, (*routine).tanh)
+	unary("relu", (*walk).each, (*routine).relu)
 
 	f.twin("affine", "(dst, x []float32, scale, shift float32)", func(r *routine) {
 		w, scale, shift := r.walk("dst", "x"), r.param("scale"), r.param("shift")
@@ -121,7 +130,7 @@ func elementwise(f *file) {
 	})
 	f.twin("expAffine", "(dst, x []float32, offset, scale, shift float32)", func(r *routine) {
 		w, offset, scale, shift := r.walk("dst", "x"), r.param("offset"), r.param("scale"), r.param("shift")
-		w.each(func() { w.set("dst", r.mulAdd(r.exp(r.sub(w.get("x"), offset)), scale, shift)) })
+		w.eachApart(func() { w.set("dst", r.mulAdd(r.exp(r.sub(w.get("x"), offset)), scale, shift)) })
 	})
 	f.twin("keepMask", "(dst []float32, low, high, threshold uint32, kept float32)", keepMask)
 	f.twin("adam", "(w, m, v, grad []float32, gradScale, beta1, rest1, beta2, rest2, rate, epsilon, decay float32)", adam)

@@ -13,7 +13,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// x86 is what AVX2 and AVX-512 have in common. Its constants are operands in memory.
+// x86 is what AVX2 and AVX-512 have in common.
 type x86 struct {
 	*build.Context
 	facts     traits
@@ -78,12 +78,12 @@ func (m x86) fresh() reg.VecVirtual {
 	return m.YMM()
 }
 
-// table returns a constant in memory with the given lanes.
-func (m x86) table(name string, lane func(i int) uint32) address {
+// table returns a constant in memory with an even number of lanes.
+func (m x86) table(name string, lanes int, lane func(i int) uint32) address {
 	if _, ok := m.constants[name]; !ok {
 		m.constants[name] = m.StaticGlobal(name)
 		m.DataAttributes(attr.RODATA | attr.NOPTR)
-		for i := 0; i < m.facts.lanes; i += 2 {
+		for i := 0; i < lanes; i += 2 {
 			m.AddDatum(i*word, operand.U64(uint64(lane(i+1))<<32|uint64(lane(i))))
 		}
 	}
@@ -91,11 +91,11 @@ func (m x86) table(name string, lane func(i int) uint32) address {
 }
 
 func (m x86) splat(bits uint32) vector {
-	return m.table(fmt.Sprintf("all%08x", bits), func(int) uint32 { return bits })
+	return m.table(fmt.Sprintf("all%08x", bits), m.facts.lanes, func(int) uint32 { return bits })
 }
 
 func (m x86) laneNumbers() vector {
-	return m.table("laneNumbers", func(i int) uint32 { return uint32(i) })
+	return m.table("laneNumbers", m.facts.lanes, func(i int) uint32 { return uint32(i) })
 }
 
 func (m x86) assign(dst, v vector) { m.VMOVUPS(v, dst) }
