@@ -6,8 +6,12 @@ import (
 	"sync/atomic"
 )
 
-// maxPlans bounds a function's cache. An epoch of a typical corpus has a few hundred batch shapes.
-const maxPlans = 512
+// These bound a function's cache. An epoch of a typical corpus has a few hundred batch shapes.
+// Inference has fewer, and its plans would soon outweigh a small model.
+const (
+	maxTrainingPlans  = 512
+	maxInferencePlans = 160
+)
 
 // planCache drops the plan that has gone unused for longest. A hit takes no lock.
 type planCache struct {
@@ -25,7 +29,7 @@ type cacheEntry struct {
 	used atomic.Uint64
 }
 
-func (c *planCache) get(key string, compile func() (compiled, error)) (compiled, error) {
+func (c *planCache) get(key string, limit int, compile func() (compiled, error)) (compiled, error) {
 	if entry, ok := c.find(key); ok {
 		return entry, nil
 	}
@@ -42,7 +46,7 @@ func (c *planCache) get(key string, compile func() (compiled, error)) (compiled,
 	if result.plan != nil {
 		c.fallbacks = slices.Compact(slices.Sorted(slices.Values(append(c.fallbacks, result.plan.Fallbacks()...))))
 	}
-	if c.size == maxPlans {
+	if c.size >= limit {
 		c.evict()
 	}
 	entry := &cacheEntry{compiled: result}

@@ -126,7 +126,11 @@ type compiled struct {
 }
 
 func (f *Function) compiledFor(in inputs) (compiled, error) {
-	return f.cache.get(in.key(f.store.generation.Load()), func() (compiled, error) {
+	limit := maxInferencePlans
+	if in.training {
+		limit = maxTrainingPlans
+	}
+	return f.cache.get(in.key(f.store.generation.Load()), limit, func() (compiled, error) {
 		c, err := f.compile(in)
 		if err != nil && in.capacity > 0 {
 			return compiled{}, nil // the exact shapes may do, and otherwise give the error that fits the feed

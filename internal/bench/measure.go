@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -26,6 +27,7 @@ type report struct {
 	FLOPsPerToken int      `json:"flops_per_token"`
 	GFLOPS        float64  `json:"gflops"`
 	PeakRSSMiB    int      `json:"peak_rss_mib"`
+	LiveHeapMiB   float64  `json:"live_heap_mib"`
 	Traces        int      `json:"traces"`
 	Fallbacks     []string `json:"fallbacks"`
 }
@@ -93,7 +95,16 @@ func (w *workload) report(times []float64) report {
 		Value: round(value), Unit: unit, Iterations: n,
 		MedianMS: round(1e3 * median), P99MS: round(1e3 * times[(99*n+99)/100-1]), MinMS: round(1e3 * times[0]),
 		FLOPsPerToken: w.sentenceFLOPs() / w.steps, GFLOPS: round(1e-9 * float64(w.sentenceFLOPs()*w.batch) / median),
-		PeakRSSMiB: int(math.Round(float64(peakResidentBytes()) / (1 << 20))),
-		Traces:     stats.Traces, Fallbacks: append([]string{}, stats.Fallbacks...),
+		PeakRSSMiB:  int(math.Round(float64(peakResidentBytes()) / (1 << 20))),
+		LiveHeapMiB: round(liveHeapBytes() / (1 << 20)),
+		Traces:      stats.Traces, Fallbacks: append([]string{}, stats.Fallbacks...),
 	}
+}
+
+// liveHeapBytes leaves out garbage, and the idle arenas that a collection frees.
+func liveHeapBytes() float64 {
+	var memory runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&memory)
+	return float64(memory.HeapAlloc)
 }

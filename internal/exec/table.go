@@ -85,10 +85,13 @@ func asEmbedded(v *value) (embedding *Parameter, ids *value) {
 func lowerTabulated[T kernel.Float](c *compiler, v *value, def tabulated) {
 	rows, columns, items := def.embedding.typ.Lead(), v.Last(), v.Lead()
 	table, add := productTable[T](def), kernel.For[T]().Add
-	ids, bias := c.flat(v.in[0]), c.fixed(make([]byte, byteSize(v.Shaped(columns))))
+	var bias view
 	if len(v.in) == 2 {
 		bias = c.flat(v.in[1])
+	} else {
+		bias = c.fixed(make([]byte, byteSize(v.Shaped(columns))))
 	}
+	ids := c.flat(v.in[0])
 	out := c.output(v)
 	c.emitRows(out, items, v.Size(), func(f *frame, from, to int) {
 		products, start := table.get(f), elements[T](f, bias.origin)[:columns]
