@@ -15,6 +15,7 @@
 //   - [Ensemble] joins several;
 //   - a type of your own may wrap one to constrain its logits.
 //
+// [Predictor.Search] starts and searches one model in one call, which is the fastest way.
 // A [Predictor] serves any number of goroutines, and a Stepper one search. A sentence's results are the
 // same bits in any batch, in any order and on any number of threads. [SearchSlots] is TensorFlow's
 // beam search, for those who need its numbers.

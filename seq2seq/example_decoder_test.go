@@ -90,11 +90,8 @@ func ExampleDecoder() {
 		}
 	}
 
-	decoding, err := seq2seq.NewPredictor(store, model).Start(ctx, seq2seq.SourceFeed(sources), 0)
-	if err != nil {
-		log.Fatal(err)
-	}
-	results, err := seq2seq.Search(ctx, decoding, []seq2seq.Sentence{{Limit: 10}, {Limit: 10}},
+	predictor := seq2seq.NewPredictor(store, model)
+	results, err := predictor.Search(ctx, seq2seq.SourceFeed(sources), []seq2seq.Sentence{{Limit: 10}, {Limit: 10}},
 		seq2seq.SearchOptions{Start: startID, End: endID, Width: 3, LengthPenalty: 1})
 	if err != nil {
 		log.Fatal(err)

@@ -32,11 +32,7 @@ func Example() {
 	}
 
 	predictor := model.Predictor(store) // once, for all goroutines
-	decoding, err := predictor.Start(ctx, seq2seq.SourceFeed([][]int{{2, 3, 5}}), 0)
-	if err != nil {
-		log.Fatal(err)
-	}
-	results, err := seq2seq.Search(ctx, decoding, []seq2seq.Sentence{{Limit: 10}},
+	results, err := predictor.Search(ctx, seq2seq.SourceFeed([][]int{{2, 3, 5}}), []seq2seq.Sentence{{Limit: 10}},
 		seq2seq.SearchOptions{Start: model.Start, End: model.End, Width: 5, LengthPenalty: 1})
 	if err != nil {
 		log.Fatal(err)

@@ -27,6 +27,7 @@ type Network interface {
 
 // Predictor is a [Network] compiled for a store. It is safe for any number of goroutines.
 type Predictor struct {
+	store       *nn.Store
 	start, step *nn.Function
 	memories    sync.Pool // of *nn.Values, which finished searches left for the next Start to overwrite
 }
@@ -60,7 +61,7 @@ func NewPredictor(store *nn.Store, network Network) *Predictor {
 		}
 		return nn.List(next, nn.Leaf(logits), nn.Leaf(alignments))
 	}
-	return &Predictor{start: nn.NewFunction(store, start), step: nn.NewFunction(store, step)}
+	return &Predictor{store: store, start: nn.NewFunction(store, start), step: nn.NewFunction(store, step)}
 }
 
 // Stats reports on both graphs together.

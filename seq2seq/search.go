@@ -1,6 +1,7 @@
 package seq2seq
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -81,15 +82,12 @@ func Search(ctx context.Context, model Stepper, sentences []Sentence, options Se
 	if model == nil {
 		return nil, errors.WithStack(errNoModel)
 	}
-	if err := options.resolve(); err != nil {
+	if err := cmp.Or(options.resolve(), checkLimits(sentences)); err != nil {
 		return nil, err
 	}
 	beams := make([]beam, len(sentences))
 	s := search{model: model, options: &options, width: 1}
 	for i, sentence := range sentences {
-		if sentence.Limit < 1 {
-			return nil, errors.Errorf("sentence %d needs a Limit of at least 1 token, not %d", i, sentence.Limit)
-		}
 		beams[i] = newBeam(sentence, &options)
 		s.beams = append(s.beams, &beams[i])
 	}
@@ -122,6 +120,15 @@ func (o *SearchOptions) resolve() error {
 		return errors.Errorf("the temperature must be 0 or more, not %v", o.Temperature)
 	}
 	return checkPenalties(o.LengthPenalty, o.CoveragePenalty)
+}
+
+func checkLimits(sentences []Sentence) error {
+	for i, sentence := range sentences {
+		if sentence.Limit < 1 {
+			return errors.Errorf("sentence %d needs a Limit of at least 1 token, not %d", i, sentence.Limit)
+		}
+	}
+	return nil
 }
 
 func checkWidth(width int) error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
 	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/pkg/errors"
@@ -147,20 +148,12 @@ func (e Ensemble) search(ctx context.Context, batch []request, o Options) error 
 		limit := cmp.Or(o.MaxLength, first.description.Length.limit(len(r.ids)-1))
 		sentences[i] = seq2seq.Sentence{Limit: limit, SourceLength: len(r.ids), ID: int64(r.result.Line)}
 	}
-	feed := seq2seq.SourceFeed(sources)
-	steppers := make([]seq2seq.Stepper, len(e))
-	for i, m := range e {
-		var err error
-		if steppers[i], err = m.predictor.Start(ctx, feed, first.threads); err != nil {
-			return err
-		}
-	}
 	// Different subwords can spell one text, so an n-best list is drawn from the whole beam.
 	wanted := 1
 	if o.NBest > 1 {
 		wanted = o.Beam
 	}
-	found, err := seq2seq.Search(ctx, seq2seq.Ensemble(steppers...), sentences, seq2seq.SearchOptions{
+	found, err := e.hypotheses(ctx, seq2seq.SourceFeed(sources), sentences, seq2seq.SearchOptions{
 		Start: startID, End: endID, Banned: first.unwritable,
 		Width: o.Beam, NBest: wanted,
 		LengthPenalty: *o.LengthPenalty, CoveragePenalty: o.CoveragePenalty,
@@ -176,6 +169,20 @@ func (e Ensemble) search(ctx context.Context, batch []request, o Options) error 
 		}
 	}
 	return nil
+}
+
+func (e Ensemble) hypotheses(ctx context.Context, feed nn.Feed, sentences []seq2seq.Sentence, o seq2seq.SearchOptions) ([][]seq2seq.Hypothesis, error) {
+	if len(e) == 1 {
+		return e[0].predictor.Search(ctx, feed, sentences, o)
+	}
+	steppers := make([]seq2seq.Stepper, len(e))
+	for i, m := range e {
+		var err error
+		if steppers[i], err = m.predictor.Start(ctx, feed, o.Threads); err != nil {
+			return nil, err
+		}
+	}
+	return seq2seq.Search(ctx, seq2seq.Ensemble(steppers...), sentences, o)
 }
 
 // write spells out the best hypotheses that have distinct texts.

@@ -149,11 +149,7 @@ func (w *workload) prepareSearch(ctx context.Context) error {
 		for i := range sources {
 			sources[i], sentences[i].Limit = w.randomIDs(steps), steps
 		}
-		decoding, err := predictor.Start(ctx, seq2seq.SourceFeed(sources), w.threads)
-		if err != nil {
-			return err
-		}
-		results, err := seq2seq.Search(ctx, decoding, sentences, options)
+		results, err := predictor.Search(ctx, seq2seq.SourceFeed(sources), sentences, options)
 		for _, hypotheses := range results {
 			if len(hypotheses) == 0 || len(hypotheses[0].IDs) != steps {
 				return errors.Errorf("the search did not take all %d steps", steps)

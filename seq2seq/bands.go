@@ -1,0 +1,89 @@
+package seq2seq
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+
+	"github.com/gorgoseq/gorgoseq/internal/kernel"
+	"github.com/gorgoseq/gorgoseq/internal/op"
+	"github.com/gorgoseq/gorgoseq/nn"
+	"github.com/pkg/errors"
+)
+
+const (
+	// cachedWeights is the size of a model whose weights each core can read for itself at little cost.
+	cachedWeights = 2 << 20
+	// bandHypotheses is the fewest rows that keep a core busy while those weights stream past.
+	bandHypotheses = 12
+)
+
+// Search is [Predictor.Start] followed by [Search], for a feed whose tensors all have one row for
+// each sentence, as those of a [SourceFeed] have. It gives the same results, and is faster on a
+// small model: each thread searches its own sentences from start to end, and waits for no other.
+func (p *Predictor) Search(ctx context.Context, feed nn.Feed, sentences []Sentence, options SearchOptions) (results [][]Hypothesis, err error) {
+	defer op.Catch(&err)
+	arrays := make(map[string]op.Array, len(feed))
+	for name, t := range feed {
+		a, err := op.FromValue(t)
+		if err != nil {
+			return nil, errors.WithMessagef(err, "feed %q", name)
+		}
+		if a.Rank() == 0 || a.Shape[0] != len(sentences) {
+			return nil, errors.Errorf("feed %q is %v, and needs one row for each of the %d sentences", name, a.Type, len(sentences))
+		}
+		arrays[name] = a
+	}
+	if err := cmp.Or(options.resolve(), checkLimits(sentences)); err != nil {
+		return nil, err
+	}
+
+	grain := (bandHypotheses + options.Width - 1) / options.Width
+	if len(sentences) < 2*grain || p.weights() > cachedWeights {
+		return p.searchTogether(ctx, feed, sentences, options)
+	}
+	results, failures := make([][]Hypothesis, len(sentences)), make([]error, len(sentences))
+	kernel.Bands(options.Threads, len(sentences), grain, func(from, to int) {
+		band, alone := nn.Feed{}, options
+		for name, a := range arrays {
+			band[name] = rowRange(a, from, to).Dense()
+		}
+		alone.Threads = 1
+		found, err := p.searchTogether(ctx, band, sentences[from:to], alone)
+		copy(results[from:], found)
+		failures[from] = err
+	})
+	if err := cmp.Or(failures...); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+func (p *Predictor) searchTogether(ctx context.Context, feed nn.Feed, sentences []Sentence, options SearchOptions) ([][]Hypothesis, error) {
+	decoding, err := p.Start(ctx, feed, options.Threads)
+	if err != nil {
+		return nil, err
+	}
+	return Search(ctx, decoding, sentences, options)
+}
+
+// weights counts the elements of the store's parameters.
+func (p *Predictor) weights() (count int) {
+	if p.store == nil {
+		return 0
+	}
+	for _, path := range p.store.Paths() {
+		shape, _ := p.store.Shape(path)
+		count += op.Product(shape)
+	}
+	return count
+}
+
+// rowRange views some rows of an array that has at least one.
+func rowRange(a op.Array, from, to int) op.Array {
+	width := a.Size() / a.Shape[0]
+	return op.Array{
+		Type: a.Shaped(append([]int{to - from}, a.Shape[1:]...)...),
+		Data: reflect.ValueOf(a.Data).Slice(from*width, to*width).Interface(),
+	}
+}
