@@ -47,12 +47,12 @@ def run(command: list[str]) -> Result:
     return json.loads(done.stdout.strip().splitlines()[-1])
 
 
-def build(folder: Path) -> Path:
-    binary = folder / "bench.exe"  # Windows needs the suffix, and the others ignore it
+def build(folder: Path, package: str = "./internal/bench") -> Path:
+    binary = folder / "program.exe"  # Windows needs the suffix, and the others ignore it
     try:
-        subprocess.run(["go", "build", "-o", str(binary), "./internal/bench"], cwd=FOLDER.parent, check=True)
+        subprocess.run(["go", "build", "-o", str(binary), package], cwd=FOLDER.parent, check=True)
     except (OSError, subprocess.CalledProcessError) as error:
-        sys.exit(f"cannot build ./internal/bench: {error}")
+        sys.exit(f"cannot build {package}: {error}")
     return binary
 
 
@@ -75,6 +75,14 @@ def play(benchmark: Benchmark, binary: Path, common: list[str], ours_first: bool
     return Round(ours=ours(), peer=peer()) if ours_first else Round(peer=peer(), ours=ours())
 
 
+def figure(results: list[Result]) -> str:
+    """The median over the rounds. A latency has its 99th percentile in brackets."""
+    value = statistics.median(result["value"] for result in results)
+    if results[0]["task"] != "latency":
+        return f"{value:,.0f}"
+    return f"{value:.2f} ({statistics.median(result['p99_ms'] for result in results):.2f})"
+
+
 def summarise(benchmark: Benchmark, rounds: list[Round], gemm: float) -> tuple[str, ...]:
     speeds = [benchmark.speed(r.ours) / benchmark.speed(r.peer) for r in rounds]
     memory = statistics.median(r.ours["peak_rss_mib"] / r.peer["peak_rss_mib"] for r in rounds)
@@ -83,8 +91,8 @@ def summarise(benchmark: Benchmark, rounds: list[Round], gemm: float) -> tuple[s
     return (
         f"{benchmark.size} {benchmark.task}{' int8' if benchmark.int8 else ''}",
         UNITS[benchmark.task],
-        f"{statistics.median(r.ours['value'] for r in rounds):,.2f}",
-        f"{statistics.median(r.peer['value'] for r in rounds):,.2f}",
+        figure([r.ours for r in rounds]),
+        figure([r.peer for r in rounds]),
         f"{statistics.median(speeds):.2f}",
         f"{min(speeds):.2f} to {max(speeds):.2f}",
         f"{memory:.2f}",
@@ -94,6 +102,11 @@ def summarise(benchmark: Benchmark, rounds: list[Round], gemm: float) -> tuple[s
 
 def print_row(cells: tuple[str, ...]) -> None:
     print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def print_header(columns: tuple[str, ...]) -> None:
+    print_row(columns)
+    print_row(("---",) * len(columns))
 
 
 def parse() -> argparse.Namespace:
@@ -120,8 +133,7 @@ def main() -> None:
         binary = build(Path(folder))
         gemm = best_gemm(common)
         print(f"Threads: {args.threads}. Rounds: {args.rounds}. The peer's best GEMM rate: {gemm:.0f} GFLOP/s.\n")
-        print_row(COLUMNS)
-        print_row(("---",) * len(COLUMNS))
+        print_header(COLUMNS)
         for benchmark in benchmarks:
             rounds = [play(benchmark, binary, common, ours_first=i % 2 == 1) for i in range(args.rounds)]
             print_row(summarise(benchmark, rounds, gemm))
