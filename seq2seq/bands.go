@@ -19,8 +19,8 @@ const (
 )
 
 // Search is [Predictor.Start] followed by [Search], for a feed whose tensors all have one row for
-// each sentence, as those of a [SourceFeed] have. It gives the same results, and is faster on a
-// small model: each thread searches its own sentences from start to end, and waits for no other.
+// each sentence, as those of a [SourceFeed] have. It gives the same results, and can be faster,
+// because it is free to share out the sentences. options.Threads limits the network too.
 func (p *Predictor) Search(ctx context.Context, feed nn.Feed, sentences []Sentence, options SearchOptions) (results [][]Hypothesis, err error) {
 	defer op.Catch(&err)
 	arrays := make(map[string]op.Array, len(feed))
@@ -42,6 +42,7 @@ func (p *Predictor) Search(ctx context.Context, feed nn.Feed, sentences []Senten
 	if len(sentences) < 2*grain || p.weights() > cachedWeights {
 		return p.searchTogether(ctx, feed, sentences, options)
 	}
+	// Each thread searches its own sentences from start to end, and waits for no other.
 	results, failures := make([][]Hypothesis, len(sentences)), make([]error, len(sentences))
 	kernel.Bands(options.Threads, len(sentences), grain, func(from, to int) {
 		band, alone := nn.Feed{}, options
@@ -60,7 +61,7 @@ func (p *Predictor) Search(ctx context.Context, feed nn.Feed, sentences []Senten
 }
 
 func (p *Predictor) searchTogether(ctx context.Context, feed nn.Feed, sentences []Sentence, options SearchOptions) ([][]Hypothesis, error) {
-	decoding, err := p.Start(ctx, feed, options.Threads)
+	decoding, err := p.Start(ctx, feed, StartOptions{Threads: options.Threads})
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ func BenchmarkSearchOverhead(b *testing.B) {
 			sentences := slices.Repeat(limits(steps), c.sentences)
 			b.ReportAllocs()
 			for b.Loop() {
-				decoding, err := predictor.Start(b.Context(), feed, 1)
+				decoding, err := predictor.Start(b.Context(), feed, seq2seq.StartOptions{Threads: 1})
 				if err == nil {
 					_, err = seq2seq.Search(b.Context(), decoding, sentences, seq2seq.SearchOptions{Width: c.width, Banned: []int{end}, Threads: 1})
 				}

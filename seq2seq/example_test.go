@@ -61,7 +61,7 @@ func (m languageModel) Step(s *nn.Scope, ids *gorgonia.Node, _, state nn.Tree) (
 func ExampleNetwork() {
 	ctx := context.Background()
 	predictor := seq2seq.NewPredictor(nn.NewStore(nn.StoreOptions{}), languageModel{rnn.GRU{Units: 8}, 10})
-	decoding, err := predictor.Start(ctx, nil, 0)
+	decoding, err := predictor.Start(ctx, nil, seq2seq.StartOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}

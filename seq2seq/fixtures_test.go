@@ -97,7 +97,7 @@ func fit(t *testing.T, model seq2seq.Model, storeOptions nn.StoreOptions, epochs
 
 func (m trained) start(t *testing.T, threads int, sources ...[]int) *seq2seq.Decoding {
 	t.Helper()
-	decoding, err := m.predictor.Start(t.Context(), seq2seq.SourceFeed(sources), threads)
+	decoding, err := m.predictor.Start(t.Context(), seq2seq.SourceFeed(sources), seq2seq.StartOptions{Threads: threads})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -165,7 +165,7 @@ func TestModelRefuses(t *testing.T) {
 	} {
 		model := lstmModel()
 		spoil(&model)
-		_, err := model.Predictor(nn.NewStore(nn.StoreOptions{})).Start(t.Context(), seq2seq.SourceFeed([][]int{{2}}), 0)
+		_, err := model.Predictor(nn.NewStore(nn.StoreOptions{})).Start(t.Context(), seq2seq.SourceFeed([][]int{{2}}), seq2seq.StartOptions{})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error %v, want %q", err, want)
 		}

@@ -73,9 +73,15 @@ func (p *Predictor) Stats() nn.Stats {
 	}
 }
 
-// Start begins to decode the batch that a feed describes, on at most so many threads; zero means all.
-func (p *Predictor) Start(ctx context.Context, feed nn.Feed, threads int) (*Decoding, error) {
-	call := nn.Call{Feed: feed, Threads: threads}
+// StartOptions are the settings of [Predictor.Start].
+type StartOptions struct {
+	// Threads limits the cores that the network uses. Zero means all.
+	Threads int
+}
+
+// Start begins to decode the batch that a feed describes.
+func (p *Predictor) Start(ctx context.Context, feed nn.Feed, options StartOptions) (*Decoding, error) {
+	call := nn.Call{Feed: feed, Threads: options.Threads}
 	if spare, ok := p.memories.Get().(*nn.Values); ok {
 		call.Into = *spare
 	}
@@ -84,7 +90,7 @@ func (p *Predictor) Start(ctx context.Context, feed nn.Feed, threads int) (*Deco
 		return nil, err
 	}
 	return &Decoding{
-		predictor: p, threads: threads, width: 1, started: new(result.At(0)),
+		predictor: p, threads: options.Threads, width: 1, started: new(result.At(0)),
 		memory: newRowTree(result.At(0)), state: newRowTree(result.At(1)), feed: map[string]nn.Values{},
 	}, nil
 }

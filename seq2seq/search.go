@@ -38,7 +38,7 @@ type SearchOptions struct {
 	Seed uint64
 	// Alignments asks for each hypothesis's attention, if the model has any.
 	Alignments bool
-	// Threads limits the cores that the search itself uses. Zero means all.
+	// Threads limits the cores that the search uses; a [Stepper] has its own limit. Zero means all.
 	Threads int
 }
 

@@ -35,10 +35,10 @@ func parseColumns(list string) (columns, error) {
 }
 
 // headerColumns returns the columns that a row names, or nil unless it
-// consists of our own names, source and target among them.
+// consists of two or more of our own names, source among them.
 func headerColumns(row string) columns {
 	names, err := parseColumns(strings.ReplaceAll(strings.TrimSpace(row), "\t", ","))
-	if err != nil || !strings.Contains(row, "\t") || !names.hasPair() {
+	if err != nil || !strings.Contains(row, "\t") || !slices.Contains(names, sourceColumn) {
 		return nil
 	}
 	return names
@@ -74,7 +74,7 @@ func (c columns) split(row string) (e Example, reason string) {
 
 func (c columns) likelyCause(fields []string) string {
 	if len(fields) > len(c) {
-		return "a field contains a tab, or the columns setting must name every column (- skips one)"
+		return "a field contains a tab, or the columns setting (--columns) must name every column (- skips one)"
 	}
 	if len(fields) == 1 {
 		for _, separator := range []struct{ text, name string }{

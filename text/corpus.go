@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"io"
 	"iter"
 	"math"
@@ -38,8 +39,10 @@ func newCorpus(paths ...string) *Corpus {
 
 // Add cleans an example and appends it or, if its source is blank, notes its
 // line in Skipped. An empty target is valid. A corpus holds at most 2 GiB of text.
+// An example with no Line gets its position, from 1.
 func (c *Corpus) Add(e Example) error {
-	return c.addClean(Example{Clean(e.Source), Clean(e.Target), Clean(e.Features), e.Line})
+	line := cmp.Or(e.Line, c.Len()+len(c.Skipped)+1)
+	return c.addClean(Example{Clean(e.Source), Clean(e.Target), Clean(e.Features), line})
 }
 
 func (c *Corpus) addClean(e Example) error {
@@ -87,16 +90,17 @@ func (c *Corpus) All() iter.Seq[Example] {
 // which every field is quoted is refused.
 func ReadTSV(path string, format Format) (*Corpus, error) {
 	corpus := newCorpus(path)
+	format.DefaultColumns = cmp.Or(format.DefaultColumns, "source,target")
 	err := withFile(path, format, func(r *Reader) error {
-		if r.columns == nil {
-			r.columns = columns{sourceColumn, targetColumn}
+		if err := r.readHeader(); err != nil {
+			return err
 		}
 		if !r.columns.hasPair() {
-			return errors.Errorf("columns %q: training needs both source and target", format.Columns)
+			return errors.Errorf("%s: columns %q: training needs both source and target", path, strings.Join(r.columns, ","))
 		}
 		return r.each(func(e Example) error {
-			if corpus.Len() == 0 && !format.Header && headerColumns(e.Source+"\t"+e.Target) != nil {
-				return r.lines.errorf("this looks like a header; turn on the header setting")
+			if corpus.Len() == 0 && !format.Header && headerColumns(e.Source+"\t"+e.Target).hasPair() {
+				return r.lines.errorf("this looks like a header; turn on the header setting (--header)")
 			}
 			return errors.Wrap(corpus.addClean(e), path)
 		})
@@ -125,6 +129,7 @@ func ReadParallel(sourcePath, targetPath string, format Format) (*Corpus, error)
 	if format.Columns != "" {
 		return nil, errors.Errorf("columns %q: parallel files have no columns", format.Columns)
 	}
+	format = Format{Header: format.Header}
 	corpus := newCorpus(sourcePath, targetPath)
 	err := withFile(sourcePath, format, func(sources *Reader) error {
 		return withFile(targetPath, format, func(targets *Reader) error {

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"io"
 	"os"
 
@@ -22,9 +23,12 @@ type Format struct {
 	Header bool
 	// Columns lists the tab-separated columns in the file's order, such as
 	// "source,target,features"; "-" skips one. If it is empty, a header made of
-	// those names serves. Failing that, [ReadTSV] assumes "source,target" and
-	// the other readers take the whole line, tabs included, as the source.
+	// those names serves.
 	Columns string
+	// DefaultColumns serves if neither Columns nor the header names any. If it is
+	// empty, [ReadTSV] assumes "source,target" and the other readers take the
+	// whole line, tabs included, as the source.
+	DefaultColumns string
 }
 
 // Reader reads a stream row by row, in constant memory. It keeps every line: a
@@ -44,9 +48,9 @@ func NewReader(r io.Reader, name string, format Format) (*Reader, error) {
 		headerPending: format.Header,
 		headerNames:   format.Columns == "",
 	}
-	if format.Columns != "" {
+	if list := cmp.Or(format.Columns, format.DefaultColumns); list != "" {
 		var err error
-		if reader.columns, err = parseColumns(format.Columns); err != nil {
+		if reader.columns, err = parseColumns(list); err != nil {
 			return nil, err
 		}
 	}
@@ -78,22 +82,34 @@ func (r *Reader) Ready() bool { return !r.headerPending && r.lines.ready() }
 
 // readRow returns the next line after the header.
 func (r *Reader) readRow() (string, error) {
+	if err := r.readHeader(); err != nil {
+		return "", err
+	}
+	return r.lines.read()
+}
+
+// readHeader reads up to the end of the header, if that is still to come.
+func (r *Reader) readHeader() error {
 	for r.headerPending {
 		header, err := r.lines.read()
 		if bad := (*LineError)(nil); errors.As(err, &bad) {
 			// Not a LineError, because no row corresponds to this line.
 			r.headerPending = false
-			return "", errors.New(bad.Error())
+			return errors.New(bad.Error())
+		}
+		if errors.Is(err, io.EOF) {
+			r.headerPending = false
+			return nil
 		}
 		if err != nil {
-			return "", err
+			return err
 		}
 		r.headerPending = isBlank(header)
 		if named := headerColumns(header); named != nil && r.headerNames {
 			r.columns = named
 		}
 	}
-	return r.lines.read()
+	return nil
 }
 
 // ReadFile returns every row of a file, blank ones included, as scoring needs.

@@ -40,7 +40,7 @@ func segments(hypotheses []string, references [][]string) (iter.Seq2[string, []s
 }
 
 // ExactMatch returns the percentage of hypotheses that equal one of their
-// references. In pronunciation, the word error rate is 100 minus this.
+// references.
 func ExactMatch(hypotheses []string, references ...[]string) (float64, error) {
 	all, err := segments(hypotheses, references)
 	if err != nil {
@@ -53,6 +53,17 @@ func ExactMatch(hypotheses []string, references ...[]string) (float64, error) {
 		}
 	}
 	return 100 * float64(matches) / float64(len(hypotheses)), nil
+}
+
+// WordErrorRate is 100 minus [ExactMatch]: the percentage of outputs with any
+// mistake, as pronunciations are scored. For the figure of that name in speech
+// recognition, see [EditRate].
+func WordErrorRate(hypotheses []string, references ...[]string) (float64, error) {
+	exact, err := ExactMatch(hypotheses, references...)
+	if err != nil {
+		return 0, err
+	}
+	return 100 - exact, nil
 }
 
 // EditRate returns the insertions, deletions and substitutions of

@@ -29,11 +29,12 @@ type FitOptions struct {
 	// It runs on every process of a group: see [Distribute].
 	Dev func(ctx context.Context) (map[string]float64, error)
 	// Metric names the score that decides which epoch is best. It may be empty if there is only one.
+	// Of epochs that tie, the one with the lower score named "loss" is better, for Plateau too.
 	Metric string
 	// Maximize says that a higher score is better.
 	Maximize bool
 	Plateau  Plateau
-	// StopAfter, if set, ends the run when so many epochs have passed since the best.
+	// StopAfter, if set, ends the run when so many epochs have passed with no better Metric.
 	StopAfter int
 
 	Checkpoint Checkpoint
@@ -88,7 +89,7 @@ type Epoch struct {
 // Result describes a run so far, including any part before it was resumed.
 type Result struct {
 	Epochs []Epoch
-	// BestEpoch is the number of the earliest epoch with the best score, or 0 if none has finished.
+	// BestEpoch is the number of the earliest epoch with the best scores, or 0 if none has finished.
 	BestEpoch int
 	// Stopped says that StopAfter ended the run.
 	Stopped bool

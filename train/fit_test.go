@@ -79,6 +79,20 @@ func TestBestEpochPlateauAndEarlyStop(t *testing.T) {
 	}
 }
 
+func TestTheLossDecidesBetweenEpochsThatTie(t *testing.T) {
+	s, losses := newSession(), []float64{4, 3, 2, 2.5, 1}
+	s.options.Schedule, s.options.Plateau = Schedule{}, Plateau{Factor: 0.5}
+	s.options.Epochs, s.options.StopAfter, s.options.Metric = 9, 3, "errors"
+	s.options.Dev = func(context.Context) (scores map[string]float64, _ error) {
+		scores, losses = map[string]float64{"errors": 100, "loss": losses[0]}, losses[1:]
+		return scores, nil
+	}
+	s.mustFit(t)
+	if r := s.result; len(r.Epochs) != 4 || !r.Stopped || r.BestEpoch != 3 || r.Epochs[3].Rate != r.Epochs[0].Rate {
+		t.Errorf("got %+v, want a stop after 4 epochs at one rate, with the third the best", r)
+	}
+}
+
 func TestAverageIsScoredAndKeptButNotTrained(t *testing.T) {
 	plain := newSession()
 	plain.options.Dev, plain.options.Plateau, plain.options.Average = nil, Plateau{}, 0

@@ -88,15 +88,15 @@ func (p Plateau) check() error {
 		checkFraction("MinGain", p.MinGain))
 }
 
-// after is the share of the rate that is left after epochs with these costs, of which lower is better.
-func (p Plateau) after(costs []float64) float64 {
+// after is the share of the rate that is left after epochs with these costs.
+func (p Plateau) after(costs []cost) float64 {
 	if p.Factor == 0 || len(costs) == 0 {
 		return 1
 	}
 	share, best, waited := 1.0, costs[0], 0
-	for _, cost := range costs[1:] {
-		if cost < best-math.Abs(best)*p.MinGain {
-			best, waited = cost, 0
+	for _, c := range costs[1:] {
+		if c.gainsOn(best, p.MinGain) {
+			best, waited = c, 0
 		} else if waited++; waited > p.Patience {
 			share, waited = share*p.Factor, 0
 		}

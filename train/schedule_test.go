@@ -39,8 +39,10 @@ func TestPlateau(t *testing.T) {
 		{Plateau{Factor: 0.5, Patience: 2}, []float64{5, 5, 4, 4, 6, 4, 4, 4, 4}, []float64{1, 1, 1, 1, 1, 0.5, 0.5, 0.5, 0.25}},
 	} {
 		var got []float64
-		for i := range c.costs {
-			got = append(got, c.plateau.after(c.costs[:i+1]))
+		var costs []cost
+		for _, metric := range c.costs {
+			costs = append(costs, cost{metric: metric})
+			got = append(got, c.plateau.after(costs))
 		}
 		wantClose(t, got, c.want, 0)
 	}

@@ -3,6 +3,7 @@ package train
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/pkg/errors"
@@ -73,21 +74,35 @@ func (r *run) score(ctx context.Context) (map[string]float64, error) {
 	return scores, nil
 }
 
-// cost is the score that selects, with the sign that makes lower better.
-func (r *run) cost(scores map[string]float64) (cost float64, found bool) {
+// tieBreaker names the score that decides between epochs that the metric cannot tell apart. Without
+// it, a run whose outputs are all still wrong would lower its rate and keep its first epoch.
+const tieBreaker = "loss"
+
+// cost ranks an epoch. Lower is better.
+type cost struct{ metric, tie float64 }
+
+// gainsOn reports whether c is better than best by more than a share of it.
+func (c cost) gainsOn(best cost, share float64) bool {
+	if c.metric == best.metric {
+		return c.tie < best.tie-math.Abs(best.tie)*share
+	}
+	return c.metric < best.metric-math.Abs(best.metric)*share
+}
+
+func (r *run) cost(scores map[string]float64) (c cost, found bool) {
 	for name, score := range scores {
 		if name == r.options.Metric || r.options.Metric == "" && len(scores) == 1 {
-			cost, found = score, true
+			c, found = cost{score, scores[tieBreaker]}, true
 		}
 	}
 	if r.options.Maximize {
-		cost = -cost
+		c.metric = -c.metric
 	}
-	return cost, found
+	return c, found
 }
 
-func (r *run) costs() []float64 {
-	costs := make([]float64, len(r.Epochs))
+func (r *run) costs() []cost {
+	costs := make([]cost, len(r.Epochs))
 	for i, epoch := range r.Epochs {
 		costs[i], _ = r.cost(epoch.Scores)
 	}
@@ -98,12 +113,23 @@ func (r *run) bestEpoch() int {
 	if r.options.Dev == nil || len(r.Epochs) == 0 {
 		return len(r.Epochs)
 	}
-	costs := r.costs()
-	return slices.Index(costs, slices.Min(costs)) + 1
+	best, costs := 0, r.costs()
+	for i, c := range costs {
+		if c.gainsOn(costs[best], 0) {
+			best = i
+		}
+	}
+	return best + 1
 }
 
+// stopped goes by the metric alone: the loss may creep down long after the metric is perfect.
 func (r *run) stopped() bool {
-	return r.options.StopAfter > 0 && len(r.Epochs)-r.bestEpoch() >= r.options.StopAfter
+	if r.options.StopAfter == 0 || len(r.Epochs) == 0 {
+		return false
+	}
+	costs := r.costs()
+	best := costs[r.bestEpoch()-1].metric
+	return len(costs)-1-slices.IndexFunc(costs, func(c cost) bool { return c.metric == best }) >= r.options.StopAfter
 }
 
 func (r *run) result() Result {

@@ -20,7 +20,7 @@ type metric struct {
 }
 
 var metrics = map[string]metric{
-	"wer":   {wordErrorRate, false},
+	"wer":   {text.WordErrorRate, false},
 	"exact": {text.ExactMatch, true},
 	"edit":  {text.EditRate, false},
 	"bleu":  {text.BLEU, true},
@@ -29,12 +29,6 @@ var metrics = map[string]metric{
 
 func devScoreNames() []string {
 	return append([]string{lossScore}, slices.Sorted(maps.Keys(metrics))...)
-}
-
-// wordErrorRate is the percentage of outputs with any mistake, as pronunciation is scored.
-func wordErrorRate(hypotheses []string, references ...[]string) (float64, error) {
-	exact, err := text.ExactMatch(hypotheses, references...)
-	return 100 - exact, err
 }
 
 // devScorer scores a model in training on held-out pairs.

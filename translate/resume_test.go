@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
@@ -69,6 +70,30 @@ func TestResumingAllowsMoreEpochsAndNothingElse(t *testing.T) {
 	wantError(t, err, "dropout", "0.2", "0.3", translate.CheckpointPath(options.Path))
 	if !bytes.Equal(must(os.ReadFile(options.Path))(t), want) {
 		t.Error("one epoch and one more do not give the bytes of two")
+	}
+}
+
+func TestResumingWithNoCheckpointReplacesOnlyItsOwnModel(t *testing.T) {
+	pairs, s := tenPairs(t), tiny()
+	s.Epochs = 2
+	options := translate.TrainOptions{Path: filepath.Join(t.TempDir(), "model"), Resume: true}
+	want := fileOf(t, must(translate.Train(t.Context(), s, pairs, pairs, options))(t))
+	if err := os.Remove(translate.CheckpointPath(options.Path)); err != nil {
+		t.Fatal(err)
+	}
+	shorter, reseeded := s, s
+	shorter.Epochs, reseeded.Seed = 1, s.Seed+1
+	for name, other := range map[string]struct {
+		translate.Settings
+		pairs *text.Corpus
+	}{"fewer epochs": {shorter, pairs}, "another seed": {reseeded, pairs}, "other data": {s, corpus(t, "x\tY")}} {
+		if _, err := translate.Train(t.Context(), other.Settings, other.pairs, pairs, options); !errors.Is(err, fs.ErrExist) {
+			t.Errorf("%s gave %v", name, err)
+		}
+	}
+	must(translate.Train(t.Context(), s, pairs, pairs, options))(t)
+	if !bytes.Equal(must(os.ReadFile(options.Path))(t), want) {
+		t.Error("the model changed")
 	}
 }
 

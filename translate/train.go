@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"maps"
 	"os"
 	"time"
 
@@ -21,8 +22,9 @@ type TrainOptions struct {
 	Path string
 	// Overwrite allows a file at Path to be replaced. Without it, the error matches [fs.ErrExist].
 	Overwrite bool
-	// Resume continues from the checkpoint, if there is one, to the bytes of an unbroken run. It
-	// implies Overwrite. Of the settings and the data, only Epochs may differ, by growing.
+	// Resume continues from the checkpoint, if there is one, to the bytes of an unbroken run. Of
+	// the settings and the data, only Epochs may differ, by growing. With no checkpoint the run starts
+	// afresh, and needs Overwrite if Path holds a model of other settings, other tokens or more epochs.
 	Resume bool
 	// CheckpointEvery is the time between checkpoints within an epoch. Zero means five minutes.
 	CheckpointEvery time.Duration
@@ -115,6 +117,9 @@ func (o TrainOptions) check() error {
 
 // begin announces the run. A fresh one drops any older checkpoint, which must not be resumed in its place.
 func (r *run) begin() error {
+	if r.options.Resume && !r.options.Overwrite && r.wouldLoseAModel() {
+		return errors.Wrapf(fs.ErrExist, "%s is from another run, and has no checkpoint", r.options.Path)
+	}
 	if r.options.OnStart != nil {
 		if err := r.options.OnStart(r.plan); err != nil {
 			return err
@@ -127,6 +132,20 @@ func (r *run) begin() error {
 		return errors.WithStack(err)
 	}
 	return nil
+}
+
+// wouldLoseAModel reports whether resuming would start afresh over a file that the run will not make again.
+func (r *run) wouldLoseAModel() bool {
+	if _, err := os.Stat(CheckpointPath(r.options.Path)); err == nil {
+		return false
+	}
+	old, err := Load(r.options.Path)
+	if err != nil {
+		return !errors.Is(err, fs.ErrNotExist)
+	}
+	was, now := old.description.Settings, r.model.description.Settings
+	was.Epochs = max(len(old.description.Epochs), now.Epochs)
+	return !maps.Equal(was.byName(), now.byName()) || old.sidesDigest() != r.model.sidesDigest()
 }
 
 func (r *run) fitOptions() train.FitOptions {

@@ -45,6 +45,8 @@ func TestFeaturesDecideTheOutput(t *testing.T) {
 	if !slices.Equal(r[4].Unknown, []string{"[FUT]"}) || !slices.Equal(model.Info().Inputs, []string{"text", "features"}) {
 		t.Errorf("the unknown symbols are %q, and the inputs %q", r[4].Unknown, model.Info().Inputs)
 	}
+	_, err := model.Translate(t.Context(), []string{"go"}, translate.Options{})
+	wantError(t, err, "features", "TranslateInputs")
 	// The features share the target's vocabulary, but must never be written.
 	samples := must(model.TranslateInputs(t.Context(), slices.Repeat(inputs, 4), translate.Options{Temperature: 100}))(t)
 	if all := strings.Join(texts(samples), ""); strings.ContainsAny(all, "\nVPS3<") {

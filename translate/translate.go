@@ -24,14 +24,11 @@ const (
 // The error is for the whole call, such as a wrong option or a cancelled context; a text that
 // cannot be translated has its own in [Result.Err].
 func (m *Model) Translate(ctx context.Context, texts []string, options Options) ([]Result, error) {
-	inputs := make([]Input, len(texts))
-	for i, t := range texts {
-		inputs[i].Text = t
-	}
-	return m.TranslateInputs(ctx, inputs, options)
+	return Ensemble{m}.Translate(ctx, texts, options)
 }
 
-// TranslateInputs is [Model.Translate] for texts with features.
+// TranslateInputs is [Model.Translate] for texts with features. A model that was trained with
+// features must be called this way.
 func (m *Model) TranslateInputs(ctx context.Context, inputs []Input, options Options) ([]Result, error) {
 	return Ensemble{m}.TranslateInputs(ctx, inputs, options)
 }
@@ -40,6 +37,21 @@ func (m *Model) TranslateInputs(ctx context.Context, inputs []Input, options Opt
 // vocabularies, as models have that were trained on one corpus with different seeds or sizes.
 // The first model sets the number of threads.
 type Ensemble []*Model
+
+// Translate is [Model.Translate] with all the models.
+func (e Ensemble) Translate(ctx context.Context, texts []string, options Options) ([]Result, error) {
+	if err := e.Check(); err != nil {
+		return nil, err
+	}
+	if slices.Contains(e[0].description.Inputs, featuresInput) {
+		return nil, errors.New("the model was trained with features: pass them to TranslateInputs")
+	}
+	inputs := make([]Input, len(texts))
+	for i, t := range texts {
+		inputs[i].Text = t
+	}
+	return e.TranslateInputs(ctx, inputs, options)
+}
 
 // TranslateInputs is [Model.TranslateInputs] with all the models.
 func (e Ensemble) TranslateInputs(ctx context.Context, inputs []Input, options Options) ([]Result, error) {
@@ -178,7 +190,7 @@ func (e Ensemble) hypotheses(ctx context.Context, feed nn.Feed, sentences []seq2
 	steppers := make([]seq2seq.Stepper, len(e))
 	for i, m := range e {
 		var err error
-		if steppers[i], err = m.predictor.Start(ctx, feed, o.Threads); err != nil {
+		if steppers[i], err = m.predictor.Start(ctx, feed, seq2seq.StartOptions{Threads: o.Threads}); err != nil {
 			return nil, err
 		}
 	}

@@ -75,6 +75,7 @@ func TestBadInputGetsOneLineAndLosesNothing(t *testing.T) {
 		"score --metric bleu --ref missing one":          {"missing"},
 		"score --metric bleu --ref two latin1.tsv":       {"latin1.tsv: line 2"},
 		"score --metric exact --ref uneven.tsv two":      {"uneven.tsv", "--columns"},
+		"score --metric exact --ref two uneven.tsv":      {"uneven.tsv", "--reference"},
 		"score --metric bleu --columns source --ref two": {"which column is the target"},
 
 		"info --model cut":                           {"cut"},
@@ -122,6 +123,7 @@ func TestScore(t *testing.T) {
 		{"--metric bleu --reference ref ref", "", "100.00"},
 		{"--metric chrf --ref ref -", lines, "100.00"},
 		{"--metric exact --ref ref", lines, "100.00"},
+		{"--metric wer --ref ref --ref other", "a dog\n\na b c d\nz\n", "25.00"},
 		{"--metric edit --ref ref", lines, "0.00"},
 		{"--metric bleu --ref ref", "\n\n\n\n", "0.00"},
 		{"--metric chrf --ref ref", "\n\n\n\n", "0.00"},

@@ -14,9 +14,10 @@ const maxNotes = 10
 // lineNotes tells of the lines that were translated with a doubt, or not at all.
 type lineNotes struct {
 	console
-	file string
+	file         string
+	wantFeatures bool
 
-	lines, failed, unknown, truncated, tabs int
+	lines, failed, unknown, truncated, tabs, featureless int
 }
 
 func (n *lineNotes) add(r translate.Result) {
@@ -28,6 +29,9 @@ func (n *lineNotes) add(r translate.Result) {
 	}
 	if strings.Contains(r.Input.Text, "\t") {
 		n.note(&n.tabs, 1, r, "its tab is read as text; if the file has columns, name them, as in --columns source,target")
+	}
+	if n.wantFeatures && r.Input.Text != "" && r.Input.Features == "" {
+		n.note(&n.featureless, 1, r, "it has no features, and the model was trained with some")
 	}
 	if len(r.Unknown) > 0 {
 		n.note(&n.unknown, maxNotes, r, "unknown symbols %q", r.Unknown[:min(len(r.Unknown), maxNotes)])

@@ -11,7 +11,7 @@ import (
 )
 
 type scoreCommand struct {
-	Metric     string   `required:"" enum:"bleu,chrf,exact,edit" help:"bleu, chrf, exact (percentage of lines that match) or edit (edits per 100 symbols)."`
+	Metric     string   `required:"" enum:"bleu,chrf,exact,wer,edit" help:"bleu, chrf, exact (percentage of lines that match), wer (of those that do not) or edit (edits per 100 symbols)."`
 	Reference  []string `required:"" aliases:"ref" sep:"none" placeholder:"FILE" help:"References, one a line, or the target column of a TSV. Repeat it for several."`
 	Hypotheses string   `arg:"" optional:"" help:"Hypotheses, one a line (default: standard input)."`
 
@@ -19,7 +19,7 @@ type scoreCommand struct {
 }
 
 var metrics = map[string]func(hypotheses []string, references ...[]string) (float64, error){
-	"bleu": text.BLEU, "chrf": text.ChrF, "exact": text.ExactMatch, "edit": text.EditRate,
+	"bleu": text.BLEU, "chrf": text.ChrF, "exact": text.ExactMatch, "wer": text.WordErrorRate, "edit": text.EditRate,
 }
 
 func (s *scoreCommand) Run(c console) error {
@@ -44,6 +44,9 @@ func (s *scoreCommand) Run(c console) error {
 		}
 		if allAre(lines, hasTab) && !slices.ContainsFunc(hypotheses, hasTab) {
 			return errors.Errorf("%s has a tab in every line: name its columns, as in --columns source,target", s.Reference[i])
+		}
+		if allAre(hypotheses, hasTab) && !slices.ContainsFunc(lines, hasTab) {
+			return errors.Errorf("%s has a tab in every line: if it holds the references, give it to --reference", name)
 		}
 	}
 	score, err := metrics[s.Metric](hypotheses, references...)

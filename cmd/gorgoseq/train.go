@@ -50,6 +50,8 @@ func (t *trainCommand) Run(ctx context.Context, c console, parsed *kong.Context)
 
 	err := mpi.Run(func(group *train.Group) error { return t.train(ctx, c, parsed, group) })
 	switch {
+	case errors.Is(err, fs.ErrExist) && t.Resume:
+		return errors.Errorf("%s is from another run, and has no checkpoint to resume: add --force to replace it", t.Model)
 	case errors.Is(err, fs.ErrExist):
 		return errors.Errorf("%s exists: add --force to replace it, or --resume to continue its run", t.Model)
 	case errors.Is(err, context.Canceled):

@@ -103,4 +103,8 @@ func TestAModelWithFeaturesReadsThem(t *testing.T) {
 	succeed(t, trainTiny+"--preset chars --columns source,target,features", "")
 	wantParts(t, succeed(t, "translate --model new --json", "go\tV;PST\n").out, `"source_tokens":["g","o","[V]","[PST]","</s>"]`)
 	wantParts(t, attempt(t, "translate --model new", "go\n").messages, "line 1", "source,features")
+	wantParts(t, succeed(t, "translate --model new --columns source", "go\n").messages, "line 1", "no features")
+	for _, input := range []string{"features\tsource\nV;PST\tgo\n", "lemma\ttags\ngo\tV;PST\n"} {
+		wantParts(t, succeed(t, "translate --model new --json --header", input).out, `"source":"go","features":"V;PST"`)
+	}
 }

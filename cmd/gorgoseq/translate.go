@@ -81,9 +81,9 @@ func (t *translateCommand) Run(ctx context.Context, c console) error {
 			return errors.Wrap(err, path)
 		}
 	}
-	format := t.Format.format()
-	if format == (text.Format{}) && slices.Contains(ensemble[0].Info().Inputs, "features") {
-		format.Columns = "source,features"
+	format, hasFeatures := t.Format.format(), slices.Contains(ensemble[0].Info().Inputs, "features")
+	if hasFeatures {
+		format.DefaultColumns = "source,features"
 	}
 	if format.Columns != "" && !strings.Contains(strings.ToLower(format.Columns), "source") {
 		return errors.Errorf("--columns %s does not say which column is the source", format.Columns)
@@ -93,7 +93,7 @@ func (t *translateCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 
-	out, notes := bufio.NewWriter(c.out), lineNotes{console: c, file: name}
+	out, notes := bufio.NewWriter(c.out), lineNotes{console: c, file: name, wantFeatures: hasFeatures}
 	var plotted []translate.Result
 	err = ensemble.Stream(ctx, rows, options, func(results []translate.Result) error {
 		for _, r := range results {

@@ -69,7 +69,7 @@ func runBeamSearch(t *testing.T, c *testCase) (results, error) {
 	if err != nil {
 		return results{}, err
 	}
-	decoding, err := seq2seq.NewPredictor(store, beamNetwork{settings, c}).Start(t.Context(), c.feed(), 0)
+	decoding, err := seq2seq.NewPredictor(store, beamNetwork{settings, c}).Start(t.Context(), c.feed(), seq2seq.StartOptions{})
 	if err != nil {
 		return results{}, err
 	}

@@ -61,7 +61,7 @@ func copies(r *rand.Rand, count int) []seq2seq.Pair {
 // best returns the best hypothesis of each source in a beam of four.
 func best(t *testing.T, predictor *seq2seq.Predictor, coveragePenalty float64, sources ...[]int) (found []seq2seq.Hypothesis) {
 	t.Helper()
-	stepper, err := predictor.Start(context.Background(), seq2seq.SourceFeed(sources), 1)
+	stepper, err := predictor.Start(context.Background(), seq2seq.SourceFeed(sources), seq2seq.StartOptions{Threads: 1})
 	must(t, err)
 	results, err := seq2seq.Search(context.Background(), stepper, slices.Repeat([]seq2seq.Sentence{{Limit: 8}}, len(sources)),
 		seq2seq.SearchOptions{Start: start, End: end, Width: 4, LengthPenalty: 1, CoveragePenalty: coveragePenalty})

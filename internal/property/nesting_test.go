@@ -119,7 +119,7 @@ func drawDecoding(t *rapid.T) decoding {
 
 func (d decoding) search(t *rapid.T, width int) [][]seq2seq.Hypothesis {
 	ctx := context.Background()
-	stepper, err := seq2seq.NewPredictor(d.store, d.network).Start(ctx, d.feed, 1)
+	stepper, err := seq2seq.NewPredictor(d.store, d.network).Start(ctx, d.feed, seq2seq.StartOptions{Threads: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
