@@ -50,8 +50,8 @@ func avx512Routines() routines[float32] {
 func avx512Int8Routines() int8Routines {
 	return int8Routines{
 		name:            "avx512",
-		groupWords:      1,
-		unsignedWeights: true,
+		groupWords:      2,
+		unsignedWeights: false,
 		magnitude:       avx512Magnitude,
 		quantize:        avx512Quantize,
 		tiles: tileTable[float32]{

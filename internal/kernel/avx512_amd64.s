@@ -9702,7 +9702,7 @@ skip5:
 	RET
 
 // func avx512Quantize(dst []float32, x []float32, factor float32) int32
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512BW, AVX512F
 TEXT ·avx512Quantize(SB), NOSPLIT, $0-60
 	MOVQ         x_len+32(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -9717,11 +9717,14 @@ loop1:
 	VMOVUPS   (CX), Z2
 	VMULPS    Z0, Z2, Z2
 	VCVTPS2DQ Z2, Z2
-	VPSLLD    $0x07, Z2, Z3
+	VPMINSD   all00000000<>+0(SB), Z2, Z3
 	VPADDD    Z3, Z1, Z1
 	VMOVUPS   Z1, Z1
-	VPMOVSDB  Z2, (DX)
-	ADDQ      $+16, DX
+	VPABSD    Z2, Z3
+	VPSRAD    $0x1f, Z2, Z2
+	VPACKSSDW Z3, Z2, Z2
+	VPMOVSWB  Z2, (DX)
+	ADDQ      $+32, DX
 	ADDQ      $+64, CX
 	ADDQ      $-16, AX
 	CMPQ      AX, $+16
@@ -9736,11 +9739,14 @@ done2:
 	VMOVUPS.Z    (CX), K1, Z2
 	VMULPS       Z0, Z2, Z0
 	VCVTPS2DQ    Z0, Z0
-	VPSLLD       $0x07, Z0, Z2
+	VPMINSD      all00000000<>+0(SB), Z0, Z2
 	VPADDD       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VPMOVSDB     Z0, (DX)
-	ADDQ         $+16, DX
+	VPABSD       Z0, Z2
+	VPSRAD       $0x1f, Z0, Z0
+	VPACKSSDW    Z2, Z0, Z0
+	VPMOVSWB     Z0, (DX)
+	ADDQ         $+32, DX
 
 skip3:
 	VSHUFF32X4 $0x4e, Z1, Z1, Z0
@@ -9755,9 +9761,20 @@ skip3:
 	VZEROUPPER
 	RET
 
+DATA all00000000<>+0(SB)/8, $0x0000000000000000
+DATA all00000000<>+8(SB)/8, $0x0000000000000000
+DATA all00000000<>+16(SB)/8, $0x0000000000000000
+DATA all00000000<>+24(SB)/8, $0x0000000000000000
+DATA all00000000<>+32(SB)/8, $0x0000000000000000
+DATA all00000000<>+40(SB)/8, $0x0000000000000000
+DATA all00000000<>+48(SB)/8, $0x0000000000000000
+DATA all00000000<>+56(SB)/8, $0x0000000000000000
+GLOBL all00000000<>(SB), RODATA|NOPTR, $64
+
 // func avx512ByteTile1x16(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·avx512ByteTile1x16(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -9773,8 +9790,8 @@ TEXT ·avx512ByteTile1x16(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
 	MOVQ         tileFields_cRow+0(AX), SI
 	SHLQ         $0x02, SI
 	MOVQ         CX, DI
@@ -9800,23 +9817,39 @@ loop3:
 	PREFETCHT1   (DX)
 	MOVQ         tileFields_aheadBytes+0(AX), R10
 	ADDQ         R10, DX
-	VBROADCASTSS 8(DI), Z1
-	VMOVUPS      64(SI), Z2
-	VPDPBUSD     Z1, Z2, Z0
+	VBROADCASTSS 8(DI), Z2
+	VBROADCASTSS 12(DI), Z3
+	VMOVUPS      64(SI), Z4
+	VPXORD       Z2, Z4, Z2
+	VPMADDUBSW   Z2, Z3, Z2
+	VPMADDWD     Z0, Z2, Z2
+	VPADDD       Z2, Z1, Z1
 	ADDQ         R9, SI
-	VBROADCASTSS 12(DI), Z1
-	VMOVUPS      64(SI), Z2
-	VPDPBUSD     Z1, Z2, Z0
+	VBROADCASTSS 16(DI), Z2
+	VBROADCASTSS 20(DI), Z3
+	VMOVUPS      64(SI), Z4
+	VPXORD       Z2, Z4, Z2
+	VPMADDUBSW   Z2, Z3, Z2
+	VPMADDWD     Z0, Z2, Z2
+	VPADDD       Z2, Z1, Z1
 	ADDQ         R9, SI
-	VBROADCASTSS 16(DI), Z1
-	VMOVUPS      64(SI), Z2
-	VPDPBUSD     Z1, Z2, Z0
+	VBROADCASTSS 24(DI), Z2
+	VBROADCASTSS 28(DI), Z3
+	VMOVUPS      64(SI), Z4
+	VPXORD       Z2, Z4, Z2
+	VPMADDUBSW   Z2, Z3, Z2
+	VPMADDWD     Z0, Z2, Z2
+	VPADDD       Z2, Z1, Z1
 	ADDQ         R9, SI
-	VBROADCASTSS 20(DI), Z1
-	VMOVUPS      64(SI), Z2
-	VPDPBUSD     Z1, Z2, Z0
+	VBROADCASTSS 32(DI), Z2
+	VBROADCASTSS 36(DI), Z3
+	VMOVUPS      64(SI), Z4
+	VPXORD       Z2, Z4, Z2
+	VPMADDUBSW   Z2, Z3, Z2
+	VPMADDWD     Z0, Z2, Z2
+	VPADDD       Z2, Z1, Z1
 	ADDQ         R9, SI
-	ADDQ         $+16, DI
+	ADDQ         $+32, DI
 	ADDQ         $-4, R8
 	CMPQ         R8, $+4
 	JGE          loop3
@@ -9826,11 +9859,15 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(DI), Z1
-	VMOVUPS      64(SI), Z2
-	VPDPBUSD     Z1, Z2, Z0
+	VBROADCASTSS 8(DI), Z2
+	VBROADCASTSS 12(DI), Z3
+	VMOVUPS      64(SI), Z4
+	VPXORD       Z2, Z4, Z2
+	VPMADDUBSW   Z2, Z3, Z2
+	VPMADDWD     Z0, Z2, Z2
+	VPADDD       Z2, Z1, Z1
 	ADDQ         R9, SI
-	ADDQ         $+4, DI
+	ADDQ         $+8, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+1
 	JGE          loop5
@@ -9845,15 +9882,15 @@ done6:
 	MOVQ         tileFields_b+0(AX), R8
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
-	VBROADCASTSS 4(DI), Z1
-	VPSUBD       Z1, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS (DI), Z1
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R8), Z2
+	VBROADCASTSS 4(DI), Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS (DI), Z2
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R8), Z3
+	VMULPS       Z3, Z2, Z2
 	VMULPS       Z2, Z1, Z1
-	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, Z1
 	ADDQ         SI, DI
 	MOVQ         tileFields_init+0(AX), SI
 	CMPQ         SI, $+0
@@ -9864,9 +9901,9 @@ done6:
 	IMULQ        SI, DI
 	MOVQ         tileFields_init+0(AX), R8
 	ADDQ         R8, DI
-	VMOVUPS      (DI), Z1
-	VADDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VMOVUPS      (DI), Z2
+	VADDPS       Z2, Z1, Z1
+	VMOVUPS      Z1, Z1
 	ADDQ         SI, DI
 
 skip7:
@@ -9876,7 +9913,7 @@ skip7:
 	IMULQ   SI, DI
 	MOVQ    tileFields_c+0(AX), R8
 	ADDQ    R8, DI
-	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, (DI)
 	ADDQ    SI, DI
 	ADDQ    $+1, CX
 	ADDQ    $-1, BX
@@ -9888,9 +9925,20 @@ done2:
 	VZEROUPPER
 	RET
 
+DATA all00010001<>+0(SB)/8, $0x0001000100010001
+DATA all00010001<>+8(SB)/8, $0x0001000100010001
+DATA all00010001<>+16(SB)/8, $0x0001000100010001
+DATA all00010001<>+24(SB)/8, $0x0001000100010001
+DATA all00010001<>+32(SB)/8, $0x0001000100010001
+DATA all00010001<>+40(SB)/8, $0x0001000100010001
+DATA all00010001<>+48(SB)/8, $0x0001000100010001
+DATA all00010001<>+56(SB)/8, $0x0001000100010001
+GLOBL all00010001<>(SB), RODATA|NOPTR, $64
+
 // func avx512ByteTile1x32(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·avx512ByteTile1x32(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -9906,10 +9954,10 @@ TEXT ·avx512ByteTile1x32(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
 	MOVQ         tileFields_cRow+0(AX), DI
 	SHLQ         $0x02, DI
 	MOVQ         CX, R8
@@ -9937,31 +9985,59 @@ loop3:
 	PREFETCHT1   (BX)(DX*1)
 	MOVQ         tileFields_aheadBytes+0(AX), R11
 	ADDQ         R11, BX
-	VBROADCASTSS 8(R8), Z2
-	VMOVUPS      64(DI), Z3
-	VPDPBUSD     Z2, Z3, Z0
-	VMOVUPS      64(DI)(DX*1), Z3
-	VPDPBUSD     Z2, Z3, Z1
+	VBROADCASTSS 8(R8), Z3
+	VBROADCASTSS 12(R8), Z4
+	VMOVUPS      64(DI), Z5
+	VPXORD       Z3, Z5, Z5
+	VPMADDUBSW   Z5, Z4, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VMOVUPS      64(DI)(DX*1), Z5
+	VPXORD       Z3, Z5, Z3
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z2, Z2
 	ADDQ         R10, DI
-	VBROADCASTSS 12(R8), Z2
-	VMOVUPS      64(DI), Z3
-	VPDPBUSD     Z2, Z3, Z0
-	VMOVUPS      64(DI)(DX*1), Z3
-	VPDPBUSD     Z2, Z3, Z1
+	VBROADCASTSS 16(R8), Z3
+	VBROADCASTSS 20(R8), Z4
+	VMOVUPS      64(DI), Z5
+	VPXORD       Z3, Z5, Z5
+	VPMADDUBSW   Z5, Z4, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VMOVUPS      64(DI)(DX*1), Z5
+	VPXORD       Z3, Z5, Z3
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z2, Z2
 	ADDQ         R10, DI
-	VBROADCASTSS 16(R8), Z2
-	VMOVUPS      64(DI), Z3
-	VPDPBUSD     Z2, Z3, Z0
-	VMOVUPS      64(DI)(DX*1), Z3
-	VPDPBUSD     Z2, Z3, Z1
+	VBROADCASTSS 24(R8), Z3
+	VBROADCASTSS 28(R8), Z4
+	VMOVUPS      64(DI), Z5
+	VPXORD       Z3, Z5, Z5
+	VPMADDUBSW   Z5, Z4, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VMOVUPS      64(DI)(DX*1), Z5
+	VPXORD       Z3, Z5, Z3
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z2, Z2
 	ADDQ         R10, DI
-	VBROADCASTSS 20(R8), Z2
-	VMOVUPS      64(DI), Z3
-	VPDPBUSD     Z2, Z3, Z0
-	VMOVUPS      64(DI)(DX*1), Z3
-	VPDPBUSD     Z2, Z3, Z1
+	VBROADCASTSS 32(R8), Z3
+	VBROADCASTSS 36(R8), Z4
+	VMOVUPS      64(DI), Z5
+	VPXORD       Z3, Z5, Z5
+	VPMADDUBSW   Z5, Z4, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VMOVUPS      64(DI)(DX*1), Z5
+	VPXORD       Z3, Z5, Z3
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z2, Z2
 	ADDQ         R10, DI
-	ADDQ         $+16, R8
+	ADDQ         $+32, R8
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
 	JGE          loop3
@@ -9971,13 +10047,20 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R8), Z2
-	VMOVUPS      64(DI), Z3
-	VPDPBUSD     Z2, Z3, Z0
-	VMOVUPS      64(DI)(DX*1), Z3
-	VPDPBUSD     Z2, Z3, Z1
+	VBROADCASTSS 8(R8), Z3
+	VBROADCASTSS 12(R8), Z4
+	VMOVUPS      64(DI), Z5
+	VPXORD       Z3, Z5, Z5
+	VPMADDUBSW   Z5, Z4, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VMOVUPS      64(DI)(DX*1), Z5
+	VPXORD       Z3, Z5, Z3
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z2, Z2
 	ADDQ         R10, DI
-	ADDQ         $+4, R8
+	ADDQ         $+8, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+1
 	JGE          loop5
@@ -9992,22 +10075,22 @@ done6:
 	MOVQ         tileFields_b+0(AX), R9
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
-	VBROADCASTSS 4(R8), Z2
-	VPSUBD       Z2, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z2, Z1, Z1
+	VBROADCASTSS 4(R8), Z3
+	VPSUBD       Z3, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VBROADCASTSS (R8), Z2
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R9), Z3
-	VMULPS       Z3, Z2, Z3
-	VMULPS       Z3, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VPSUBD       Z3, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (R8), Z3
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R9)(R10*1), Z3
-	VMULPS       Z3, Z2, Z2
-	VMULPS       Z2, Z1, Z1
+	VMOVUPS      (R9), Z4
+	VMULPS       Z4, Z3, Z4
+	VMULPS       Z4, Z1, Z1
 	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R9)(R10*1), Z4
+	VMULPS       Z4, Z3, Z3
+	VMULPS       Z3, Z2, Z2
+	VMOVUPS      Z2, Z2
 	ADDQ         DI, R8
 	MOVQ         tileFields_init+0(AX), DI
 	CMPQ         DI, $+0
@@ -10018,12 +10101,12 @@ done6:
 	IMULQ        DI, R8
 	MOVQ         tileFields_init+0(AX), R9
 	ADDQ         R9, R8
-	VMOVUPS      (R8), Z2
-	VADDPS       Z2, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R8), Z2
-	VADDPS       Z2, Z1, Z1
+	VMOVUPS      (R8), Z3
+	VADDPS       Z3, Z1, Z1
 	VMOVUPS      Z1, Z1
+	VMOVUPS      64(R8), Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      Z2, Z2
 	ADDQ         DI, R8
 
 skip7:
@@ -10033,8 +10116,8 @@ skip7:
 	IMULQ   DI, R8
 	MOVQ    tileFields_c+0(AX), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z2, 64(R8)
 	ADDQ    DI, R8
 	ADDQ    $+1, CX
 	ADDQ    $-1, SI
@@ -10047,8 +10130,9 @@ done2:
 	RET
 
 // func avx512ByteTile1x48(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·avx512ByteTile1x48(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -10064,12 +10148,12 @@ TEXT ·avx512ByteTile1x48(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
 	VMOVUPS      Z2, Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
 	MOVQ         tileFields_cRow+0(AX), DI
 	SHLQ         $0x02, DI
 	MOVQ         CX, R8
@@ -10099,39 +10183,79 @@ loop3:
 	PREFETCHT1   (BX)(DX*2)
 	MOVQ         tileFields_aheadBytes+0(AX), R11
 	ADDQ         R11, BX
-	VBROADCASTSS 8(R8), Z3
-	VMOVUPS      64(DI), Z4
-	VPDPBUSD     Z3, Z4, Z0
-	VMOVUPS      64(DI)(DX*1), Z4
-	VPDPBUSD     Z3, Z4, Z1
-	VMOVUPS      64(DI)(DX*2), Z4
-	VPDPBUSD     Z3, Z4, Z2
+	VBROADCASTSS 8(R8), Z4
+	VBROADCASTSS 12(R8), Z5
+	VMOVUPS      64(DI), Z6
+	VPXORD       Z4, Z6, Z6
+	VPMADDUBSW   Z6, Z5, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VMOVUPS      64(DI)(DX*1), Z6
+	VPXORD       Z4, Z6, Z6
+	VPMADDUBSW   Z6, Z5, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VMOVUPS      64(DI)(DX*2), Z6
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z3, Z3
 	ADDQ         R10, DI
-	VBROADCASTSS 12(R8), Z3
-	VMOVUPS      64(DI), Z4
-	VPDPBUSD     Z3, Z4, Z0
-	VMOVUPS      64(DI)(DX*1), Z4
-	VPDPBUSD     Z3, Z4, Z1
-	VMOVUPS      64(DI)(DX*2), Z4
-	VPDPBUSD     Z3, Z4, Z2
+	VBROADCASTSS 16(R8), Z4
+	VBROADCASTSS 20(R8), Z5
+	VMOVUPS      64(DI), Z6
+	VPXORD       Z4, Z6, Z6
+	VPMADDUBSW   Z6, Z5, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VMOVUPS      64(DI)(DX*1), Z6
+	VPXORD       Z4, Z6, Z6
+	VPMADDUBSW   Z6, Z5, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VMOVUPS      64(DI)(DX*2), Z6
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z3, Z3
 	ADDQ         R10, DI
-	VBROADCASTSS 16(R8), Z3
-	VMOVUPS      64(DI), Z4
-	VPDPBUSD     Z3, Z4, Z0
-	VMOVUPS      64(DI)(DX*1), Z4
-	VPDPBUSD     Z3, Z4, Z1
-	VMOVUPS      64(DI)(DX*2), Z4
-	VPDPBUSD     Z3, Z4, Z2
+	VBROADCASTSS 24(R8), Z4
+	VBROADCASTSS 28(R8), Z5
+	VMOVUPS      64(DI), Z6
+	VPXORD       Z4, Z6, Z6
+	VPMADDUBSW   Z6, Z5, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VMOVUPS      64(DI)(DX*1), Z6
+	VPXORD       Z4, Z6, Z6
+	VPMADDUBSW   Z6, Z5, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VMOVUPS      64(DI)(DX*2), Z6
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z3, Z3
 	ADDQ         R10, DI
-	VBROADCASTSS 20(R8), Z3
-	VMOVUPS      64(DI), Z4
-	VPDPBUSD     Z3, Z4, Z0
-	VMOVUPS      64(DI)(DX*1), Z4
-	VPDPBUSD     Z3, Z4, Z1
-	VMOVUPS      64(DI)(DX*2), Z4
-	VPDPBUSD     Z3, Z4, Z2
+	VBROADCASTSS 32(R8), Z4
+	VBROADCASTSS 36(R8), Z5
+	VMOVUPS      64(DI), Z6
+	VPXORD       Z4, Z6, Z6
+	VPMADDUBSW   Z6, Z5, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VMOVUPS      64(DI)(DX*1), Z6
+	VPXORD       Z4, Z6, Z6
+	VPMADDUBSW   Z6, Z5, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VMOVUPS      64(DI)(DX*2), Z6
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z3, Z3
 	ADDQ         R10, DI
-	ADDQ         $+16, R8
+	ADDQ         $+32, R8
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
 	JGE          loop3
@@ -10141,15 +10265,25 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R8), Z3
-	VMOVUPS      64(DI), Z4
-	VPDPBUSD     Z3, Z4, Z0
-	VMOVUPS      64(DI)(DX*1), Z4
-	VPDPBUSD     Z3, Z4, Z1
-	VMOVUPS      64(DI)(DX*2), Z4
-	VPDPBUSD     Z3, Z4, Z2
+	VBROADCASTSS 8(R8), Z4
+	VBROADCASTSS 12(R8), Z5
+	VMOVUPS      64(DI), Z6
+	VPXORD       Z4, Z6, Z6
+	VPMADDUBSW   Z6, Z5, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VMOVUPS      64(DI)(DX*1), Z6
+	VPXORD       Z4, Z6, Z6
+	VPMADDUBSW   Z6, Z5, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VMOVUPS      64(DI)(DX*2), Z6
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z3, Z3
 	ADDQ         R10, DI
-	ADDQ         $+4, R8
+	ADDQ         $+8, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+1
 	JGE          loop5
@@ -10164,29 +10298,29 @@ done6:
 	MOVQ         tileFields_b+0(AX), R9
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
-	VBROADCASTSS 4(R8), Z3
-	VPSUBD       Z3, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z3, Z1, Z1
+	VBROADCASTSS 4(R8), Z4
+	VPSUBD       Z4, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VPSUBD       Z3, Z2, Z2
+	VPSUBD       Z4, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VBROADCASTSS (R8), Z3
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R9), Z4
-	VMULPS       Z4, Z3, Z4
-	VMULPS       Z4, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VPSUBD       Z4, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R8), Z4
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R9)(R10*1), Z4
-	VMULPS       Z4, Z3, Z4
-	VMULPS       Z4, Z1, Z1
+	VMOVUPS      (R9), Z5
+	VMULPS       Z5, Z4, Z5
+	VMULPS       Z5, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R9)(R10*2), Z4
-	VMULPS       Z4, Z3, Z3
-	VMULPS       Z3, Z2, Z2
+	VMOVUPS      (R9)(R10*1), Z5
+	VMULPS       Z5, Z4, Z5
+	VMULPS       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R9)(R10*2), Z5
+	VMULPS       Z5, Z4, Z4
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      Z3, Z3
 	ADDQ         DI, R8
 	MOVQ         tileFields_init+0(AX), DI
 	CMPQ         DI, $+0
@@ -10197,15 +10331,15 @@ done6:
 	IMULQ        DI, R8
 	MOVQ         tileFields_init+0(AX), R9
 	ADDQ         R9, R8
-	VMOVUPS      (R8), Z3
-	VADDPS       Z3, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R8), Z3
-	VADDPS       Z3, Z1, Z1
+	VMOVUPS      (R8), Z4
+	VADDPS       Z4, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VMOVUPS      128(R8), Z3
-	VADDPS       Z3, Z2, Z2
+	VMOVUPS      64(R8), Z4
+	VADDPS       Z4, Z2, Z2
 	VMOVUPS      Z2, Z2
+	VMOVUPS      128(R8), Z4
+	VADDPS       Z4, Z3, Z3
+	VMOVUPS      Z3, Z3
 	ADDQ         DI, R8
 
 skip7:
@@ -10215,9 +10349,9 @@ skip7:
 	IMULQ   DI, R8
 	MOVQ    tileFields_c+0(AX), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z2, 64(R8)
+	VMOVUPS Z3, 128(R8)
 	ADDQ    DI, R8
 	ADDQ    $+1, CX
 	ADDQ    $-1, SI
@@ -10230,8 +10364,9 @@ done2:
 	RET
 
 // func avx512ByteTile1x64(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·avx512ByteTile1x64(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -10251,14 +10386,14 @@ TEXT ·avx512ByteTile1x64(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
 	VMOVUPS      Z2, Z2
 	VBROADCASTSS word00000000<>+0(SB), Z3
 	VMOVUPS      Z3, Z3
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
 	MOVQ         tileFields_cRow+0(AX), R8
 	SHLQ         $0x02, R8
 	MOVQ         CX, R9
@@ -10295,51 +10430,103 @@ loop3:
 	MOVQ         tileFields_aheadBytes+0(AX), R13
 	ADDQ         R13, BX
 	ADDQ         R13, SI
-	VBROADCASTSS 8(R9), Z4
-	VMOVUPS      64(R8), Z5
-	VPDPBUSD     Z4, Z5, Z0
-	VMOVUPS      64(R8)(DX*1), Z5
-	VPDPBUSD     Z4, Z5, Z1
-	VMOVUPS      64(R8)(DX*2), Z5
-	VPDPBUSD     Z4, Z5, Z2
-	VMOVUPS      64(R10), Z5
-	VPDPBUSD     Z4, Z5, Z3
+	VBROADCASTSS 8(R9), Z5
+	VBROADCASTSS 12(R9), Z6
+	VMOVUPS      64(R8), Z7
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VMOVUPS      64(R8)(DX*1), Z7
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VMOVUPS      64(R8)(DX*2), Z7
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VMOVUPS      64(R10), Z7
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
 	ADDQ         R12, R8
 	ADDQ         R12, R10
-	VBROADCASTSS 12(R9), Z4
-	VMOVUPS      64(R8), Z5
-	VPDPBUSD     Z4, Z5, Z0
-	VMOVUPS      64(R8)(DX*1), Z5
-	VPDPBUSD     Z4, Z5, Z1
-	VMOVUPS      64(R8)(DX*2), Z5
-	VPDPBUSD     Z4, Z5, Z2
-	VMOVUPS      64(R10), Z5
-	VPDPBUSD     Z4, Z5, Z3
+	VBROADCASTSS 16(R9), Z5
+	VBROADCASTSS 20(R9), Z6
+	VMOVUPS      64(R8), Z7
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VMOVUPS      64(R8)(DX*1), Z7
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VMOVUPS      64(R8)(DX*2), Z7
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VMOVUPS      64(R10), Z7
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
 	ADDQ         R12, R8
 	ADDQ         R12, R10
-	VBROADCASTSS 16(R9), Z4
-	VMOVUPS      64(R8), Z5
-	VPDPBUSD     Z4, Z5, Z0
-	VMOVUPS      64(R8)(DX*1), Z5
-	VPDPBUSD     Z4, Z5, Z1
-	VMOVUPS      64(R8)(DX*2), Z5
-	VPDPBUSD     Z4, Z5, Z2
-	VMOVUPS      64(R10), Z5
-	VPDPBUSD     Z4, Z5, Z3
+	VBROADCASTSS 24(R9), Z5
+	VBROADCASTSS 28(R9), Z6
+	VMOVUPS      64(R8), Z7
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VMOVUPS      64(R8)(DX*1), Z7
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VMOVUPS      64(R8)(DX*2), Z7
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VMOVUPS      64(R10), Z7
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
 	ADDQ         R12, R8
 	ADDQ         R12, R10
-	VBROADCASTSS 20(R9), Z4
-	VMOVUPS      64(R8), Z5
-	VPDPBUSD     Z4, Z5, Z0
-	VMOVUPS      64(R8)(DX*1), Z5
-	VPDPBUSD     Z4, Z5, Z1
-	VMOVUPS      64(R8)(DX*2), Z5
-	VPDPBUSD     Z4, Z5, Z2
-	VMOVUPS      64(R10), Z5
-	VPDPBUSD     Z4, Z5, Z3
+	VBROADCASTSS 32(R9), Z5
+	VBROADCASTSS 36(R9), Z6
+	VMOVUPS      64(R8), Z7
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VMOVUPS      64(R8)(DX*1), Z7
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VMOVUPS      64(R8)(DX*2), Z7
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VMOVUPS      64(R10), Z7
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
 	ADDQ         R12, R8
 	ADDQ         R12, R10
-	ADDQ         $+16, R9
+	ADDQ         $+32, R9
 	ADDQ         $-4, R11
 	CMPQ         R11, $+4
 	JGE          loop3
@@ -10349,18 +10536,31 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R9), Z4
-	VMOVUPS      64(R8), Z5
-	VPDPBUSD     Z4, Z5, Z0
-	VMOVUPS      64(R8)(DX*1), Z5
-	VPDPBUSD     Z4, Z5, Z1
-	VMOVUPS      64(R8)(DX*2), Z5
-	VPDPBUSD     Z4, Z5, Z2
-	VMOVUPS      64(R10), Z5
-	VPDPBUSD     Z4, Z5, Z3
+	VBROADCASTSS 8(R9), Z5
+	VBROADCASTSS 12(R9), Z6
+	VMOVUPS      64(R8), Z7
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VMOVUPS      64(R8)(DX*1), Z7
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VMOVUPS      64(R8)(DX*2), Z7
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VMOVUPS      64(R10), Z7
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
 	ADDQ         R12, R8
 	ADDQ         R12, R10
-	ADDQ         $+4, R9
+	ADDQ         $+8, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+1
 	JGE          loop5
@@ -10379,36 +10579,36 @@ done6:
 	ADDQ         R11, R12
 	ADDQ         R11, R12
 	ADDQ         R11, R12
-	VBROADCASTSS 4(R9), Z4
-	VPSUBD       Z4, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z4, Z1, Z1
+	VBROADCASTSS 4(R9), Z5
+	VPSUBD       Z5, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VPSUBD       Z4, Z2, Z2
+	VPSUBD       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VPSUBD       Z4, Z3, Z3
+	VPSUBD       Z5, Z3, Z3
 	VMOVUPS      Z3, Z3
-	VBROADCASTSS (R9), Z4
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R10), Z5
-	VMULPS       Z5, Z4, Z5
-	VMULPS       Z5, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VPSUBD       Z5, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (R9), Z5
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R10)(R11*1), Z5
-	VMULPS       Z5, Z4, Z5
-	VMULPS       Z5, Z1, Z1
+	VMOVUPS      (R10), Z6
+	VMULPS       Z6, Z5, Z6
+	VMULPS       Z6, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R10)(R11*2), Z5
-	VMULPS       Z5, Z4, Z5
-	VMULPS       Z5, Z2, Z2
+	VMOVUPS      (R10)(R11*1), Z6
+	VMULPS       Z6, Z5, Z6
+	VMULPS       Z6, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R12), Z5
-	VMULPS       Z5, Z4, Z4
-	VMULPS       Z4, Z3, Z3
+	VMOVUPS      (R10)(R11*2), Z6
+	VMULPS       Z6, Z5, Z6
+	VMULPS       Z6, Z3, Z3
 	VMOVUPS      Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R12), Z6
+	VMULPS       Z6, Z5, Z5
+	VMULPS       Z5, Z4, Z4
+	VMOVUPS      Z4, Z4
 	ADDQ         R8, R9
 	MOVQ         tileFields_init+0(AX), R8
 	CMPQ         R8, $+0
@@ -10419,18 +10619,18 @@ done6:
 	IMULQ        R8, R9
 	MOVQ         tileFields_init+0(AX), R10
 	ADDQ         R10, R9
-	VMOVUPS      (R9), Z4
-	VADDPS       Z4, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R9), Z4
-	VADDPS       Z4, Z1, Z1
+	VMOVUPS      (R9), Z5
+	VADDPS       Z5, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VMOVUPS      128(R9), Z4
-	VADDPS       Z4, Z2, Z2
+	VMOVUPS      64(R9), Z5
+	VADDPS       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VMOVUPS      192(R9), Z4
-	VADDPS       Z4, Z3, Z3
+	VMOVUPS      128(R9), Z5
+	VADDPS       Z5, Z3, Z3
 	VMOVUPS      Z3, Z3
+	VMOVUPS      192(R9), Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      Z4, Z4
 	ADDQ         R8, R9
 
 skip7:
@@ -10440,10 +10640,10 @@ skip7:
 	IMULQ   R8, R9
 	MOVQ    tileFields_c+0(AX), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)
-	VMOVUPS Z1, 64(R9)
-	VMOVUPS Z2, 128(R9)
-	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
 	ADDQ    R8, R9
 	ADDQ    $+1, CX
 	ADDQ    $-1, DI
@@ -10456,8 +10656,9 @@ done2:
 	RET
 
 // func avx512ByteTile2x16(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·avx512ByteTile2x16(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -10473,942 +10674,6 @@ TEXT ·avx512ByteTile2x16(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS word00000000<>+0(SB), Z1
-	VMOVUPS      Z1, Z1
-	MOVQ         tileFields_cRow+0(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         CX, DI
-	IMULQ        SI, DI
-	MOVQ         tileFields_c+0(AX), R8
-	ADDQ         R8, DI
-	PREFETCHT1   (DI)
-	ADDQ         SI, DI
-	PREFETCHT1   (DI)
-	ADDQ         SI, DI
-	MOVQ         tileFields_aRow+0(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         CX, DI
-	IMULQ        SI, DI
-	MOVQ         tileFields_a+0(AX), R8
-	ADDQ         R8, DI
-	MOVQ         tileFields_b+0(AX), R8
-	MOVQ         tileFields_depth+0(AX), R9
-	MOVQ         tileFields_bStep+0(AX), R10
-	SHLQ         $0x02, R10
-	CMPQ         R9, $+4
-	JLT          done4
-
-loop3:
-	PREFETCHT1   (DX)
-	MOVQ         tileFields_aheadBytes+0(AX), R11
-	ADDQ         R11, DX
-	VBROADCASTSS 8(DI), Z2
-	VMOVUPS      64(R8), Z3
-	VPDPBUSD     Z2, Z3, Z0
-	VBROADCASTSS 8(DI)(SI*1), Z2
-	VPDPBUSD     Z2, Z3, Z1
-	ADDQ         R10, R8
-	VBROADCASTSS 12(DI), Z2
-	VMOVUPS      64(R8), Z3
-	VPDPBUSD     Z2, Z3, Z0
-	VBROADCASTSS 12(DI)(SI*1), Z2
-	VPDPBUSD     Z2, Z3, Z1
-	ADDQ         R10, R8
-	VBROADCASTSS 16(DI), Z2
-	VMOVUPS      64(R8), Z3
-	VPDPBUSD     Z2, Z3, Z0
-	VBROADCASTSS 16(DI)(SI*1), Z2
-	VPDPBUSD     Z2, Z3, Z1
-	ADDQ         R10, R8
-	VBROADCASTSS 20(DI), Z2
-	VMOVUPS      64(R8), Z3
-	VPDPBUSD     Z2, Z3, Z0
-	VBROADCASTSS 20(DI)(SI*1), Z2
-	VPDPBUSD     Z2, Z3, Z1
-	ADDQ         R10, R8
-	ADDQ         $+16, DI
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          loop3
-
-done4:
-	CMPQ R9, $+1
-	JLT  done6
-
-loop5:
-	VBROADCASTSS 8(DI), Z2
-	VMOVUPS      64(R8), Z3
-	VPDPBUSD     Z2, Z3, Z0
-	VBROADCASTSS 8(DI)(SI*1), Z2
-	VPDPBUSD     Z2, Z3, Z1
-	ADDQ         R10, R8
-	ADDQ         $+4, DI
-	ADDQ         $-1, R9
-	CMPQ         R9, $+1
-	JGE          loop5
-
-done6:
-	MOVQ         tileFields_aRow+0(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         CX, DI
-	IMULQ        SI, DI
-	MOVQ         tileFields_a+0(AX), R8
-	ADDQ         R8, DI
-	MOVQ         tileFields_b+0(AX), R8
-	MOVQ         tileFields_bPanel+0(AX), R9
-	SHLQ         $0x02, R9
-	VBROADCASTSS 4(DI), Z2
-	VPSUBD       Z2, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS (DI), Z2
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R8), Z3
-	VMULPS       Z3, Z2, Z2
-	VMULPS       Z2, Z0, Z0
-	VMOVUPS      Z0, Z0
-	ADDQ         SI, DI
-	VBROADCASTSS 4(DI), Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS (DI), Z2
-	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R8), Z3
-	VMULPS       Z3, Z2, Z2
-	VMULPS       Z2, Z1, Z1
-	VMOVUPS      Z1, Z1
-	ADDQ         SI, DI
-	MOVQ         tileFields_init+0(AX), SI
-	CMPQ         SI, $+0
-	JEQ          skip7
-	MOVQ         tileFields_initRow+0(AX), SI
-	SHLQ         $0x02, SI
-	MOVQ         CX, DI
-	IMULQ        SI, DI
-	MOVQ         tileFields_init+0(AX), R8
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Z2
-	VADDPS       Z2, Z0, Z0
-	VMOVUPS      Z0, Z0
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Z2
-	VADDPS       Z2, Z1, Z1
-	VMOVUPS      Z1, Z1
-	ADDQ         SI, DI
-
-skip7:
-	MOVQ    tileFields_cRow+0(AX), SI
-	SHLQ    $0x02, SI
-	MOVQ    CX, DI
-	IMULQ   SI, DI
-	MOVQ    tileFields_c+0(AX), R8
-	ADDQ    R8, DI
-	VMOVUPS Z0, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    SI, DI
-	ADDQ    $+2, CX
-	ADDQ    $-1, BX
-	CMPQ    BX, $+1
-	JGE     loop1
-
-done2:
-	VLDMXCSR (SP)
-	VZEROUPPER
-	RET
-
-// func avx512ByteTile2x32(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile2x32(SB), NOSPLIT, $8-8
-	VSTMXCSR (SP)
-	MOVL     (SP), AX
-	ORL      $0x00008040, AX
-	MOVL     AX, 4(SP)
-	VLDMXCSR 4(SP)
-	MOVQ     t+0(FP), AX
-	MOVQ     $+0, CX
-	MOVQ     tileFields_bPanel+0(AX), DX
-	SHLQ     $0x02, DX
-	MOVQ     tileFields_ahead+0(AX), BX
-	MOVQ     tileFields_count+0(AX), SI
-	CMPQ     SI, $+1
-	JLT      done2
-
-loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS word00000000<>+0(SB), Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS word00000000<>+0(SB), Z2
-	VMOVUPS      Z2, Z2
-	VBROADCASTSS word00000000<>+0(SB), Z3
-	VMOVUPS      Z3, Z3
-	MOVQ         tileFields_cRow+0(AX), DI
-	SHLQ         $0x02, DI
-	MOVQ         CX, R8
-	IMULQ        DI, R8
-	MOVQ         tileFields_c+0(AX), R9
-	ADDQ         R9, R8
-	PREFETCHT1   (R8)
-	PREFETCHT1   64(R8)
-	ADDQ         DI, R8
-	PREFETCHT1   (R8)
-	PREFETCHT1   64(R8)
-	ADDQ         DI, R8
-	MOVQ         tileFields_aRow+0(AX), DI
-	SHLQ         $0x02, DI
-	MOVQ         CX, R8
-	IMULQ        DI, R8
-	MOVQ         tileFields_a+0(AX), R9
-	ADDQ         R9, R8
-	MOVQ         tileFields_b+0(AX), R9
-	MOVQ         tileFields_depth+0(AX), R10
-	MOVQ         tileFields_bStep+0(AX), R11
-	SHLQ         $0x02, R11
-	CMPQ         R10, $+4
-	JLT          done4
-
-loop3:
-	PREFETCHT1   (BX)
-	PREFETCHT1   (BX)(DX*1)
-	MOVQ         tileFields_aheadBytes+0(AX), R12
-	ADDQ         R12, BX
-	VBROADCASTSS 8(R8), Z4
-	VMOVUPS      64(R9), Z5
-	VPDPBUSD     Z4, Z5, Z0
-	VMOVUPS      64(R9)(DX*1), Z6
-	VPDPBUSD     Z4, Z6, Z1
-	VBROADCASTSS 8(R8)(DI*1), Z4
-	VPDPBUSD     Z4, Z5, Z2
-	VPDPBUSD     Z4, Z6, Z3
-	ADDQ         R11, R9
-	VBROADCASTSS 12(R8), Z4
-	VMOVUPS      64(R9), Z5
-	VPDPBUSD     Z4, Z5, Z0
-	VMOVUPS      64(R9)(DX*1), Z6
-	VPDPBUSD     Z4, Z6, Z1
-	VBROADCASTSS 12(R8)(DI*1), Z4
-	VPDPBUSD     Z4, Z5, Z2
-	VPDPBUSD     Z4, Z6, Z3
-	ADDQ         R11, R9
-	VBROADCASTSS 16(R8), Z4
-	VMOVUPS      64(R9), Z5
-	VPDPBUSD     Z4, Z5, Z0
-	VMOVUPS      64(R9)(DX*1), Z6
-	VPDPBUSD     Z4, Z6, Z1
-	VBROADCASTSS 16(R8)(DI*1), Z4
-	VPDPBUSD     Z4, Z5, Z2
-	VPDPBUSD     Z4, Z6, Z3
-	ADDQ         R11, R9
-	VBROADCASTSS 20(R8), Z4
-	VMOVUPS      64(R9), Z5
-	VPDPBUSD     Z4, Z5, Z0
-	VMOVUPS      64(R9)(DX*1), Z6
-	VPDPBUSD     Z4, Z6, Z1
-	VBROADCASTSS 20(R8)(DI*1), Z4
-	VPDPBUSD     Z4, Z5, Z2
-	VPDPBUSD     Z4, Z6, Z3
-	ADDQ         R11, R9
-	ADDQ         $+16, R8
-	ADDQ         $-4, R10
-	CMPQ         R10, $+4
-	JGE          loop3
-
-done4:
-	CMPQ R10, $+1
-	JLT  done6
-
-loop5:
-	VBROADCASTSS 8(R8), Z4
-	VMOVUPS      64(R9), Z5
-	VPDPBUSD     Z4, Z5, Z0
-	VMOVUPS      64(R9)(DX*1), Z6
-	VPDPBUSD     Z4, Z6, Z1
-	VBROADCASTSS 8(R8)(DI*1), Z4
-	VPDPBUSD     Z4, Z5, Z2
-	VPDPBUSD     Z4, Z6, Z3
-	ADDQ         R11, R9
-	ADDQ         $+4, R8
-	ADDQ         $-1, R10
-	CMPQ         R10, $+1
-	JGE          loop5
-
-done6:
-	MOVQ         tileFields_aRow+0(AX), DI
-	SHLQ         $0x02, DI
-	MOVQ         CX, R8
-	IMULQ        DI, R8
-	MOVQ         tileFields_a+0(AX), R9
-	ADDQ         R9, R8
-	MOVQ         tileFields_b+0(AX), R9
-	MOVQ         tileFields_bPanel+0(AX), R10
-	SHLQ         $0x02, R10
-	VBROADCASTSS 4(R8), Z4
-	VPSUBD       Z4, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z4, Z1, Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS (R8), Z4
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R9), Z5
-	VMULPS       Z5, Z4, Z5
-	VMULPS       Z5, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R9)(R10*1), Z5
-	VMULPS       Z5, Z4, Z4
-	VMULPS       Z4, Z1, Z1
-	VMOVUPS      Z1, Z1
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z4
-	VPSUBD       Z4, Z2, Z2
-	VMOVUPS      Z2, Z2
-	VPSUBD       Z4, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VBROADCASTSS (R8), Z4
-	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R9), Z5
-	VMULPS       Z5, Z4, Z5
-	VMULPS       Z5, Z2, Z2
-	VMOVUPS      Z2, Z2
-	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R9)(R10*1), Z5
-	VMULPS       Z5, Z4, Z4
-	VMULPS       Z4, Z3, Z3
-	VMOVUPS      Z3, Z3
-	ADDQ         DI, R8
-	MOVQ         tileFields_init+0(AX), DI
-	CMPQ         DI, $+0
-	JEQ          skip7
-	MOVQ         tileFields_initRow+0(AX), DI
-	SHLQ         $0x02, DI
-	MOVQ         CX, R8
-	IMULQ        DI, R8
-	MOVQ         tileFields_init+0(AX), R9
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z4
-	VADDPS       Z4, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R8), Z4
-	VADDPS       Z4, Z1, Z1
-	VMOVUPS      Z1, Z1
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z4
-	VADDPS       Z4, Z2, Z2
-	VMOVUPS      Z2, Z2
-	VMOVUPS      64(R8), Z4
-	VADDPS       Z4, Z3, Z3
-	VMOVUPS      Z3, Z3
-	ADDQ         DI, R8
-
-skip7:
-	MOVQ    tileFields_cRow+0(AX), DI
-	SHLQ    $0x02, DI
-	MOVQ    CX, R8
-	IMULQ   DI, R8
-	MOVQ    tileFields_c+0(AX), R9
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	ADDQ    DI, R8
-	ADDQ    $+2, CX
-	ADDQ    $-1, SI
-	CMPQ    SI, $+1
-	JGE     loop1
-
-done2:
-	VLDMXCSR (SP)
-	VZEROUPPER
-	RET
-
-// func avx512ByteTile2x48(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile2x48(SB), NOSPLIT, $8-8
-	VSTMXCSR (SP)
-	MOVL     (SP), AX
-	ORL      $0x00008040, AX
-	MOVL     AX, 4(SP)
-	VLDMXCSR 4(SP)
-	MOVQ     t+0(FP), AX
-	MOVQ     $+0, CX
-	MOVQ     tileFields_bPanel+0(AX), DX
-	SHLQ     $0x02, DX
-	MOVQ     tileFields_ahead+0(AX), BX
-	MOVQ     tileFields_count+0(AX), SI
-	CMPQ     SI, $+1
-	JLT      done2
-
-loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS word00000000<>+0(SB), Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS word00000000<>+0(SB), Z2
-	VMOVUPS      Z2, Z2
-	VBROADCASTSS word00000000<>+0(SB), Z3
-	VMOVUPS      Z3, Z3
-	VBROADCASTSS word00000000<>+0(SB), Z4
-	VMOVUPS      Z4, Z4
-	VBROADCASTSS word00000000<>+0(SB), Z5
-	VMOVUPS      Z5, Z5
-	MOVQ         tileFields_cRow+0(AX), DI
-	SHLQ         $0x02, DI
-	MOVQ         CX, R8
-	IMULQ        DI, R8
-	MOVQ         tileFields_c+0(AX), R9
-	ADDQ         R9, R8
-	PREFETCHT1   (R8)
-	PREFETCHT1   64(R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DI, R8
-	PREFETCHT1   (R8)
-	PREFETCHT1   64(R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DI, R8
-	MOVQ         tileFields_aRow+0(AX), DI
-	SHLQ         $0x02, DI
-	MOVQ         CX, R8
-	IMULQ        DI, R8
-	MOVQ         tileFields_a+0(AX), R9
-	ADDQ         R9, R8
-	MOVQ         tileFields_b+0(AX), R9
-	MOVQ         tileFields_depth+0(AX), R10
-	MOVQ         tileFields_bStep+0(AX), R11
-	SHLQ         $0x02, R11
-	CMPQ         R10, $+4
-	JLT          done4
-
-loop3:
-	PREFETCHT1   (BX)
-	PREFETCHT1   (BX)(DX*1)
-	PREFETCHT1   (BX)(DX*2)
-	MOVQ         tileFields_aheadBytes+0(AX), R12
-	ADDQ         R12, BX
-	VBROADCASTSS 8(R8), Z6
-	VMOVUPS      64(R9), Z7
-	VPDPBUSD     Z6, Z7, Z0
-	VBROADCASTSS 8(R8)(DI*1), Z8
-	VPDPBUSD     Z8, Z7, Z3
-	VMOVUPS      64(R9)(DX*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
-	VPDPBUSD     Z8, Z7, Z4
-	VMOVUPS      64(R9)(DX*2), Z7
-	VPDPBUSD     Z6, Z7, Z2
-	VPDPBUSD     Z8, Z7, Z5
-	ADDQ         R11, R9
-	VBROADCASTSS 12(R8), Z6
-	VMOVUPS      64(R9), Z7
-	VPDPBUSD     Z6, Z7, Z0
-	VBROADCASTSS 12(R8)(DI*1), Z8
-	VPDPBUSD     Z8, Z7, Z3
-	VMOVUPS      64(R9)(DX*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
-	VPDPBUSD     Z8, Z7, Z4
-	VMOVUPS      64(R9)(DX*2), Z7
-	VPDPBUSD     Z6, Z7, Z2
-	VPDPBUSD     Z8, Z7, Z5
-	ADDQ         R11, R9
-	VBROADCASTSS 16(R8), Z6
-	VMOVUPS      64(R9), Z7
-	VPDPBUSD     Z6, Z7, Z0
-	VBROADCASTSS 16(R8)(DI*1), Z8
-	VPDPBUSD     Z8, Z7, Z3
-	VMOVUPS      64(R9)(DX*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
-	VPDPBUSD     Z8, Z7, Z4
-	VMOVUPS      64(R9)(DX*2), Z7
-	VPDPBUSD     Z6, Z7, Z2
-	VPDPBUSD     Z8, Z7, Z5
-	ADDQ         R11, R9
-	VBROADCASTSS 20(R8), Z6
-	VMOVUPS      64(R9), Z7
-	VPDPBUSD     Z6, Z7, Z0
-	VBROADCASTSS 20(R8)(DI*1), Z8
-	VPDPBUSD     Z8, Z7, Z3
-	VMOVUPS      64(R9)(DX*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
-	VPDPBUSD     Z8, Z7, Z4
-	VMOVUPS      64(R9)(DX*2), Z7
-	VPDPBUSD     Z6, Z7, Z2
-	VPDPBUSD     Z8, Z7, Z5
-	ADDQ         R11, R9
-	ADDQ         $+16, R8
-	ADDQ         $-4, R10
-	CMPQ         R10, $+4
-	JGE          loop3
-
-done4:
-	CMPQ R10, $+1
-	JLT  done6
-
-loop5:
-	VBROADCASTSS 8(R8), Z6
-	VMOVUPS      64(R9), Z7
-	VPDPBUSD     Z6, Z7, Z0
-	VBROADCASTSS 8(R8)(DI*1), Z8
-	VPDPBUSD     Z8, Z7, Z3
-	VMOVUPS      64(R9)(DX*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
-	VPDPBUSD     Z8, Z7, Z4
-	VMOVUPS      64(R9)(DX*2), Z7
-	VPDPBUSD     Z6, Z7, Z2
-	VPDPBUSD     Z8, Z7, Z5
-	ADDQ         R11, R9
-	ADDQ         $+4, R8
-	ADDQ         $-1, R10
-	CMPQ         R10, $+1
-	JGE          loop5
-
-done6:
-	MOVQ         tileFields_aRow+0(AX), DI
-	SHLQ         $0x02, DI
-	MOVQ         CX, R8
-	IMULQ        DI, R8
-	MOVQ         tileFields_a+0(AX), R9
-	ADDQ         R9, R8
-	MOVQ         tileFields_b+0(AX), R9
-	MOVQ         tileFields_bPanel+0(AX), R10
-	SHLQ         $0x02, R10
-	VBROADCASTSS 4(R8), Z6
-	VPSUBD       Z6, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z6, Z1, Z1
-	VMOVUPS      Z1, Z1
-	VPSUBD       Z6, Z2, Z2
-	VMOVUPS      Z2, Z2
-	VBROADCASTSS (R8), Z6
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R9), Z7
-	VMULPS       Z7, Z6, Z7
-	VMULPS       Z7, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R9)(R10*1), Z7
-	VMULPS       Z7, Z6, Z7
-	VMULPS       Z7, Z1, Z1
-	VMOVUPS      Z1, Z1
-	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R9)(R10*2), Z7
-	VMULPS       Z7, Z6, Z6
-	VMULPS       Z6, Z2, Z2
-	VMOVUPS      Z2, Z2
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z6
-	VPSUBD       Z6, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VPSUBD       Z6, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VPSUBD       Z6, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VBROADCASTSS (R8), Z6
-	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R9), Z7
-	VMULPS       Z7, Z6, Z7
-	VMULPS       Z7, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      (R9)(R10*1), Z7
-	VMULPS       Z7, Z6, Z7
-	VMULPS       Z7, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R9)(R10*2), Z7
-	VMULPS       Z7, Z6, Z6
-	VMULPS       Z6, Z5, Z5
-	VMOVUPS      Z5, Z5
-	ADDQ         DI, R8
-	MOVQ         tileFields_init+0(AX), DI
-	CMPQ         DI, $+0
-	JEQ          skip7
-	MOVQ         tileFields_initRow+0(AX), DI
-	SHLQ         $0x02, DI
-	MOVQ         CX, R8
-	IMULQ        DI, R8
-	MOVQ         tileFields_init+0(AX), R9
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z6
-	VADDPS       Z6, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R8), Z6
-	VADDPS       Z6, Z1, Z1
-	VMOVUPS      Z1, Z1
-	VMOVUPS      128(R8), Z6
-	VADDPS       Z6, Z2, Z2
-	VMOVUPS      Z2, Z2
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z6
-	VADDPS       Z6, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VMOVUPS      64(R8), Z6
-	VADDPS       Z6, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VMOVUPS      128(R8), Z6
-	VADDPS       Z6, Z5, Z5
-	VMOVUPS      Z5, Z5
-	ADDQ         DI, R8
-
-skip7:
-	MOVQ    tileFields_cRow+0(AX), DI
-	SHLQ    $0x02, DI
-	MOVQ    CX, R8
-	IMULQ   DI, R8
-	MOVQ    tileFields_c+0(AX), R9
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
-	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPS Z5, 128(R8)
-	ADDQ    DI, R8
-	ADDQ    $+2, CX
-	ADDQ    $-1, SI
-	CMPQ    SI, $+1
-	JGE     loop1
-
-done2:
-	VLDMXCSR (SP)
-	VZEROUPPER
-	RET
-
-// func avx512ByteTile2x64(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile2x64(SB), NOSPLIT, $8-8
-	VSTMXCSR (SP)
-	MOVL     (SP), AX
-	ORL      $0x00008040, AX
-	MOVL     AX, 4(SP)
-	VLDMXCSR 4(SP)
-	MOVQ     t+0(FP), AX
-	MOVQ     $+0, CX
-	MOVQ     tileFields_bPanel+0(AX), DX
-	SHLQ     $0x02, DX
-	MOVQ     tileFields_ahead+0(AX), BX
-	MOVQ     BX, SI
-	ADDQ     DX, SI
-	ADDQ     DX, SI
-	ADDQ     DX, SI
-	MOVQ     tileFields_count+0(AX), DI
-	CMPQ     DI, $+1
-	JLT      done2
-
-loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS word00000000<>+0(SB), Z1
-	VMOVUPS      Z1, Z1
-	VBROADCASTSS word00000000<>+0(SB), Z2
-	VMOVUPS      Z2, Z2
-	VBROADCASTSS word00000000<>+0(SB), Z3
-	VMOVUPS      Z3, Z3
-	VBROADCASTSS word00000000<>+0(SB), Z4
-	VMOVUPS      Z4, Z4
-	VBROADCASTSS word00000000<>+0(SB), Z5
-	VMOVUPS      Z5, Z5
-	VBROADCASTSS word00000000<>+0(SB), Z6
-	VMOVUPS      Z6, Z6
-	VBROADCASTSS word00000000<>+0(SB), Z7
-	VMOVUPS      Z7, Z7
-	MOVQ         tileFields_cRow+0(AX), R8
-	SHLQ         $0x02, R8
-	MOVQ         CX, R9
-	IMULQ        R8, R9
-	MOVQ         tileFields_c+0(AX), R10
-	ADDQ         R10, R9
-	PREFETCHT1   (R9)
-	PREFETCHT1   64(R9)
-	PREFETCHT1   128(R9)
-	PREFETCHT1   192(R9)
-	ADDQ         R8, R9
-	PREFETCHT1   (R9)
-	PREFETCHT1   64(R9)
-	PREFETCHT1   128(R9)
-	PREFETCHT1   192(R9)
-	ADDQ         R8, R9
-	MOVQ         tileFields_aRow+0(AX), R8
-	SHLQ         $0x02, R8
-	MOVQ         CX, R9
-	IMULQ        R8, R9
-	MOVQ         tileFields_a+0(AX), R10
-	ADDQ         R10, R9
-	MOVQ         tileFields_b+0(AX), R10
-	MOVQ         R10, R11
-	ADDQ         DX, R11
-	ADDQ         DX, R11
-	ADDQ         DX, R11
-	MOVQ         tileFields_depth+0(AX), R12
-	MOVQ         tileFields_bStep+0(AX), R13
-	SHLQ         $0x02, R13
-	CMPQ         R12, $+4
-	JLT          done4
-
-loop3:
-	PREFETCHT1   (BX)
-	PREFETCHT1   (BX)(DX*1)
-	PREFETCHT1   (BX)(DX*2)
-	PREFETCHT1   (SI)
-	MOVQ         tileFields_aheadBytes+0(AX), R14
-	ADDQ         R14, BX
-	ADDQ         R14, SI
-	VBROADCASTSS 8(R9), Z8
-	VMOVUPS      64(R10), Z9
-	VPDPBUSD     Z8, Z9, Z0
-	VBROADCASTSS 8(R9)(R8*1), Z10
-	VPDPBUSD     Z10, Z9, Z4
-	VMOVUPS      64(R10)(DX*1), Z9
-	VPDPBUSD     Z8, Z9, Z1
-	VPDPBUSD     Z10, Z9, Z5
-	VMOVUPS      64(R10)(DX*2), Z9
-	VPDPBUSD     Z8, Z9, Z2
-	VPDPBUSD     Z10, Z9, Z6
-	VMOVUPS      64(R11), Z9
-	VPDPBUSD     Z8, Z9, Z3
-	VPDPBUSD     Z10, Z9, Z7
-	ADDQ         R13, R10
-	ADDQ         R13, R11
-	VBROADCASTSS 12(R9), Z8
-	VMOVUPS      64(R10), Z9
-	VPDPBUSD     Z8, Z9, Z0
-	VBROADCASTSS 12(R9)(R8*1), Z10
-	VPDPBUSD     Z10, Z9, Z4
-	VMOVUPS      64(R10)(DX*1), Z9
-	VPDPBUSD     Z8, Z9, Z1
-	VPDPBUSD     Z10, Z9, Z5
-	VMOVUPS      64(R10)(DX*2), Z9
-	VPDPBUSD     Z8, Z9, Z2
-	VPDPBUSD     Z10, Z9, Z6
-	VMOVUPS      64(R11), Z9
-	VPDPBUSD     Z8, Z9, Z3
-	VPDPBUSD     Z10, Z9, Z7
-	ADDQ         R13, R10
-	ADDQ         R13, R11
-	VBROADCASTSS 16(R9), Z8
-	VMOVUPS      64(R10), Z9
-	VPDPBUSD     Z8, Z9, Z0
-	VBROADCASTSS 16(R9)(R8*1), Z10
-	VPDPBUSD     Z10, Z9, Z4
-	VMOVUPS      64(R10)(DX*1), Z9
-	VPDPBUSD     Z8, Z9, Z1
-	VPDPBUSD     Z10, Z9, Z5
-	VMOVUPS      64(R10)(DX*2), Z9
-	VPDPBUSD     Z8, Z9, Z2
-	VPDPBUSD     Z10, Z9, Z6
-	VMOVUPS      64(R11), Z9
-	VPDPBUSD     Z8, Z9, Z3
-	VPDPBUSD     Z10, Z9, Z7
-	ADDQ         R13, R10
-	ADDQ         R13, R11
-	VBROADCASTSS 20(R9), Z8
-	VMOVUPS      64(R10), Z9
-	VPDPBUSD     Z8, Z9, Z0
-	VBROADCASTSS 20(R9)(R8*1), Z10
-	VPDPBUSD     Z10, Z9, Z4
-	VMOVUPS      64(R10)(DX*1), Z9
-	VPDPBUSD     Z8, Z9, Z1
-	VPDPBUSD     Z10, Z9, Z5
-	VMOVUPS      64(R10)(DX*2), Z9
-	VPDPBUSD     Z8, Z9, Z2
-	VPDPBUSD     Z10, Z9, Z6
-	VMOVUPS      64(R11), Z9
-	VPDPBUSD     Z8, Z9, Z3
-	VPDPBUSD     Z10, Z9, Z7
-	ADDQ         R13, R10
-	ADDQ         R13, R11
-	ADDQ         $+16, R9
-	ADDQ         $-4, R12
-	CMPQ         R12, $+4
-	JGE          loop3
-
-done4:
-	CMPQ R12, $+1
-	JLT  done6
-
-loop5:
-	VBROADCASTSS 8(R9), Z8
-	VMOVUPS      64(R10), Z9
-	VPDPBUSD     Z8, Z9, Z0
-	VBROADCASTSS 8(R9)(R8*1), Z10
-	VPDPBUSD     Z10, Z9, Z4
-	VMOVUPS      64(R10)(DX*1), Z9
-	VPDPBUSD     Z8, Z9, Z1
-	VPDPBUSD     Z10, Z9, Z5
-	VMOVUPS      64(R10)(DX*2), Z9
-	VPDPBUSD     Z8, Z9, Z2
-	VPDPBUSD     Z10, Z9, Z6
-	VMOVUPS      64(R11), Z9
-	VPDPBUSD     Z8, Z9, Z3
-	VPDPBUSD     Z10, Z9, Z7
-	ADDQ         R13, R10
-	ADDQ         R13, R11
-	ADDQ         $+4, R9
-	ADDQ         $-1, R12
-	CMPQ         R12, $+1
-	JGE          loop5
-
-done6:
-	MOVQ         tileFields_aRow+0(AX), R8
-	SHLQ         $0x02, R8
-	MOVQ         CX, R9
-	IMULQ        R8, R9
-	MOVQ         tileFields_a+0(AX), R10
-	ADDQ         R10, R9
-	MOVQ         tileFields_b+0(AX), R10
-	MOVQ         tileFields_bPanel+0(AX), R11
-	SHLQ         $0x02, R11
-	MOVQ         R10, R12
-	ADDQ         R11, R12
-	ADDQ         R11, R12
-	ADDQ         R11, R12
-	VBROADCASTSS 4(R9), Z8
-	VPSUBD       Z8, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z8, Z1, Z1
-	VMOVUPS      Z1, Z1
-	VPSUBD       Z8, Z2, Z2
-	VMOVUPS      Z2, Z2
-	VPSUBD       Z8, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VBROADCASTSS (R9), Z8
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R10), Z9
-	VMULPS       Z9, Z8, Z9
-	VMULPS       Z9, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R10)(R11*1), Z9
-	VMULPS       Z9, Z8, Z9
-	VMULPS       Z9, Z1, Z1
-	VMOVUPS      Z1, Z1
-	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R10)(R11*2), Z9
-	VMULPS       Z9, Z8, Z9
-	VMULPS       Z9, Z2, Z2
-	VMOVUPS      Z2, Z2
-	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R12), Z9
-	VMULPS       Z9, Z8, Z8
-	VMULPS       Z8, Z3, Z3
-	VMOVUPS      Z3, Z3
-	ADDQ         R8, R9
-	VBROADCASTSS 4(R9), Z8
-	VPSUBD       Z8, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VPSUBD       Z8, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VPSUBD       Z8, Z6, Z6
-	VMOVUPS      Z6, Z6
-	VPSUBD       Z8, Z7, Z7
-	VMOVUPS      Z7, Z7
-	VBROADCASTSS (R9), Z8
-	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      (R10), Z9
-	VMULPS       Z9, Z8, Z9
-	VMULPS       Z9, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R10)(R11*1), Z9
-	VMULPS       Z9, Z8, Z9
-	VMULPS       Z9, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VCVTDQ2PS    Z6, Z6
-	VMOVUPS      (R10)(R11*2), Z9
-	VMULPS       Z9, Z8, Z9
-	VMULPS       Z9, Z6, Z6
-	VMOVUPS      Z6, Z6
-	VCVTDQ2PS    Z7, Z7
-	VMOVUPS      (R12), Z9
-	VMULPS       Z9, Z8, Z8
-	VMULPS       Z8, Z7, Z7
-	VMOVUPS      Z7, Z7
-	ADDQ         R8, R9
-	MOVQ         tileFields_init+0(AX), R8
-	CMPQ         R8, $+0
-	JEQ          skip7
-	MOVQ         tileFields_initRow+0(AX), R8
-	SHLQ         $0x02, R8
-	MOVQ         CX, R9
-	IMULQ        R8, R9
-	MOVQ         tileFields_init+0(AX), R10
-	ADDQ         R10, R9
-	VMOVUPS      (R9), Z8
-	VADDPS       Z8, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R9), Z8
-	VADDPS       Z8, Z1, Z1
-	VMOVUPS      Z1, Z1
-	VMOVUPS      128(R9), Z8
-	VADDPS       Z8, Z2, Z2
-	VMOVUPS      Z2, Z2
-	VMOVUPS      192(R9), Z8
-	VADDPS       Z8, Z3, Z3
-	VMOVUPS      Z3, Z3
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z8
-	VADDPS       Z8, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VMOVUPS      64(R9), Z8
-	VADDPS       Z8, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VMOVUPS      128(R9), Z8
-	VADDPS       Z8, Z6, Z6
-	VMOVUPS      Z6, Z6
-	VMOVUPS      192(R9), Z8
-	VADDPS       Z8, Z7, Z7
-	VMOVUPS      Z7, Z7
-	ADDQ         R8, R9
-
-skip7:
-	MOVQ    tileFields_cRow+0(AX), R8
-	SHLQ    $0x02, R8
-	MOVQ    CX, R9
-	IMULQ   R8, R9
-	MOVQ    tileFields_c+0(AX), R10
-	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)
-	VMOVUPS Z1, 64(R9)
-	VMOVUPS Z2, 128(R9)
-	VMOVUPS Z3, 192(R9)
-	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
-	ADDQ    R8, R9
-	ADDQ    $+2, CX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+1
-	JGE     loop1
-
-done2:
-	VLDMXCSR (SP)
-	VZEROUPPER
-	RET
-
-// func avx512ByteTile3x16(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile3x16(SB), NOSPLIT, $8-8
-	VSTMXCSR (SP)
-	MOVL     (SP), AX
-	ORL      $0x00008040, AX
-	MOVL     AX, 4(SP)
-	VLDMXCSR 4(SP)
-	MOVQ     t+0(FP), AX
-	MOVQ     $+0, CX
-	MOVQ     tileFields_bPanel+0(AX), DX
-	SHLQ     $0x02, DX
-	MOVQ     tileFields_ahead+0(AX), DX
-	MOVQ     tileFields_count+0(AX), BX
-	CMPQ     BX, $+1
-	JLT      done2
-
-loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -11419,8 +10684,6 @@ loop1:
 	IMULQ        SI, DI
 	MOVQ         tileFields_c+0(AX), R8
 	ADDQ         R8, DI
-	PREFETCHT1   (DI)
-	ADDQ         SI, DI
 	PREFETCHT1   (DI)
 	ADDQ         SI, DI
 	PREFETCHT1   (DI)
@@ -11443,38 +10706,62 @@ loop3:
 	MOVQ         tileFields_aheadBytes+0(AX), R11
 	ADDQ         R11, DX
 	VBROADCASTSS 8(DI), Z3
-	VMOVUPS      64(R8), Z4
-	VPDPBUSD     Z3, Z4, Z0
+	VBROADCASTSS 12(DI), Z4
+	VMOVUPS      64(R8), Z5
+	VPXORD       Z3, Z5, Z3
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z1, Z1
 	VBROADCASTSS 8(DI)(SI*1), Z3
-	VPDPBUSD     Z3, Z4, Z1
-	VBROADCASTSS 8(DI)(SI*2), Z3
-	VPDPBUSD     Z3, Z4, Z2
-	ADDQ         R10, R8
-	VBROADCASTSS 12(DI), Z3
-	VMOVUPS      64(R8), Z4
-	VPDPBUSD     Z3, Z4, Z0
-	VBROADCASTSS 12(DI)(SI*1), Z3
-	VPDPBUSD     Z3, Z4, Z1
-	VBROADCASTSS 12(DI)(SI*2), Z3
-	VPDPBUSD     Z3, Z4, Z2
+	VBROADCASTSS 12(DI)(SI*1), Z4
+	VPXORD       Z3, Z5, Z3
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z2, Z2
 	ADDQ         R10, R8
 	VBROADCASTSS 16(DI), Z3
-	VMOVUPS      64(R8), Z4
-	VPDPBUSD     Z3, Z4, Z0
+	VBROADCASTSS 20(DI), Z4
+	VMOVUPS      64(R8), Z5
+	VPXORD       Z3, Z5, Z3
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z1, Z1
 	VBROADCASTSS 16(DI)(SI*1), Z3
-	VPDPBUSD     Z3, Z4, Z1
-	VBROADCASTSS 16(DI)(SI*2), Z3
-	VPDPBUSD     Z3, Z4, Z2
+	VBROADCASTSS 20(DI)(SI*1), Z4
+	VPXORD       Z3, Z5, Z3
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z2, Z2
 	ADDQ         R10, R8
-	VBROADCASTSS 20(DI), Z3
-	VMOVUPS      64(R8), Z4
-	VPDPBUSD     Z3, Z4, Z0
-	VBROADCASTSS 20(DI)(SI*1), Z3
-	VPDPBUSD     Z3, Z4, Z1
-	VBROADCASTSS 20(DI)(SI*2), Z3
-	VPDPBUSD     Z3, Z4, Z2
+	VBROADCASTSS 24(DI), Z3
+	VBROADCASTSS 28(DI), Z4
+	VMOVUPS      64(R8), Z5
+	VPXORD       Z3, Z5, Z3
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z1, Z1
+	VBROADCASTSS 24(DI)(SI*1), Z3
+	VBROADCASTSS 28(DI)(SI*1), Z4
+	VPXORD       Z3, Z5, Z3
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z2, Z2
 	ADDQ         R10, R8
-	ADDQ         $+16, DI
+	VBROADCASTSS 32(DI), Z3
+	VBROADCASTSS 36(DI), Z4
+	VMOVUPS      64(R8), Z5
+	VPXORD       Z3, Z5, Z3
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z1, Z1
+	VBROADCASTSS 32(DI)(SI*1), Z3
+	VBROADCASTSS 36(DI)(SI*1), Z4
+	VPXORD       Z3, Z5, Z3
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z2, Z2
+	ADDQ         R10, R8
+	ADDQ         $+32, DI
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
 	JGE          loop3
@@ -11485,14 +10772,20 @@ done4:
 
 loop5:
 	VBROADCASTSS 8(DI), Z3
-	VMOVUPS      64(R8), Z4
-	VPDPBUSD     Z3, Z4, Z0
+	VBROADCASTSS 12(DI), Z4
+	VMOVUPS      64(R8), Z5
+	VPXORD       Z3, Z5, Z3
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z1, Z1
 	VBROADCASTSS 8(DI)(SI*1), Z3
-	VPDPBUSD     Z3, Z4, Z1
-	VBROADCASTSS 8(DI)(SI*2), Z3
-	VPDPBUSD     Z3, Z4, Z2
+	VBROADCASTSS 12(DI)(SI*1), Z4
+	VPXORD       Z3, Z5, Z3
+	VPMADDUBSW   Z3, Z4, Z3
+	VPMADDWD     Z0, Z3, Z3
+	VPADDD       Z3, Z2, Z2
 	ADDQ         R10, R8
-	ADDQ         $+4, DI
+	ADDQ         $+8, DI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+1
 	JGE          loop5
@@ -11507,16 +10800,6 @@ done6:
 	MOVQ         tileFields_b+0(AX), R8
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
-	VBROADCASTSS 4(DI), Z3
-	VPSUBD       Z3, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS (DI), Z3
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R8), Z4
-	VMULPS       Z4, Z3, Z3
-	VMULPS       Z3, Z0, Z0
-	VMOVUPS      Z0, Z0
-	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z3
 	VPSUBD       Z3, Z1, Z1
 	VMOVUPS      Z1, Z1
@@ -11547,10 +10830,6 @@ done6:
 	MOVQ         tileFields_init+0(AX), R8
 	ADDQ         R8, DI
 	VMOVUPS      (DI), Z3
-	VADDPS       Z3, Z0, Z0
-	VMOVUPS      Z0, Z0
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Z3
 	VADDPS       Z3, Z1, Z1
 	VMOVUPS      Z1, Z1
 	ADDQ         SI, DI
@@ -11566,13 +10845,11 @@ skip7:
 	IMULQ   SI, DI
 	MOVQ    tileFields_c+0(AX), R8
 	ADDQ    R8, DI
-	VMOVUPS Z0, (DI)
-	ADDQ    SI, DI
 	VMOVUPS Z1, (DI)
 	ADDQ    SI, DI
 	VMOVUPS Z2, (DI)
 	ADDQ    SI, DI
-	ADDQ    $+3, CX
+	ADDQ    $+2, CX
 	ADDQ    $-1, BX
 	CMPQ    BX, $+1
 	JGE     loop1
@@ -11582,9 +10859,10 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx512ByteTile3x32(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile3x32(SB), NOSPLIT, $8-8
+// func avx512ByteTile2x32(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile2x32(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -11600,8 +10878,6 @@ TEXT ·avx512ByteTile3x32(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -11610,17 +10886,12 @@ loop1:
 	VMOVUPS      Z3, Z3
 	VBROADCASTSS word00000000<>+0(SB), Z4
 	VMOVUPS      Z4, Z4
-	VBROADCASTSS word00000000<>+0(SB), Z5
-	VMOVUPS      Z5, Z5
 	MOVQ         tileFields_cRow+0(AX), DI
 	SHLQ         $0x02, DI
 	MOVQ         CX, R8
 	IMULQ        DI, R8
 	MOVQ         tileFields_c+0(AX), R9
 	ADDQ         R9, R8
-	PREFETCHT1   (R8)
-	PREFETCHT1   64(R8)
-	ADDQ         DI, R8
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	ADDQ         DI, R8
@@ -11645,55 +10916,99 @@ loop3:
 	PREFETCHT1   (BX)(DX*1)
 	MOVQ         tileFields_aheadBytes+0(AX), R12
 	ADDQ         R12, BX
-	VBROADCASTSS 8(R8), Z6
-	VMOVUPS      64(R9), Z7
-	VPDPBUSD     Z6, Z7, Z0
-	VMOVUPS      64(R9)(DX*1), Z8
-	VPDPBUSD     Z6, Z8, Z1
-	VBROADCASTSS 8(R8)(DI*1), Z6
-	VPDPBUSD     Z6, Z7, Z2
-	VPDPBUSD     Z6, Z8, Z3
-	VBROADCASTSS 8(R8)(DI*2), Z6
-	VPDPBUSD     Z6, Z7, Z4
-	VPDPBUSD     Z6, Z8, Z5
-	ADDQ         R11, R9
+	VBROADCASTSS 8(R8), Z5
 	VBROADCASTSS 12(R8), Z6
 	VMOVUPS      64(R9), Z7
-	VPDPBUSD     Z6, Z7, Z0
+	VPXORD       Z5, Z7, Z8
+	VPMADDUBSW   Z8, Z6, Z8
+	VPMADDWD     Z0, Z8, Z8
+	VPADDD       Z8, Z1, Z1
 	VMOVUPS      64(R9)(DX*1), Z8
-	VPDPBUSD     Z6, Z8, Z1
+	VPXORD       Z5, Z8, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z5
 	VBROADCASTSS 12(R8)(DI*1), Z6
-	VPDPBUSD     Z6, Z7, Z2
-	VPDPBUSD     Z6, Z8, Z3
-	VBROADCASTSS 12(R8)(DI*2), Z6
-	VPDPBUSD     Z6, Z7, Z4
-	VPDPBUSD     Z6, Z8, Z5
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VPXORD       Z5, Z8, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
 	ADDQ         R11, R9
-	VBROADCASTSS 16(R8), Z6
-	VMOVUPS      64(R9), Z7
-	VPDPBUSD     Z6, Z7, Z0
-	VMOVUPS      64(R9)(DX*1), Z8
-	VPDPBUSD     Z6, Z8, Z1
-	VBROADCASTSS 16(R8)(DI*1), Z6
-	VPDPBUSD     Z6, Z7, Z2
-	VPDPBUSD     Z6, Z8, Z3
-	VBROADCASTSS 16(R8)(DI*2), Z6
-	VPDPBUSD     Z6, Z7, Z4
-	VPDPBUSD     Z6, Z8, Z5
-	ADDQ         R11, R9
+	VBROADCASTSS 16(R8), Z5
 	VBROADCASTSS 20(R8), Z6
 	VMOVUPS      64(R9), Z7
-	VPDPBUSD     Z6, Z7, Z0
+	VPXORD       Z5, Z7, Z8
+	VPMADDUBSW   Z8, Z6, Z8
+	VPMADDWD     Z0, Z8, Z8
+	VPADDD       Z8, Z1, Z1
 	VMOVUPS      64(R9)(DX*1), Z8
-	VPDPBUSD     Z6, Z8, Z1
+	VPXORD       Z5, Z8, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS 16(R8)(DI*1), Z5
 	VBROADCASTSS 20(R8)(DI*1), Z6
-	VPDPBUSD     Z6, Z7, Z2
-	VPDPBUSD     Z6, Z8, Z3
-	VBROADCASTSS 20(R8)(DI*2), Z6
-	VPDPBUSD     Z6, Z7, Z4
-	VPDPBUSD     Z6, Z8, Z5
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VPXORD       Z5, Z8, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
 	ADDQ         R11, R9
-	ADDQ         $+16, R8
+	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 28(R8), Z6
+	VMOVUPS      64(R9), Z7
+	VPXORD       Z5, Z7, Z8
+	VPMADDUBSW   Z8, Z6, Z8
+	VPMADDWD     Z0, Z8, Z8
+	VPADDD       Z8, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z8
+	VPXORD       Z5, Z8, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS 24(R8)(DI*1), Z5
+	VBROADCASTSS 28(R8)(DI*1), Z6
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VPXORD       Z5, Z8, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
+	ADDQ         R11, R9
+	VBROADCASTSS 32(R8), Z5
+	VBROADCASTSS 36(R8), Z6
+	VMOVUPS      64(R9), Z7
+	VPXORD       Z5, Z7, Z8
+	VPMADDUBSW   Z8, Z6, Z8
+	VPMADDWD     Z0, Z8, Z8
+	VPADDD       Z8, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z8
+	VPXORD       Z5, Z8, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS 32(R8)(DI*1), Z5
+	VBROADCASTSS 36(R8)(DI*1), Z6
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VPXORD       Z5, Z8, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
+	ADDQ         R11, R9
+	ADDQ         $+32, R8
 	ADDQ         $-4, R10
 	CMPQ         R10, $+4
 	JGE          loop3
@@ -11703,19 +11018,30 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R8), Z6
+	VBROADCASTSS 8(R8), Z5
+	VBROADCASTSS 12(R8), Z6
 	VMOVUPS      64(R9), Z7
-	VPDPBUSD     Z6, Z7, Z0
+	VPXORD       Z5, Z7, Z8
+	VPMADDUBSW   Z8, Z6, Z8
+	VPMADDWD     Z0, Z8, Z8
+	VPADDD       Z8, Z1, Z1
 	VMOVUPS      64(R9)(DX*1), Z8
-	VPDPBUSD     Z6, Z8, Z1
-	VBROADCASTSS 8(R8)(DI*1), Z6
-	VPDPBUSD     Z6, Z7, Z2
-	VPDPBUSD     Z6, Z8, Z3
-	VBROADCASTSS 8(R8)(DI*2), Z6
-	VPDPBUSD     Z6, Z7, Z4
-	VPDPBUSD     Z6, Z8, Z5
+	VPXORD       Z5, Z8, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z5
+	VBROADCASTSS 12(R8)(DI*1), Z6
+	VPXORD       Z5, Z7, Z7
+	VPMADDUBSW   Z7, Z6, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VPXORD       Z5, Z8, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
 	ADDQ         R11, R9
-	ADDQ         $+4, R8
+	ADDQ         $+8, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+1
 	JGE          loop5
@@ -11730,56 +11056,39 @@ done6:
 	MOVQ         tileFields_b+0(AX), R9
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
-	VBROADCASTSS 4(R8), Z6
-	VPSUBD       Z6, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z6, Z1, Z1
+	VBROADCASTSS 4(R8), Z5
+	VPSUBD       Z5, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VBROADCASTSS (R8), Z6
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R9), Z7
-	VMULPS       Z7, Z6, Z7
-	VMULPS       Z7, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VPSUBD       Z5, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (R8), Z5
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R9)(R10*1), Z7
-	VMULPS       Z7, Z6, Z6
+	VMOVUPS      (R9), Z6
+	VMULPS       Z6, Z5, Z6
 	VMULPS       Z6, Z1, Z1
 	VMOVUPS      Z1, Z1
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z6
-	VPSUBD       Z6, Z2, Z2
-	VMOVUPS      Z2, Z2
-	VPSUBD       Z6, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VBROADCASTSS (R8), Z6
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R9), Z7
-	VMULPS       Z7, Z6, Z7
-	VMULPS       Z7, Z2, Z2
+	VMOVUPS      (R9)(R10*1), Z6
+	VMULPS       Z6, Z5, Z5
+	VMULPS       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z5
+	VPSUBD       Z5, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPSUBD       Z5, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (R8), Z5
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R9)(R10*1), Z7
-	VMULPS       Z7, Z6, Z6
+	VMOVUPS      (R9), Z6
+	VMULPS       Z6, Z5, Z6
 	VMULPS       Z6, Z3, Z3
 	VMOVUPS      Z3, Z3
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z6
-	VPSUBD       Z6, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VPSUBD       Z6, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VBROADCASTSS (R8), Z6
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      (R9), Z7
-	VMULPS       Z7, Z6, Z7
-	VMULPS       Z7, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R9)(R10*1), Z7
-	VMULPS       Z7, Z6, Z6
+	VMOVUPS      (R9)(R10*1), Z6
 	VMULPS       Z6, Z5, Z5
-	VMOVUPS      Z5, Z5
+	VMULPS       Z5, Z4, Z4
+	VMOVUPS      Z4, Z4
 	ADDQ         DI, R8
 	MOVQ         tileFields_init+0(AX), DI
 	CMPQ         DI, $+0
@@ -11790,26 +11099,19 @@ done6:
 	IMULQ        DI, R8
 	MOVQ         tileFields_init+0(AX), R9
 	ADDQ         R9, R8
-	VMOVUPS      (R8), Z6
-	VADDPS       Z6, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R8), Z6
-	VADDPS       Z6, Z1, Z1
+	VMOVUPS      (R8), Z5
+	VADDPS       Z5, Z1, Z1
 	VMOVUPS      Z1, Z1
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z6
-	VADDPS       Z6, Z2, Z2
+	VMOVUPS      64(R8), Z5
+	VADDPS       Z5, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VMOVUPS      64(R8), Z6
-	VADDPS       Z6, Z3, Z3
-	VMOVUPS      Z3, Z3
 	ADDQ         DI, R8
-	VMOVUPS      (R8), Z6
-	VADDPS       Z6, Z4, Z4
+	VMOVUPS      (R8), Z5
+	VADDPS       Z5, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      64(R8), Z5
+	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, Z4
-	VMOVUPS      64(R8), Z6
-	VADDPS       Z6, Z5, Z5
-	VMOVUPS      Z5, Z5
 	ADDQ         DI, R8
 
 skip7:
@@ -11819,16 +11121,13 @@ skip7:
 	IMULQ   DI, R8
 	MOVQ    tileFields_c+0(AX), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z2, 64(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z4, 64(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	ADDQ    DI, R8
-	ADDQ    $+3, CX
+	ADDQ    $+2, CX
 	ADDQ    $-1, SI
 	CMPQ    SI, $+1
 	JGE     loop1
@@ -11838,9 +11137,10 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx512ByteTile3x48(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile3x48(SB), NOSPLIT, $8-8
+// func avx512ByteTile2x48(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile2x48(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -11856,8 +11156,6 @@ TEXT ·avx512ByteTile3x48(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -11870,20 +11168,12 @@ loop1:
 	VMOVUPS      Z5, Z5
 	VBROADCASTSS word00000000<>+0(SB), Z6
 	VMOVUPS      Z6, Z6
-	VBROADCASTSS word00000000<>+0(SB), Z7
-	VMOVUPS      Z7, Z7
-	VBROADCASTSS word00000000<>+0(SB), Z8
-	VMOVUPS      Z8, Z8
 	MOVQ         tileFields_cRow+0(AX), DI
 	SHLQ         $0x02, DI
 	MOVQ         CX, R8
 	IMULQ        DI, R8
 	MOVQ         tileFields_c+0(AX), R9
 	ADDQ         R9, R8
-	PREFETCHT1   (R8)
-	PREFETCHT1   64(R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DI, R8
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	PREFETCHT1   128(R8)
@@ -11911,71 +11201,135 @@ loop3:
 	PREFETCHT1   (BX)(DX*2)
 	MOVQ         tileFields_aheadBytes+0(AX), R12
 	ADDQ         R12, BX
-	VBROADCASTSS 8(R8), Z9
-	VMOVUPS      64(R9), Z10
-	VPDPBUSD     Z9, Z10, Z0
-	VMOVUPS      64(R9)(DX*1), Z11
-	VPDPBUSD     Z9, Z11, Z1
-	VMOVUPS      64(R9)(DX*2), Z12
-	VPDPBUSD     Z9, Z12, Z2
-	VBROADCASTSS 8(R8)(DI*1), Z9
-	VPDPBUSD     Z9, Z10, Z3
-	VPDPBUSD     Z9, Z11, Z4
-	VPDPBUSD     Z9, Z12, Z5
-	VBROADCASTSS 8(R8)(DI*2), Z9
-	VPDPBUSD     Z9, Z10, Z6
-	VPDPBUSD     Z9, Z11, Z7
-	VPDPBUSD     Z9, Z12, Z8
+	VBROADCASTSS 8(R8), Z7
+	VBROADCASTSS 12(R8), Z8
+	VMOVUPS      64(R9), Z9
+	VPXORD       Z7, Z9, Z10
+	VPMADDUBSW   Z10, Z8, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z10
+	VPXORD       Z7, Z10, Z11
+	VPMADDUBSW   Z11, Z8, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z2, Z2
+	VMOVUPS      64(R9)(DX*2), Z11
+	VPXORD       Z7, Z11, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS 8(R8)(DI*1), Z7
+	VBROADCASTSS 12(R8)(DI*1), Z8
+	VPXORD       Z7, Z9, Z9
+	VPMADDUBSW   Z9, Z8, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VPXORD       Z7, Z10, Z9
+	VPMADDUBSW   Z9, Z8, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	VPXORD       Z7, Z11, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z6, Z6
 	ADDQ         R11, R9
-	VBROADCASTSS 12(R8), Z9
-	VMOVUPS      64(R9), Z10
-	VPDPBUSD     Z9, Z10, Z0
-	VMOVUPS      64(R9)(DX*1), Z11
-	VPDPBUSD     Z9, Z11, Z1
-	VMOVUPS      64(R9)(DX*2), Z12
-	VPDPBUSD     Z9, Z12, Z2
-	VBROADCASTSS 12(R8)(DI*1), Z9
-	VPDPBUSD     Z9, Z10, Z3
-	VPDPBUSD     Z9, Z11, Z4
-	VPDPBUSD     Z9, Z12, Z5
-	VBROADCASTSS 12(R8)(DI*2), Z9
-	VPDPBUSD     Z9, Z10, Z6
-	VPDPBUSD     Z9, Z11, Z7
-	VPDPBUSD     Z9, Z12, Z8
+	VBROADCASTSS 16(R8), Z7
+	VBROADCASTSS 20(R8), Z8
+	VMOVUPS      64(R9), Z9
+	VPXORD       Z7, Z9, Z10
+	VPMADDUBSW   Z10, Z8, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z10
+	VPXORD       Z7, Z10, Z11
+	VPMADDUBSW   Z11, Z8, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z2, Z2
+	VMOVUPS      64(R9)(DX*2), Z11
+	VPXORD       Z7, Z11, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS 16(R8)(DI*1), Z7
+	VBROADCASTSS 20(R8)(DI*1), Z8
+	VPXORD       Z7, Z9, Z9
+	VPMADDUBSW   Z9, Z8, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VPXORD       Z7, Z10, Z9
+	VPMADDUBSW   Z9, Z8, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	VPXORD       Z7, Z11, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z6, Z6
 	ADDQ         R11, R9
-	VBROADCASTSS 16(R8), Z9
-	VMOVUPS      64(R9), Z10
-	VPDPBUSD     Z9, Z10, Z0
-	VMOVUPS      64(R9)(DX*1), Z11
-	VPDPBUSD     Z9, Z11, Z1
-	VMOVUPS      64(R9)(DX*2), Z12
-	VPDPBUSD     Z9, Z12, Z2
-	VBROADCASTSS 16(R8)(DI*1), Z9
-	VPDPBUSD     Z9, Z10, Z3
-	VPDPBUSD     Z9, Z11, Z4
-	VPDPBUSD     Z9, Z12, Z5
-	VBROADCASTSS 16(R8)(DI*2), Z9
-	VPDPBUSD     Z9, Z10, Z6
-	VPDPBUSD     Z9, Z11, Z7
-	VPDPBUSD     Z9, Z12, Z8
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 28(R8), Z8
+	VMOVUPS      64(R9), Z9
+	VPXORD       Z7, Z9, Z10
+	VPMADDUBSW   Z10, Z8, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z10
+	VPXORD       Z7, Z10, Z11
+	VPMADDUBSW   Z11, Z8, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z2, Z2
+	VMOVUPS      64(R9)(DX*2), Z11
+	VPXORD       Z7, Z11, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS 24(R8)(DI*1), Z7
+	VBROADCASTSS 28(R8)(DI*1), Z8
+	VPXORD       Z7, Z9, Z9
+	VPMADDUBSW   Z9, Z8, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VPXORD       Z7, Z10, Z9
+	VPMADDUBSW   Z9, Z8, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	VPXORD       Z7, Z11, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z6, Z6
 	ADDQ         R11, R9
-	VBROADCASTSS 20(R8), Z9
-	VMOVUPS      64(R9), Z10
-	VPDPBUSD     Z9, Z10, Z0
-	VMOVUPS      64(R9)(DX*1), Z11
-	VPDPBUSD     Z9, Z11, Z1
-	VMOVUPS      64(R9)(DX*2), Z12
-	VPDPBUSD     Z9, Z12, Z2
-	VBROADCASTSS 20(R8)(DI*1), Z9
-	VPDPBUSD     Z9, Z10, Z3
-	VPDPBUSD     Z9, Z11, Z4
-	VPDPBUSD     Z9, Z12, Z5
-	VBROADCASTSS 20(R8)(DI*2), Z9
-	VPDPBUSD     Z9, Z10, Z6
-	VPDPBUSD     Z9, Z11, Z7
-	VPDPBUSD     Z9, Z12, Z8
+	VBROADCASTSS 32(R8), Z7
+	VBROADCASTSS 36(R8), Z8
+	VMOVUPS      64(R9), Z9
+	VPXORD       Z7, Z9, Z10
+	VPMADDUBSW   Z10, Z8, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z10
+	VPXORD       Z7, Z10, Z11
+	VPMADDUBSW   Z11, Z8, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z2, Z2
+	VMOVUPS      64(R9)(DX*2), Z11
+	VPXORD       Z7, Z11, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS 32(R8)(DI*1), Z7
+	VBROADCASTSS 36(R8)(DI*1), Z8
+	VPXORD       Z7, Z9, Z9
+	VPMADDUBSW   Z9, Z8, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VPXORD       Z7, Z10, Z9
+	VPMADDUBSW   Z9, Z8, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	VPXORD       Z7, Z11, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z6, Z6
 	ADDQ         R11, R9
-	ADDQ         $+16, R8
+	ADDQ         $+32, R8
 	ADDQ         $-4, R10
 	CMPQ         R10, $+4
 	JGE          loop3
@@ -11985,23 +11339,39 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R8), Z9
-	VMOVUPS      64(R9), Z10
-	VPDPBUSD     Z9, Z10, Z0
-	VMOVUPS      64(R9)(DX*1), Z11
-	VPDPBUSD     Z9, Z11, Z1
-	VMOVUPS      64(R9)(DX*2), Z12
-	VPDPBUSD     Z9, Z12, Z2
-	VBROADCASTSS 8(R8)(DI*1), Z9
-	VPDPBUSD     Z9, Z10, Z3
-	VPDPBUSD     Z9, Z11, Z4
-	VPDPBUSD     Z9, Z12, Z5
-	VBROADCASTSS 8(R8)(DI*2), Z9
-	VPDPBUSD     Z9, Z10, Z6
-	VPDPBUSD     Z9, Z11, Z7
-	VPDPBUSD     Z9, Z12, Z8
+	VBROADCASTSS 8(R8), Z7
+	VBROADCASTSS 12(R8), Z8
+	VMOVUPS      64(R9), Z9
+	VPXORD       Z7, Z9, Z10
+	VPMADDUBSW   Z10, Z8, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z10
+	VPXORD       Z7, Z10, Z11
+	VPMADDUBSW   Z11, Z8, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z2, Z2
+	VMOVUPS      64(R9)(DX*2), Z11
+	VPXORD       Z7, Z11, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS 8(R8)(DI*1), Z7
+	VBROADCASTSS 12(R8)(DI*1), Z8
+	VPXORD       Z7, Z9, Z9
+	VPMADDUBSW   Z9, Z8, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VPXORD       Z7, Z10, Z9
+	VPMADDUBSW   Z9, Z8, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	VPXORD       Z7, Z11, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z6, Z6
 	ADDQ         R11, R9
-	ADDQ         $+4, R8
+	ADDQ         $+8, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+1
 	JGE          loop5
@@ -12016,77 +11386,53 @@ done6:
 	MOVQ         tileFields_b+0(AX), R9
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
-	VBROADCASTSS 4(R8), Z9
-	VPSUBD       Z9, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z9, Z1, Z1
+	VBROADCASTSS 4(R8), Z7
+	VPSUBD       Z7, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VPSUBD       Z9, Z2, Z2
+	VPSUBD       Z7, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VBROADCASTSS (R8), Z9
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R9), Z10
-	VMULPS       Z10, Z9, Z10
-	VMULPS       Z10, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VPSUBD       Z7, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R8), Z7
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R9)(R10*1), Z10
-	VMULPS       Z10, Z9, Z10
-	VMULPS       Z10, Z1, Z1
+	VMOVUPS      (R9), Z8
+	VMULPS       Z8, Z7, Z8
+	VMULPS       Z8, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R9)(R10*2), Z10
-	VMULPS       Z10, Z9, Z9
-	VMULPS       Z9, Z2, Z2
+	VMOVUPS      (R9)(R10*1), Z8
+	VMULPS       Z8, Z7, Z8
+	VMULPS       Z8, Z2, Z2
 	VMOVUPS      Z2, Z2
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z9
-	VPSUBD       Z9, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VPSUBD       Z9, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VPSUBD       Z9, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VBROADCASTSS (R8), Z9
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R9), Z10
-	VMULPS       Z10, Z9, Z10
-	VMULPS       Z10, Z3, Z3
+	VMOVUPS      (R9)(R10*2), Z8
+	VMULPS       Z8, Z7, Z7
+	VMULPS       Z7, Z3, Z3
 	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z7
+	VPSUBD       Z7, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z7, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS (R8), Z7
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      (R9)(R10*1), Z10
-	VMULPS       Z10, Z9, Z10
-	VMULPS       Z10, Z4, Z4
+	VMOVUPS      (R9), Z8
+	VMULPS       Z8, Z7, Z8
+	VMULPS       Z8, Z4, Z4
 	VMOVUPS      Z4, Z4
 	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R9)(R10*2), Z10
-	VMULPS       Z10, Z9, Z9
-	VMULPS       Z9, Z5, Z5
+	VMOVUPS      (R9)(R10*1), Z8
+	VMULPS       Z8, Z7, Z8
+	VMULPS       Z8, Z5, Z5
 	VMOVUPS      Z5, Z5
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z9
-	VPSUBD       Z9, Z6, Z6
-	VMOVUPS      Z6, Z6
-	VPSUBD       Z9, Z7, Z7
-	VMOVUPS      Z7, Z7
-	VPSUBD       Z9, Z8, Z8
-	VMOVUPS      Z8, Z8
-	VBROADCASTSS (R8), Z9
 	VCVTDQ2PS    Z6, Z6
-	VMOVUPS      (R9), Z10
-	VMULPS       Z10, Z9, Z10
-	VMULPS       Z10, Z6, Z6
+	VMOVUPS      (R9)(R10*2), Z8
+	VMULPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
 	VMOVUPS      Z6, Z6
-	VCVTDQ2PS    Z7, Z7
-	VMOVUPS      (R9)(R10*1), Z10
-	VMULPS       Z10, Z9, Z10
-	VMULPS       Z10, Z7, Z7
-	VMOVUPS      Z7, Z7
-	VCVTDQ2PS    Z8, Z8
-	VMOVUPS      (R9)(R10*2), Z10
-	VMULPS       Z10, Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VMOVUPS      Z8, Z8
 	ADDQ         DI, R8
 	MOVQ         tileFields_init+0(AX), DI
 	CMPQ         DI, $+0
@@ -12097,35 +11443,25 @@ done6:
 	IMULQ        DI, R8
 	MOVQ         tileFields_init+0(AX), R9
 	ADDQ         R9, R8
-	VMOVUPS      (R8), Z9
-	VADDPS       Z9, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R8), Z9
-	VADDPS       Z9, Z1, Z1
+	VMOVUPS      (R8), Z7
+	VADDPS       Z7, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VMOVUPS      128(R8), Z9
-	VADDPS       Z9, Z2, Z2
+	VMOVUPS      64(R8), Z7
+	VADDPS       Z7, Z2, Z2
 	VMOVUPS      Z2, Z2
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z9
-	VADDPS       Z9, Z3, Z3
+	VMOVUPS      128(R8), Z7
+	VADDPS       Z7, Z3, Z3
 	VMOVUPS      Z3, Z3
-	VMOVUPS      64(R8), Z9
-	VADDPS       Z9, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VMOVUPS      128(R8), Z9
-	VADDPS       Z9, Z5, Z5
-	VMOVUPS      Z5, Z5
 	ADDQ         DI, R8
-	VMOVUPS      (R8), Z9
-	VADDPS       Z9, Z6, Z6
+	VMOVUPS      (R8), Z7
+	VADDPS       Z7, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      64(R8), Z7
+	VADDPS       Z7, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      128(R8), Z7
+	VADDPS       Z7, Z6, Z6
 	VMOVUPS      Z6, Z6
-	VMOVUPS      64(R8), Z9
-	VADDPS       Z9, Z7, Z7
-	VMOVUPS      Z7, Z7
-	VMOVUPS      128(R8), Z9
-	VADDPS       Z9, Z8, Z8
-	VMOVUPS      Z8, Z8
 	ADDQ         DI, R8
 
 skip7:
@@ -12135,19 +11471,15 @@ skip7:
 	IMULQ   DI, R8
 	MOVQ    tileFields_c+0(AX), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z2, 64(R8)
+	VMOVUPS Z3, 128(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPS Z5, 128(R8)
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z6, (R8)
-	VMOVUPS Z7, 64(R8)
-	VMOVUPS Z8, 128(R8)
-	ADDQ    DI, R8
-	ADDQ    $+3, CX
+	ADDQ    $+2, CX
 	ADDQ    $-1, SI
 	CMPQ    SI, $+1
 	JGE     loop1
@@ -12157,9 +11489,10 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx512ByteTile3x64(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile3x64(SB), NOSPLIT, $8-8
+// func avx512ByteTile2x64(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile2x64(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -12179,8 +11512,6 @@ TEXT ·avx512ByteTile3x64(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -12197,23 +11528,12 @@ loop1:
 	VMOVUPS      Z7, Z7
 	VBROADCASTSS word00000000<>+0(SB), Z8
 	VMOVUPS      Z8, Z8
-	VBROADCASTSS word00000000<>+0(SB), Z9
-	VMOVUPS      Z9, Z9
-	VBROADCASTSS word00000000<>+0(SB), Z10
-	VMOVUPS      Z10, Z10
-	VBROADCASTSS word00000000<>+0(SB), Z11
-	VMOVUPS      Z11, Z11
 	MOVQ         tileFields_cRow+0(AX), R8
 	SHLQ         $0x02, R8
 	MOVQ         CX, R9
 	IMULQ        R8, R9
 	MOVQ         tileFields_c+0(AX), R10
 	ADDQ         R10, R9
-	PREFETCHT1   (R9)
-	PREFETCHT1   64(R9)
-	PREFETCHT1   128(R9)
-	PREFETCHT1   192(R9)
-	ADDQ         R8, R9
 	PREFETCHT1   (R9)
 	PREFETCHT1   64(R9)
 	PREFETCHT1   128(R9)
@@ -12249,91 +11569,175 @@ loop3:
 	MOVQ         tileFields_aheadBytes+0(AX), R14
 	ADDQ         R14, BX
 	ADDQ         R14, SI
-	VBROADCASTSS 8(R9), Z12
-	VMOVUPS      64(R10), Z13
-	VPDPBUSD     Z12, Z13, Z0
-	VBROADCASTSS 8(R9)(R8*1), Z14
-	VPDPBUSD     Z14, Z13, Z4
-	VBROADCASTSS 8(R9)(R8*2), Z15
-	VPDPBUSD     Z15, Z13, Z8
-	VMOVUPS      64(R10)(DX*1), Z13
-	VPDPBUSD     Z12, Z13, Z1
-	VPDPBUSD     Z14, Z13, Z5
-	VPDPBUSD     Z15, Z13, Z9
+	VBROADCASTSS 8(R9), Z9
+	VBROADCASTSS 12(R9), Z10
+	VMOVUPS      64(R10), Z11
+	VPXORD       Z9, Z11, Z12
+	VPMADDUBSW   Z12, Z10, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z12
+	VPXORD       Z9, Z12, Z13
+	VPMADDUBSW   Z13, Z10, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z2, Z2
 	VMOVUPS      64(R10)(DX*2), Z13
-	VPDPBUSD     Z12, Z13, Z2
-	VPDPBUSD     Z14, Z13, Z6
-	VPDPBUSD     Z15, Z13, Z10
-	VMOVUPS      64(R11), Z13
-	VPDPBUSD     Z12, Z13, Z3
-	VPDPBUSD     Z14, Z13, Z7
-	VPDPBUSD     Z15, Z13, Z11
+	VPXORD       Z9, Z13, Z14
+	VPMADDUBSW   Z14, Z10, Z14
+	VPMADDWD     Z0, Z14, Z14
+	VPADDD       Z14, Z3, Z3
+	VMOVUPS      64(R11), Z14
+	VPXORD       Z9, Z14, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VBROADCASTSS 8(R9)(R8*1), Z9
+	VBROADCASTSS 12(R9)(R8*1), Z10
+	VPXORD       Z9, Z11, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z5, Z5
+	VPXORD       Z9, Z12, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z6, Z6
+	VPXORD       Z9, Z13, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z7, Z7
+	VPXORD       Z9, Z14, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z8, Z8
 	ADDQ         R13, R10
 	ADDQ         R13, R11
-	VBROADCASTSS 12(R9), Z12
-	VMOVUPS      64(R10), Z13
-	VPDPBUSD     Z12, Z13, Z0
-	VBROADCASTSS 12(R9)(R8*1), Z14
-	VPDPBUSD     Z14, Z13, Z4
-	VBROADCASTSS 12(R9)(R8*2), Z15
-	VPDPBUSD     Z15, Z13, Z8
-	VMOVUPS      64(R10)(DX*1), Z13
-	VPDPBUSD     Z12, Z13, Z1
-	VPDPBUSD     Z14, Z13, Z5
-	VPDPBUSD     Z15, Z13, Z9
+	VBROADCASTSS 16(R9), Z9
+	VBROADCASTSS 20(R9), Z10
+	VMOVUPS      64(R10), Z11
+	VPXORD       Z9, Z11, Z12
+	VPMADDUBSW   Z12, Z10, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z12
+	VPXORD       Z9, Z12, Z13
+	VPMADDUBSW   Z13, Z10, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z2, Z2
 	VMOVUPS      64(R10)(DX*2), Z13
-	VPDPBUSD     Z12, Z13, Z2
-	VPDPBUSD     Z14, Z13, Z6
-	VPDPBUSD     Z15, Z13, Z10
-	VMOVUPS      64(R11), Z13
-	VPDPBUSD     Z12, Z13, Z3
-	VPDPBUSD     Z14, Z13, Z7
-	VPDPBUSD     Z15, Z13, Z11
+	VPXORD       Z9, Z13, Z14
+	VPMADDUBSW   Z14, Z10, Z14
+	VPMADDWD     Z0, Z14, Z14
+	VPADDD       Z14, Z3, Z3
+	VMOVUPS      64(R11), Z14
+	VPXORD       Z9, Z14, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VBROADCASTSS 16(R9)(R8*1), Z9
+	VBROADCASTSS 20(R9)(R8*1), Z10
+	VPXORD       Z9, Z11, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z5, Z5
+	VPXORD       Z9, Z12, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z6, Z6
+	VPXORD       Z9, Z13, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z7, Z7
+	VPXORD       Z9, Z14, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z8, Z8
 	ADDQ         R13, R10
 	ADDQ         R13, R11
-	VBROADCASTSS 16(R9), Z12
-	VMOVUPS      64(R10), Z13
-	VPDPBUSD     Z12, Z13, Z0
-	VBROADCASTSS 16(R9)(R8*1), Z14
-	VPDPBUSD     Z14, Z13, Z4
-	VBROADCASTSS 16(R9)(R8*2), Z15
-	VPDPBUSD     Z15, Z13, Z8
-	VMOVUPS      64(R10)(DX*1), Z13
-	VPDPBUSD     Z12, Z13, Z1
-	VPDPBUSD     Z14, Z13, Z5
-	VPDPBUSD     Z15, Z13, Z9
+	VBROADCASTSS 24(R9), Z9
+	VBROADCASTSS 28(R9), Z10
+	VMOVUPS      64(R10), Z11
+	VPXORD       Z9, Z11, Z12
+	VPMADDUBSW   Z12, Z10, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z12
+	VPXORD       Z9, Z12, Z13
+	VPMADDUBSW   Z13, Z10, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z2, Z2
 	VMOVUPS      64(R10)(DX*2), Z13
-	VPDPBUSD     Z12, Z13, Z2
-	VPDPBUSD     Z14, Z13, Z6
-	VPDPBUSD     Z15, Z13, Z10
-	VMOVUPS      64(R11), Z13
-	VPDPBUSD     Z12, Z13, Z3
-	VPDPBUSD     Z14, Z13, Z7
-	VPDPBUSD     Z15, Z13, Z11
+	VPXORD       Z9, Z13, Z14
+	VPMADDUBSW   Z14, Z10, Z14
+	VPMADDWD     Z0, Z14, Z14
+	VPADDD       Z14, Z3, Z3
+	VMOVUPS      64(R11), Z14
+	VPXORD       Z9, Z14, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VBROADCASTSS 24(R9)(R8*1), Z9
+	VBROADCASTSS 28(R9)(R8*1), Z10
+	VPXORD       Z9, Z11, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z5, Z5
+	VPXORD       Z9, Z12, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z6, Z6
+	VPXORD       Z9, Z13, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z7, Z7
+	VPXORD       Z9, Z14, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z8, Z8
 	ADDQ         R13, R10
 	ADDQ         R13, R11
-	VBROADCASTSS 20(R9), Z12
-	VMOVUPS      64(R10), Z13
-	VPDPBUSD     Z12, Z13, Z0
-	VBROADCASTSS 20(R9)(R8*1), Z14
-	VPDPBUSD     Z14, Z13, Z4
-	VBROADCASTSS 20(R9)(R8*2), Z15
-	VPDPBUSD     Z15, Z13, Z8
-	VMOVUPS      64(R10)(DX*1), Z13
-	VPDPBUSD     Z12, Z13, Z1
-	VPDPBUSD     Z14, Z13, Z5
-	VPDPBUSD     Z15, Z13, Z9
+	VBROADCASTSS 32(R9), Z9
+	VBROADCASTSS 36(R9), Z10
+	VMOVUPS      64(R10), Z11
+	VPXORD       Z9, Z11, Z12
+	VPMADDUBSW   Z12, Z10, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z12
+	VPXORD       Z9, Z12, Z13
+	VPMADDUBSW   Z13, Z10, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z2, Z2
 	VMOVUPS      64(R10)(DX*2), Z13
-	VPDPBUSD     Z12, Z13, Z2
-	VPDPBUSD     Z14, Z13, Z6
-	VPDPBUSD     Z15, Z13, Z10
-	VMOVUPS      64(R11), Z13
-	VPDPBUSD     Z12, Z13, Z3
-	VPDPBUSD     Z14, Z13, Z7
-	VPDPBUSD     Z15, Z13, Z11
+	VPXORD       Z9, Z13, Z14
+	VPMADDUBSW   Z14, Z10, Z14
+	VPMADDWD     Z0, Z14, Z14
+	VPADDD       Z14, Z3, Z3
+	VMOVUPS      64(R11), Z14
+	VPXORD       Z9, Z14, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VBROADCASTSS 32(R9)(R8*1), Z9
+	VBROADCASTSS 36(R9)(R8*1), Z10
+	VPXORD       Z9, Z11, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z5, Z5
+	VPXORD       Z9, Z12, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z6, Z6
+	VPXORD       Z9, Z13, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z7, Z7
+	VPXORD       Z9, Z14, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z8, Z8
 	ADDQ         R13, R10
 	ADDQ         R13, R11
-	ADDQ         $+16, R9
+	ADDQ         $+32, R9
 	ADDQ         $-4, R12
 	CMPQ         R12, $+4
 	JGE          loop3
@@ -12343,28 +11747,49 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R9), Z12
-	VMOVUPS      64(R10), Z13
-	VPDPBUSD     Z12, Z13, Z0
-	VBROADCASTSS 8(R9)(R8*1), Z14
-	VPDPBUSD     Z14, Z13, Z4
-	VBROADCASTSS 8(R9)(R8*2), Z15
-	VPDPBUSD     Z15, Z13, Z8
-	VMOVUPS      64(R10)(DX*1), Z13
-	VPDPBUSD     Z12, Z13, Z1
-	VPDPBUSD     Z14, Z13, Z5
-	VPDPBUSD     Z15, Z13, Z9
+	VBROADCASTSS 8(R9), Z9
+	VBROADCASTSS 12(R9), Z10
+	VMOVUPS      64(R10), Z11
+	VPXORD       Z9, Z11, Z12
+	VPMADDUBSW   Z12, Z10, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z12
+	VPXORD       Z9, Z12, Z13
+	VPMADDUBSW   Z13, Z10, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z2, Z2
 	VMOVUPS      64(R10)(DX*2), Z13
-	VPDPBUSD     Z12, Z13, Z2
-	VPDPBUSD     Z14, Z13, Z6
-	VPDPBUSD     Z15, Z13, Z10
-	VMOVUPS      64(R11), Z13
-	VPDPBUSD     Z12, Z13, Z3
-	VPDPBUSD     Z14, Z13, Z7
-	VPDPBUSD     Z15, Z13, Z11
+	VPXORD       Z9, Z13, Z14
+	VPMADDUBSW   Z14, Z10, Z14
+	VPMADDWD     Z0, Z14, Z14
+	VPADDD       Z14, Z3, Z3
+	VMOVUPS      64(R11), Z14
+	VPXORD       Z9, Z14, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VBROADCASTSS 8(R9)(R8*1), Z9
+	VBROADCASTSS 12(R9)(R8*1), Z10
+	VPXORD       Z9, Z11, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z5, Z5
+	VPXORD       Z9, Z12, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z6, Z6
+	VPXORD       Z9, Z13, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z7, Z7
+	VPXORD       Z9, Z14, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z8, Z8
 	ADDQ         R13, R10
 	ADDQ         R13, R11
-	ADDQ         $+4, R9
+	ADDQ         $+8, R9
 	ADDQ         $-1, R12
 	CMPQ         R12, $+1
 	JGE          loop5
@@ -12383,98 +11808,67 @@ done6:
 	ADDQ         R11, R12
 	ADDQ         R11, R12
 	ADDQ         R11, R12
-	VBROADCASTSS 4(R9), Z12
-	VPSUBD       Z12, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z12, Z1, Z1
+	VBROADCASTSS 4(R9), Z9
+	VPSUBD       Z9, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VPSUBD       Z12, Z2, Z2
+	VPSUBD       Z9, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VPSUBD       Z12, Z3, Z3
+	VPSUBD       Z9, Z3, Z3
 	VMOVUPS      Z3, Z3
-	VBROADCASTSS (R9), Z12
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R10), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VPSUBD       Z9, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (R9), Z9
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R10)(R11*1), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z1, Z1
+	VMOVUPS      (R10), Z10
+	VMULPS       Z10, Z9, Z10
+	VMULPS       Z10, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R10)(R11*2), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z2, Z2
+	VMOVUPS      (R10)(R11*1), Z10
+	VMULPS       Z10, Z9, Z10
+	VMULPS       Z10, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R12), Z13
-	VMULPS       Z13, Z12, Z12
-	VMULPS       Z12, Z3, Z3
+	VMOVUPS      (R10)(R11*2), Z10
+	VMULPS       Z10, Z9, Z10
+	VMULPS       Z10, Z3, Z3
 	VMOVUPS      Z3, Z3
-	ADDQ         R8, R9
-	VBROADCASTSS 4(R9), Z12
-	VPSUBD       Z12, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VPSUBD       Z12, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VPSUBD       Z12, Z6, Z6
-	VMOVUPS      Z6, Z6
-	VPSUBD       Z12, Z7, Z7
-	VMOVUPS      Z7, Z7
-	VBROADCASTSS (R9), Z12
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      (R10), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z4, Z4
+	VMOVUPS      (R12), Z10
+	VMULPS       Z10, Z9, Z9
+	VMULPS       Z9, Z4, Z4
 	VMOVUPS      Z4, Z4
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z9
+	VPSUBD       Z9, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z9, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z9, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z9, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS (R9), Z9
 	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R10)(R11*1), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z5, Z5
+	VMOVUPS      (R10), Z10
+	VMULPS       Z10, Z9, Z10
+	VMULPS       Z10, Z5, Z5
 	VMOVUPS      Z5, Z5
 	VCVTDQ2PS    Z6, Z6
-	VMOVUPS      (R10)(R11*2), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z6, Z6
+	VMOVUPS      (R10)(R11*1), Z10
+	VMULPS       Z10, Z9, Z10
+	VMULPS       Z10, Z6, Z6
 	VMOVUPS      Z6, Z6
 	VCVTDQ2PS    Z7, Z7
-	VMOVUPS      (R12), Z13
-	VMULPS       Z13, Z12, Z12
-	VMULPS       Z12, Z7, Z7
+	VMOVUPS      (R10)(R11*2), Z10
+	VMULPS       Z10, Z9, Z10
+	VMULPS       Z10, Z7, Z7
 	VMOVUPS      Z7, Z7
-	ADDQ         R8, R9
-	VBROADCASTSS 4(R9), Z12
-	VPSUBD       Z12, Z8, Z8
-	VMOVUPS      Z8, Z8
-	VPSUBD       Z12, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VPSUBD       Z12, Z10, Z10
-	VMOVUPS      Z10, Z10
-	VPSUBD       Z12, Z11, Z11
-	VMOVUPS      Z11, Z11
-	VBROADCASTSS (R9), Z12
 	VCVTDQ2PS    Z8, Z8
-	VMOVUPS      (R10), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z8, Z8
+	VMOVUPS      (R12), Z10
+	VMULPS       Z10, Z9, Z9
+	VMULPS       Z9, Z8, Z8
 	VMOVUPS      Z8, Z8
-	VCVTDQ2PS    Z9, Z9
-	VMOVUPS      (R10)(R11*1), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VCVTDQ2PS    Z10, Z10
-	VMOVUPS      (R10)(R11*2), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z10, Z10
-	VMOVUPS      Z10, Z10
-	VCVTDQ2PS    Z11, Z11
-	VMOVUPS      (R12), Z13
-	VMULPS       Z13, Z12, Z12
-	VMULPS       Z12, Z11, Z11
-	VMOVUPS      Z11, Z11
 	ADDQ         R8, R9
 	MOVQ         tileFields_init+0(AX), R8
 	CMPQ         R8, $+0
@@ -12485,44 +11879,31 @@ done6:
 	IMULQ        R8, R9
 	MOVQ         tileFields_init+0(AX), R10
 	ADDQ         R10, R9
-	VMOVUPS      (R9), Z12
-	VADDPS       Z12, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R9), Z12
-	VADDPS       Z12, Z1, Z1
+	VMOVUPS      (R9), Z9
+	VADDPS       Z9, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VMOVUPS      128(R9), Z12
-	VADDPS       Z12, Z2, Z2
+	VMOVUPS      64(R9), Z9
+	VADDPS       Z9, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VMOVUPS      192(R9), Z12
-	VADDPS       Z12, Z3, Z3
+	VMOVUPS      128(R9), Z9
+	VADDPS       Z9, Z3, Z3
 	VMOVUPS      Z3, Z3
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z12
-	VADDPS       Z12, Z4, Z4
+	VMOVUPS      192(R9), Z9
+	VADDPS       Z9, Z4, Z4
 	VMOVUPS      Z4, Z4
-	VMOVUPS      64(R9), Z12
-	VADDPS       Z12, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VMOVUPS      128(R9), Z12
-	VADDPS       Z12, Z6, Z6
-	VMOVUPS      Z6, Z6
-	VMOVUPS      192(R9), Z12
-	VADDPS       Z12, Z7, Z7
-	VMOVUPS      Z7, Z7
 	ADDQ         R8, R9
-	VMOVUPS      (R9), Z12
-	VADDPS       Z12, Z8, Z8
+	VMOVUPS      (R9), Z9
+	VADDPS       Z9, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      64(R9), Z9
+	VADDPS       Z9, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      128(R9), Z9
+	VADDPS       Z9, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      192(R9), Z9
+	VADDPS       Z9, Z8, Z8
 	VMOVUPS      Z8, Z8
-	VMOVUPS      64(R9), Z12
-	VADDPS       Z12, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VMOVUPS      128(R9), Z12
-	VADDPS       Z12, Z10, Z10
-	VMOVUPS      Z10, Z10
-	VMOVUPS      192(R9), Z12
-	VADDPS       Z12, Z11, Z11
-	VMOVUPS      Z11, Z11
 	ADDQ         R8, R9
 
 skip7:
@@ -12532,22 +11913,17 @@ skip7:
 	IMULQ   R8, R9
 	MOVQ    tileFields_c+0(AX), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)
-	VMOVUPS Z1, 64(R9)
-	VMOVUPS Z2, 128(R9)
-	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z6, 64(R9)
+	VMOVUPS Z7, 128(R9)
+	VMOVUPS Z8, 192(R9)
 	ADDQ    R8, R9
-	VMOVUPS Z8, (R9)
-	VMOVUPS Z9, 64(R9)
-	VMOVUPS Z10, 128(R9)
-	VMOVUPS Z11, 192(R9)
-	ADDQ    R8, R9
-	ADDQ    $+3, CX
+	ADDQ    $+2, CX
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop1
@@ -12557,9 +11933,10 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx512ByteTile4x16(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile4x16(SB), NOSPLIT, $8-8
+// func avx512ByteTile3x16(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile3x16(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -12575,8 +11952,6 @@ TEXT ·avx512ByteTile4x16(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -12595,99 +11970,136 @@ loop1:
 	ADDQ         SI, DI
 	PREFETCHT1   (DI)
 	ADDQ         SI, DI
-	PREFETCHT1   (DI)
-	ADDQ         SI, DI
 	MOVQ         tileFields_aRow+0(AX), SI
 	SHLQ         $0x02, SI
 	MOVQ         CX, DI
 	IMULQ        SI, DI
 	MOVQ         tileFields_a+0(AX), R8
 	ADDQ         R8, DI
-	MOVQ         DI, R8
-	ADDQ         SI, R8
-	ADDQ         SI, R8
-	ADDQ         SI, R8
-	MOVQ         tileFields_b+0(AX), R9
-	MOVQ         tileFields_depth+0(AX), R10
-	MOVQ         tileFields_bStep+0(AX), R11
-	SHLQ         $0x02, R11
-	CMPQ         R10, $+4
+	MOVQ         tileFields_b+0(AX), R8
+	MOVQ         tileFields_depth+0(AX), R9
+	MOVQ         tileFields_bStep+0(AX), R10
+	SHLQ         $0x02, R10
+	CMPQ         R9, $+4
 	JLT          done4
 
 loop3:
 	PREFETCHT1   (DX)
-	MOVQ         tileFields_aheadBytes+0(AX), R12
-	ADDQ         R12, DX
+	MOVQ         tileFields_aheadBytes+0(AX), R11
+	ADDQ         R11, DX
 	VBROADCASTSS 8(DI), Z4
-	VMOVUPS      64(R9), Z5
-	VPDPBUSD     Z4, Z5, Z0
+	VBROADCASTSS 12(DI), Z5
+	VMOVUPS      64(R8), Z6
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z1, Z1
 	VBROADCASTSS 8(DI)(SI*1), Z4
-	VPDPBUSD     Z4, Z5, Z1
+	VBROADCASTSS 12(DI)(SI*1), Z5
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z2, Z2
 	VBROADCASTSS 8(DI)(SI*2), Z4
-	VPDPBUSD     Z4, Z5, Z2
-	VBROADCASTSS 8(R8), Z4
-	VPDPBUSD     Z4, Z5, Z3
-	PREFETCHT0   1024(R9)
-	ADDQ         R11, R9
-	VBROADCASTSS 12(DI), Z4
-	VMOVUPS      64(R9), Z5
-	VPDPBUSD     Z4, Z5, Z0
-	VBROADCASTSS 12(DI)(SI*1), Z4
-	VPDPBUSD     Z4, Z5, Z1
-	VBROADCASTSS 12(DI)(SI*2), Z4
-	VPDPBUSD     Z4, Z5, Z2
-	VBROADCASTSS 12(R8), Z4
-	VPDPBUSD     Z4, Z5, Z3
-	PREFETCHT0   1024(R9)
-	ADDQ         R11, R9
+	VBROADCASTSS 12(DI)(SI*2), Z5
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	ADDQ         R10, R8
 	VBROADCASTSS 16(DI), Z4
-	VMOVUPS      64(R9), Z5
-	VPDPBUSD     Z4, Z5, Z0
+	VBROADCASTSS 20(DI), Z5
+	VMOVUPS      64(R8), Z6
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z1, Z1
 	VBROADCASTSS 16(DI)(SI*1), Z4
-	VPDPBUSD     Z4, Z5, Z1
+	VBROADCASTSS 20(DI)(SI*1), Z5
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z2, Z2
 	VBROADCASTSS 16(DI)(SI*2), Z4
-	VPDPBUSD     Z4, Z5, Z2
-	VBROADCASTSS 16(R8), Z4
-	VPDPBUSD     Z4, Z5, Z3
-	PREFETCHT0   1024(R9)
-	ADDQ         R11, R9
-	VBROADCASTSS 20(DI), Z4
-	VMOVUPS      64(R9), Z5
-	VPDPBUSD     Z4, Z5, Z0
-	VBROADCASTSS 20(DI)(SI*1), Z4
-	VPDPBUSD     Z4, Z5, Z1
-	VBROADCASTSS 20(DI)(SI*2), Z4
-	VPDPBUSD     Z4, Z5, Z2
-	VBROADCASTSS 20(R8), Z4
-	VPDPBUSD     Z4, Z5, Z3
-	PREFETCHT0   1024(R9)
-	ADDQ         R11, R9
-	ADDQ         $+16, DI
-	ADDQ         $+16, R8
-	ADDQ         $-4, R10
-	CMPQ         R10, $+4
+	VBROADCASTSS 20(DI)(SI*2), Z5
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	ADDQ         R10, R8
+	VBROADCASTSS 24(DI), Z4
+	VBROADCASTSS 28(DI), Z5
+	VMOVUPS      64(R8), Z6
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z1, Z1
+	VBROADCASTSS 24(DI)(SI*1), Z4
+	VBROADCASTSS 28(DI)(SI*1), Z5
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z2, Z2
+	VBROADCASTSS 24(DI)(SI*2), Z4
+	VBROADCASTSS 28(DI)(SI*2), Z5
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	ADDQ         R10, R8
+	VBROADCASTSS 32(DI), Z4
+	VBROADCASTSS 36(DI), Z5
+	VMOVUPS      64(R8), Z6
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z1, Z1
+	VBROADCASTSS 32(DI)(SI*1), Z4
+	VBROADCASTSS 36(DI)(SI*1), Z5
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z2, Z2
+	VBROADCASTSS 32(DI)(SI*2), Z4
+	VBROADCASTSS 36(DI)(SI*2), Z5
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	ADDQ         R10, R8
+	ADDQ         $+32, DI
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
 	JGE          loop3
 
 done4:
-	CMPQ R10, $+1
+	CMPQ R9, $+1
 	JLT  done6
 
 loop5:
 	VBROADCASTSS 8(DI), Z4
-	VMOVUPS      64(R9), Z5
-	VPDPBUSD     Z4, Z5, Z0
+	VBROADCASTSS 12(DI), Z5
+	VMOVUPS      64(R8), Z6
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z1, Z1
 	VBROADCASTSS 8(DI)(SI*1), Z4
-	VPDPBUSD     Z4, Z5, Z1
+	VBROADCASTSS 12(DI)(SI*1), Z5
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z2, Z2
 	VBROADCASTSS 8(DI)(SI*2), Z4
-	VPDPBUSD     Z4, Z5, Z2
-	VBROADCASTSS 8(R8), Z4
-	VPDPBUSD     Z4, Z5, Z3
-	PREFETCHT0   1024(R9)
-	ADDQ         R11, R9
-	ADDQ         $+4, DI
-	ADDQ         $+4, R8
-	ADDQ         $-1, R10
-	CMPQ         R10, $+1
+	VBROADCASTSS 12(DI)(SI*2), Z5
+	VPXORD       Z4, Z6, Z4
+	VPMADDUBSW   Z4, Z5, Z4
+	VPMADDWD     Z0, Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	ADDQ         R10, R8
+	ADDQ         $+8, DI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+1
 	JGE          loop5
 
 done6:
@@ -12700,16 +12112,6 @@ done6:
 	MOVQ         tileFields_b+0(AX), R8
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
-	VBROADCASTSS 4(DI), Z4
-	VPSUBD       Z4, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS (DI), Z4
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R8), Z5
-	VMULPS       Z5, Z4, Z4
-	VMULPS       Z4, Z0, Z0
-	VMOVUPS      Z0, Z0
-	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z4
 	VPSUBD       Z4, Z1, Z1
 	VMOVUPS      Z1, Z1
@@ -12750,10 +12152,6 @@ done6:
 	MOVQ         tileFields_init+0(AX), R8
 	ADDQ         R8, DI
 	VMOVUPS      (DI), Z4
-	VADDPS       Z4, Z0, Z0
-	VMOVUPS      Z0, Z0
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Z4
 	VADDPS       Z4, Z1, Z1
 	VMOVUPS      Z1, Z1
 	ADDQ         SI, DI
@@ -12773,15 +12171,13 @@ skip7:
 	IMULQ   SI, DI
 	MOVQ    tileFields_c+0(AX), R8
 	ADDQ    R8, DI
-	VMOVUPS Z0, (DI)
-	ADDQ    SI, DI
 	VMOVUPS Z1, (DI)
 	ADDQ    SI, DI
 	VMOVUPS Z2, (DI)
 	ADDQ    SI, DI
 	VMOVUPS Z3, (DI)
 	ADDQ    SI, DI
-	ADDQ    $+4, CX
+	ADDQ    $+3, CX
 	ADDQ    $-1, BX
 	CMPQ    BX, $+1
 	JGE     loop1
@@ -12791,9 +12187,10 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx512ByteTile4x32(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile4x32(SB), NOSPLIT, $8-8
+// func avx512ByteTile3x32(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile3x32(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -12809,8 +12206,6 @@ TEXT ·avx512ByteTile4x32(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -12823,8 +12218,6 @@ loop1:
 	VMOVUPS      Z5, Z5
 	VBROADCASTSS word00000000<>+0(SB), Z6
 	VMOVUPS      Z6, Z6
-	VBROADCASTSS word00000000<>+0(SB), Z7
-	VMOVUPS      Z7, Z7
 	MOVQ         tileFields_cRow+0(AX), DI
 	SHLQ         $0x02, DI
 	MOVQ         CX, R8
@@ -12840,131 +12233,202 @@ loop1:
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	ADDQ         DI, R8
-	PREFETCHT1   (R8)
-	PREFETCHT1   64(R8)
-	ADDQ         DI, R8
 	MOVQ         tileFields_aRow+0(AX), DI
 	SHLQ         $0x02, DI
 	MOVQ         CX, R8
 	IMULQ        DI, R8
 	MOVQ         tileFields_a+0(AX), R9
 	ADDQ         R9, R8
-	MOVQ         R8, R9
-	ADDQ         DI, R9
-	ADDQ         DI, R9
-	ADDQ         DI, R9
-	MOVQ         tileFields_b+0(AX), R10
-	MOVQ         tileFields_depth+0(AX), R11
-	MOVQ         tileFields_bStep+0(AX), R12
-	SHLQ         $0x02, R12
-	CMPQ         R11, $+4
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_depth+0(AX), R10
+	MOVQ         tileFields_bStep+0(AX), R11
+	SHLQ         $0x02, R11
+	CMPQ         R10, $+4
 	JLT          done4
 
 loop3:
 	PREFETCHT1   (BX)
 	PREFETCHT1   (BX)(DX*1)
-	MOVQ         tileFields_aheadBytes+0(AX), R13
-	ADDQ         R13, BX
-	VBROADCASTSS 8(R8), Z8
-	VMOVUPS      64(R10), Z9
-	VPDPBUSD     Z8, Z9, Z0
-	VMOVUPS      64(R10)(DX*1), Z10
-	VPDPBUSD     Z8, Z10, Z1
-	VBROADCASTSS 8(R8)(DI*1), Z8
-	VPDPBUSD     Z8, Z9, Z2
-	VPDPBUSD     Z8, Z10, Z3
-	VBROADCASTSS 8(R8)(DI*2), Z8
-	VPDPBUSD     Z8, Z9, Z4
-	VPDPBUSD     Z8, Z10, Z5
-	VBROADCASTSS 8(R9), Z8
-	VPDPBUSD     Z8, Z9, Z6
-	VPDPBUSD     Z8, Z10, Z7
-	PREFETCHT0   1024(R10)
-	PREFETCHT0   1024(R10)(DX*1)
-	ADDQ         R12, R10
+	MOVQ         tileFields_aheadBytes+0(AX), R12
+	ADDQ         R12, BX
+	VBROADCASTSS 8(R8), Z7
 	VBROADCASTSS 12(R8), Z8
-	VMOVUPS      64(R10), Z9
-	VPDPBUSD     Z8, Z9, Z0
-	VMOVUPS      64(R10)(DX*1), Z10
-	VPDPBUSD     Z8, Z10, Z1
+	VMOVUPS      64(R9), Z9
+	VPXORD       Z7, Z9, Z10
+	VPMADDUBSW   Z10, Z8, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z10
+	VPXORD       Z7, Z10, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z7
 	VBROADCASTSS 12(R8)(DI*1), Z8
-	VPDPBUSD     Z8, Z9, Z2
-	VPDPBUSD     Z8, Z10, Z3
+	VPXORD       Z7, Z9, Z11
+	VPMADDUBSW   Z11, Z8, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z3, Z3
+	VPXORD       Z7, Z10, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS 8(R8)(DI*2), Z7
 	VBROADCASTSS 12(R8)(DI*2), Z8
-	VPDPBUSD     Z8, Z9, Z4
-	VPDPBUSD     Z8, Z10, Z5
-	VBROADCASTSS 12(R9), Z8
-	VPDPBUSD     Z8, Z9, Z6
-	VPDPBUSD     Z8, Z10, Z7
-	PREFETCHT0   1024(R10)
-	PREFETCHT0   1024(R10)(DX*1)
-	ADDQ         R12, R10
-	VBROADCASTSS 16(R8), Z8
-	VMOVUPS      64(R10), Z9
-	VPDPBUSD     Z8, Z9, Z0
-	VMOVUPS      64(R10)(DX*1), Z10
-	VPDPBUSD     Z8, Z10, Z1
-	VBROADCASTSS 16(R8)(DI*1), Z8
-	VPDPBUSD     Z8, Z9, Z2
-	VPDPBUSD     Z8, Z10, Z3
-	VBROADCASTSS 16(R8)(DI*2), Z8
-	VPDPBUSD     Z8, Z9, Z4
-	VPDPBUSD     Z8, Z10, Z5
-	VBROADCASTSS 16(R9), Z8
-	VPDPBUSD     Z8, Z9, Z6
-	VPDPBUSD     Z8, Z10, Z7
-	PREFETCHT0   1024(R10)
-	PREFETCHT0   1024(R10)(DX*1)
-	ADDQ         R12, R10
+	VPXORD       Z7, Z9, Z9
+	VPMADDUBSW   Z9, Z8, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	VPXORD       Z7, Z10, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z6, Z6
+	ADDQ         R11, R9
+	VBROADCASTSS 16(R8), Z7
 	VBROADCASTSS 20(R8), Z8
-	VMOVUPS      64(R10), Z9
-	VPDPBUSD     Z8, Z9, Z0
-	VMOVUPS      64(R10)(DX*1), Z10
-	VPDPBUSD     Z8, Z10, Z1
+	VMOVUPS      64(R9), Z9
+	VPXORD       Z7, Z9, Z10
+	VPMADDUBSW   Z10, Z8, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z10
+	VPXORD       Z7, Z10, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS 16(R8)(DI*1), Z7
 	VBROADCASTSS 20(R8)(DI*1), Z8
-	VPDPBUSD     Z8, Z9, Z2
-	VPDPBUSD     Z8, Z10, Z3
+	VPXORD       Z7, Z9, Z11
+	VPMADDUBSW   Z11, Z8, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z3, Z3
+	VPXORD       Z7, Z10, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS 16(R8)(DI*2), Z7
 	VBROADCASTSS 20(R8)(DI*2), Z8
-	VPDPBUSD     Z8, Z9, Z4
-	VPDPBUSD     Z8, Z10, Z5
-	VBROADCASTSS 20(R9), Z8
-	VPDPBUSD     Z8, Z9, Z6
-	VPDPBUSD     Z8, Z10, Z7
-	PREFETCHT0   1024(R10)
-	PREFETCHT0   1024(R10)(DX*1)
-	ADDQ         R12, R10
-	ADDQ         $+16, R8
-	ADDQ         $+16, R9
-	ADDQ         $-4, R11
-	CMPQ         R11, $+4
+	VPXORD       Z7, Z9, Z9
+	VPMADDUBSW   Z9, Z8, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	VPXORD       Z7, Z10, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z6, Z6
+	ADDQ         R11, R9
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 28(R8), Z8
+	VMOVUPS      64(R9), Z9
+	VPXORD       Z7, Z9, Z10
+	VPMADDUBSW   Z10, Z8, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z10
+	VPXORD       Z7, Z10, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS 24(R8)(DI*1), Z7
+	VBROADCASTSS 28(R8)(DI*1), Z8
+	VPXORD       Z7, Z9, Z11
+	VPMADDUBSW   Z11, Z8, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z3, Z3
+	VPXORD       Z7, Z10, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS 24(R8)(DI*2), Z7
+	VBROADCASTSS 28(R8)(DI*2), Z8
+	VPXORD       Z7, Z9, Z9
+	VPMADDUBSW   Z9, Z8, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	VPXORD       Z7, Z10, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z6, Z6
+	ADDQ         R11, R9
+	VBROADCASTSS 32(R8), Z7
+	VBROADCASTSS 36(R8), Z8
+	VMOVUPS      64(R9), Z9
+	VPXORD       Z7, Z9, Z10
+	VPMADDUBSW   Z10, Z8, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z10
+	VPXORD       Z7, Z10, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS 32(R8)(DI*1), Z7
+	VBROADCASTSS 36(R8)(DI*1), Z8
+	VPXORD       Z7, Z9, Z11
+	VPMADDUBSW   Z11, Z8, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z3, Z3
+	VPXORD       Z7, Z10, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS 32(R8)(DI*2), Z7
+	VBROADCASTSS 36(R8)(DI*2), Z8
+	VPXORD       Z7, Z9, Z9
+	VPMADDUBSW   Z9, Z8, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	VPXORD       Z7, Z10, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z6, Z6
+	ADDQ         R11, R9
+	ADDQ         $+32, R8
+	ADDQ         $-4, R10
+	CMPQ         R10, $+4
 	JGE          loop3
 
 done4:
-	CMPQ R11, $+1
+	CMPQ R10, $+1
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R8), Z8
-	VMOVUPS      64(R10), Z9
-	VPDPBUSD     Z8, Z9, Z0
-	VMOVUPS      64(R10)(DX*1), Z10
-	VPDPBUSD     Z8, Z10, Z1
-	VBROADCASTSS 8(R8)(DI*1), Z8
-	VPDPBUSD     Z8, Z9, Z2
-	VPDPBUSD     Z8, Z10, Z3
-	VBROADCASTSS 8(R8)(DI*2), Z8
-	VPDPBUSD     Z8, Z9, Z4
-	VPDPBUSD     Z8, Z10, Z5
-	VBROADCASTSS 8(R9), Z8
-	VPDPBUSD     Z8, Z9, Z6
-	VPDPBUSD     Z8, Z10, Z7
-	PREFETCHT0   1024(R10)
-	PREFETCHT0   1024(R10)(DX*1)
-	ADDQ         R12, R10
-	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R11
-	CMPQ         R11, $+1
+	VBROADCASTSS 8(R8), Z7
+	VBROADCASTSS 12(R8), Z8
+	VMOVUPS      64(R9), Z9
+	VPXORD       Z7, Z9, Z10
+	VPMADDUBSW   Z10, Z8, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z10
+	VPXORD       Z7, Z10, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z7
+	VBROADCASTSS 12(R8)(DI*1), Z8
+	VPXORD       Z7, Z9, Z11
+	VPMADDUBSW   Z11, Z8, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z3, Z3
+	VPXORD       Z7, Z10, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS 8(R8)(DI*2), Z7
+	VBROADCASTSS 12(R8)(DI*2), Z8
+	VPXORD       Z7, Z9, Z9
+	VPMADDUBSW   Z9, Z8, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	VPXORD       Z7, Z10, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z6, Z6
+	ADDQ         R11, R9
+	ADDQ         $+8, R8
+	ADDQ         $-1, R10
+	CMPQ         R10, $+1
 	JGE          loop5
 
 done6:
@@ -12977,73 +12441,56 @@ done6:
 	MOVQ         tileFields_b+0(AX), R9
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
-	VBROADCASTSS 4(R8), Z8
-	VPSUBD       Z8, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z8, Z1, Z1
+	VBROADCASTSS 4(R8), Z7
+	VPSUBD       Z7, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VBROADCASTSS (R8), Z8
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R9), Z9
-	VMULPS       Z9, Z8, Z9
-	VMULPS       Z9, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VPSUBD       Z7, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (R8), Z7
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R9)(R10*1), Z9
-	VMULPS       Z9, Z8, Z8
+	VMOVUPS      (R9), Z8
+	VMULPS       Z8, Z7, Z8
 	VMULPS       Z8, Z1, Z1
 	VMOVUPS      Z1, Z1
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z8
-	VPSUBD       Z8, Z2, Z2
-	VMOVUPS      Z2, Z2
-	VPSUBD       Z8, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VBROADCASTSS (R8), Z8
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R9), Z9
-	VMULPS       Z9, Z8, Z9
-	VMULPS       Z9, Z2, Z2
+	VMOVUPS      (R9)(R10*1), Z8
+	VMULPS       Z8, Z7, Z7
+	VMULPS       Z7, Z2, Z2
 	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z7
+	VPSUBD       Z7, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPSUBD       Z7, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (R8), Z7
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R9)(R10*1), Z9
-	VMULPS       Z9, Z8, Z8
+	VMOVUPS      (R9), Z8
+	VMULPS       Z8, Z7, Z8
 	VMULPS       Z8, Z3, Z3
 	VMOVUPS      Z3, Z3
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z8
-	VPSUBD       Z8, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VPSUBD       Z8, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VBROADCASTSS (R8), Z8
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      (R9), Z9
-	VMULPS       Z9, Z8, Z9
-	VMULPS       Z9, Z4, Z4
+	VMOVUPS      (R9)(R10*1), Z8
+	VMULPS       Z8, Z7, Z7
+	VMULPS       Z7, Z4, Z4
 	VMOVUPS      Z4, Z4
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z7
+	VPSUBD       Z7, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS (R8), Z7
 	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R9)(R10*1), Z9
-	VMULPS       Z9, Z8, Z8
+	VMOVUPS      (R9), Z8
+	VMULPS       Z8, Z7, Z8
 	VMULPS       Z8, Z5, Z5
 	VMOVUPS      Z5, Z5
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z8
-	VPSUBD       Z8, Z6, Z6
-	VMOVUPS      Z6, Z6
-	VPSUBD       Z8, Z7, Z7
-	VMOVUPS      Z7, Z7
-	VBROADCASTSS (R8), Z8
 	VCVTDQ2PS    Z6, Z6
-	VMOVUPS      (R9), Z9
-	VMULPS       Z9, Z8, Z9
-	VMULPS       Z9, Z6, Z6
-	VMOVUPS      Z6, Z6
-	VCVTDQ2PS    Z7, Z7
-	VMOVUPS      (R9)(R10*1), Z9
-	VMULPS       Z9, Z8, Z8
+	VMOVUPS      (R9)(R10*1), Z8
 	VMULPS       Z8, Z7, Z7
-	VMOVUPS      Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
 	ADDQ         DI, R8
 	MOVQ         tileFields_init+0(AX), DI
 	CMPQ         DI, $+0
@@ -13054,33 +12501,26 @@ done6:
 	IMULQ        DI, R8
 	MOVQ         tileFields_init+0(AX), R9
 	ADDQ         R9, R8
-	VMOVUPS      (R8), Z8
-	VADDPS       Z8, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R8), Z8
-	VADDPS       Z8, Z1, Z1
+	VMOVUPS      (R8), Z7
+	VADDPS       Z7, Z1, Z1
 	VMOVUPS      Z1, Z1
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z8
-	VADDPS       Z8, Z2, Z2
+	VMOVUPS      64(R8), Z7
+	VADDPS       Z7, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VMOVUPS      64(R8), Z8
-	VADDPS       Z8, Z3, Z3
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z7
+	VADDPS       Z7, Z3, Z3
 	VMOVUPS      Z3, Z3
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z8
-	VADDPS       Z8, Z4, Z4
+	VMOVUPS      64(R8), Z7
+	VADDPS       Z7, Z4, Z4
 	VMOVUPS      Z4, Z4
-	VMOVUPS      64(R8), Z8
-	VADDPS       Z8, Z5, Z5
-	VMOVUPS      Z5, Z5
 	ADDQ         DI, R8
-	VMOVUPS      (R8), Z8
-	VADDPS       Z8, Z6, Z6
+	VMOVUPS      (R8), Z7
+	VADDPS       Z7, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      64(R8), Z7
+	VADDPS       Z7, Z6, Z6
 	VMOVUPS      Z6, Z6
-	VMOVUPS      64(R8), Z8
-	VADDPS       Z8, Z7, Z7
-	VMOVUPS      Z7, Z7
 	ADDQ         DI, R8
 
 skip7:
@@ -13090,19 +12530,16 @@ skip7:
 	IMULQ   DI, R8
 	MOVQ    tileFields_c+0(AX), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z2, 64(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z4, 64(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z5, (R8)
+	VMOVUPS Z6, 64(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z6, (R8)
-	VMOVUPS Z7, 64(R8)
-	ADDQ    DI, R8
-	ADDQ    $+4, CX
+	ADDQ    $+3, CX
 	ADDQ    $-1, SI
 	CMPQ    SI, $+1
 	JGE     loop1
@@ -13112,9 +12549,10 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx512ByteTile4x48(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile4x48(SB), NOSPLIT, $8-8
+// func avx512ByteTile3x48(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile3x48(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -13130,8 +12568,6 @@ TEXT ·avx512ByteTile4x48(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -13150,10 +12586,6 @@ loop1:
 	VMOVUPS      Z8, Z8
 	VBROADCASTSS word00000000<>+0(SB), Z9
 	VMOVUPS      Z9, Z9
-	VBROADCASTSS word00000000<>+0(SB), Z10
-	VMOVUPS      Z10, Z10
-	VBROADCASTSS word00000000<>+0(SB), Z11
-	VMOVUPS      Z11, Z11
 	MOVQ         tileFields_cRow+0(AX), DI
 	SHLQ         $0x02, DI
 	MOVQ         CX, R8
@@ -13172,163 +12604,268 @@ loop1:
 	PREFETCHT1   64(R8)
 	PREFETCHT1   128(R8)
 	ADDQ         DI, R8
-	PREFETCHT1   (R8)
-	PREFETCHT1   64(R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DI, R8
 	MOVQ         tileFields_aRow+0(AX), DI
 	SHLQ         $0x02, DI
 	MOVQ         CX, R8
 	IMULQ        DI, R8
 	MOVQ         tileFields_a+0(AX), R9
 	ADDQ         R9, R8
-	MOVQ         R8, R9
-	ADDQ         DI, R9
-	ADDQ         DI, R9
-	ADDQ         DI, R9
-	MOVQ         tileFields_b+0(AX), R10
-	MOVQ         tileFields_depth+0(AX), R11
-	MOVQ         tileFields_bStep+0(AX), R12
-	SHLQ         $0x02, R12
-	CMPQ         R11, $+4
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_depth+0(AX), R10
+	MOVQ         tileFields_bStep+0(AX), R11
+	SHLQ         $0x02, R11
+	CMPQ         R10, $+4
 	JLT          done4
 
 loop3:
 	PREFETCHT1   (BX)
 	PREFETCHT1   (BX)(DX*1)
 	PREFETCHT1   (BX)(DX*2)
-	MOVQ         tileFields_aheadBytes+0(AX), R13
-	ADDQ         R13, BX
-	VBROADCASTSS 8(R8), Z12
-	VMOVUPS      64(R10), Z13
-	VPDPBUSD     Z12, Z13, Z0
-	VMOVUPS      64(R10)(DX*1), Z14
-	VPDPBUSD     Z12, Z14, Z1
-	VMOVUPS      64(R10)(DX*2), Z15
-	VPDPBUSD     Z12, Z15, Z2
-	VBROADCASTSS 8(R8)(DI*1), Z12
-	VPDPBUSD     Z12, Z13, Z3
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z12, Z15, Z5
-	VBROADCASTSS 8(R8)(DI*2), Z12
-	VPDPBUSD     Z12, Z13, Z6
-	VPDPBUSD     Z12, Z14, Z7
-	VPDPBUSD     Z12, Z15, Z8
-	VBROADCASTSS 8(R9), Z12
-	VPDPBUSD     Z12, Z13, Z9
-	VPDPBUSD     Z12, Z14, Z10
-	VPDPBUSD     Z12, Z15, Z11
-	PREFETCHT0   1024(R10)
-	PREFETCHT0   1024(R10)(DX*1)
-	PREFETCHT0   1024(R10)(DX*2)
-	ADDQ         R12, R10
-	VBROADCASTSS 12(R8), Z12
-	VMOVUPS      64(R10), Z13
-	VPDPBUSD     Z12, Z13, Z0
-	VMOVUPS      64(R10)(DX*1), Z14
-	VPDPBUSD     Z12, Z14, Z1
-	VMOVUPS      64(R10)(DX*2), Z15
-	VPDPBUSD     Z12, Z15, Z2
-	VBROADCASTSS 12(R8)(DI*1), Z12
-	VPDPBUSD     Z12, Z13, Z3
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z12, Z15, Z5
-	VBROADCASTSS 12(R8)(DI*2), Z12
-	VPDPBUSD     Z12, Z13, Z6
-	VPDPBUSD     Z12, Z14, Z7
-	VPDPBUSD     Z12, Z15, Z8
-	VBROADCASTSS 12(R9), Z12
-	VPDPBUSD     Z12, Z13, Z9
-	VPDPBUSD     Z12, Z14, Z10
-	VPDPBUSD     Z12, Z15, Z11
-	PREFETCHT0   1024(R10)
-	PREFETCHT0   1024(R10)(DX*1)
-	PREFETCHT0   1024(R10)(DX*2)
-	ADDQ         R12, R10
-	VBROADCASTSS 16(R8), Z12
-	VMOVUPS      64(R10), Z13
-	VPDPBUSD     Z12, Z13, Z0
-	VMOVUPS      64(R10)(DX*1), Z14
-	VPDPBUSD     Z12, Z14, Z1
-	VMOVUPS      64(R10)(DX*2), Z15
-	VPDPBUSD     Z12, Z15, Z2
-	VBROADCASTSS 16(R8)(DI*1), Z12
-	VPDPBUSD     Z12, Z13, Z3
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z12, Z15, Z5
-	VBROADCASTSS 16(R8)(DI*2), Z12
-	VPDPBUSD     Z12, Z13, Z6
-	VPDPBUSD     Z12, Z14, Z7
-	VPDPBUSD     Z12, Z15, Z8
-	VBROADCASTSS 16(R9), Z12
-	VPDPBUSD     Z12, Z13, Z9
-	VPDPBUSD     Z12, Z14, Z10
-	VPDPBUSD     Z12, Z15, Z11
-	PREFETCHT0   1024(R10)
-	PREFETCHT0   1024(R10)(DX*1)
-	PREFETCHT0   1024(R10)(DX*2)
-	ADDQ         R12, R10
-	VBROADCASTSS 20(R8), Z12
-	VMOVUPS      64(R10), Z13
-	VPDPBUSD     Z12, Z13, Z0
-	VMOVUPS      64(R10)(DX*1), Z14
-	VPDPBUSD     Z12, Z14, Z1
-	VMOVUPS      64(R10)(DX*2), Z15
-	VPDPBUSD     Z12, Z15, Z2
-	VBROADCASTSS 20(R8)(DI*1), Z12
-	VPDPBUSD     Z12, Z13, Z3
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z12, Z15, Z5
-	VBROADCASTSS 20(R8)(DI*2), Z12
-	VPDPBUSD     Z12, Z13, Z6
-	VPDPBUSD     Z12, Z14, Z7
-	VPDPBUSD     Z12, Z15, Z8
-	VBROADCASTSS 20(R9), Z12
-	VPDPBUSD     Z12, Z13, Z9
-	VPDPBUSD     Z12, Z14, Z10
-	VPDPBUSD     Z12, Z15, Z11
-	PREFETCHT0   1024(R10)
-	PREFETCHT0   1024(R10)(DX*1)
-	PREFETCHT0   1024(R10)(DX*2)
-	ADDQ         R12, R10
-	ADDQ         $+16, R8
-	ADDQ         $+16, R9
-	ADDQ         $-4, R11
-	CMPQ         R11, $+4
+	MOVQ         tileFields_aheadBytes+0(AX), R12
+	ADDQ         R12, BX
+	VBROADCASTSS 8(R8), Z10
+	VBROADCASTSS 12(R8), Z11
+	VMOVUPS      64(R9), Z12
+	VPXORD       Z10, Z12, Z13
+	VPMADDUBSW   Z13, Z11, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z13
+	VPXORD       Z10, Z13, Z14
+	VPMADDUBSW   Z14, Z11, Z14
+	VPMADDWD     Z0, Z14, Z14
+	VPADDD       Z14, Z2, Z2
+	VMOVUPS      64(R9)(DX*2), Z14
+	VPXORD       Z10, Z14, Z10
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z3, Z3
+	VBROADCASTSS 8(R8)(DI*1), Z10
+	VBROADCASTSS 12(R8)(DI*1), Z11
+	VPXORD       Z10, Z12, Z15
+	VPMADDUBSW   Z15, Z11, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z4, Z4
+	VPXORD       Z10, Z13, Z15
+	VPMADDUBSW   Z15, Z11, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPXORD       Z10, Z14, Z10
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z6, Z6
+	VBROADCASTSS 8(R8)(DI*2), Z10
+	VBROADCASTSS 12(R8)(DI*2), Z11
+	VPXORD       Z10, Z12, Z12
+	VPMADDUBSW   Z12, Z11, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z7, Z7
+	VPXORD       Z10, Z13, Z12
+	VPMADDUBSW   Z12, Z11, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z8, Z8
+	VPXORD       Z10, Z14, Z10
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z9, Z9
+	ADDQ         R11, R9
+	VBROADCASTSS 16(R8), Z10
+	VBROADCASTSS 20(R8), Z11
+	VMOVUPS      64(R9), Z12
+	VPXORD       Z10, Z12, Z13
+	VPMADDUBSW   Z13, Z11, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z13
+	VPXORD       Z10, Z13, Z14
+	VPMADDUBSW   Z14, Z11, Z14
+	VPMADDWD     Z0, Z14, Z14
+	VPADDD       Z14, Z2, Z2
+	VMOVUPS      64(R9)(DX*2), Z14
+	VPXORD       Z10, Z14, Z10
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z3, Z3
+	VBROADCASTSS 16(R8)(DI*1), Z10
+	VBROADCASTSS 20(R8)(DI*1), Z11
+	VPXORD       Z10, Z12, Z15
+	VPMADDUBSW   Z15, Z11, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z4, Z4
+	VPXORD       Z10, Z13, Z15
+	VPMADDUBSW   Z15, Z11, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPXORD       Z10, Z14, Z10
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z6, Z6
+	VBROADCASTSS 16(R8)(DI*2), Z10
+	VBROADCASTSS 20(R8)(DI*2), Z11
+	VPXORD       Z10, Z12, Z12
+	VPMADDUBSW   Z12, Z11, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z7, Z7
+	VPXORD       Z10, Z13, Z12
+	VPMADDUBSW   Z12, Z11, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z8, Z8
+	VPXORD       Z10, Z14, Z10
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z9, Z9
+	ADDQ         R11, R9
+	VBROADCASTSS 24(R8), Z10
+	VBROADCASTSS 28(R8), Z11
+	VMOVUPS      64(R9), Z12
+	VPXORD       Z10, Z12, Z13
+	VPMADDUBSW   Z13, Z11, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z13
+	VPXORD       Z10, Z13, Z14
+	VPMADDUBSW   Z14, Z11, Z14
+	VPMADDWD     Z0, Z14, Z14
+	VPADDD       Z14, Z2, Z2
+	VMOVUPS      64(R9)(DX*2), Z14
+	VPXORD       Z10, Z14, Z10
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z3, Z3
+	VBROADCASTSS 24(R8)(DI*1), Z10
+	VBROADCASTSS 28(R8)(DI*1), Z11
+	VPXORD       Z10, Z12, Z15
+	VPMADDUBSW   Z15, Z11, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z4, Z4
+	VPXORD       Z10, Z13, Z15
+	VPMADDUBSW   Z15, Z11, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPXORD       Z10, Z14, Z10
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z6, Z6
+	VBROADCASTSS 24(R8)(DI*2), Z10
+	VBROADCASTSS 28(R8)(DI*2), Z11
+	VPXORD       Z10, Z12, Z12
+	VPMADDUBSW   Z12, Z11, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z7, Z7
+	VPXORD       Z10, Z13, Z12
+	VPMADDUBSW   Z12, Z11, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z8, Z8
+	VPXORD       Z10, Z14, Z10
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z9, Z9
+	ADDQ         R11, R9
+	VBROADCASTSS 32(R8), Z10
+	VBROADCASTSS 36(R8), Z11
+	VMOVUPS      64(R9), Z12
+	VPXORD       Z10, Z12, Z13
+	VPMADDUBSW   Z13, Z11, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z13
+	VPXORD       Z10, Z13, Z14
+	VPMADDUBSW   Z14, Z11, Z14
+	VPMADDWD     Z0, Z14, Z14
+	VPADDD       Z14, Z2, Z2
+	VMOVUPS      64(R9)(DX*2), Z14
+	VPXORD       Z10, Z14, Z10
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z3, Z3
+	VBROADCASTSS 32(R8)(DI*1), Z10
+	VBROADCASTSS 36(R8)(DI*1), Z11
+	VPXORD       Z10, Z12, Z15
+	VPMADDUBSW   Z15, Z11, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z4, Z4
+	VPXORD       Z10, Z13, Z15
+	VPMADDUBSW   Z15, Z11, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPXORD       Z10, Z14, Z10
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z6, Z6
+	VBROADCASTSS 32(R8)(DI*2), Z10
+	VBROADCASTSS 36(R8)(DI*2), Z11
+	VPXORD       Z10, Z12, Z12
+	VPMADDUBSW   Z12, Z11, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z7, Z7
+	VPXORD       Z10, Z13, Z12
+	VPMADDUBSW   Z12, Z11, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z8, Z8
+	VPXORD       Z10, Z14, Z10
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z9, Z9
+	ADDQ         R11, R9
+	ADDQ         $+32, R8
+	ADDQ         $-4, R10
+	CMPQ         R10, $+4
 	JGE          loop3
 
 done4:
-	CMPQ R11, $+1
+	CMPQ R10, $+1
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R8), Z12
-	VMOVUPS      64(R10), Z13
-	VPDPBUSD     Z12, Z13, Z0
-	VMOVUPS      64(R10)(DX*1), Z14
-	VPDPBUSD     Z12, Z14, Z1
-	VMOVUPS      64(R10)(DX*2), Z15
-	VPDPBUSD     Z12, Z15, Z2
-	VBROADCASTSS 8(R8)(DI*1), Z12
-	VPDPBUSD     Z12, Z13, Z3
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z12, Z15, Z5
-	VBROADCASTSS 8(R8)(DI*2), Z12
-	VPDPBUSD     Z12, Z13, Z6
-	VPDPBUSD     Z12, Z14, Z7
-	VPDPBUSD     Z12, Z15, Z8
-	VBROADCASTSS 8(R9), Z12
-	VPDPBUSD     Z12, Z13, Z9
-	VPDPBUSD     Z12, Z14, Z10
-	VPDPBUSD     Z12, Z15, Z11
-	PREFETCHT0   1024(R10)
-	PREFETCHT0   1024(R10)(DX*1)
-	PREFETCHT0   1024(R10)(DX*2)
-	ADDQ         R12, R10
-	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R11
-	CMPQ         R11, $+1
+	VBROADCASTSS 8(R8), Z10
+	VBROADCASTSS 12(R8), Z11
+	VMOVUPS      64(R9), Z12
+	VPXORD       Z10, Z12, Z13
+	VPMADDUBSW   Z13, Z11, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z1, Z1
+	VMOVUPS      64(R9)(DX*1), Z13
+	VPXORD       Z10, Z13, Z14
+	VPMADDUBSW   Z14, Z11, Z14
+	VPMADDWD     Z0, Z14, Z14
+	VPADDD       Z14, Z2, Z2
+	VMOVUPS      64(R9)(DX*2), Z14
+	VPXORD       Z10, Z14, Z10
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z3, Z3
+	VBROADCASTSS 8(R8)(DI*1), Z10
+	VBROADCASTSS 12(R8)(DI*1), Z11
+	VPXORD       Z10, Z12, Z15
+	VPMADDUBSW   Z15, Z11, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z4, Z4
+	VPXORD       Z10, Z13, Z15
+	VPMADDUBSW   Z15, Z11, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPXORD       Z10, Z14, Z10
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z6, Z6
+	VBROADCASTSS 8(R8)(DI*2), Z10
+	VBROADCASTSS 12(R8)(DI*2), Z11
+	VPXORD       Z10, Z12, Z12
+	VPMADDUBSW   Z12, Z11, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z7, Z7
+	VPXORD       Z10, Z13, Z12
+	VPMADDUBSW   Z12, Z11, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z8, Z8
+	VPXORD       Z10, Z14, Z10
+	VPMADDUBSW   Z10, Z11, Z10
+	VPMADDWD     Z0, Z10, Z10
+	VPADDD       Z10, Z9, Z9
+	ADDQ         R11, R9
+	ADDQ         $+8, R8
+	ADDQ         $-1, R10
+	CMPQ         R10, $+1
 	JGE          loop5
 
 done6:
@@ -13341,101 +12878,77 @@ done6:
 	MOVQ         tileFields_b+0(AX), R9
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
-	VBROADCASTSS 4(R8), Z12
-	VPSUBD       Z12, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z12, Z1, Z1
+	VBROADCASTSS 4(R8), Z10
+	VPSUBD       Z10, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VPSUBD       Z12, Z2, Z2
+	VPSUBD       Z10, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VBROADCASTSS (R8), Z12
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R9), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VPSUBD       Z10, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R8), Z10
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R9)(R10*1), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z1, Z1
+	VMOVUPS      (R9), Z11
+	VMULPS       Z11, Z10, Z11
+	VMULPS       Z11, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R9)(R10*2), Z13
-	VMULPS       Z13, Z12, Z12
-	VMULPS       Z12, Z2, Z2
+	VMOVUPS      (R9)(R10*1), Z11
+	VMULPS       Z11, Z10, Z11
+	VMULPS       Z11, Z2, Z2
 	VMOVUPS      Z2, Z2
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z12
-	VPSUBD       Z12, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VPSUBD       Z12, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VPSUBD       Z12, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VBROADCASTSS (R8), Z12
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R9), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z3, Z3
+	VMOVUPS      (R9)(R10*2), Z11
+	VMULPS       Z11, Z10, Z10
+	VMULPS       Z10, Z3, Z3
 	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z10
+	VPSUBD       Z10, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z10, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z10, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS (R8), Z10
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      (R9)(R10*1), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z4, Z4
+	VMOVUPS      (R9), Z11
+	VMULPS       Z11, Z10, Z11
+	VMULPS       Z11, Z4, Z4
 	VMOVUPS      Z4, Z4
 	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R9)(R10*2), Z13
-	VMULPS       Z13, Z12, Z12
-	VMULPS       Z12, Z5, Z5
+	VMOVUPS      (R9)(R10*1), Z11
+	VMULPS       Z11, Z10, Z11
+	VMULPS       Z11, Z5, Z5
 	VMOVUPS      Z5, Z5
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z12
-	VPSUBD       Z12, Z6, Z6
-	VMOVUPS      Z6, Z6
-	VPSUBD       Z12, Z7, Z7
-	VMOVUPS      Z7, Z7
-	VPSUBD       Z12, Z8, Z8
-	VMOVUPS      Z8, Z8
-	VBROADCASTSS (R8), Z12
 	VCVTDQ2PS    Z6, Z6
-	VMOVUPS      (R9), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z6, Z6
+	VMOVUPS      (R9)(R10*2), Z11
+	VMULPS       Z11, Z10, Z10
+	VMULPS       Z10, Z6, Z6
 	VMOVUPS      Z6, Z6
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z10
+	VPSUBD       Z10, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z10, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VPSUBD       Z10, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VBROADCASTSS (R8), Z10
 	VCVTDQ2PS    Z7, Z7
-	VMOVUPS      (R9)(R10*1), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z7, Z7
+	VMOVUPS      (R9), Z11
+	VMULPS       Z11, Z10, Z11
+	VMULPS       Z11, Z7, Z7
 	VMOVUPS      Z7, Z7
 	VCVTDQ2PS    Z8, Z8
-	VMOVUPS      (R9)(R10*2), Z13
-	VMULPS       Z13, Z12, Z12
-	VMULPS       Z12, Z8, Z8
+	VMOVUPS      (R9)(R10*1), Z11
+	VMULPS       Z11, Z10, Z11
+	VMULPS       Z11, Z8, Z8
 	VMOVUPS      Z8, Z8
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z12
-	VPSUBD       Z12, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VPSUBD       Z12, Z10, Z10
-	VMOVUPS      Z10, Z10
-	VPSUBD       Z12, Z11, Z11
-	VMOVUPS      Z11, Z11
-	VBROADCASTSS (R8), Z12
 	VCVTDQ2PS    Z9, Z9
-	VMOVUPS      (R9), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z9, Z9
+	VMOVUPS      (R9)(R10*2), Z11
+	VMULPS       Z11, Z10, Z10
+	VMULPS       Z10, Z9, Z9
 	VMOVUPS      Z9, Z9
-	VCVTDQ2PS    Z10, Z10
-	VMOVUPS      (R9)(R10*1), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z10, Z10
-	VMOVUPS      Z10, Z10
-	VCVTDQ2PS    Z11, Z11
-	VMOVUPS      (R9)(R10*2), Z13
-	VMULPS       Z13, Z12, Z12
-	VMULPS       Z12, Z11, Z11
-	VMOVUPS      Z11, Z11
 	ADDQ         DI, R8
 	MOVQ         tileFields_init+0(AX), DI
 	CMPQ         DI, $+0
@@ -13446,45 +12959,35 @@ done6:
 	IMULQ        DI, R8
 	MOVQ         tileFields_init+0(AX), R9
 	ADDQ         R9, R8
-	VMOVUPS      (R8), Z12
-	VADDPS       Z12, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R8), Z12
-	VADDPS       Z12, Z1, Z1
+	VMOVUPS      (R8), Z10
+	VADDPS       Z10, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VMOVUPS      128(R8), Z12
-	VADDPS       Z12, Z2, Z2
+	VMOVUPS      64(R8), Z10
+	VADDPS       Z10, Z2, Z2
 	VMOVUPS      Z2, Z2
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z12
-	VADDPS       Z12, Z3, Z3
+	VMOVUPS      128(R8), Z10
+	VADDPS       Z10, Z3, Z3
 	VMOVUPS      Z3, Z3
-	VMOVUPS      64(R8), Z12
-	VADDPS       Z12, Z4, Z4
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z10
+	VADDPS       Z10, Z4, Z4
 	VMOVUPS      Z4, Z4
-	VMOVUPS      128(R8), Z12
-	VADDPS       Z12, Z5, Z5
+	VMOVUPS      64(R8), Z10
+	VADDPS       Z10, Z5, Z5
 	VMOVUPS      Z5, Z5
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z12
-	VADDPS       Z12, Z6, Z6
+	VMOVUPS      128(R8), Z10
+	VADDPS       Z10, Z6, Z6
 	VMOVUPS      Z6, Z6
-	VMOVUPS      64(R8), Z12
-	VADDPS       Z12, Z7, Z7
-	VMOVUPS      Z7, Z7
-	VMOVUPS      128(R8), Z12
-	VADDPS       Z12, Z8, Z8
-	VMOVUPS      Z8, Z8
 	ADDQ         DI, R8
-	VMOVUPS      (R8), Z12
-	VADDPS       Z12, Z9, Z9
+	VMOVUPS      (R8), Z10
+	VADDPS       Z10, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      64(R8), Z10
+	VADDPS       Z10, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VMOVUPS      128(R8), Z10
+	VADDPS       Z10, Z9, Z9
 	VMOVUPS      Z9, Z9
-	VMOVUPS      64(R8), Z12
-	VADDPS       Z12, Z10, Z10
-	VMOVUPS      Z10, Z10
-	VMOVUPS      128(R8), Z12
-	VADDPS       Z12, Z11, Z11
-	VMOVUPS      Z11, Z11
 	ADDQ         DI, R8
 
 skip7:
@@ -13494,23 +12997,19 @@ skip7:
 	IMULQ   DI, R8
 	MOVQ    tileFields_c+0(AX), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z2, 64(R8)
+	VMOVUPS Z3, 128(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPS Z5, 128(R8)
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z6, (R8)
-	VMOVUPS Z7, 64(R8)
-	VMOVUPS Z8, 128(R8)
+	VMOVUPS Z7, (R8)
+	VMOVUPS Z8, 64(R8)
+	VMOVUPS Z9, 128(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z9, (R8)
-	VMOVUPS Z10, 64(R8)
-	VMOVUPS Z11, 128(R8)
-	ADDQ    DI, R8
-	ADDQ    $+4, CX
+	ADDQ    $+3, CX
 	ADDQ    $-1, SI
 	CMPQ    SI, $+1
 	JGE     loop1
@@ -13520,9 +13019,10 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx512ByteTile4x64(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile4x64(SB), NOSPLIT, $8-8
+// func avx512ByteTile3x64(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile3x64(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -13542,8 +13042,6 @@ TEXT ·avx512ByteTile4x64(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -13568,12 +13066,6 @@ loop1:
 	VMOVUPS      Z11, Z11
 	VBROADCASTSS word00000000<>+0(SB), Z12
 	VMOVUPS      Z12, Z12
-	VBROADCASTSS word00000000<>+0(SB), Z13
-	VMOVUPS      Z13, Z13
-	VBROADCASTSS word00000000<>+0(SB), Z14
-	VMOVUPS      Z14, Z14
-	VBROADCASTSS word00000000<>+0(SB), Z15
-	VMOVUPS      Z15, Z15
 	MOVQ         tileFields_cRow+0(AX), R8
 	SHLQ         $0x02, R8
 	MOVQ         CX, R9
@@ -13595,30 +13087,21 @@ loop1:
 	PREFETCHT1   128(R9)
 	PREFETCHT1   192(R9)
 	ADDQ         R8, R9
-	PREFETCHT1   (R9)
-	PREFETCHT1   64(R9)
-	PREFETCHT1   128(R9)
-	PREFETCHT1   192(R9)
-	ADDQ         R8, R9
 	MOVQ         tileFields_aRow+0(AX), R8
 	SHLQ         $0x02, R8
 	MOVQ         CX, R9
 	IMULQ        R8, R9
 	MOVQ         tileFields_a+0(AX), R10
 	ADDQ         R10, R9
-	MOVQ         R9, R10
-	ADDQ         R8, R10
-	ADDQ         R8, R10
-	ADDQ         R8, R10
-	MOVQ         tileFields_b+0(AX), R11
-	MOVQ         R11, R12
-	ADDQ         DX, R12
-	ADDQ         DX, R12
-	ADDQ         DX, R12
-	MOVQ         tileFields_depth+0(AX), R13
-	MOVQ         tileFields_bStep+0(AX), R14
-	SHLQ         $0x02, R14
-	CMPQ         R13, $+4
+	MOVQ         tileFields_b+0(AX), R10
+	MOVQ         R10, R11
+	ADDQ         DX, R11
+	ADDQ         DX, R11
+	ADDQ         DX, R11
+	MOVQ         tileFields_depth+0(AX), R12
+	MOVQ         tileFields_bStep+0(AX), R13
+	SHLQ         $0x02, R13
+	CMPQ         R12, $+4
 	JLT          done4
 
 loop3:
@@ -13626,174 +13109,322 @@ loop3:
 	PREFETCHT1   (BX)(DX*1)
 	PREFETCHT1   (BX)(DX*2)
 	PREFETCHT1   (SI)
-	MOVQ         tileFields_aheadBytes+0(AX), R15
-	ADDQ         R15, BX
-	ADDQ         R15, SI
-	VBROADCASTSS 8(R9), Z16
-	VMOVUPS      64(R11), Z17
-	VPDPBUSD     Z16, Z17, Z0
-	VMOVUPS      64(R11)(DX*1), Z18
-	VPDPBUSD     Z16, Z18, Z1
-	VMOVUPS      64(R11)(DX*2), Z19
-	VPDPBUSD     Z16, Z19, Z2
-	VMOVUPS      64(R12), Z20
-	VPDPBUSD     Z16, Z20, Z3
-	VBROADCASTSS 8(R9)(R8*1), Z16
-	VPDPBUSD     Z16, Z17, Z4
-	VPDPBUSD     Z16, Z18, Z5
-	VPDPBUSD     Z16, Z19, Z6
-	VPDPBUSD     Z16, Z20, Z7
-	VBROADCASTSS 8(R9)(R8*2), Z16
-	VPDPBUSD     Z16, Z17, Z8
-	VPDPBUSD     Z16, Z18, Z9
-	VPDPBUSD     Z16, Z19, Z10
-	VPDPBUSD     Z16, Z20, Z11
-	VBROADCASTSS 8(R10), Z16
-	VPDPBUSD     Z16, Z17, Z12
-	VPDPBUSD     Z16, Z18, Z13
-	VPDPBUSD     Z16, Z19, Z14
-	VPDPBUSD     Z16, Z20, Z15
-	PREFETCHT0   1024(R11)
-	PREFETCHT0   1024(R11)(DX*1)
-	PREFETCHT0   1024(R11)(DX*2)
-	PREFETCHT0   1024(R12)
-	ADDQ         R14, R11
-	ADDQ         R14, R12
-	VBROADCASTSS 12(R9), Z16
-	VMOVUPS      64(R11), Z17
-	VPDPBUSD     Z16, Z17, Z0
-	VMOVUPS      64(R11)(DX*1), Z18
-	VPDPBUSD     Z16, Z18, Z1
-	VMOVUPS      64(R11)(DX*2), Z19
-	VPDPBUSD     Z16, Z19, Z2
-	VMOVUPS      64(R12), Z20
-	VPDPBUSD     Z16, Z20, Z3
-	VBROADCASTSS 12(R9)(R8*1), Z16
-	VPDPBUSD     Z16, Z17, Z4
-	VPDPBUSD     Z16, Z18, Z5
-	VPDPBUSD     Z16, Z19, Z6
-	VPDPBUSD     Z16, Z20, Z7
-	VBROADCASTSS 12(R9)(R8*2), Z16
-	VPDPBUSD     Z16, Z17, Z8
-	VPDPBUSD     Z16, Z18, Z9
-	VPDPBUSD     Z16, Z19, Z10
-	VPDPBUSD     Z16, Z20, Z11
-	VBROADCASTSS 12(R10), Z16
-	VPDPBUSD     Z16, Z17, Z12
-	VPDPBUSD     Z16, Z18, Z13
-	VPDPBUSD     Z16, Z19, Z14
-	VPDPBUSD     Z16, Z20, Z15
-	PREFETCHT0   1024(R11)
-	PREFETCHT0   1024(R11)(DX*1)
-	PREFETCHT0   1024(R11)(DX*2)
-	PREFETCHT0   1024(R12)
-	ADDQ         R14, R11
-	ADDQ         R14, R12
-	VBROADCASTSS 16(R9), Z16
-	VMOVUPS      64(R11), Z17
-	VPDPBUSD     Z16, Z17, Z0
-	VMOVUPS      64(R11)(DX*1), Z18
-	VPDPBUSD     Z16, Z18, Z1
-	VMOVUPS      64(R11)(DX*2), Z19
-	VPDPBUSD     Z16, Z19, Z2
-	VMOVUPS      64(R12), Z20
-	VPDPBUSD     Z16, Z20, Z3
-	VBROADCASTSS 16(R9)(R8*1), Z16
-	VPDPBUSD     Z16, Z17, Z4
-	VPDPBUSD     Z16, Z18, Z5
-	VPDPBUSD     Z16, Z19, Z6
-	VPDPBUSD     Z16, Z20, Z7
-	VBROADCASTSS 16(R9)(R8*2), Z16
-	VPDPBUSD     Z16, Z17, Z8
-	VPDPBUSD     Z16, Z18, Z9
-	VPDPBUSD     Z16, Z19, Z10
-	VPDPBUSD     Z16, Z20, Z11
-	VBROADCASTSS 16(R10), Z16
-	VPDPBUSD     Z16, Z17, Z12
-	VPDPBUSD     Z16, Z18, Z13
-	VPDPBUSD     Z16, Z19, Z14
-	VPDPBUSD     Z16, Z20, Z15
-	PREFETCHT0   1024(R11)
-	PREFETCHT0   1024(R11)(DX*1)
-	PREFETCHT0   1024(R11)(DX*2)
-	PREFETCHT0   1024(R12)
-	ADDQ         R14, R11
-	ADDQ         R14, R12
-	VBROADCASTSS 20(R9), Z16
-	VMOVUPS      64(R11), Z17
-	VPDPBUSD     Z16, Z17, Z0
-	VMOVUPS      64(R11)(DX*1), Z18
-	VPDPBUSD     Z16, Z18, Z1
-	VMOVUPS      64(R11)(DX*2), Z19
-	VPDPBUSD     Z16, Z19, Z2
-	VMOVUPS      64(R12), Z20
-	VPDPBUSD     Z16, Z20, Z3
-	VBROADCASTSS 20(R9)(R8*1), Z16
-	VPDPBUSD     Z16, Z17, Z4
-	VPDPBUSD     Z16, Z18, Z5
-	VPDPBUSD     Z16, Z19, Z6
-	VPDPBUSD     Z16, Z20, Z7
-	VBROADCASTSS 20(R9)(R8*2), Z16
-	VPDPBUSD     Z16, Z17, Z8
-	VPDPBUSD     Z16, Z18, Z9
-	VPDPBUSD     Z16, Z19, Z10
-	VPDPBUSD     Z16, Z20, Z11
-	VBROADCASTSS 20(R10), Z16
-	VPDPBUSD     Z16, Z17, Z12
-	VPDPBUSD     Z16, Z18, Z13
-	VPDPBUSD     Z16, Z19, Z14
-	VPDPBUSD     Z16, Z20, Z15
-	PREFETCHT0   1024(R11)
-	PREFETCHT0   1024(R11)(DX*1)
-	PREFETCHT0   1024(R11)(DX*2)
-	PREFETCHT0   1024(R12)
-	ADDQ         R14, R11
-	ADDQ         R14, R12
-	ADDQ         $+16, R9
-	ADDQ         $+16, R10
-	ADDQ         $-4, R13
-	CMPQ         R13, $+4
+	MOVQ         tileFields_aheadBytes+0(AX), R14
+	ADDQ         R14, BX
+	ADDQ         R14, SI
+	VBROADCASTSS 8(R9), Z13
+	VBROADCASTSS 12(R9), Z14
+	VMOVUPS      64(R10), Z15
+	VPXORD       Z13, Z15, Z16
+	VPMADDUBSW   Z16, Z14, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z16
+	VPXORD       Z13, Z16, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z17
+	VPXORD       Z13, Z17, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z3, Z3
+	VMOVUPS      64(R11), Z18
+	VPXORD       Z13, Z18, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z4, Z4
+	VBROADCASTSS 8(R9)(R8*1), Z13
+	VBROADCASTSS 12(R9)(R8*1), Z14
+	VPXORD       Z13, Z15, Z19
+	VPMADDUBSW   Z19, Z14, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z5, Z5
+	VPXORD       Z13, Z16, Z19
+	VPMADDUBSW   Z19, Z14, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z6, Z6
+	VPXORD       Z13, Z17, Z19
+	VPMADDUBSW   Z19, Z14, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z7, Z7
+	VPXORD       Z13, Z18, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z8, Z8
+	VBROADCASTSS 8(R9)(R8*2), Z13
+	VBROADCASTSS 12(R9)(R8*2), Z14
+	VPXORD       Z13, Z15, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z9, Z9
+	VPXORD       Z13, Z16, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z10, Z10
+	VPXORD       Z13, Z17, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z11, Z11
+	VPXORD       Z13, Z18, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z12, Z12
+	ADDQ         R13, R10
+	ADDQ         R13, R11
+	VBROADCASTSS 16(R9), Z13
+	VBROADCASTSS 20(R9), Z14
+	VMOVUPS      64(R10), Z15
+	VPXORD       Z13, Z15, Z16
+	VPMADDUBSW   Z16, Z14, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z16
+	VPXORD       Z13, Z16, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z17
+	VPXORD       Z13, Z17, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z3, Z3
+	VMOVUPS      64(R11), Z18
+	VPXORD       Z13, Z18, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z4, Z4
+	VBROADCASTSS 16(R9)(R8*1), Z13
+	VBROADCASTSS 20(R9)(R8*1), Z14
+	VPXORD       Z13, Z15, Z19
+	VPMADDUBSW   Z19, Z14, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z5, Z5
+	VPXORD       Z13, Z16, Z19
+	VPMADDUBSW   Z19, Z14, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z6, Z6
+	VPXORD       Z13, Z17, Z19
+	VPMADDUBSW   Z19, Z14, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z7, Z7
+	VPXORD       Z13, Z18, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z8, Z8
+	VBROADCASTSS 16(R9)(R8*2), Z13
+	VBROADCASTSS 20(R9)(R8*2), Z14
+	VPXORD       Z13, Z15, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z9, Z9
+	VPXORD       Z13, Z16, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z10, Z10
+	VPXORD       Z13, Z17, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z11, Z11
+	VPXORD       Z13, Z18, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z12, Z12
+	ADDQ         R13, R10
+	ADDQ         R13, R11
+	VBROADCASTSS 24(R9), Z13
+	VBROADCASTSS 28(R9), Z14
+	VMOVUPS      64(R10), Z15
+	VPXORD       Z13, Z15, Z16
+	VPMADDUBSW   Z16, Z14, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z16
+	VPXORD       Z13, Z16, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z17
+	VPXORD       Z13, Z17, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z3, Z3
+	VMOVUPS      64(R11), Z18
+	VPXORD       Z13, Z18, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z4, Z4
+	VBROADCASTSS 24(R9)(R8*1), Z13
+	VBROADCASTSS 28(R9)(R8*1), Z14
+	VPXORD       Z13, Z15, Z19
+	VPMADDUBSW   Z19, Z14, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z5, Z5
+	VPXORD       Z13, Z16, Z19
+	VPMADDUBSW   Z19, Z14, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z6, Z6
+	VPXORD       Z13, Z17, Z19
+	VPMADDUBSW   Z19, Z14, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z7, Z7
+	VPXORD       Z13, Z18, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z8, Z8
+	VBROADCASTSS 24(R9)(R8*2), Z13
+	VBROADCASTSS 28(R9)(R8*2), Z14
+	VPXORD       Z13, Z15, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z9, Z9
+	VPXORD       Z13, Z16, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z10, Z10
+	VPXORD       Z13, Z17, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z11, Z11
+	VPXORD       Z13, Z18, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z12, Z12
+	ADDQ         R13, R10
+	ADDQ         R13, R11
+	VBROADCASTSS 32(R9), Z13
+	VBROADCASTSS 36(R9), Z14
+	VMOVUPS      64(R10), Z15
+	VPXORD       Z13, Z15, Z16
+	VPMADDUBSW   Z16, Z14, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z16
+	VPXORD       Z13, Z16, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z17
+	VPXORD       Z13, Z17, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z3, Z3
+	VMOVUPS      64(R11), Z18
+	VPXORD       Z13, Z18, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z4, Z4
+	VBROADCASTSS 32(R9)(R8*1), Z13
+	VBROADCASTSS 36(R9)(R8*1), Z14
+	VPXORD       Z13, Z15, Z19
+	VPMADDUBSW   Z19, Z14, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z5, Z5
+	VPXORD       Z13, Z16, Z19
+	VPMADDUBSW   Z19, Z14, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z6, Z6
+	VPXORD       Z13, Z17, Z19
+	VPMADDUBSW   Z19, Z14, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z7, Z7
+	VPXORD       Z13, Z18, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z8, Z8
+	VBROADCASTSS 32(R9)(R8*2), Z13
+	VBROADCASTSS 36(R9)(R8*2), Z14
+	VPXORD       Z13, Z15, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z9, Z9
+	VPXORD       Z13, Z16, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z10, Z10
+	VPXORD       Z13, Z17, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z11, Z11
+	VPXORD       Z13, Z18, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z12, Z12
+	ADDQ         R13, R10
+	ADDQ         R13, R11
+	ADDQ         $+32, R9
+	ADDQ         $-4, R12
+	CMPQ         R12, $+4
 	JGE          loop3
 
 done4:
-	CMPQ R13, $+1
+	CMPQ R12, $+1
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R9), Z16
-	VMOVUPS      64(R11), Z17
-	VPDPBUSD     Z16, Z17, Z0
-	VMOVUPS      64(R11)(DX*1), Z18
-	VPDPBUSD     Z16, Z18, Z1
-	VMOVUPS      64(R11)(DX*2), Z19
-	VPDPBUSD     Z16, Z19, Z2
-	VMOVUPS      64(R12), Z20
-	VPDPBUSD     Z16, Z20, Z3
-	VBROADCASTSS 8(R9)(R8*1), Z16
-	VPDPBUSD     Z16, Z17, Z4
-	VPDPBUSD     Z16, Z18, Z5
-	VPDPBUSD     Z16, Z19, Z6
-	VPDPBUSD     Z16, Z20, Z7
-	VBROADCASTSS 8(R9)(R8*2), Z16
-	VPDPBUSD     Z16, Z17, Z8
-	VPDPBUSD     Z16, Z18, Z9
-	VPDPBUSD     Z16, Z19, Z10
-	VPDPBUSD     Z16, Z20, Z11
-	VBROADCASTSS 8(R10), Z16
-	VPDPBUSD     Z16, Z17, Z12
-	VPDPBUSD     Z16, Z18, Z13
-	VPDPBUSD     Z16, Z19, Z14
-	VPDPBUSD     Z16, Z20, Z15
-	PREFETCHT0   1024(R11)
-	PREFETCHT0   1024(R11)(DX*1)
-	PREFETCHT0   1024(R11)(DX*2)
-	PREFETCHT0   1024(R12)
-	ADDQ         R14, R11
-	ADDQ         R14, R12
-	ADDQ         $+4, R9
-	ADDQ         $+4, R10
-	ADDQ         $-1, R13
-	CMPQ         R13, $+1
+	VBROADCASTSS 8(R9), Z13
+	VBROADCASTSS 12(R9), Z14
+	VMOVUPS      64(R10), Z15
+	VPXORD       Z13, Z15, Z16
+	VPMADDUBSW   Z16, Z14, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z16
+	VPXORD       Z13, Z16, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z17
+	VPXORD       Z13, Z17, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z3, Z3
+	VMOVUPS      64(R11), Z18
+	VPXORD       Z13, Z18, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z4, Z4
+	VBROADCASTSS 8(R9)(R8*1), Z13
+	VBROADCASTSS 12(R9)(R8*1), Z14
+	VPXORD       Z13, Z15, Z19
+	VPMADDUBSW   Z19, Z14, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z5, Z5
+	VPXORD       Z13, Z16, Z19
+	VPMADDUBSW   Z19, Z14, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z6, Z6
+	VPXORD       Z13, Z17, Z19
+	VPMADDUBSW   Z19, Z14, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z7, Z7
+	VPXORD       Z13, Z18, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z8, Z8
+	VBROADCASTSS 8(R9)(R8*2), Z13
+	VBROADCASTSS 12(R9)(R8*2), Z14
+	VPXORD       Z13, Z15, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z9, Z9
+	VPXORD       Z13, Z16, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z10, Z10
+	VPXORD       Z13, Z17, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z11, Z11
+	VPXORD       Z13, Z18, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z12, Z12
+	ADDQ         R13, R10
+	ADDQ         R13, R11
+	ADDQ         $+8, R9
+	ADDQ         $-1, R12
+	CMPQ         R12, $+1
 	JGE          loop5
 
 done6:
@@ -13810,129 +13441,98 @@ done6:
 	ADDQ         R11, R12
 	ADDQ         R11, R12
 	ADDQ         R11, R12
-	VBROADCASTSS 4(R9), Z16
-	VPSUBD       Z16, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z16, Z1, Z1
+	VBROADCASTSS 4(R9), Z13
+	VPSUBD       Z13, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VPSUBD       Z16, Z2, Z2
+	VPSUBD       Z13, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VPSUBD       Z16, Z3, Z3
+	VPSUBD       Z13, Z3, Z3
 	VMOVUPS      Z3, Z3
-	VBROADCASTSS (R9), Z16
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R10), Z17
-	VMULPS       Z17, Z16, Z17
-	VMULPS       Z17, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VPSUBD       Z13, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (R9), Z13
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R10)(R11*1), Z17
-	VMULPS       Z17, Z16, Z17
-	VMULPS       Z17, Z1, Z1
+	VMOVUPS      (R10), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R10)(R11*2), Z17
-	VMULPS       Z17, Z16, Z17
-	VMULPS       Z17, Z2, Z2
+	VMOVUPS      (R10)(R11*1), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R12), Z17
-	VMULPS       Z17, Z16, Z16
-	VMULPS       Z16, Z3, Z3
+	VMOVUPS      (R10)(R11*2), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z3, Z3
 	VMOVUPS      Z3, Z3
-	ADDQ         R8, R9
-	VBROADCASTSS 4(R9), Z16
-	VPSUBD       Z16, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VPSUBD       Z16, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VPSUBD       Z16, Z6, Z6
-	VMOVUPS      Z6, Z6
-	VPSUBD       Z16, Z7, Z7
-	VMOVUPS      Z7, Z7
-	VBROADCASTSS (R9), Z16
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      (R10), Z17
-	VMULPS       Z17, Z16, Z17
-	VMULPS       Z17, Z4, Z4
+	VMOVUPS      (R12), Z14
+	VMULPS       Z14, Z13, Z13
+	VMULPS       Z13, Z4, Z4
 	VMOVUPS      Z4, Z4
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z13
+	VPSUBD       Z13, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z13, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z13, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z13, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS (R9), Z13
 	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R10)(R11*1), Z17
-	VMULPS       Z17, Z16, Z17
-	VMULPS       Z17, Z5, Z5
+	VMOVUPS      (R10), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z5, Z5
 	VMOVUPS      Z5, Z5
 	VCVTDQ2PS    Z6, Z6
-	VMOVUPS      (R10)(R11*2), Z17
-	VMULPS       Z17, Z16, Z17
-	VMULPS       Z17, Z6, Z6
+	VMOVUPS      (R10)(R11*1), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z6, Z6
 	VMOVUPS      Z6, Z6
 	VCVTDQ2PS    Z7, Z7
-	VMOVUPS      (R12), Z17
-	VMULPS       Z17, Z16, Z16
-	VMULPS       Z16, Z7, Z7
+	VMOVUPS      (R10)(R11*2), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z7, Z7
 	VMOVUPS      Z7, Z7
-	ADDQ         R8, R9
-	VBROADCASTSS 4(R9), Z16
-	VPSUBD       Z16, Z8, Z8
-	VMOVUPS      Z8, Z8
-	VPSUBD       Z16, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VPSUBD       Z16, Z10, Z10
-	VMOVUPS      Z10, Z10
-	VPSUBD       Z16, Z11, Z11
-	VMOVUPS      Z11, Z11
-	VBROADCASTSS (R9), Z16
 	VCVTDQ2PS    Z8, Z8
-	VMOVUPS      (R10), Z17
-	VMULPS       Z17, Z16, Z17
-	VMULPS       Z17, Z8, Z8
+	VMOVUPS      (R12), Z14
+	VMULPS       Z14, Z13, Z13
+	VMULPS       Z13, Z8, Z8
 	VMOVUPS      Z8, Z8
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z13
+	VPSUBD       Z13, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VPSUBD       Z13, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VPSUBD       Z13, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VPSUBD       Z13, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VBROADCASTSS (R9), Z13
 	VCVTDQ2PS    Z9, Z9
-	VMOVUPS      (R10)(R11*1), Z17
-	VMULPS       Z17, Z16, Z17
-	VMULPS       Z17, Z9, Z9
+	VMOVUPS      (R10), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z9, Z9
 	VMOVUPS      Z9, Z9
 	VCVTDQ2PS    Z10, Z10
-	VMOVUPS      (R10)(R11*2), Z17
-	VMULPS       Z17, Z16, Z17
-	VMULPS       Z17, Z10, Z10
+	VMOVUPS      (R10)(R11*1), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z10, Z10
 	VMOVUPS      Z10, Z10
 	VCVTDQ2PS    Z11, Z11
-	VMOVUPS      (R12), Z17
-	VMULPS       Z17, Z16, Z16
-	VMULPS       Z16, Z11, Z11
+	VMOVUPS      (R10)(R11*2), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z11, Z11
 	VMOVUPS      Z11, Z11
-	ADDQ         R8, R9
-	VBROADCASTSS 4(R9), Z16
-	VPSUBD       Z16, Z12, Z12
-	VMOVUPS      Z12, Z12
-	VPSUBD       Z16, Z13, Z13
-	VMOVUPS      Z13, Z13
-	VPSUBD       Z16, Z14, Z14
-	VMOVUPS      Z14, Z14
-	VPSUBD       Z16, Z15, Z15
-	VMOVUPS      Z15, Z15
-	VBROADCASTSS (R9), Z16
 	VCVTDQ2PS    Z12, Z12
-	VMOVUPS      (R10), Z17
-	VMULPS       Z17, Z16, Z17
-	VMULPS       Z17, Z12, Z12
+	VMOVUPS      (R12), Z14
+	VMULPS       Z14, Z13, Z13
+	VMULPS       Z13, Z12, Z12
 	VMOVUPS      Z12, Z12
-	VCVTDQ2PS    Z13, Z13
-	VMOVUPS      (R10)(R11*1), Z17
-	VMULPS       Z17, Z16, Z17
-	VMULPS       Z17, Z13, Z13
-	VMOVUPS      Z13, Z13
-	VCVTDQ2PS    Z14, Z14
-	VMOVUPS      (R10)(R11*2), Z17
-	VMULPS       Z17, Z16, Z17
-	VMULPS       Z17, Z14, Z14
-	VMOVUPS      Z14, Z14
-	VCVTDQ2PS    Z15, Z15
-	VMOVUPS      (R12), Z17
-	VMULPS       Z17, Z16, Z16
-	VMULPS       Z16, Z15, Z15
-	VMOVUPS      Z15, Z15
 	ADDQ         R8, R9
 	MOVQ         tileFields_init+0(AX), R8
 	CMPQ         R8, $+0
@@ -13943,57 +13543,44 @@ done6:
 	IMULQ        R8, R9
 	MOVQ         tileFields_init+0(AX), R10
 	ADDQ         R10, R9
-	VMOVUPS      (R9), Z16
-	VADDPS       Z16, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R9), Z16
-	VADDPS       Z16, Z1, Z1
+	VMOVUPS      (R9), Z13
+	VADDPS       Z13, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VMOVUPS      128(R9), Z16
-	VADDPS       Z16, Z2, Z2
+	VMOVUPS      64(R9), Z13
+	VADDPS       Z13, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VMOVUPS      192(R9), Z16
-	VADDPS       Z16, Z3, Z3
+	VMOVUPS      128(R9), Z13
+	VADDPS       Z13, Z3, Z3
 	VMOVUPS      Z3, Z3
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z16
-	VADDPS       Z16, Z4, Z4
+	VMOVUPS      192(R9), Z13
+	VADDPS       Z13, Z4, Z4
 	VMOVUPS      Z4, Z4
-	VMOVUPS      64(R9), Z16
-	VADDPS       Z16, Z5, Z5
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z13
+	VADDPS       Z13, Z5, Z5
 	VMOVUPS      Z5, Z5
-	VMOVUPS      128(R9), Z16
-	VADDPS       Z16, Z6, Z6
+	VMOVUPS      64(R9), Z13
+	VADDPS       Z13, Z6, Z6
 	VMOVUPS      Z6, Z6
-	VMOVUPS      192(R9), Z16
-	VADDPS       Z16, Z7, Z7
+	VMOVUPS      128(R9), Z13
+	VADDPS       Z13, Z7, Z7
 	VMOVUPS      Z7, Z7
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z16
-	VADDPS       Z16, Z8, Z8
+	VMOVUPS      192(R9), Z13
+	VADDPS       Z13, Z8, Z8
 	VMOVUPS      Z8, Z8
-	VMOVUPS      64(R9), Z16
-	VADDPS       Z16, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VMOVUPS      128(R9), Z16
-	VADDPS       Z16, Z10, Z10
-	VMOVUPS      Z10, Z10
-	VMOVUPS      192(R9), Z16
-	VADDPS       Z16, Z11, Z11
-	VMOVUPS      Z11, Z11
 	ADDQ         R8, R9
-	VMOVUPS      (R9), Z16
-	VADDPS       Z16, Z12, Z12
+	VMOVUPS      (R9), Z13
+	VADDPS       Z13, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VMOVUPS      64(R9), Z13
+	VADDPS       Z13, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VMOVUPS      128(R9), Z13
+	VADDPS       Z13, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VMOVUPS      192(R9), Z13
+	VADDPS       Z13, Z12, Z12
 	VMOVUPS      Z12, Z12
-	VMOVUPS      64(R9), Z16
-	VADDPS       Z16, Z13, Z13
-	VMOVUPS      Z13, Z13
-	VMOVUPS      128(R9), Z16
-	VADDPS       Z16, Z14, Z14
-	VMOVUPS      Z14, Z14
-	VMOVUPS      192(R9), Z16
-	VADDPS       Z16, Z15, Z15
-	VMOVUPS      Z15, Z15
 	ADDQ         R8, R9
 
 skip7:
@@ -14003,27 +13590,22 @@ skip7:
 	IMULQ   R8, R9
 	MOVQ    tileFields_c+0(AX), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)
-	VMOVUPS Z1, 64(R9)
-	VMOVUPS Z2, 128(R9)
-	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z6, 64(R9)
+	VMOVUPS Z7, 128(R9)
+	VMOVUPS Z8, 192(R9)
 	ADDQ    R8, R9
-	VMOVUPS Z8, (R9)
-	VMOVUPS Z9, 64(R9)
-	VMOVUPS Z10, 128(R9)
-	VMOVUPS Z11, 192(R9)
+	VMOVUPS Z9, (R9)
+	VMOVUPS Z10, 64(R9)
+	VMOVUPS Z11, 128(R9)
+	VMOVUPS Z12, 192(R9)
 	ADDQ    R8, R9
-	VMOVUPS Z12, (R9)
-	VMOVUPS Z13, 64(R9)
-	VMOVUPS Z14, 128(R9)
-	VMOVUPS Z15, 192(R9)
-	ADDQ    R8, R9
-	ADDQ    $+4, CX
+	ADDQ    $+3, CX
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop1
@@ -14033,9 +13615,10 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx512ByteTile5x16(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile5x16(SB), NOSPLIT, $8-8
+// func avx512ByteTile4x16(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile4x16(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -14051,8 +13634,6 @@ TEXT ·avx512ByteTile5x16(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -14067,8 +13648,6 @@ loop1:
 	IMULQ        SI, DI
 	MOVQ         tileFields_c+0(AX), R8
 	ADDQ         R8, DI
-	PREFETCHT1   (DI)
-	ADDQ         SI, DI
 	PREFETCHT1   (DI)
 	ADDQ         SI, DI
 	PREFETCHT1   (DI)
@@ -14099,59 +13678,115 @@ loop3:
 	MOVQ         tileFields_aheadBytes+0(AX), R12
 	ADDQ         R12, DX
 	VBROADCASTSS 8(DI), Z5
-	VMOVUPS      64(R9), Z6
-	VPDPBUSD     Z5, Z6, Z0
+	VBROADCASTSS 12(DI), Z6
+	VMOVUPS      64(R9), Z7
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z1, Z1
 	VBROADCASTSS 8(DI)(SI*1), Z5
-	VPDPBUSD     Z5, Z6, Z1
+	VBROADCASTSS 12(DI)(SI*1), Z6
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z2, Z2
 	VBROADCASTSS 8(DI)(SI*2), Z5
-	VPDPBUSD     Z5, Z6, Z2
+	VBROADCASTSS 12(DI)(SI*2), Z6
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z3, Z3
 	VBROADCASTSS 8(R8), Z5
-	VPDPBUSD     Z5, Z6, Z3
-	VBROADCASTSS 8(R8)(SI*1), Z5
-	VPDPBUSD     Z5, Z6, Z4
-	PREFETCHT0   1024(R9)
-	ADDQ         R11, R9
-	VBROADCASTSS 12(DI), Z5
-	VMOVUPS      64(R9), Z6
-	VPDPBUSD     Z5, Z6, Z0
-	VBROADCASTSS 12(DI)(SI*1), Z5
-	VPDPBUSD     Z5, Z6, Z1
-	VBROADCASTSS 12(DI)(SI*2), Z5
-	VPDPBUSD     Z5, Z6, Z2
-	VBROADCASTSS 12(R8), Z5
-	VPDPBUSD     Z5, Z6, Z3
-	VBROADCASTSS 12(R8)(SI*1), Z5
-	VPDPBUSD     Z5, Z6, Z4
+	VBROADCASTSS 12(R8), Z6
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
 	PREFETCHT0   1024(R9)
 	ADDQ         R11, R9
 	VBROADCASTSS 16(DI), Z5
-	VMOVUPS      64(R9), Z6
-	VPDPBUSD     Z5, Z6, Z0
+	VBROADCASTSS 20(DI), Z6
+	VMOVUPS      64(R9), Z7
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z1, Z1
 	VBROADCASTSS 16(DI)(SI*1), Z5
-	VPDPBUSD     Z5, Z6, Z1
+	VBROADCASTSS 20(DI)(SI*1), Z6
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z2, Z2
 	VBROADCASTSS 16(DI)(SI*2), Z5
-	VPDPBUSD     Z5, Z6, Z2
+	VBROADCASTSS 20(DI)(SI*2), Z6
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z3, Z3
 	VBROADCASTSS 16(R8), Z5
-	VPDPBUSD     Z5, Z6, Z3
-	VBROADCASTSS 16(R8)(SI*1), Z5
-	VPDPBUSD     Z5, Z6, Z4
+	VBROADCASTSS 20(R8), Z6
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
 	PREFETCHT0   1024(R9)
 	ADDQ         R11, R9
-	VBROADCASTSS 20(DI), Z5
-	VMOVUPS      64(R9), Z6
-	VPDPBUSD     Z5, Z6, Z0
-	VBROADCASTSS 20(DI)(SI*1), Z5
-	VPDPBUSD     Z5, Z6, Z1
-	VBROADCASTSS 20(DI)(SI*2), Z5
-	VPDPBUSD     Z5, Z6, Z2
-	VBROADCASTSS 20(R8), Z5
-	VPDPBUSD     Z5, Z6, Z3
-	VBROADCASTSS 20(R8)(SI*1), Z5
-	VPDPBUSD     Z5, Z6, Z4
+	VBROADCASTSS 24(DI), Z5
+	VBROADCASTSS 28(DI), Z6
+	VMOVUPS      64(R9), Z7
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS 24(DI)(SI*1), Z5
+	VBROADCASTSS 28(DI)(SI*1), Z6
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS 24(DI)(SI*2), Z5
+	VBROADCASTSS 28(DI)(SI*2), Z6
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z3, Z3
+	VBROADCASTSS 24(R8), Z5
+	VBROADCASTSS 28(R8), Z6
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
 	PREFETCHT0   1024(R9)
 	ADDQ         R11, R9
-	ADDQ         $+16, DI
-	ADDQ         $+16, R8
+	VBROADCASTSS 32(DI), Z5
+	VBROADCASTSS 36(DI), Z6
+	VMOVUPS      64(R9), Z7
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS 32(DI)(SI*1), Z5
+	VBROADCASTSS 36(DI)(SI*1), Z6
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS 32(DI)(SI*2), Z5
+	VBROADCASTSS 36(DI)(SI*2), Z6
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z3, Z3
+	VBROADCASTSS 32(R8), Z5
+	VBROADCASTSS 36(R8), Z6
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
+	PREFETCHT0   1024(R9)
+	ADDQ         R11, R9
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
 	ADDQ         $-4, R10
 	CMPQ         R10, $+4
 	JGE          loop3
@@ -14162,20 +13797,34 @@ done4:
 
 loop5:
 	VBROADCASTSS 8(DI), Z5
-	VMOVUPS      64(R9), Z6
-	VPDPBUSD     Z5, Z6, Z0
+	VBROADCASTSS 12(DI), Z6
+	VMOVUPS      64(R9), Z7
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z1, Z1
 	VBROADCASTSS 8(DI)(SI*1), Z5
-	VPDPBUSD     Z5, Z6, Z1
+	VBROADCASTSS 12(DI)(SI*1), Z6
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z2, Z2
 	VBROADCASTSS 8(DI)(SI*2), Z5
-	VPDPBUSD     Z5, Z6, Z2
+	VBROADCASTSS 12(DI)(SI*2), Z6
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z3, Z3
 	VBROADCASTSS 8(R8), Z5
-	VPDPBUSD     Z5, Z6, Z3
-	VBROADCASTSS 8(R8)(SI*1), Z5
-	VPDPBUSD     Z5, Z6, Z4
+	VBROADCASTSS 12(R8), Z6
+	VPXORD       Z5, Z7, Z5
+	VPMADDUBSW   Z5, Z6, Z5
+	VPMADDWD     Z0, Z5, Z5
+	VPADDD       Z5, Z4, Z4
 	PREFETCHT0   1024(R9)
 	ADDQ         R11, R9
-	ADDQ         $+4, DI
-	ADDQ         $+4, R8
+	ADDQ         $+8, DI
+	ADDQ         $+8, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+1
 	JGE          loop5
@@ -14190,16 +13839,6 @@ done6:
 	MOVQ         tileFields_b+0(AX), R8
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
-	VBROADCASTSS 4(DI), Z5
-	VPSUBD       Z5, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS (DI), Z5
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R8), Z6
-	VMULPS       Z6, Z5, Z5
-	VMULPS       Z5, Z0, Z0
-	VMOVUPS      Z0, Z0
-	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z5
 	VPSUBD       Z5, Z1, Z1
 	VMOVUPS      Z1, Z1
@@ -14250,10 +13889,6 @@ done6:
 	MOVQ         tileFields_init+0(AX), R8
 	ADDQ         R8, DI
 	VMOVUPS      (DI), Z5
-	VADDPS       Z5, Z0, Z0
-	VMOVUPS      Z0, Z0
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Z5
 	VADDPS       Z5, Z1, Z1
 	VMOVUPS      Z1, Z1
 	ADDQ         SI, DI
@@ -14277,8 +13912,6 @@ skip7:
 	IMULQ   SI, DI
 	MOVQ    tileFields_c+0(AX), R8
 	ADDQ    R8, DI
-	VMOVUPS Z0, (DI)
-	ADDQ    SI, DI
 	VMOVUPS Z1, (DI)
 	ADDQ    SI, DI
 	VMOVUPS Z2, (DI)
@@ -14287,7 +13920,7 @@ skip7:
 	ADDQ    SI, DI
 	VMOVUPS Z4, (DI)
 	ADDQ    SI, DI
-	ADDQ    $+5, CX
+	ADDQ    $+4, CX
 	ADDQ    $-1, BX
 	CMPQ    BX, $+1
 	JGE     loop1
@@ -14297,9 +13930,10 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx512ByteTile5x32(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile5x32(SB), NOSPLIT, $8-8
+// func avx512ByteTile4x32(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile4x32(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -14315,8 +13949,6 @@ TEXT ·avx512ByteTile5x32(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -14333,17 +13965,12 @@ loop1:
 	VMOVUPS      Z7, Z7
 	VBROADCASTSS word00000000<>+0(SB), Z8
 	VMOVUPS      Z8, Z8
-	VBROADCASTSS word00000000<>+0(SB), Z9
-	VMOVUPS      Z9, Z9
 	MOVQ         tileFields_cRow+0(AX), DI
 	SHLQ         $0x02, DI
 	MOVQ         CX, R8
 	IMULQ        DI, R8
 	MOVQ         tileFields_c+0(AX), R9
 	ADDQ         R9, R8
-	PREFETCHT1   (R8)
-	PREFETCHT1   64(R8)
-	ADDQ         DI, R8
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	ADDQ         DI, R8
@@ -14378,88 +14005,188 @@ loop3:
 	PREFETCHT1   (BX)(DX*1)
 	MOVQ         tileFields_aheadBytes+0(AX), R13
 	ADDQ         R13, BX
-	VBROADCASTSS 8(R8), Z10
-	VMOVUPS      64(R10), Z11
-	VPDPBUSD     Z10, Z11, Z0
-	VMOVUPS      64(R10)(DX*1), Z12
-	VPDPBUSD     Z10, Z12, Z1
-	VBROADCASTSS 8(R8)(DI*1), Z10
-	VPDPBUSD     Z10, Z11, Z2
-	VPDPBUSD     Z10, Z12, Z3
-	VBROADCASTSS 8(R8)(DI*2), Z10
-	VPDPBUSD     Z10, Z11, Z4
-	VPDPBUSD     Z10, Z12, Z5
-	VBROADCASTSS 8(R9), Z10
-	VPDPBUSD     Z10, Z11, Z6
-	VPDPBUSD     Z10, Z12, Z7
-	VBROADCASTSS 8(R9)(DI*1), Z10
-	VPDPBUSD     Z10, Z11, Z8
-	VPDPBUSD     Z10, Z12, Z9
-	PREFETCHT0   1024(R10)
-	PREFETCHT0   1024(R10)(DX*1)
-	ADDQ         R12, R10
+	VBROADCASTSS 8(R8), Z9
 	VBROADCASTSS 12(R8), Z10
 	VMOVUPS      64(R10), Z11
-	VPDPBUSD     Z10, Z11, Z0
+	VPXORD       Z9, Z11, Z12
+	VPMADDUBSW   Z12, Z10, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z1, Z1
 	VMOVUPS      64(R10)(DX*1), Z12
-	VPDPBUSD     Z10, Z12, Z1
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z9
 	VBROADCASTSS 12(R8)(DI*1), Z10
-	VPDPBUSD     Z10, Z11, Z2
-	VPDPBUSD     Z10, Z12, Z3
+	VPXORD       Z9, Z11, Z13
+	VPMADDUBSW   Z13, Z10, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VBROADCASTSS 8(R8)(DI*2), Z9
 	VBROADCASTSS 12(R8)(DI*2), Z10
-	VPDPBUSD     Z10, Z11, Z4
-	VPDPBUSD     Z10, Z12, Z5
+	VPXORD       Z9, Z11, Z13
+	VPMADDUBSW   Z13, Z10, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z5, Z5
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VBROADCASTSS 8(R9), Z9
 	VBROADCASTSS 12(R9), Z10
-	VPDPBUSD     Z10, Z11, Z6
-	VPDPBUSD     Z10, Z12, Z7
-	VBROADCASTSS 12(R9)(DI*1), Z10
-	VPDPBUSD     Z10, Z11, Z8
-	VPDPBUSD     Z10, Z12, Z9
+	VPXORD       Z9, Z11, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z7, Z7
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z8, Z8
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	ADDQ         R12, R10
-	VBROADCASTSS 16(R8), Z10
-	VMOVUPS      64(R10), Z11
-	VPDPBUSD     Z10, Z11, Z0
-	VMOVUPS      64(R10)(DX*1), Z12
-	VPDPBUSD     Z10, Z12, Z1
-	VBROADCASTSS 16(R8)(DI*1), Z10
-	VPDPBUSD     Z10, Z11, Z2
-	VPDPBUSD     Z10, Z12, Z3
-	VBROADCASTSS 16(R8)(DI*2), Z10
-	VPDPBUSD     Z10, Z11, Z4
-	VPDPBUSD     Z10, Z12, Z5
-	VBROADCASTSS 16(R9), Z10
-	VPDPBUSD     Z10, Z11, Z6
-	VPDPBUSD     Z10, Z12, Z7
-	VBROADCASTSS 16(R9)(DI*1), Z10
-	VPDPBUSD     Z10, Z11, Z8
-	VPDPBUSD     Z10, Z12, Z9
-	PREFETCHT0   1024(R10)
-	PREFETCHT0   1024(R10)(DX*1)
-	ADDQ         R12, R10
+	VBROADCASTSS 16(R8), Z9
 	VBROADCASTSS 20(R8), Z10
 	VMOVUPS      64(R10), Z11
-	VPDPBUSD     Z10, Z11, Z0
+	VPXORD       Z9, Z11, Z12
+	VPMADDUBSW   Z12, Z10, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z1, Z1
 	VMOVUPS      64(R10)(DX*1), Z12
-	VPDPBUSD     Z10, Z12, Z1
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	VBROADCASTSS 16(R8)(DI*1), Z9
 	VBROADCASTSS 20(R8)(DI*1), Z10
-	VPDPBUSD     Z10, Z11, Z2
-	VPDPBUSD     Z10, Z12, Z3
+	VPXORD       Z9, Z11, Z13
+	VPMADDUBSW   Z13, Z10, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VBROADCASTSS 16(R8)(DI*2), Z9
 	VBROADCASTSS 20(R8)(DI*2), Z10
-	VPDPBUSD     Z10, Z11, Z4
-	VPDPBUSD     Z10, Z12, Z5
+	VPXORD       Z9, Z11, Z13
+	VPMADDUBSW   Z13, Z10, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z5, Z5
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VBROADCASTSS 16(R9), Z9
 	VBROADCASTSS 20(R9), Z10
-	VPDPBUSD     Z10, Z11, Z6
-	VPDPBUSD     Z10, Z12, Z7
-	VBROADCASTSS 20(R9)(DI*1), Z10
-	VPDPBUSD     Z10, Z11, Z8
-	VPDPBUSD     Z10, Z12, Z9
+	VPXORD       Z9, Z11, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z7, Z7
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z8, Z8
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	ADDQ         R12, R10
-	ADDQ         $+16, R8
-	ADDQ         $+16, R9
+	VBROADCASTSS 24(R8), Z9
+	VBROADCASTSS 28(R8), Z10
+	VMOVUPS      64(R10), Z11
+	VPXORD       Z9, Z11, Z12
+	VPMADDUBSW   Z12, Z10, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z12
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	VBROADCASTSS 24(R8)(DI*1), Z9
+	VBROADCASTSS 28(R8)(DI*1), Z10
+	VPXORD       Z9, Z11, Z13
+	VPMADDUBSW   Z13, Z10, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VBROADCASTSS 24(R8)(DI*2), Z9
+	VBROADCASTSS 28(R8)(DI*2), Z10
+	VPXORD       Z9, Z11, Z13
+	VPMADDUBSW   Z13, Z10, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z5, Z5
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VBROADCASTSS 24(R9), Z9
+	VBROADCASTSS 28(R9), Z10
+	VPXORD       Z9, Z11, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z7, Z7
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z8, Z8
+	PREFETCHT0   1024(R10)
+	PREFETCHT0   1024(R10)(DX*1)
+	ADDQ         R12, R10
+	VBROADCASTSS 32(R8), Z9
+	VBROADCASTSS 36(R8), Z10
+	VMOVUPS      64(R10), Z11
+	VPXORD       Z9, Z11, Z12
+	VPMADDUBSW   Z12, Z10, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z12
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	VBROADCASTSS 32(R8)(DI*1), Z9
+	VBROADCASTSS 36(R8)(DI*1), Z10
+	VPXORD       Z9, Z11, Z13
+	VPMADDUBSW   Z13, Z10, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VBROADCASTSS 32(R8)(DI*2), Z9
+	VBROADCASTSS 36(R8)(DI*2), Z10
+	VPXORD       Z9, Z11, Z13
+	VPMADDUBSW   Z13, Z10, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z5, Z5
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VBROADCASTSS 32(R9), Z9
+	VBROADCASTSS 36(R9), Z10
+	VPXORD       Z9, Z11, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z7, Z7
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z8, Z8
+	PREFETCHT0   1024(R10)
+	PREFETCHT0   1024(R10)(DX*1)
+	ADDQ         R12, R10
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
 	ADDQ         $-4, R11
 	CMPQ         R11, $+4
 	JGE          loop3
@@ -14469,28 +14196,53 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R8), Z10
+	VBROADCASTSS 8(R8), Z9
+	VBROADCASTSS 12(R8), Z10
 	VMOVUPS      64(R10), Z11
-	VPDPBUSD     Z10, Z11, Z0
+	VPXORD       Z9, Z11, Z12
+	VPMADDUBSW   Z12, Z10, Z12
+	VPMADDWD     Z0, Z12, Z12
+	VPADDD       Z12, Z1, Z1
 	VMOVUPS      64(R10)(DX*1), Z12
-	VPDPBUSD     Z10, Z12, Z1
-	VBROADCASTSS 8(R8)(DI*1), Z10
-	VPDPBUSD     Z10, Z11, Z2
-	VPDPBUSD     Z10, Z12, Z3
-	VBROADCASTSS 8(R8)(DI*2), Z10
-	VPDPBUSD     Z10, Z11, Z4
-	VPDPBUSD     Z10, Z12, Z5
-	VBROADCASTSS 8(R9), Z10
-	VPDPBUSD     Z10, Z11, Z6
-	VPDPBUSD     Z10, Z12, Z7
-	VBROADCASTSS 8(R9)(DI*1), Z10
-	VPDPBUSD     Z10, Z11, Z8
-	VPDPBUSD     Z10, Z12, Z9
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z9
+	VBROADCASTSS 12(R8)(DI*1), Z10
+	VPXORD       Z9, Z11, Z13
+	VPMADDUBSW   Z13, Z10, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VBROADCASTSS 8(R8)(DI*2), Z9
+	VBROADCASTSS 12(R8)(DI*2), Z10
+	VPXORD       Z9, Z11, Z13
+	VPMADDUBSW   Z13, Z10, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z5, Z5
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VBROADCASTSS 8(R9), Z9
+	VBROADCASTSS 12(R9), Z10
+	VPXORD       Z9, Z11, Z11
+	VPMADDUBSW   Z11, Z10, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z7, Z7
+	VPXORD       Z9, Z12, Z9
+	VPMADDUBSW   Z9, Z10, Z9
+	VPMADDWD     Z0, Z9, Z9
+	VPADDD       Z9, Z8, Z8
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	ADDQ         R12, R10
-	ADDQ         $+4, R8
-	ADDQ         $+4, R9
+	ADDQ         $+8, R8
+	ADDQ         $+8, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+1
 	JGE          loop5
@@ -14505,90 +14257,73 @@ done6:
 	MOVQ         tileFields_b+0(AX), R9
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
-	VBROADCASTSS 4(R8), Z10
-	VPSUBD       Z10, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z10, Z1, Z1
+	VBROADCASTSS 4(R8), Z9
+	VPSUBD       Z9, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VBROADCASTSS (R8), Z10
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R9), Z11
-	VMULPS       Z11, Z10, Z11
-	VMULPS       Z11, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VPSUBD       Z9, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (R8), Z9
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R9)(R10*1), Z11
-	VMULPS       Z11, Z10, Z10
+	VMOVUPS      (R9), Z10
+	VMULPS       Z10, Z9, Z10
 	VMULPS       Z10, Z1, Z1
 	VMOVUPS      Z1, Z1
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z10
-	VPSUBD       Z10, Z2, Z2
-	VMOVUPS      Z2, Z2
-	VPSUBD       Z10, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VBROADCASTSS (R8), Z10
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R9), Z11
-	VMULPS       Z11, Z10, Z11
-	VMULPS       Z11, Z2, Z2
+	VMOVUPS      (R9)(R10*1), Z10
+	VMULPS       Z10, Z9, Z9
+	VMULPS       Z9, Z2, Z2
 	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z9
+	VPSUBD       Z9, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPSUBD       Z9, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (R8), Z9
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R9)(R10*1), Z11
-	VMULPS       Z11, Z10, Z10
+	VMOVUPS      (R9), Z10
+	VMULPS       Z10, Z9, Z10
 	VMULPS       Z10, Z3, Z3
 	VMOVUPS      Z3, Z3
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z10
-	VPSUBD       Z10, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VPSUBD       Z10, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VBROADCASTSS (R8), Z10
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      (R9), Z11
-	VMULPS       Z11, Z10, Z11
-	VMULPS       Z11, Z4, Z4
+	VMOVUPS      (R9)(R10*1), Z10
+	VMULPS       Z10, Z9, Z9
+	VMULPS       Z9, Z4, Z4
 	VMOVUPS      Z4, Z4
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z9
+	VPSUBD       Z9, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z9, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS (R8), Z9
 	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R9)(R10*1), Z11
-	VMULPS       Z11, Z10, Z10
+	VMOVUPS      (R9), Z10
+	VMULPS       Z10, Z9, Z10
 	VMULPS       Z10, Z5, Z5
 	VMOVUPS      Z5, Z5
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z10
-	VPSUBD       Z10, Z6, Z6
-	VMOVUPS      Z6, Z6
-	VPSUBD       Z10, Z7, Z7
-	VMOVUPS      Z7, Z7
-	VBROADCASTSS (R8), Z10
 	VCVTDQ2PS    Z6, Z6
-	VMOVUPS      (R9), Z11
-	VMULPS       Z11, Z10, Z11
-	VMULPS       Z11, Z6, Z6
+	VMOVUPS      (R9)(R10*1), Z10
+	VMULPS       Z10, Z9, Z9
+	VMULPS       Z9, Z6, Z6
 	VMOVUPS      Z6, Z6
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z9
+	VPSUBD       Z9, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z9, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS (R8), Z9
 	VCVTDQ2PS    Z7, Z7
-	VMOVUPS      (R9)(R10*1), Z11
-	VMULPS       Z11, Z10, Z10
+	VMOVUPS      (R9), Z10
+	VMULPS       Z10, Z9, Z10
 	VMULPS       Z10, Z7, Z7
 	VMOVUPS      Z7, Z7
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z10
-	VPSUBD       Z10, Z8, Z8
-	VMOVUPS      Z8, Z8
-	VPSUBD       Z10, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VBROADCASTSS (R8), Z10
 	VCVTDQ2PS    Z8, Z8
-	VMOVUPS      (R9), Z11
-	VMULPS       Z11, Z10, Z11
-	VMULPS       Z11, Z8, Z8
-	VMOVUPS      Z8, Z8
-	VCVTDQ2PS    Z9, Z9
-	VMOVUPS      (R9)(R10*1), Z11
-	VMULPS       Z11, Z10, Z10
+	VMOVUPS      (R9)(R10*1), Z10
 	VMULPS       Z10, Z9, Z9
-	VMOVUPS      Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VMOVUPS      Z8, Z8
 	ADDQ         DI, R8
 	MOVQ         tileFields_init+0(AX), DI
 	CMPQ         DI, $+0
@@ -14599,40 +14334,33 @@ done6:
 	IMULQ        DI, R8
 	MOVQ         tileFields_init+0(AX), R9
 	ADDQ         R9, R8
-	VMOVUPS      (R8), Z10
-	VADDPS       Z10, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R8), Z10
-	VADDPS       Z10, Z1, Z1
+	VMOVUPS      (R8), Z9
+	VADDPS       Z9, Z1, Z1
 	VMOVUPS      Z1, Z1
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z10
-	VADDPS       Z10, Z2, Z2
+	VMOVUPS      64(R8), Z9
+	VADDPS       Z9, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VMOVUPS      64(R8), Z10
-	VADDPS       Z10, Z3, Z3
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z9
+	VADDPS       Z9, Z3, Z3
 	VMOVUPS      Z3, Z3
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z10
-	VADDPS       Z10, Z4, Z4
+	VMOVUPS      64(R8), Z9
+	VADDPS       Z9, Z4, Z4
 	VMOVUPS      Z4, Z4
-	VMOVUPS      64(R8), Z10
-	VADDPS       Z10, Z5, Z5
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z9
+	VADDPS       Z9, Z5, Z5
 	VMOVUPS      Z5, Z5
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z10
-	VADDPS       Z10, Z6, Z6
+	VMOVUPS      64(R8), Z9
+	VADDPS       Z9, Z6, Z6
 	VMOVUPS      Z6, Z6
-	VMOVUPS      64(R8), Z10
-	VADDPS       Z10, Z7, Z7
-	VMOVUPS      Z7, Z7
 	ADDQ         DI, R8
-	VMOVUPS      (R8), Z10
-	VADDPS       Z10, Z8, Z8
+	VMOVUPS      (R8), Z9
+	VADDPS       Z9, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      64(R8), Z9
+	VADDPS       Z9, Z8, Z8
 	VMOVUPS      Z8, Z8
-	VMOVUPS      64(R8), Z10
-	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, Z9
 	ADDQ         DI, R8
 
 skip7:
@@ -14642,22 +14370,19 @@ skip7:
 	IMULQ   DI, R8
 	MOVQ    tileFields_c+0(AX), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z2, 64(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z4, 64(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z5, (R8)
+	VMOVUPS Z6, 64(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z6, (R8)
-	VMOVUPS Z7, 64(R8)
+	VMOVUPS Z7, (R8)
+	VMOVUPS Z8, 64(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z8, (R8)
-	VMOVUPS Z9, 64(R8)
-	ADDQ    DI, R8
-	ADDQ    $+5, CX
+	ADDQ    $+4, CX
 	ADDQ    $-1, SI
 	CMPQ    SI, $+1
 	JGE     loop1
@@ -14667,9 +14392,10 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx512ByteTile5x48(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile5x48(SB), NOSPLIT, $8-8
+// func avx512ByteTile4x48(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile4x48(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -14685,8 +14411,6 @@ TEXT ·avx512ByteTile5x48(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -14711,20 +14435,12 @@ loop1:
 	VMOVUPS      Z11, Z11
 	VBROADCASTSS word00000000<>+0(SB), Z12
 	VMOVUPS      Z12, Z12
-	VBROADCASTSS word00000000<>+0(SB), Z13
-	VMOVUPS      Z13, Z13
-	VBROADCASTSS word00000000<>+0(SB), Z14
-	VMOVUPS      Z14, Z14
 	MOVQ         tileFields_cRow+0(AX), DI
 	SHLQ         $0x02, DI
 	MOVQ         CX, R8
 	IMULQ        DI, R8
 	MOVQ         tileFields_c+0(AX), R9
 	ADDQ         R9, R8
-	PREFETCHT1   (R8)
-	PREFETCHT1   64(R8)
-	PREFETCHT1   128(R8)
-	ADDQ         DI, R8
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
 	PREFETCHT1   128(R8)
@@ -14764,116 +14480,260 @@ loop3:
 	PREFETCHT1   (BX)(DX*2)
 	MOVQ         tileFields_aheadBytes+0(AX), R13
 	ADDQ         R13, BX
-	VBROADCASTSS 8(R8), Z15
-	VMOVUPS      64(R10), Z16
-	VPDPBUSD     Z15, Z16, Z0
-	VMOVUPS      64(R10)(DX*1), Z17
-	VPDPBUSD     Z15, Z17, Z1
-	VMOVUPS      64(R10)(DX*2), Z18
-	VPDPBUSD     Z15, Z18, Z2
-	VBROADCASTSS 8(R8)(DI*1), Z15
-	VPDPBUSD     Z15, Z16, Z3
-	VPDPBUSD     Z15, Z17, Z4
-	VPDPBUSD     Z15, Z18, Z5
-	VBROADCASTSS 8(R8)(DI*2), Z15
-	VPDPBUSD     Z15, Z16, Z6
-	VPDPBUSD     Z15, Z17, Z7
-	VPDPBUSD     Z15, Z18, Z8
-	VBROADCASTSS 8(R9), Z15
-	VPDPBUSD     Z15, Z16, Z9
-	VPDPBUSD     Z15, Z17, Z10
-	VPDPBUSD     Z15, Z18, Z11
-	VBROADCASTSS 8(R9)(DI*1), Z15
-	VPDPBUSD     Z15, Z16, Z12
-	VPDPBUSD     Z15, Z17, Z13
-	VPDPBUSD     Z15, Z18, Z14
+	VBROADCASTSS 8(R8), Z13
+	VBROADCASTSS 12(R8), Z14
+	VMOVUPS      64(R10), Z15
+	VPXORD       Z13, Z15, Z16
+	VPMADDUBSW   Z16, Z14, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z16
+	VPXORD       Z13, Z16, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z17
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VBROADCASTSS 8(R8)(DI*1), Z13
+	VBROADCASTSS 12(R8)(DI*1), Z14
+	VPXORD       Z13, Z15, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z4, Z4
+	VPXORD       Z13, Z16, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z5, Z5
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z6, Z6
+	VBROADCASTSS 8(R8)(DI*2), Z13
+	VBROADCASTSS 12(R8)(DI*2), Z14
+	VPXORD       Z13, Z15, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z7, Z7
+	VPXORD       Z13, Z16, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z8, Z8
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z9, Z9
+	VBROADCASTSS 8(R9), Z13
+	VBROADCASTSS 12(R9), Z14
+	VPXORD       Z13, Z15, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z10, Z10
+	VPXORD       Z13, Z16, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z11, Z11
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z12, Z12
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	PREFETCHT0   1024(R10)(DX*2)
 	ADDQ         R12, R10
-	VBROADCASTSS 12(R8), Z15
-	VMOVUPS      64(R10), Z16
-	VPDPBUSD     Z15, Z16, Z0
-	VMOVUPS      64(R10)(DX*1), Z17
-	VPDPBUSD     Z15, Z17, Z1
-	VMOVUPS      64(R10)(DX*2), Z18
-	VPDPBUSD     Z15, Z18, Z2
-	VBROADCASTSS 12(R8)(DI*1), Z15
-	VPDPBUSD     Z15, Z16, Z3
-	VPDPBUSD     Z15, Z17, Z4
-	VPDPBUSD     Z15, Z18, Z5
-	VBROADCASTSS 12(R8)(DI*2), Z15
-	VPDPBUSD     Z15, Z16, Z6
-	VPDPBUSD     Z15, Z17, Z7
-	VPDPBUSD     Z15, Z18, Z8
-	VBROADCASTSS 12(R9), Z15
-	VPDPBUSD     Z15, Z16, Z9
-	VPDPBUSD     Z15, Z17, Z10
-	VPDPBUSD     Z15, Z18, Z11
-	VBROADCASTSS 12(R9)(DI*1), Z15
-	VPDPBUSD     Z15, Z16, Z12
-	VPDPBUSD     Z15, Z17, Z13
-	VPDPBUSD     Z15, Z18, Z14
+	VBROADCASTSS 16(R8), Z13
+	VBROADCASTSS 20(R8), Z14
+	VMOVUPS      64(R10), Z15
+	VPXORD       Z13, Z15, Z16
+	VPMADDUBSW   Z16, Z14, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z16
+	VPXORD       Z13, Z16, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z17
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VBROADCASTSS 16(R8)(DI*1), Z13
+	VBROADCASTSS 20(R8)(DI*1), Z14
+	VPXORD       Z13, Z15, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z4, Z4
+	VPXORD       Z13, Z16, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z5, Z5
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z6, Z6
+	VBROADCASTSS 16(R8)(DI*2), Z13
+	VBROADCASTSS 20(R8)(DI*2), Z14
+	VPXORD       Z13, Z15, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z7, Z7
+	VPXORD       Z13, Z16, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z8, Z8
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z9, Z9
+	VBROADCASTSS 16(R9), Z13
+	VBROADCASTSS 20(R9), Z14
+	VPXORD       Z13, Z15, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z10, Z10
+	VPXORD       Z13, Z16, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z11, Z11
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z12, Z12
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	PREFETCHT0   1024(R10)(DX*2)
 	ADDQ         R12, R10
-	VBROADCASTSS 16(R8), Z15
-	VMOVUPS      64(R10), Z16
-	VPDPBUSD     Z15, Z16, Z0
-	VMOVUPS      64(R10)(DX*1), Z17
-	VPDPBUSD     Z15, Z17, Z1
-	VMOVUPS      64(R10)(DX*2), Z18
-	VPDPBUSD     Z15, Z18, Z2
-	VBROADCASTSS 16(R8)(DI*1), Z15
-	VPDPBUSD     Z15, Z16, Z3
-	VPDPBUSD     Z15, Z17, Z4
-	VPDPBUSD     Z15, Z18, Z5
-	VBROADCASTSS 16(R8)(DI*2), Z15
-	VPDPBUSD     Z15, Z16, Z6
-	VPDPBUSD     Z15, Z17, Z7
-	VPDPBUSD     Z15, Z18, Z8
-	VBROADCASTSS 16(R9), Z15
-	VPDPBUSD     Z15, Z16, Z9
-	VPDPBUSD     Z15, Z17, Z10
-	VPDPBUSD     Z15, Z18, Z11
-	VBROADCASTSS 16(R9)(DI*1), Z15
-	VPDPBUSD     Z15, Z16, Z12
-	VPDPBUSD     Z15, Z17, Z13
-	VPDPBUSD     Z15, Z18, Z14
+	VBROADCASTSS 24(R8), Z13
+	VBROADCASTSS 28(R8), Z14
+	VMOVUPS      64(R10), Z15
+	VPXORD       Z13, Z15, Z16
+	VPMADDUBSW   Z16, Z14, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z16
+	VPXORD       Z13, Z16, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z17
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VBROADCASTSS 24(R8)(DI*1), Z13
+	VBROADCASTSS 28(R8)(DI*1), Z14
+	VPXORD       Z13, Z15, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z4, Z4
+	VPXORD       Z13, Z16, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z5, Z5
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z6, Z6
+	VBROADCASTSS 24(R8)(DI*2), Z13
+	VBROADCASTSS 28(R8)(DI*2), Z14
+	VPXORD       Z13, Z15, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z7, Z7
+	VPXORD       Z13, Z16, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z8, Z8
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z9, Z9
+	VBROADCASTSS 24(R9), Z13
+	VBROADCASTSS 28(R9), Z14
+	VPXORD       Z13, Z15, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z10, Z10
+	VPXORD       Z13, Z16, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z11, Z11
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z12, Z12
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	PREFETCHT0   1024(R10)(DX*2)
 	ADDQ         R12, R10
-	VBROADCASTSS 20(R8), Z15
-	VMOVUPS      64(R10), Z16
-	VPDPBUSD     Z15, Z16, Z0
-	VMOVUPS      64(R10)(DX*1), Z17
-	VPDPBUSD     Z15, Z17, Z1
-	VMOVUPS      64(R10)(DX*2), Z18
-	VPDPBUSD     Z15, Z18, Z2
-	VBROADCASTSS 20(R8)(DI*1), Z15
-	VPDPBUSD     Z15, Z16, Z3
-	VPDPBUSD     Z15, Z17, Z4
-	VPDPBUSD     Z15, Z18, Z5
-	VBROADCASTSS 20(R8)(DI*2), Z15
-	VPDPBUSD     Z15, Z16, Z6
-	VPDPBUSD     Z15, Z17, Z7
-	VPDPBUSD     Z15, Z18, Z8
-	VBROADCASTSS 20(R9), Z15
-	VPDPBUSD     Z15, Z16, Z9
-	VPDPBUSD     Z15, Z17, Z10
-	VPDPBUSD     Z15, Z18, Z11
-	VBROADCASTSS 20(R9)(DI*1), Z15
-	VPDPBUSD     Z15, Z16, Z12
-	VPDPBUSD     Z15, Z17, Z13
-	VPDPBUSD     Z15, Z18, Z14
+	VBROADCASTSS 32(R8), Z13
+	VBROADCASTSS 36(R8), Z14
+	VMOVUPS      64(R10), Z15
+	VPXORD       Z13, Z15, Z16
+	VPMADDUBSW   Z16, Z14, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z16
+	VPXORD       Z13, Z16, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z17
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VBROADCASTSS 32(R8)(DI*1), Z13
+	VBROADCASTSS 36(R8)(DI*1), Z14
+	VPXORD       Z13, Z15, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z4, Z4
+	VPXORD       Z13, Z16, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z5, Z5
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z6, Z6
+	VBROADCASTSS 32(R8)(DI*2), Z13
+	VBROADCASTSS 36(R8)(DI*2), Z14
+	VPXORD       Z13, Z15, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z7, Z7
+	VPXORD       Z13, Z16, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z8, Z8
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z9, Z9
+	VBROADCASTSS 32(R9), Z13
+	VBROADCASTSS 36(R9), Z14
+	VPXORD       Z13, Z15, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z10, Z10
+	VPXORD       Z13, Z16, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z11, Z11
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z12, Z12
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	PREFETCHT0   1024(R10)(DX*2)
 	ADDQ         R12, R10
-	ADDQ         $+16, R8
-	ADDQ         $+16, R9
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
 	ADDQ         $-4, R11
 	CMPQ         R11, $+4
 	JGE          loop3
@@ -14883,35 +14743,71 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R8), Z15
-	VMOVUPS      64(R10), Z16
-	VPDPBUSD     Z15, Z16, Z0
-	VMOVUPS      64(R10)(DX*1), Z17
-	VPDPBUSD     Z15, Z17, Z1
-	VMOVUPS      64(R10)(DX*2), Z18
-	VPDPBUSD     Z15, Z18, Z2
-	VBROADCASTSS 8(R8)(DI*1), Z15
-	VPDPBUSD     Z15, Z16, Z3
-	VPDPBUSD     Z15, Z17, Z4
-	VPDPBUSD     Z15, Z18, Z5
-	VBROADCASTSS 8(R8)(DI*2), Z15
-	VPDPBUSD     Z15, Z16, Z6
-	VPDPBUSD     Z15, Z17, Z7
-	VPDPBUSD     Z15, Z18, Z8
-	VBROADCASTSS 8(R9), Z15
-	VPDPBUSD     Z15, Z16, Z9
-	VPDPBUSD     Z15, Z17, Z10
-	VPDPBUSD     Z15, Z18, Z11
-	VBROADCASTSS 8(R9)(DI*1), Z15
-	VPDPBUSD     Z15, Z16, Z12
-	VPDPBUSD     Z15, Z17, Z13
-	VPDPBUSD     Z15, Z18, Z14
+	VBROADCASTSS 8(R8), Z13
+	VBROADCASTSS 12(R8), Z14
+	VMOVUPS      64(R10), Z15
+	VPXORD       Z13, Z15, Z16
+	VPMADDUBSW   Z16, Z14, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z16
+	VPXORD       Z13, Z16, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z17
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z3, Z3
+	VBROADCASTSS 8(R8)(DI*1), Z13
+	VBROADCASTSS 12(R8)(DI*1), Z14
+	VPXORD       Z13, Z15, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z4, Z4
+	VPXORD       Z13, Z16, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z5, Z5
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z6, Z6
+	VBROADCASTSS 8(R8)(DI*2), Z13
+	VBROADCASTSS 12(R8)(DI*2), Z14
+	VPXORD       Z13, Z15, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z7, Z7
+	VPXORD       Z13, Z16, Z18
+	VPMADDUBSW   Z18, Z14, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z8, Z8
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z9, Z9
+	VBROADCASTSS 8(R9), Z13
+	VBROADCASTSS 12(R9), Z14
+	VPXORD       Z13, Z15, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z10, Z10
+	VPXORD       Z13, Z16, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z11, Z11
+	VPXORD       Z13, Z17, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z12, Z12
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	PREFETCHT0   1024(R10)(DX*2)
 	ADDQ         R12, R10
-	ADDQ         $+4, R8
-	ADDQ         $+4, R9
+	ADDQ         $+8, R8
+	ADDQ         $+8, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+1
 	JGE          loop5
@@ -14926,125 +14822,101 @@ done6:
 	MOVQ         tileFields_b+0(AX), R9
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
-	VBROADCASTSS 4(R8), Z15
-	VPSUBD       Z15, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z15, Z1, Z1
+	VBROADCASTSS 4(R8), Z13
+	VPSUBD       Z13, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VPSUBD       Z15, Z2, Z2
+	VPSUBD       Z13, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VBROADCASTSS (R8), Z15
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R9), Z16
-	VMULPS       Z16, Z15, Z16
-	VMULPS       Z16, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VPSUBD       Z13, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R8), Z13
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R9)(R10*1), Z16
-	VMULPS       Z16, Z15, Z16
-	VMULPS       Z16, Z1, Z1
+	VMOVUPS      (R9), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R9)(R10*2), Z16
-	VMULPS       Z16, Z15, Z15
-	VMULPS       Z15, Z2, Z2
+	VMOVUPS      (R9)(R10*1), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z2, Z2
 	VMOVUPS      Z2, Z2
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z15
-	VPSUBD       Z15, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VPSUBD       Z15, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VPSUBD       Z15, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VBROADCASTSS (R8), Z15
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R9), Z16
-	VMULPS       Z16, Z15, Z16
-	VMULPS       Z16, Z3, Z3
+	VMOVUPS      (R9)(R10*2), Z14
+	VMULPS       Z14, Z13, Z13
+	VMULPS       Z13, Z3, Z3
 	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z13
+	VPSUBD       Z13, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z13, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z13, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS (R8), Z13
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      (R9)(R10*1), Z16
-	VMULPS       Z16, Z15, Z16
-	VMULPS       Z16, Z4, Z4
+	VMOVUPS      (R9), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z4, Z4
 	VMOVUPS      Z4, Z4
 	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R9)(R10*2), Z16
-	VMULPS       Z16, Z15, Z15
-	VMULPS       Z15, Z5, Z5
+	VMOVUPS      (R9)(R10*1), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z5, Z5
 	VMOVUPS      Z5, Z5
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z15
-	VPSUBD       Z15, Z6, Z6
-	VMOVUPS      Z6, Z6
-	VPSUBD       Z15, Z7, Z7
-	VMOVUPS      Z7, Z7
-	VPSUBD       Z15, Z8, Z8
-	VMOVUPS      Z8, Z8
-	VBROADCASTSS (R8), Z15
 	VCVTDQ2PS    Z6, Z6
-	VMOVUPS      (R9), Z16
-	VMULPS       Z16, Z15, Z16
-	VMULPS       Z16, Z6, Z6
+	VMOVUPS      (R9)(R10*2), Z14
+	VMULPS       Z14, Z13, Z13
+	VMULPS       Z13, Z6, Z6
 	VMOVUPS      Z6, Z6
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z13
+	VPSUBD       Z13, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z13, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VPSUBD       Z13, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VBROADCASTSS (R8), Z13
 	VCVTDQ2PS    Z7, Z7
-	VMOVUPS      (R9)(R10*1), Z16
-	VMULPS       Z16, Z15, Z16
-	VMULPS       Z16, Z7, Z7
+	VMOVUPS      (R9), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z7, Z7
 	VMOVUPS      Z7, Z7
 	VCVTDQ2PS    Z8, Z8
-	VMOVUPS      (R9)(R10*2), Z16
-	VMULPS       Z16, Z15, Z15
-	VMULPS       Z15, Z8, Z8
+	VMOVUPS      (R9)(R10*1), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z8, Z8
 	VMOVUPS      Z8, Z8
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z15
-	VPSUBD       Z15, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VPSUBD       Z15, Z10, Z10
-	VMOVUPS      Z10, Z10
-	VPSUBD       Z15, Z11, Z11
-	VMOVUPS      Z11, Z11
-	VBROADCASTSS (R8), Z15
 	VCVTDQ2PS    Z9, Z9
-	VMOVUPS      (R9), Z16
-	VMULPS       Z16, Z15, Z16
-	VMULPS       Z16, Z9, Z9
+	VMOVUPS      (R9)(R10*2), Z14
+	VMULPS       Z14, Z13, Z13
+	VMULPS       Z13, Z9, Z9
 	VMOVUPS      Z9, Z9
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z13
+	VPSUBD       Z13, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VPSUBD       Z13, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VPSUBD       Z13, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VBROADCASTSS (R8), Z13
 	VCVTDQ2PS    Z10, Z10
-	VMOVUPS      (R9)(R10*1), Z16
-	VMULPS       Z16, Z15, Z16
-	VMULPS       Z16, Z10, Z10
+	VMOVUPS      (R9), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z10, Z10
 	VMOVUPS      Z10, Z10
 	VCVTDQ2PS    Z11, Z11
-	VMOVUPS      (R9)(R10*2), Z16
-	VMULPS       Z16, Z15, Z15
-	VMULPS       Z15, Z11, Z11
+	VMOVUPS      (R9)(R10*1), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z11, Z11
 	VMOVUPS      Z11, Z11
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z15
-	VPSUBD       Z15, Z12, Z12
-	VMOVUPS      Z12, Z12
-	VPSUBD       Z15, Z13, Z13
-	VMOVUPS      Z13, Z13
-	VPSUBD       Z15, Z14, Z14
-	VMOVUPS      Z14, Z14
-	VBROADCASTSS (R8), Z15
 	VCVTDQ2PS    Z12, Z12
-	VMOVUPS      (R9), Z16
-	VMULPS       Z16, Z15, Z16
-	VMULPS       Z16, Z12, Z12
+	VMOVUPS      (R9)(R10*2), Z14
+	VMULPS       Z14, Z13, Z13
+	VMULPS       Z13, Z12, Z12
 	VMOVUPS      Z12, Z12
-	VCVTDQ2PS    Z13, Z13
-	VMOVUPS      (R9)(R10*1), Z16
-	VMULPS       Z16, Z15, Z16
-	VMULPS       Z16, Z13, Z13
-	VMOVUPS      Z13, Z13
-	VCVTDQ2PS    Z14, Z14
-	VMOVUPS      (R9)(R10*2), Z16
-	VMULPS       Z16, Z15, Z15
-	VMULPS       Z15, Z14, Z14
-	VMOVUPS      Z14, Z14
 	ADDQ         DI, R8
 	MOVQ         tileFields_init+0(AX), DI
 	CMPQ         DI, $+0
@@ -15055,55 +14927,45 @@ done6:
 	IMULQ        DI, R8
 	MOVQ         tileFields_init+0(AX), R9
 	ADDQ         R9, R8
-	VMOVUPS      (R8), Z15
-	VADDPS       Z15, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R8), Z15
-	VADDPS       Z15, Z1, Z1
+	VMOVUPS      (R8), Z13
+	VADDPS       Z13, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VMOVUPS      128(R8), Z15
-	VADDPS       Z15, Z2, Z2
+	VMOVUPS      64(R8), Z13
+	VADDPS       Z13, Z2, Z2
 	VMOVUPS      Z2, Z2
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z15
-	VADDPS       Z15, Z3, Z3
+	VMOVUPS      128(R8), Z13
+	VADDPS       Z13, Z3, Z3
 	VMOVUPS      Z3, Z3
-	VMOVUPS      64(R8), Z15
-	VADDPS       Z15, Z4, Z4
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z13
+	VADDPS       Z13, Z4, Z4
 	VMOVUPS      Z4, Z4
-	VMOVUPS      128(R8), Z15
-	VADDPS       Z15, Z5, Z5
+	VMOVUPS      64(R8), Z13
+	VADDPS       Z13, Z5, Z5
 	VMOVUPS      Z5, Z5
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z15
-	VADDPS       Z15, Z6, Z6
+	VMOVUPS      128(R8), Z13
+	VADDPS       Z13, Z6, Z6
 	VMOVUPS      Z6, Z6
-	VMOVUPS      64(R8), Z15
-	VADDPS       Z15, Z7, Z7
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z13
+	VADDPS       Z13, Z7, Z7
 	VMOVUPS      Z7, Z7
-	VMOVUPS      128(R8), Z15
-	VADDPS       Z15, Z8, Z8
+	VMOVUPS      64(R8), Z13
+	VADDPS       Z13, Z8, Z8
 	VMOVUPS      Z8, Z8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z15
-	VADDPS       Z15, Z9, Z9
+	VMOVUPS      128(R8), Z13
+	VADDPS       Z13, Z9, Z9
 	VMOVUPS      Z9, Z9
-	VMOVUPS      64(R8), Z15
-	VADDPS       Z15, Z10, Z10
-	VMOVUPS      Z10, Z10
-	VMOVUPS      128(R8), Z15
-	VADDPS       Z15, Z11, Z11
-	VMOVUPS      Z11, Z11
 	ADDQ         DI, R8
-	VMOVUPS      (R8), Z15
-	VADDPS       Z15, Z12, Z12
+	VMOVUPS      (R8), Z13
+	VADDPS       Z13, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VMOVUPS      64(R8), Z13
+	VADDPS       Z13, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VMOVUPS      128(R8), Z13
+	VADDPS       Z13, Z12, Z12
 	VMOVUPS      Z12, Z12
-	VMOVUPS      64(R8), Z15
-	VADDPS       Z15, Z13, Z13
-	VMOVUPS      Z13, Z13
-	VMOVUPS      128(R8), Z15
-	VADDPS       Z15, Z14, Z14
-	VMOVUPS      Z14, Z14
 	ADDQ         DI, R8
 
 skip7:
@@ -15113,27 +14975,23 @@ skip7:
 	IMULQ   DI, R8
 	MOVQ    tileFields_c+0(AX), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z2, 64(R8)
+	VMOVUPS Z3, 128(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPS Z5, 128(R8)
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z6, (R8)
-	VMOVUPS Z7, 64(R8)
-	VMOVUPS Z8, 128(R8)
+	VMOVUPS Z7, (R8)
+	VMOVUPS Z8, 64(R8)
+	VMOVUPS Z9, 128(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z9, (R8)
-	VMOVUPS Z10, 64(R8)
-	VMOVUPS Z11, 128(R8)
+	VMOVUPS Z10, (R8)
+	VMOVUPS Z11, 64(R8)
+	VMOVUPS Z12, 128(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z12, (R8)
-	VMOVUPS Z13, 64(R8)
-	VMOVUPS Z14, 128(R8)
-	ADDQ    DI, R8
-	ADDQ    $+5, CX
+	ADDQ    $+4, CX
 	ADDQ    $-1, SI
 	CMPQ    SI, $+1
 	JGE     loop1
@@ -15143,9 +15001,10 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx512ByteTile5x64(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile5x64(SB), NOSPLIT, $8-8
+// func avx512ByteTile4x64(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile4x64(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -15165,8 +15024,6 @@ TEXT ·avx512ByteTile5x64(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -15199,23 +15056,12 @@ loop1:
 	VMOVUPS      Z15, Z15
 	VBROADCASTSS word00000000<>+0(SB), Z16
 	VMOVUPS      Z16, Z16
-	VBROADCASTSS word00000000<>+0(SB), Z17
-	VMOVUPS      Z17, Z17
-	VBROADCASTSS word00000000<>+0(SB), Z18
-	VMOVUPS      Z18, Z18
-	VBROADCASTSS word00000000<>+0(SB), Z19
-	VMOVUPS      Z19, Z19
 	MOVQ         tileFields_cRow+0(AX), R8
 	SHLQ         $0x02, R8
 	MOVQ         CX, R9
 	IMULQ        R8, R9
 	MOVQ         tileFields_c+0(AX), R10
 	ADDQ         R10, R9
-	PREFETCHT1   (R9)
-	PREFETCHT1   64(R9)
-	PREFETCHT1   128(R9)
-	PREFETCHT1   192(R9)
-	ADDQ         R8, R9
 	PREFETCHT1   (R9)
 	PREFETCHT1   64(R9)
 	PREFETCHT1   128(R9)
@@ -15265,148 +15111,336 @@ loop3:
 	MOVQ         tileFields_aheadBytes+0(AX), R15
 	ADDQ         R15, BX
 	ADDQ         R15, SI
-	VBROADCASTSS 8(R9), Z20
-	VMOVUPS      64(R11), Z21
-	VPDPBUSD     Z20, Z21, Z0
-	VMOVUPS      64(R11)(DX*1), Z22
-	VPDPBUSD     Z20, Z22, Z1
-	VMOVUPS      64(R11)(DX*2), Z23
-	VPDPBUSD     Z20, Z23, Z2
-	VMOVUPS      64(R12), Z24
-	VPDPBUSD     Z20, Z24, Z3
-	VBROADCASTSS 8(R9)(R8*1), Z20
-	VPDPBUSD     Z20, Z21, Z4
-	VPDPBUSD     Z20, Z22, Z5
-	VPDPBUSD     Z20, Z23, Z6
-	VPDPBUSD     Z20, Z24, Z7
-	VBROADCASTSS 8(R9)(R8*2), Z20
-	VPDPBUSD     Z20, Z21, Z8
-	VPDPBUSD     Z20, Z22, Z9
-	VPDPBUSD     Z20, Z23, Z10
-	VPDPBUSD     Z20, Z24, Z11
-	VBROADCASTSS 8(R10), Z20
-	VPDPBUSD     Z20, Z21, Z12
-	VPDPBUSD     Z20, Z22, Z13
-	VPDPBUSD     Z20, Z23, Z14
-	VPDPBUSD     Z20, Z24, Z15
-	VBROADCASTSS 8(R10)(R8*1), Z20
-	VPDPBUSD     Z20, Z21, Z16
-	VPDPBUSD     Z20, Z22, Z17
-	VPDPBUSD     Z20, Z23, Z18
-	VPDPBUSD     Z20, Z24, Z19
+	VBROADCASTSS 8(R9), Z17
+	VBROADCASTSS 12(R9), Z18
+	VMOVUPS      64(R11), Z19
+	VPXORD       Z17, Z19, Z20
+	VPMADDUBSW   Z20, Z18, Z20
+	VPMADDWD     Z0, Z20, Z20
+	VPADDD       Z20, Z1, Z1
+	VMOVUPS      64(R11)(DX*1), Z20
+	VPXORD       Z17, Z20, Z21
+	VPMADDUBSW   Z21, Z18, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z2, Z2
+	VMOVUPS      64(R11)(DX*2), Z21
+	VPXORD       Z17, Z21, Z22
+	VPMADDUBSW   Z22, Z18, Z22
+	VPMADDWD     Z0, Z22, Z22
+	VPADDD       Z22, Z3, Z3
+	VMOVUPS      64(R12), Z22
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z4, Z4
+	VBROADCASTSS 8(R9)(R8*1), Z17
+	VBROADCASTSS 12(R9)(R8*1), Z18
+	VPXORD       Z17, Z19, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z5, Z5
+	VPXORD       Z17, Z20, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z6, Z6
+	VPXORD       Z17, Z21, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z7, Z7
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z8, Z8
+	VBROADCASTSS 8(R9)(R8*2), Z17
+	VBROADCASTSS 12(R9)(R8*2), Z18
+	VPXORD       Z17, Z19, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z9, Z9
+	VPXORD       Z17, Z20, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z10, Z10
+	VPXORD       Z17, Z21, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z11, Z11
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z12, Z12
+	VBROADCASTSS 8(R10), Z17
+	VBROADCASTSS 12(R10), Z18
+	VPXORD       Z17, Z19, Z19
+	VPMADDUBSW   Z19, Z18, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z13, Z13
+	VPXORD       Z17, Z20, Z19
+	VPMADDUBSW   Z19, Z18, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z14, Z14
+	VPXORD       Z17, Z21, Z19
+	VPMADDUBSW   Z19, Z18, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z15, Z15
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z16, Z16
 	PREFETCHT0   1024(R11)
 	PREFETCHT0   1024(R11)(DX*1)
 	PREFETCHT0   1024(R11)(DX*2)
 	PREFETCHT0   1024(R12)
 	ADDQ         R14, R11
 	ADDQ         R14, R12
-	VBROADCASTSS 12(R9), Z20
-	VMOVUPS      64(R11), Z21
-	VPDPBUSD     Z20, Z21, Z0
-	VMOVUPS      64(R11)(DX*1), Z22
-	VPDPBUSD     Z20, Z22, Z1
-	VMOVUPS      64(R11)(DX*2), Z23
-	VPDPBUSD     Z20, Z23, Z2
-	VMOVUPS      64(R12), Z24
-	VPDPBUSD     Z20, Z24, Z3
-	VBROADCASTSS 12(R9)(R8*1), Z20
-	VPDPBUSD     Z20, Z21, Z4
-	VPDPBUSD     Z20, Z22, Z5
-	VPDPBUSD     Z20, Z23, Z6
-	VPDPBUSD     Z20, Z24, Z7
-	VBROADCASTSS 12(R9)(R8*2), Z20
-	VPDPBUSD     Z20, Z21, Z8
-	VPDPBUSD     Z20, Z22, Z9
-	VPDPBUSD     Z20, Z23, Z10
-	VPDPBUSD     Z20, Z24, Z11
-	VBROADCASTSS 12(R10), Z20
-	VPDPBUSD     Z20, Z21, Z12
-	VPDPBUSD     Z20, Z22, Z13
-	VPDPBUSD     Z20, Z23, Z14
-	VPDPBUSD     Z20, Z24, Z15
-	VBROADCASTSS 12(R10)(R8*1), Z20
-	VPDPBUSD     Z20, Z21, Z16
-	VPDPBUSD     Z20, Z22, Z17
-	VPDPBUSD     Z20, Z23, Z18
-	VPDPBUSD     Z20, Z24, Z19
+	VBROADCASTSS 16(R9), Z17
+	VBROADCASTSS 20(R9), Z18
+	VMOVUPS      64(R11), Z19
+	VPXORD       Z17, Z19, Z20
+	VPMADDUBSW   Z20, Z18, Z20
+	VPMADDWD     Z0, Z20, Z20
+	VPADDD       Z20, Z1, Z1
+	VMOVUPS      64(R11)(DX*1), Z20
+	VPXORD       Z17, Z20, Z21
+	VPMADDUBSW   Z21, Z18, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z2, Z2
+	VMOVUPS      64(R11)(DX*2), Z21
+	VPXORD       Z17, Z21, Z22
+	VPMADDUBSW   Z22, Z18, Z22
+	VPMADDWD     Z0, Z22, Z22
+	VPADDD       Z22, Z3, Z3
+	VMOVUPS      64(R12), Z22
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z4, Z4
+	VBROADCASTSS 16(R9)(R8*1), Z17
+	VBROADCASTSS 20(R9)(R8*1), Z18
+	VPXORD       Z17, Z19, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z5, Z5
+	VPXORD       Z17, Z20, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z6, Z6
+	VPXORD       Z17, Z21, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z7, Z7
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z8, Z8
+	VBROADCASTSS 16(R9)(R8*2), Z17
+	VBROADCASTSS 20(R9)(R8*2), Z18
+	VPXORD       Z17, Z19, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z9, Z9
+	VPXORD       Z17, Z20, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z10, Z10
+	VPXORD       Z17, Z21, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z11, Z11
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z12, Z12
+	VBROADCASTSS 16(R10), Z17
+	VBROADCASTSS 20(R10), Z18
+	VPXORD       Z17, Z19, Z19
+	VPMADDUBSW   Z19, Z18, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z13, Z13
+	VPXORD       Z17, Z20, Z19
+	VPMADDUBSW   Z19, Z18, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z14, Z14
+	VPXORD       Z17, Z21, Z19
+	VPMADDUBSW   Z19, Z18, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z15, Z15
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z16, Z16
 	PREFETCHT0   1024(R11)
 	PREFETCHT0   1024(R11)(DX*1)
 	PREFETCHT0   1024(R11)(DX*2)
 	PREFETCHT0   1024(R12)
 	ADDQ         R14, R11
 	ADDQ         R14, R12
-	VBROADCASTSS 16(R9), Z20
-	VMOVUPS      64(R11), Z21
-	VPDPBUSD     Z20, Z21, Z0
-	VMOVUPS      64(R11)(DX*1), Z22
-	VPDPBUSD     Z20, Z22, Z1
-	VMOVUPS      64(R11)(DX*2), Z23
-	VPDPBUSD     Z20, Z23, Z2
-	VMOVUPS      64(R12), Z24
-	VPDPBUSD     Z20, Z24, Z3
-	VBROADCASTSS 16(R9)(R8*1), Z20
-	VPDPBUSD     Z20, Z21, Z4
-	VPDPBUSD     Z20, Z22, Z5
-	VPDPBUSD     Z20, Z23, Z6
-	VPDPBUSD     Z20, Z24, Z7
-	VBROADCASTSS 16(R9)(R8*2), Z20
-	VPDPBUSD     Z20, Z21, Z8
-	VPDPBUSD     Z20, Z22, Z9
-	VPDPBUSD     Z20, Z23, Z10
-	VPDPBUSD     Z20, Z24, Z11
-	VBROADCASTSS 16(R10), Z20
-	VPDPBUSD     Z20, Z21, Z12
-	VPDPBUSD     Z20, Z22, Z13
-	VPDPBUSD     Z20, Z23, Z14
-	VPDPBUSD     Z20, Z24, Z15
-	VBROADCASTSS 16(R10)(R8*1), Z20
-	VPDPBUSD     Z20, Z21, Z16
-	VPDPBUSD     Z20, Z22, Z17
-	VPDPBUSD     Z20, Z23, Z18
-	VPDPBUSD     Z20, Z24, Z19
+	VBROADCASTSS 24(R9), Z17
+	VBROADCASTSS 28(R9), Z18
+	VMOVUPS      64(R11), Z19
+	VPXORD       Z17, Z19, Z20
+	VPMADDUBSW   Z20, Z18, Z20
+	VPMADDWD     Z0, Z20, Z20
+	VPADDD       Z20, Z1, Z1
+	VMOVUPS      64(R11)(DX*1), Z20
+	VPXORD       Z17, Z20, Z21
+	VPMADDUBSW   Z21, Z18, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z2, Z2
+	VMOVUPS      64(R11)(DX*2), Z21
+	VPXORD       Z17, Z21, Z22
+	VPMADDUBSW   Z22, Z18, Z22
+	VPMADDWD     Z0, Z22, Z22
+	VPADDD       Z22, Z3, Z3
+	VMOVUPS      64(R12), Z22
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z4, Z4
+	VBROADCASTSS 24(R9)(R8*1), Z17
+	VBROADCASTSS 28(R9)(R8*1), Z18
+	VPXORD       Z17, Z19, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z5, Z5
+	VPXORD       Z17, Z20, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z6, Z6
+	VPXORD       Z17, Z21, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z7, Z7
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z8, Z8
+	VBROADCASTSS 24(R9)(R8*2), Z17
+	VBROADCASTSS 28(R9)(R8*2), Z18
+	VPXORD       Z17, Z19, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z9, Z9
+	VPXORD       Z17, Z20, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z10, Z10
+	VPXORD       Z17, Z21, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z11, Z11
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z12, Z12
+	VBROADCASTSS 24(R10), Z17
+	VBROADCASTSS 28(R10), Z18
+	VPXORD       Z17, Z19, Z19
+	VPMADDUBSW   Z19, Z18, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z13, Z13
+	VPXORD       Z17, Z20, Z19
+	VPMADDUBSW   Z19, Z18, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z14, Z14
+	VPXORD       Z17, Z21, Z19
+	VPMADDUBSW   Z19, Z18, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z15, Z15
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z16, Z16
 	PREFETCHT0   1024(R11)
 	PREFETCHT0   1024(R11)(DX*1)
 	PREFETCHT0   1024(R11)(DX*2)
 	PREFETCHT0   1024(R12)
 	ADDQ         R14, R11
 	ADDQ         R14, R12
-	VBROADCASTSS 20(R9), Z20
-	VMOVUPS      64(R11), Z21
-	VPDPBUSD     Z20, Z21, Z0
-	VMOVUPS      64(R11)(DX*1), Z22
-	VPDPBUSD     Z20, Z22, Z1
-	VMOVUPS      64(R11)(DX*2), Z23
-	VPDPBUSD     Z20, Z23, Z2
-	VMOVUPS      64(R12), Z24
-	VPDPBUSD     Z20, Z24, Z3
-	VBROADCASTSS 20(R9)(R8*1), Z20
-	VPDPBUSD     Z20, Z21, Z4
-	VPDPBUSD     Z20, Z22, Z5
-	VPDPBUSD     Z20, Z23, Z6
-	VPDPBUSD     Z20, Z24, Z7
-	VBROADCASTSS 20(R9)(R8*2), Z20
-	VPDPBUSD     Z20, Z21, Z8
-	VPDPBUSD     Z20, Z22, Z9
-	VPDPBUSD     Z20, Z23, Z10
-	VPDPBUSD     Z20, Z24, Z11
-	VBROADCASTSS 20(R10), Z20
-	VPDPBUSD     Z20, Z21, Z12
-	VPDPBUSD     Z20, Z22, Z13
-	VPDPBUSD     Z20, Z23, Z14
-	VPDPBUSD     Z20, Z24, Z15
-	VBROADCASTSS 20(R10)(R8*1), Z20
-	VPDPBUSD     Z20, Z21, Z16
-	VPDPBUSD     Z20, Z22, Z17
-	VPDPBUSD     Z20, Z23, Z18
-	VPDPBUSD     Z20, Z24, Z19
+	VBROADCASTSS 32(R9), Z17
+	VBROADCASTSS 36(R9), Z18
+	VMOVUPS      64(R11), Z19
+	VPXORD       Z17, Z19, Z20
+	VPMADDUBSW   Z20, Z18, Z20
+	VPMADDWD     Z0, Z20, Z20
+	VPADDD       Z20, Z1, Z1
+	VMOVUPS      64(R11)(DX*1), Z20
+	VPXORD       Z17, Z20, Z21
+	VPMADDUBSW   Z21, Z18, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z2, Z2
+	VMOVUPS      64(R11)(DX*2), Z21
+	VPXORD       Z17, Z21, Z22
+	VPMADDUBSW   Z22, Z18, Z22
+	VPMADDWD     Z0, Z22, Z22
+	VPADDD       Z22, Z3, Z3
+	VMOVUPS      64(R12), Z22
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z4, Z4
+	VBROADCASTSS 32(R9)(R8*1), Z17
+	VBROADCASTSS 36(R9)(R8*1), Z18
+	VPXORD       Z17, Z19, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z5, Z5
+	VPXORD       Z17, Z20, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z6, Z6
+	VPXORD       Z17, Z21, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z7, Z7
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z8, Z8
+	VBROADCASTSS 32(R9)(R8*2), Z17
+	VBROADCASTSS 36(R9)(R8*2), Z18
+	VPXORD       Z17, Z19, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z9, Z9
+	VPXORD       Z17, Z20, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z10, Z10
+	VPXORD       Z17, Z21, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z11, Z11
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z12, Z12
+	VBROADCASTSS 32(R10), Z17
+	VBROADCASTSS 36(R10), Z18
+	VPXORD       Z17, Z19, Z19
+	VPMADDUBSW   Z19, Z18, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z13, Z13
+	VPXORD       Z17, Z20, Z19
+	VPMADDUBSW   Z19, Z18, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z14, Z14
+	VPXORD       Z17, Z21, Z19
+	VPMADDUBSW   Z19, Z18, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z15, Z15
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z16, Z16
 	PREFETCHT0   1024(R11)
 	PREFETCHT0   1024(R11)(DX*1)
 	PREFETCHT0   1024(R11)(DX*2)
 	PREFETCHT0   1024(R12)
 	ADDQ         R14, R11
 	ADDQ         R14, R12
-	ADDQ         $+16, R9
-	ADDQ         $+16, R10
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
 	ADDQ         $-4, R13
 	CMPQ         R13, $+4
 	JGE          loop3
@@ -15416,43 +15450,90 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R9), Z20
-	VMOVUPS      64(R11), Z21
-	VPDPBUSD     Z20, Z21, Z0
-	VMOVUPS      64(R11)(DX*1), Z22
-	VPDPBUSD     Z20, Z22, Z1
-	VMOVUPS      64(R11)(DX*2), Z23
-	VPDPBUSD     Z20, Z23, Z2
-	VMOVUPS      64(R12), Z24
-	VPDPBUSD     Z20, Z24, Z3
-	VBROADCASTSS 8(R9)(R8*1), Z20
-	VPDPBUSD     Z20, Z21, Z4
-	VPDPBUSD     Z20, Z22, Z5
-	VPDPBUSD     Z20, Z23, Z6
-	VPDPBUSD     Z20, Z24, Z7
-	VBROADCASTSS 8(R9)(R8*2), Z20
-	VPDPBUSD     Z20, Z21, Z8
-	VPDPBUSD     Z20, Z22, Z9
-	VPDPBUSD     Z20, Z23, Z10
-	VPDPBUSD     Z20, Z24, Z11
-	VBROADCASTSS 8(R10), Z20
-	VPDPBUSD     Z20, Z21, Z12
-	VPDPBUSD     Z20, Z22, Z13
-	VPDPBUSD     Z20, Z23, Z14
-	VPDPBUSD     Z20, Z24, Z15
-	VBROADCASTSS 8(R10)(R8*1), Z20
-	VPDPBUSD     Z20, Z21, Z16
-	VPDPBUSD     Z20, Z22, Z17
-	VPDPBUSD     Z20, Z23, Z18
-	VPDPBUSD     Z20, Z24, Z19
+	VBROADCASTSS 8(R9), Z17
+	VBROADCASTSS 12(R9), Z18
+	VMOVUPS      64(R11), Z19
+	VPXORD       Z17, Z19, Z20
+	VPMADDUBSW   Z20, Z18, Z20
+	VPMADDWD     Z0, Z20, Z20
+	VPADDD       Z20, Z1, Z1
+	VMOVUPS      64(R11)(DX*1), Z20
+	VPXORD       Z17, Z20, Z21
+	VPMADDUBSW   Z21, Z18, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z2, Z2
+	VMOVUPS      64(R11)(DX*2), Z21
+	VPXORD       Z17, Z21, Z22
+	VPMADDUBSW   Z22, Z18, Z22
+	VPMADDWD     Z0, Z22, Z22
+	VPADDD       Z22, Z3, Z3
+	VMOVUPS      64(R12), Z22
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z4, Z4
+	VBROADCASTSS 8(R9)(R8*1), Z17
+	VBROADCASTSS 12(R9)(R8*1), Z18
+	VPXORD       Z17, Z19, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z5, Z5
+	VPXORD       Z17, Z20, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z6, Z6
+	VPXORD       Z17, Z21, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z7, Z7
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z8, Z8
+	VBROADCASTSS 8(R9)(R8*2), Z17
+	VBROADCASTSS 12(R9)(R8*2), Z18
+	VPXORD       Z17, Z19, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z9, Z9
+	VPXORD       Z17, Z20, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z10, Z10
+	VPXORD       Z17, Z21, Z23
+	VPMADDUBSW   Z23, Z18, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z11, Z11
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z12, Z12
+	VBROADCASTSS 8(R10), Z17
+	VBROADCASTSS 12(R10), Z18
+	VPXORD       Z17, Z19, Z19
+	VPMADDUBSW   Z19, Z18, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z13, Z13
+	VPXORD       Z17, Z20, Z19
+	VPMADDUBSW   Z19, Z18, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z14, Z14
+	VPXORD       Z17, Z21, Z19
+	VPMADDUBSW   Z19, Z18, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z15, Z15
+	VPXORD       Z17, Z22, Z17
+	VPMADDUBSW   Z17, Z18, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z16, Z16
 	PREFETCHT0   1024(R11)
 	PREFETCHT0   1024(R11)(DX*1)
 	PREFETCHT0   1024(R11)(DX*2)
 	PREFETCHT0   1024(R12)
 	ADDQ         R14, R11
 	ADDQ         R14, R12
-	ADDQ         $+4, R9
-	ADDQ         $+4, R10
+	ADDQ         $+8, R9
+	ADDQ         $+8, R10
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGE          loop5
@@ -15471,160 +15552,129 @@ done6:
 	ADDQ         R11, R12
 	ADDQ         R11, R12
 	ADDQ         R11, R12
-	VBROADCASTSS 4(R9), Z20
-	VPSUBD       Z20, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z20, Z1, Z1
+	VBROADCASTSS 4(R9), Z17
+	VPSUBD       Z17, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VPSUBD       Z20, Z2, Z2
+	VPSUBD       Z17, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VPSUBD       Z20, Z3, Z3
+	VPSUBD       Z17, Z3, Z3
 	VMOVUPS      Z3, Z3
-	VBROADCASTSS (R9), Z20
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R10), Z21
-	VMULPS       Z21, Z20, Z21
-	VMULPS       Z21, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VPSUBD       Z17, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (R9), Z17
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R10)(R11*1), Z21
-	VMULPS       Z21, Z20, Z21
-	VMULPS       Z21, Z1, Z1
+	VMOVUPS      (R10), Z18
+	VMULPS       Z18, Z17, Z18
+	VMULPS       Z18, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R10)(R11*2), Z21
-	VMULPS       Z21, Z20, Z21
-	VMULPS       Z21, Z2, Z2
+	VMOVUPS      (R10)(R11*1), Z18
+	VMULPS       Z18, Z17, Z18
+	VMULPS       Z18, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R12), Z21
-	VMULPS       Z21, Z20, Z20
-	VMULPS       Z20, Z3, Z3
+	VMOVUPS      (R10)(R11*2), Z18
+	VMULPS       Z18, Z17, Z18
+	VMULPS       Z18, Z3, Z3
 	VMOVUPS      Z3, Z3
-	ADDQ         R8, R9
-	VBROADCASTSS 4(R9), Z20
-	VPSUBD       Z20, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VPSUBD       Z20, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VPSUBD       Z20, Z6, Z6
-	VMOVUPS      Z6, Z6
-	VPSUBD       Z20, Z7, Z7
-	VMOVUPS      Z7, Z7
-	VBROADCASTSS (R9), Z20
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      (R10), Z21
-	VMULPS       Z21, Z20, Z21
-	VMULPS       Z21, Z4, Z4
+	VMOVUPS      (R12), Z18
+	VMULPS       Z18, Z17, Z17
+	VMULPS       Z17, Z4, Z4
 	VMOVUPS      Z4, Z4
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z17
+	VPSUBD       Z17, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z17, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z17, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z17, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS (R9), Z17
 	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R10)(R11*1), Z21
-	VMULPS       Z21, Z20, Z21
-	VMULPS       Z21, Z5, Z5
+	VMOVUPS      (R10), Z18
+	VMULPS       Z18, Z17, Z18
+	VMULPS       Z18, Z5, Z5
 	VMOVUPS      Z5, Z5
 	VCVTDQ2PS    Z6, Z6
-	VMOVUPS      (R10)(R11*2), Z21
-	VMULPS       Z21, Z20, Z21
-	VMULPS       Z21, Z6, Z6
+	VMOVUPS      (R10)(R11*1), Z18
+	VMULPS       Z18, Z17, Z18
+	VMULPS       Z18, Z6, Z6
 	VMOVUPS      Z6, Z6
 	VCVTDQ2PS    Z7, Z7
-	VMOVUPS      (R12), Z21
-	VMULPS       Z21, Z20, Z20
-	VMULPS       Z20, Z7, Z7
+	VMOVUPS      (R10)(R11*2), Z18
+	VMULPS       Z18, Z17, Z18
+	VMULPS       Z18, Z7, Z7
 	VMOVUPS      Z7, Z7
-	ADDQ         R8, R9
-	VBROADCASTSS 4(R9), Z20
-	VPSUBD       Z20, Z8, Z8
-	VMOVUPS      Z8, Z8
-	VPSUBD       Z20, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VPSUBD       Z20, Z10, Z10
-	VMOVUPS      Z10, Z10
-	VPSUBD       Z20, Z11, Z11
-	VMOVUPS      Z11, Z11
-	VBROADCASTSS (R9), Z20
 	VCVTDQ2PS    Z8, Z8
-	VMOVUPS      (R10), Z21
-	VMULPS       Z21, Z20, Z21
-	VMULPS       Z21, Z8, Z8
+	VMOVUPS      (R12), Z18
+	VMULPS       Z18, Z17, Z17
+	VMULPS       Z17, Z8, Z8
 	VMOVUPS      Z8, Z8
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z17
+	VPSUBD       Z17, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VPSUBD       Z17, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VPSUBD       Z17, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VPSUBD       Z17, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VBROADCASTSS (R9), Z17
 	VCVTDQ2PS    Z9, Z9
-	VMOVUPS      (R10)(R11*1), Z21
-	VMULPS       Z21, Z20, Z21
-	VMULPS       Z21, Z9, Z9
+	VMOVUPS      (R10), Z18
+	VMULPS       Z18, Z17, Z18
+	VMULPS       Z18, Z9, Z9
 	VMOVUPS      Z9, Z9
 	VCVTDQ2PS    Z10, Z10
-	VMOVUPS      (R10)(R11*2), Z21
-	VMULPS       Z21, Z20, Z21
-	VMULPS       Z21, Z10, Z10
+	VMOVUPS      (R10)(R11*1), Z18
+	VMULPS       Z18, Z17, Z18
+	VMULPS       Z18, Z10, Z10
 	VMOVUPS      Z10, Z10
 	VCVTDQ2PS    Z11, Z11
-	VMOVUPS      (R12), Z21
-	VMULPS       Z21, Z20, Z20
-	VMULPS       Z20, Z11, Z11
+	VMOVUPS      (R10)(R11*2), Z18
+	VMULPS       Z18, Z17, Z18
+	VMULPS       Z18, Z11, Z11
 	VMOVUPS      Z11, Z11
-	ADDQ         R8, R9
-	VBROADCASTSS 4(R9), Z20
-	VPSUBD       Z20, Z12, Z12
-	VMOVUPS      Z12, Z12
-	VPSUBD       Z20, Z13, Z13
-	VMOVUPS      Z13, Z13
-	VPSUBD       Z20, Z14, Z14
-	VMOVUPS      Z14, Z14
-	VPSUBD       Z20, Z15, Z15
-	VMOVUPS      Z15, Z15
-	VBROADCASTSS (R9), Z20
 	VCVTDQ2PS    Z12, Z12
-	VMOVUPS      (R10), Z21
-	VMULPS       Z21, Z20, Z21
-	VMULPS       Z21, Z12, Z12
+	VMOVUPS      (R12), Z18
+	VMULPS       Z18, Z17, Z17
+	VMULPS       Z17, Z12, Z12
 	VMOVUPS      Z12, Z12
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z17
+	VPSUBD       Z17, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VPSUBD       Z17, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VPSUBD       Z17, Z15, Z15
+	VMOVUPS      Z15, Z15
+	VPSUBD       Z17, Z16, Z16
+	VMOVUPS      Z16, Z16
+	VBROADCASTSS (R9), Z17
 	VCVTDQ2PS    Z13, Z13
-	VMOVUPS      (R10)(R11*1), Z21
-	VMULPS       Z21, Z20, Z21
-	VMULPS       Z21, Z13, Z13
+	VMOVUPS      (R10), Z18
+	VMULPS       Z18, Z17, Z18
+	VMULPS       Z18, Z13, Z13
 	VMOVUPS      Z13, Z13
 	VCVTDQ2PS    Z14, Z14
-	VMOVUPS      (R10)(R11*2), Z21
-	VMULPS       Z21, Z20, Z21
-	VMULPS       Z21, Z14, Z14
+	VMOVUPS      (R10)(R11*1), Z18
+	VMULPS       Z18, Z17, Z18
+	VMULPS       Z18, Z14, Z14
 	VMOVUPS      Z14, Z14
 	VCVTDQ2PS    Z15, Z15
-	VMOVUPS      (R12), Z21
-	VMULPS       Z21, Z20, Z20
-	VMULPS       Z20, Z15, Z15
+	VMOVUPS      (R10)(R11*2), Z18
+	VMULPS       Z18, Z17, Z18
+	VMULPS       Z18, Z15, Z15
 	VMOVUPS      Z15, Z15
-	ADDQ         R8, R9
-	VBROADCASTSS 4(R9), Z20
-	VPSUBD       Z20, Z16, Z16
-	VMOVUPS      Z16, Z16
-	VPSUBD       Z20, Z17, Z17
-	VMOVUPS      Z17, Z17
-	VPSUBD       Z20, Z18, Z18
-	VMOVUPS      Z18, Z18
-	VPSUBD       Z20, Z19, Z19
-	VMOVUPS      Z19, Z19
-	VBROADCASTSS (R9), Z20
 	VCVTDQ2PS    Z16, Z16
-	VMOVUPS      (R10), Z21
-	VMULPS       Z21, Z20, Z21
-	VMULPS       Z21, Z16, Z16
+	VMOVUPS      (R12), Z18
+	VMULPS       Z18, Z17, Z17
+	VMULPS       Z17, Z16, Z16
 	VMOVUPS      Z16, Z16
-	VCVTDQ2PS    Z17, Z17
-	VMOVUPS      (R10)(R11*1), Z21
-	VMULPS       Z21, Z20, Z21
-	VMULPS       Z21, Z17, Z17
-	VMOVUPS      Z17, Z17
-	VCVTDQ2PS    Z18, Z18
-	VMOVUPS      (R10)(R11*2), Z21
-	VMULPS       Z21, Z20, Z21
-	VMULPS       Z21, Z18, Z18
-	VMOVUPS      Z18, Z18
-	VCVTDQ2PS    Z19, Z19
-	VMOVUPS      (R12), Z21
-	VMULPS       Z21, Z20, Z20
-	VMULPS       Z20, Z19, Z19
-	VMOVUPS      Z19, Z19
 	ADDQ         R8, R9
 	MOVQ         tileFields_init+0(AX), R8
 	CMPQ         R8, $+0
@@ -15635,70 +15685,57 @@ done6:
 	IMULQ        R8, R9
 	MOVQ         tileFields_init+0(AX), R10
 	ADDQ         R10, R9
-	VMOVUPS      (R9), Z20
-	VADDPS       Z20, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R9), Z20
-	VADDPS       Z20, Z1, Z1
+	VMOVUPS      (R9), Z17
+	VADDPS       Z17, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VMOVUPS      128(R9), Z20
-	VADDPS       Z20, Z2, Z2
+	VMOVUPS      64(R9), Z17
+	VADDPS       Z17, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VMOVUPS      192(R9), Z20
-	VADDPS       Z20, Z3, Z3
+	VMOVUPS      128(R9), Z17
+	VADDPS       Z17, Z3, Z3
 	VMOVUPS      Z3, Z3
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z20
-	VADDPS       Z20, Z4, Z4
+	VMOVUPS      192(R9), Z17
+	VADDPS       Z17, Z4, Z4
 	VMOVUPS      Z4, Z4
-	VMOVUPS      64(R9), Z20
-	VADDPS       Z20, Z5, Z5
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z17
+	VADDPS       Z17, Z5, Z5
 	VMOVUPS      Z5, Z5
-	VMOVUPS      128(R9), Z20
-	VADDPS       Z20, Z6, Z6
+	VMOVUPS      64(R9), Z17
+	VADDPS       Z17, Z6, Z6
 	VMOVUPS      Z6, Z6
-	VMOVUPS      192(R9), Z20
-	VADDPS       Z20, Z7, Z7
+	VMOVUPS      128(R9), Z17
+	VADDPS       Z17, Z7, Z7
 	VMOVUPS      Z7, Z7
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z20
-	VADDPS       Z20, Z8, Z8
+	VMOVUPS      192(R9), Z17
+	VADDPS       Z17, Z8, Z8
 	VMOVUPS      Z8, Z8
-	VMOVUPS      64(R9), Z20
-	VADDPS       Z20, Z9, Z9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z17
+	VADDPS       Z17, Z9, Z9
 	VMOVUPS      Z9, Z9
-	VMOVUPS      128(R9), Z20
-	VADDPS       Z20, Z10, Z10
+	VMOVUPS      64(R9), Z17
+	VADDPS       Z17, Z10, Z10
 	VMOVUPS      Z10, Z10
-	VMOVUPS      192(R9), Z20
-	VADDPS       Z20, Z11, Z11
+	VMOVUPS      128(R9), Z17
+	VADDPS       Z17, Z11, Z11
 	VMOVUPS      Z11, Z11
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z20
-	VADDPS       Z20, Z12, Z12
+	VMOVUPS      192(R9), Z17
+	VADDPS       Z17, Z12, Z12
 	VMOVUPS      Z12, Z12
-	VMOVUPS      64(R9), Z20
-	VADDPS       Z20, Z13, Z13
-	VMOVUPS      Z13, Z13
-	VMOVUPS      128(R9), Z20
-	VADDPS       Z20, Z14, Z14
-	VMOVUPS      Z14, Z14
-	VMOVUPS      192(R9), Z20
-	VADDPS       Z20, Z15, Z15
-	VMOVUPS      Z15, Z15
 	ADDQ         R8, R9
-	VMOVUPS      (R9), Z20
-	VADDPS       Z20, Z16, Z16
+	VMOVUPS      (R9), Z17
+	VADDPS       Z17, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VMOVUPS      64(R9), Z17
+	VADDPS       Z17, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VMOVUPS      128(R9), Z17
+	VADDPS       Z17, Z15, Z15
+	VMOVUPS      Z15, Z15
+	VMOVUPS      192(R9), Z17
+	VADDPS       Z17, Z16, Z16
 	VMOVUPS      Z16, Z16
-	VMOVUPS      64(R9), Z20
-	VADDPS       Z20, Z17, Z17
-	VMOVUPS      Z17, Z17
-	VMOVUPS      128(R9), Z20
-	VADDPS       Z20, Z18, Z18
-	VMOVUPS      Z18, Z18
-	VMOVUPS      192(R9), Z20
-	VADDPS       Z20, Z19, Z19
-	VMOVUPS      Z19, Z19
 	ADDQ         R8, R9
 
 skip7:
@@ -15708,32 +15745,27 @@ skip7:
 	IMULQ   R8, R9
 	MOVQ    tileFields_c+0(AX), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)
-	VMOVUPS Z1, 64(R9)
-	VMOVUPS Z2, 128(R9)
-	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z6, 64(R9)
+	VMOVUPS Z7, 128(R9)
+	VMOVUPS Z8, 192(R9)
 	ADDQ    R8, R9
-	VMOVUPS Z8, (R9)
-	VMOVUPS Z9, 64(R9)
-	VMOVUPS Z10, 128(R9)
-	VMOVUPS Z11, 192(R9)
+	VMOVUPS Z9, (R9)
+	VMOVUPS Z10, 64(R9)
+	VMOVUPS Z11, 128(R9)
+	VMOVUPS Z12, 192(R9)
 	ADDQ    R8, R9
-	VMOVUPS Z12, (R9)
-	VMOVUPS Z13, 64(R9)
-	VMOVUPS Z14, 128(R9)
-	VMOVUPS Z15, 192(R9)
+	VMOVUPS Z13, (R9)
+	VMOVUPS Z14, 64(R9)
+	VMOVUPS Z15, 128(R9)
+	VMOVUPS Z16, 192(R9)
 	ADDQ    R8, R9
-	VMOVUPS Z16, (R9)
-	VMOVUPS Z17, 64(R9)
-	VMOVUPS Z18, 128(R9)
-	VMOVUPS Z19, 192(R9)
-	ADDQ    R8, R9
-	ADDQ    $+5, CX
+	ADDQ    $+4, CX
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop1
@@ -15743,9 +15775,10 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx512ByteTile6x16(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile6x16(SB), NOSPLIT, $8-8
+// func avx512ByteTile5x16(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile5x16(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -15761,8 +15794,6 @@ TEXT ·avx512ByteTile6x16(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -15779,8 +15810,6 @@ loop1:
 	IMULQ        SI, DI
 	MOVQ         tileFields_c+0(AX), R8
 	ADDQ         R8, DI
-	PREFETCHT1   (DI)
-	ADDQ         SI, DI
 	PREFETCHT1   (DI)
 	ADDQ         SI, DI
 	PREFETCHT1   (DI)
@@ -15813,63 +15842,139 @@ loop3:
 	MOVQ         tileFields_aheadBytes+0(AX), R12
 	ADDQ         R12, DX
 	VBROADCASTSS 8(DI), Z6
-	VMOVUPS      64(R9), Z7
-	VPDPBUSD     Z6, Z7, Z0
+	VBROADCASTSS 12(DI), Z7
+	VMOVUPS      64(R9), Z8
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z1, Z1
 	VBROADCASTSS 8(DI)(SI*1), Z6
-	VPDPBUSD     Z6, Z7, Z1
+	VBROADCASTSS 12(DI)(SI*1), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z2, Z2
 	VBROADCASTSS 8(DI)(SI*2), Z6
-	VPDPBUSD     Z6, Z7, Z2
+	VBROADCASTSS 12(DI)(SI*2), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z3, Z3
 	VBROADCASTSS 8(R8), Z6
-	VPDPBUSD     Z6, Z7, Z3
+	VBROADCASTSS 12(R8), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z4, Z4
 	VBROADCASTSS 8(R8)(SI*1), Z6
-	VPDPBUSD     Z6, Z7, Z4
-	VBROADCASTSS 8(R8)(SI*2), Z6
-	VPDPBUSD     Z6, Z7, Z5
-	ADDQ         R11, R9
-	VBROADCASTSS 12(DI), Z6
-	VMOVUPS      64(R9), Z7
-	VPDPBUSD     Z6, Z7, Z0
-	VBROADCASTSS 12(DI)(SI*1), Z6
-	VPDPBUSD     Z6, Z7, Z1
-	VBROADCASTSS 12(DI)(SI*2), Z6
-	VPDPBUSD     Z6, Z7, Z2
-	VBROADCASTSS 12(R8), Z6
-	VPDPBUSD     Z6, Z7, Z3
-	VBROADCASTSS 12(R8)(SI*1), Z6
-	VPDPBUSD     Z6, Z7, Z4
-	VBROADCASTSS 12(R8)(SI*2), Z6
-	VPDPBUSD     Z6, Z7, Z5
+	VBROADCASTSS 12(R8)(SI*1), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	PREFETCHT0   1024(R9)
 	ADDQ         R11, R9
 	VBROADCASTSS 16(DI), Z6
-	VMOVUPS      64(R9), Z7
-	VPDPBUSD     Z6, Z7, Z0
+	VBROADCASTSS 20(DI), Z7
+	VMOVUPS      64(R9), Z8
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z1, Z1
 	VBROADCASTSS 16(DI)(SI*1), Z6
-	VPDPBUSD     Z6, Z7, Z1
+	VBROADCASTSS 20(DI)(SI*1), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z2, Z2
 	VBROADCASTSS 16(DI)(SI*2), Z6
-	VPDPBUSD     Z6, Z7, Z2
+	VBROADCASTSS 20(DI)(SI*2), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z3, Z3
 	VBROADCASTSS 16(R8), Z6
-	VPDPBUSD     Z6, Z7, Z3
+	VBROADCASTSS 20(R8), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z4, Z4
 	VBROADCASTSS 16(R8)(SI*1), Z6
-	VPDPBUSD     Z6, Z7, Z4
-	VBROADCASTSS 16(R8)(SI*2), Z6
-	VPDPBUSD     Z6, Z7, Z5
+	VBROADCASTSS 20(R8)(SI*1), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	PREFETCHT0   1024(R9)
 	ADDQ         R11, R9
-	VBROADCASTSS 20(DI), Z6
-	VMOVUPS      64(R9), Z7
-	VPDPBUSD     Z6, Z7, Z0
-	VBROADCASTSS 20(DI)(SI*1), Z6
-	VPDPBUSD     Z6, Z7, Z1
-	VBROADCASTSS 20(DI)(SI*2), Z6
-	VPDPBUSD     Z6, Z7, Z2
-	VBROADCASTSS 20(R8), Z6
-	VPDPBUSD     Z6, Z7, Z3
-	VBROADCASTSS 20(R8)(SI*1), Z6
-	VPDPBUSD     Z6, Z7, Z4
-	VBROADCASTSS 20(R8)(SI*2), Z6
-	VPDPBUSD     Z6, Z7, Z5
+	VBROADCASTSS 24(DI), Z6
+	VBROADCASTSS 28(DI), Z7
+	VMOVUPS      64(R9), Z8
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS 24(DI)(SI*1), Z6
+	VBROADCASTSS 28(DI)(SI*1), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VBROADCASTSS 24(DI)(SI*2), Z6
+	VBROADCASTSS 28(DI)(SI*2), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z3, Z3
+	VBROADCASTSS 24(R8), Z6
+	VBROADCASTSS 28(R8), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z4, Z4
+	VBROADCASTSS 24(R8)(SI*1), Z6
+	VBROADCASTSS 28(R8)(SI*1), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	PREFETCHT0   1024(R9)
 	ADDQ         R11, R9
-	ADDQ         $+16, DI
-	ADDQ         $+16, R8
+	VBROADCASTSS 32(DI), Z6
+	VBROADCASTSS 36(DI), Z7
+	VMOVUPS      64(R9), Z8
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z1, Z1
+	VBROADCASTSS 32(DI)(SI*1), Z6
+	VBROADCASTSS 36(DI)(SI*1), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VBROADCASTSS 32(DI)(SI*2), Z6
+	VBROADCASTSS 36(DI)(SI*2), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z3, Z3
+	VBROADCASTSS 32(R8), Z6
+	VBROADCASTSS 36(R8), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z4, Z4
+	VBROADCASTSS 32(R8)(SI*1), Z6
+	VBROADCASTSS 36(R8)(SI*1), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	PREFETCHT0   1024(R9)
+	ADDQ         R11, R9
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
 	ADDQ         $-4, R10
 	CMPQ         R10, $+4
 	JGE          loop3
@@ -15880,21 +15985,40 @@ done4:
 
 loop5:
 	VBROADCASTSS 8(DI), Z6
-	VMOVUPS      64(R9), Z7
-	VPDPBUSD     Z6, Z7, Z0
+	VBROADCASTSS 12(DI), Z7
+	VMOVUPS      64(R9), Z8
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z1, Z1
 	VBROADCASTSS 8(DI)(SI*1), Z6
-	VPDPBUSD     Z6, Z7, Z1
+	VBROADCASTSS 12(DI)(SI*1), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z2, Z2
 	VBROADCASTSS 8(DI)(SI*2), Z6
-	VPDPBUSD     Z6, Z7, Z2
+	VBROADCASTSS 12(DI)(SI*2), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z3, Z3
 	VBROADCASTSS 8(R8), Z6
-	VPDPBUSD     Z6, Z7, Z3
+	VBROADCASTSS 12(R8), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z4, Z4
 	VBROADCASTSS 8(R8)(SI*1), Z6
-	VPDPBUSD     Z6, Z7, Z4
-	VBROADCASTSS 8(R8)(SI*2), Z6
-	VPDPBUSD     Z6, Z7, Z5
+	VBROADCASTSS 12(R8)(SI*1), Z7
+	VPXORD       Z6, Z8, Z6
+	VPMADDUBSW   Z6, Z7, Z6
+	VPMADDWD     Z0, Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	PREFETCHT0   1024(R9)
 	ADDQ         R11, R9
-	ADDQ         $+4, DI
-	ADDQ         $+4, R8
+	ADDQ         $+8, DI
+	ADDQ         $+8, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+1
 	JGE          loop5
@@ -15909,16 +16033,6 @@ done6:
 	MOVQ         tileFields_b+0(AX), R8
 	MOVQ         tileFields_bPanel+0(AX), R9
 	SHLQ         $0x02, R9
-	VBROADCASTSS 4(DI), Z6
-	VPSUBD       Z6, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VBROADCASTSS (DI), Z6
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R8), Z7
-	VMULPS       Z7, Z6, Z6
-	VMULPS       Z6, Z0, Z0
-	VMOVUPS      Z0, Z0
-	ADDQ         SI, DI
 	VBROADCASTSS 4(DI), Z6
 	VPSUBD       Z6, Z1, Z1
 	VMOVUPS      Z1, Z1
@@ -15979,10 +16093,6 @@ done6:
 	MOVQ         tileFields_init+0(AX), R8
 	ADDQ         R8, DI
 	VMOVUPS      (DI), Z6
-	VADDPS       Z6, Z0, Z0
-	VMOVUPS      Z0, Z0
-	ADDQ         SI, DI
-	VMOVUPS      (DI), Z6
 	VADDPS       Z6, Z1, Z1
 	VMOVUPS      Z1, Z1
 	ADDQ         SI, DI
@@ -16010,8 +16120,6 @@ skip7:
 	IMULQ   SI, DI
 	MOVQ    tileFields_c+0(AX), R8
 	ADDQ    R8, DI
-	VMOVUPS Z0, (DI)
-	ADDQ    SI, DI
 	VMOVUPS Z1, (DI)
 	ADDQ    SI, DI
 	VMOVUPS Z2, (DI)
@@ -16022,7 +16130,7 @@ skip7:
 	ADDQ    SI, DI
 	VMOVUPS Z5, (DI)
 	ADDQ    SI, DI
-	ADDQ    $+6, CX
+	ADDQ    $+5, CX
 	ADDQ    $-1, BX
 	CMPQ    BX, $+1
 	JGE     loop1
@@ -16032,9 +16140,10 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx512ByteTile6x32(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512ByteTile6x32(SB), NOSPLIT, $8-8
+// func avx512ByteTile5x32(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile5x32(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -16050,8 +16159,552 @@ TEXT ·avx512ByteTile6x32(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS word00000000<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS word00000000<>+0(SB), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS word00000000<>+0(SB), Z7
+	VMOVUPS      Z7, Z7
+	VBROADCASTSS word00000000<>+0(SB), Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS word00000000<>+0(SB), Z9
+	VMOVUPS      Z9, Z9
+	VBROADCASTSS word00000000<>+0(SB), Z10
+	VMOVUPS      Z10, Z10
+	MOVQ         tileFields_cRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_c+0(AX), R9
+	ADDQ         R9, R8
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         DI, R8
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         DI, R8
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         DI, R8
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         DI, R8
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	ADDQ         DI, R8
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         R8, R9
+	ADDQ         DI, R9
+	ADDQ         DI, R9
+	ADDQ         DI, R9
+	MOVQ         tileFields_b+0(AX), R10
+	MOVQ         tileFields_depth+0(AX), R11
+	MOVQ         tileFields_bStep+0(AX), R12
+	SHLQ         $0x02, R12
+	CMPQ         R11, $+4
+	JLT          done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	MOVQ         tileFields_aheadBytes+0(AX), R13
+	ADDQ         R13, BX
+	VBROADCASTSS 8(R8), Z11
+	VBROADCASTSS 12(R8), Z12
+	VMOVUPS      64(R10), Z13
+	VPXORD       Z11, Z13, Z14
+	VPMADDUBSW   Z14, Z12, Z14
+	VPMADDWD     Z0, Z14, Z14
+	VPADDD       Z14, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z14
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z2, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z11
+	VBROADCASTSS 12(R8)(DI*1), Z12
+	VPXORD       Z11, Z13, Z15
+	VPMADDUBSW   Z15, Z12, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z3, Z3
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z4, Z4
+	VBROADCASTSS 8(R8)(DI*2), Z11
+	VBROADCASTSS 12(R8)(DI*2), Z12
+	VPXORD       Z11, Z13, Z15
+	VPMADDUBSW   Z15, Z12, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z6, Z6
+	VBROADCASTSS 8(R9), Z11
+	VBROADCASTSS 12(R9), Z12
+	VPXORD       Z11, Z13, Z15
+	VPMADDUBSW   Z15, Z12, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z7, Z7
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z8, Z8
+	VBROADCASTSS 8(R9)(DI*1), Z11
+	VBROADCASTSS 12(R9)(DI*1), Z12
+	VPXORD       Z11, Z13, Z13
+	VPMADDUBSW   Z13, Z12, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z9, Z9
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z10, Z10
+	PREFETCHT0   1024(R10)
+	PREFETCHT0   1024(R10)(DX*1)
+	ADDQ         R12, R10
+	VBROADCASTSS 16(R8), Z11
+	VBROADCASTSS 20(R8), Z12
+	VMOVUPS      64(R10), Z13
+	VPXORD       Z11, Z13, Z14
+	VPMADDUBSW   Z14, Z12, Z14
+	VPMADDWD     Z0, Z14, Z14
+	VPADDD       Z14, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z14
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z2, Z2
+	VBROADCASTSS 16(R8)(DI*1), Z11
+	VBROADCASTSS 20(R8)(DI*1), Z12
+	VPXORD       Z11, Z13, Z15
+	VPMADDUBSW   Z15, Z12, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z3, Z3
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z4, Z4
+	VBROADCASTSS 16(R8)(DI*2), Z11
+	VBROADCASTSS 20(R8)(DI*2), Z12
+	VPXORD       Z11, Z13, Z15
+	VPMADDUBSW   Z15, Z12, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z6, Z6
+	VBROADCASTSS 16(R9), Z11
+	VBROADCASTSS 20(R9), Z12
+	VPXORD       Z11, Z13, Z15
+	VPMADDUBSW   Z15, Z12, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z7, Z7
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z8, Z8
+	VBROADCASTSS 16(R9)(DI*1), Z11
+	VBROADCASTSS 20(R9)(DI*1), Z12
+	VPXORD       Z11, Z13, Z13
+	VPMADDUBSW   Z13, Z12, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z9, Z9
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z10, Z10
+	PREFETCHT0   1024(R10)
+	PREFETCHT0   1024(R10)(DX*1)
+	ADDQ         R12, R10
+	VBROADCASTSS 24(R8), Z11
+	VBROADCASTSS 28(R8), Z12
+	VMOVUPS      64(R10), Z13
+	VPXORD       Z11, Z13, Z14
+	VPMADDUBSW   Z14, Z12, Z14
+	VPMADDWD     Z0, Z14, Z14
+	VPADDD       Z14, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z14
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z2, Z2
+	VBROADCASTSS 24(R8)(DI*1), Z11
+	VBROADCASTSS 28(R8)(DI*1), Z12
+	VPXORD       Z11, Z13, Z15
+	VPMADDUBSW   Z15, Z12, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z3, Z3
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z4, Z4
+	VBROADCASTSS 24(R8)(DI*2), Z11
+	VBROADCASTSS 28(R8)(DI*2), Z12
+	VPXORD       Z11, Z13, Z15
+	VPMADDUBSW   Z15, Z12, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z6, Z6
+	VBROADCASTSS 24(R9), Z11
+	VBROADCASTSS 28(R9), Z12
+	VPXORD       Z11, Z13, Z15
+	VPMADDUBSW   Z15, Z12, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z7, Z7
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z8, Z8
+	VBROADCASTSS 24(R9)(DI*1), Z11
+	VBROADCASTSS 28(R9)(DI*1), Z12
+	VPXORD       Z11, Z13, Z13
+	VPMADDUBSW   Z13, Z12, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z9, Z9
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z10, Z10
+	PREFETCHT0   1024(R10)
+	PREFETCHT0   1024(R10)(DX*1)
+	ADDQ         R12, R10
+	VBROADCASTSS 32(R8), Z11
+	VBROADCASTSS 36(R8), Z12
+	VMOVUPS      64(R10), Z13
+	VPXORD       Z11, Z13, Z14
+	VPMADDUBSW   Z14, Z12, Z14
+	VPMADDWD     Z0, Z14, Z14
+	VPADDD       Z14, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z14
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z2, Z2
+	VBROADCASTSS 32(R8)(DI*1), Z11
+	VBROADCASTSS 36(R8)(DI*1), Z12
+	VPXORD       Z11, Z13, Z15
+	VPMADDUBSW   Z15, Z12, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z3, Z3
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z4, Z4
+	VBROADCASTSS 32(R8)(DI*2), Z11
+	VBROADCASTSS 36(R8)(DI*2), Z12
+	VPXORD       Z11, Z13, Z15
+	VPMADDUBSW   Z15, Z12, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z6, Z6
+	VBROADCASTSS 32(R9), Z11
+	VBROADCASTSS 36(R9), Z12
+	VPXORD       Z11, Z13, Z15
+	VPMADDUBSW   Z15, Z12, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z7, Z7
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z8, Z8
+	VBROADCASTSS 32(R9)(DI*1), Z11
+	VBROADCASTSS 36(R9)(DI*1), Z12
+	VPXORD       Z11, Z13, Z13
+	VPMADDUBSW   Z13, Z12, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z9, Z9
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z10, Z10
+	PREFETCHT0   1024(R10)
+	PREFETCHT0   1024(R10)(DX*1)
+	ADDQ         R12, R10
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $-4, R11
+	CMPQ         R11, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R11, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R8), Z11
+	VBROADCASTSS 12(R8), Z12
+	VMOVUPS      64(R10), Z13
+	VPXORD       Z11, Z13, Z14
+	VPMADDUBSW   Z14, Z12, Z14
+	VPMADDWD     Z0, Z14, Z14
+	VPADDD       Z14, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z14
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z2, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z11
+	VBROADCASTSS 12(R8)(DI*1), Z12
+	VPXORD       Z11, Z13, Z15
+	VPMADDUBSW   Z15, Z12, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z3, Z3
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z4, Z4
+	VBROADCASTSS 8(R8)(DI*2), Z11
+	VBROADCASTSS 12(R8)(DI*2), Z12
+	VPXORD       Z11, Z13, Z15
+	VPMADDUBSW   Z15, Z12, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z5, Z5
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z6, Z6
+	VBROADCASTSS 8(R9), Z11
+	VBROADCASTSS 12(R9), Z12
+	VPXORD       Z11, Z13, Z15
+	VPMADDUBSW   Z15, Z12, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z7, Z7
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z8, Z8
+	VBROADCASTSS 8(R9)(DI*1), Z11
+	VBROADCASTSS 12(R9)(DI*1), Z12
+	VPXORD       Z11, Z13, Z13
+	VPMADDUBSW   Z13, Z12, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z9, Z9
+	VPXORD       Z11, Z14, Z11
+	VPMADDUBSW   Z11, Z12, Z11
+	VPMADDWD     Z0, Z11, Z11
+	VPADDD       Z11, Z10, Z10
+	PREFETCHT0   1024(R10)
+	PREFETCHT0   1024(R10)(DX*1)
+	ADDQ         R12, R10
+	ADDQ         $+8, R8
+	ADDQ         $+8, R9
+	ADDQ         $-1, R11
+	CMPQ         R11, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_bPanel+0(AX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSS 4(R8), Z11
+	VPSUBD       Z11, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPSUBD       Z11, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (R8), Z11
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R9), Z12
+	VMULPS       Z12, Z11, Z12
+	VMULPS       Z12, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R9)(R10*1), Z12
+	VMULPS       Z12, Z11, Z11
+	VMULPS       Z11, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z11
+	VPSUBD       Z11, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPSUBD       Z11, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (R8), Z11
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R9), Z12
+	VMULPS       Z12, Z11, Z12
+	VMULPS       Z12, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R9)(R10*1), Z12
+	VMULPS       Z12, Z11, Z11
+	VMULPS       Z11, Z4, Z4
+	VMOVUPS      Z4, Z4
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z11
+	VPSUBD       Z11, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z11, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS (R8), Z11
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R9), Z12
+	VMULPS       Z12, Z11, Z12
+	VMULPS       Z12, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R9)(R10*1), Z12
+	VMULPS       Z12, Z11, Z11
+	VMULPS       Z11, Z6, Z6
+	VMOVUPS      Z6, Z6
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z11
+	VPSUBD       Z11, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z11, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS (R8), Z11
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R9), Z12
+	VMULPS       Z12, Z11, Z12
+	VMULPS       Z12, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VCVTDQ2PS    Z8, Z8
+	VMOVUPS      (R9)(R10*1), Z12
+	VMULPS       Z12, Z11, Z11
+	VMULPS       Z11, Z8, Z8
+	VMOVUPS      Z8, Z8
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z11
+	VPSUBD       Z11, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VPSUBD       Z11, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VBROADCASTSS (R8), Z11
+	VCVTDQ2PS    Z9, Z9
+	VMOVUPS      (R9), Z12
+	VMULPS       Z12, Z11, Z12
+	VMULPS       Z12, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VCVTDQ2PS    Z10, Z10
+	VMOVUPS      (R9)(R10*1), Z12
+	VMULPS       Z12, Z11, Z11
+	VMULPS       Z11, Z10, Z10
+	VMOVUPS      Z10, Z10
+	ADDQ         DI, R8
+	MOVQ         tileFields_init+0(AX), DI
+	CMPQ         DI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_init+0(AX), R9
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Z11
+	VADDPS       Z11, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      64(R8), Z11
+	VADDPS       Z11, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z11
+	VADDPS       Z11, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      64(R8), Z11
+	VADDPS       Z11, Z4, Z4
+	VMOVUPS      Z4, Z4
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z11
+	VADDPS       Z11, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      64(R8), Z11
+	VADDPS       Z11, Z6, Z6
+	VMOVUPS      Z6, Z6
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z11
+	VADDPS       Z11, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      64(R8), Z11
+	VADDPS       Z11, Z8, Z8
+	VMOVUPS      Z8, Z8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z11
+	VADDPS       Z11, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VMOVUPS      64(R8), Z11
+	VADDPS       Z11, Z10, Z10
+	VMOVUPS      Z10, Z10
+	ADDQ         DI, R8
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    CX, R8
+	IMULQ   DI, R8
+	MOVQ    tileFields_c+0(AX), R9
+	ADDQ    R9, R8
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z2, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z4, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z5, (R8)
+	VMOVUPS Z6, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z7, (R8)
+	VMOVUPS Z8, 64(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z9, (R8)
+	VMOVUPS Z10, 64(R8)
+	ADDQ    DI, R8
+	ADDQ    $+5, CX
+	ADDQ    $-1, SI
+	CMPQ    SI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile5x48(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile5x48(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     tileFields_count+0(AX), SI
+	CMPQ     SI, $+1
+	JLT      done2
+
+loop1:
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -16074,6 +16727,2071 @@ loop1:
 	VMOVUPS      Z10, Z10
 	VBROADCASTSS word00000000<>+0(SB), Z11
 	VMOVUPS      Z11, Z11
+	VBROADCASTSS word00000000<>+0(SB), Z12
+	VMOVUPS      Z12, Z12
+	VBROADCASTSS word00000000<>+0(SB), Z13
+	VMOVUPS      Z13, Z13
+	VBROADCASTSS word00000000<>+0(SB), Z14
+	VMOVUPS      Z14, Z14
+	VBROADCASTSS word00000000<>+0(SB), Z15
+	VMOVUPS      Z15, Z15
+	MOVQ         tileFields_cRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_c+0(AX), R9
+	ADDQ         R9, R8
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	PREFETCHT1   128(R8)
+	ADDQ         DI, R8
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	PREFETCHT1   128(R8)
+	ADDQ         DI, R8
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	PREFETCHT1   128(R8)
+	ADDQ         DI, R8
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	PREFETCHT1   128(R8)
+	ADDQ         DI, R8
+	PREFETCHT1   (R8)
+	PREFETCHT1   64(R8)
+	PREFETCHT1   128(R8)
+	ADDQ         DI, R8
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         R8, R9
+	ADDQ         DI, R9
+	ADDQ         DI, R9
+	ADDQ         DI, R9
+	MOVQ         tileFields_b+0(AX), R10
+	MOVQ         tileFields_depth+0(AX), R11
+	MOVQ         tileFields_bStep+0(AX), R12
+	SHLQ         $0x02, R12
+	CMPQ         R11, $+4
+	JLT          done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	PREFETCHT1   (BX)(DX*2)
+	MOVQ         tileFields_aheadBytes+0(AX), R13
+	ADDQ         R13, BX
+	VBROADCASTSS 8(R8), Z16
+	VBROADCASTSS 12(R8), Z17
+	VMOVUPS      64(R10), Z18
+	VPXORD       Z16, Z18, Z19
+	VPMADDUBSW   Z19, Z17, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z19
+	VPXORD       Z16, Z19, Z20
+	VPMADDUBSW   Z20, Z17, Z20
+	VPMADDWD     Z0, Z20, Z20
+	VPADDD       Z20, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z20
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z3, Z3
+	VBROADCASTSS 8(R8)(DI*1), Z16
+	VBROADCASTSS 12(R8)(DI*1), Z17
+	VPXORD       Z16, Z18, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z4, Z4
+	VPXORD       Z16, Z19, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z5, Z5
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z6, Z6
+	VBROADCASTSS 8(R8)(DI*2), Z16
+	VBROADCASTSS 12(R8)(DI*2), Z17
+	VPXORD       Z16, Z18, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z7, Z7
+	VPXORD       Z16, Z19, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z8, Z8
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z9, Z9
+	VBROADCASTSS 8(R9), Z16
+	VBROADCASTSS 12(R9), Z17
+	VPXORD       Z16, Z18, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z10, Z10
+	VPXORD       Z16, Z19, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z11, Z11
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z12, Z12
+	VBROADCASTSS 8(R9)(DI*1), Z16
+	VBROADCASTSS 12(R9)(DI*1), Z17
+	VPXORD       Z16, Z18, Z18
+	VPMADDUBSW   Z18, Z17, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z13, Z13
+	VPXORD       Z16, Z19, Z18
+	VPMADDUBSW   Z18, Z17, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z14, Z14
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z15, Z15
+	PREFETCHT0   1024(R10)
+	PREFETCHT0   1024(R10)(DX*1)
+	PREFETCHT0   1024(R10)(DX*2)
+	ADDQ         R12, R10
+	VBROADCASTSS 16(R8), Z16
+	VBROADCASTSS 20(R8), Z17
+	VMOVUPS      64(R10), Z18
+	VPXORD       Z16, Z18, Z19
+	VPMADDUBSW   Z19, Z17, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z19
+	VPXORD       Z16, Z19, Z20
+	VPMADDUBSW   Z20, Z17, Z20
+	VPMADDWD     Z0, Z20, Z20
+	VPADDD       Z20, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z20
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z3, Z3
+	VBROADCASTSS 16(R8)(DI*1), Z16
+	VBROADCASTSS 20(R8)(DI*1), Z17
+	VPXORD       Z16, Z18, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z4, Z4
+	VPXORD       Z16, Z19, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z5, Z5
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z6, Z6
+	VBROADCASTSS 16(R8)(DI*2), Z16
+	VBROADCASTSS 20(R8)(DI*2), Z17
+	VPXORD       Z16, Z18, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z7, Z7
+	VPXORD       Z16, Z19, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z8, Z8
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z9, Z9
+	VBROADCASTSS 16(R9), Z16
+	VBROADCASTSS 20(R9), Z17
+	VPXORD       Z16, Z18, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z10, Z10
+	VPXORD       Z16, Z19, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z11, Z11
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z12, Z12
+	VBROADCASTSS 16(R9)(DI*1), Z16
+	VBROADCASTSS 20(R9)(DI*1), Z17
+	VPXORD       Z16, Z18, Z18
+	VPMADDUBSW   Z18, Z17, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z13, Z13
+	VPXORD       Z16, Z19, Z18
+	VPMADDUBSW   Z18, Z17, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z14, Z14
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z15, Z15
+	PREFETCHT0   1024(R10)
+	PREFETCHT0   1024(R10)(DX*1)
+	PREFETCHT0   1024(R10)(DX*2)
+	ADDQ         R12, R10
+	VBROADCASTSS 24(R8), Z16
+	VBROADCASTSS 28(R8), Z17
+	VMOVUPS      64(R10), Z18
+	VPXORD       Z16, Z18, Z19
+	VPMADDUBSW   Z19, Z17, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z19
+	VPXORD       Z16, Z19, Z20
+	VPMADDUBSW   Z20, Z17, Z20
+	VPMADDWD     Z0, Z20, Z20
+	VPADDD       Z20, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z20
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z3, Z3
+	VBROADCASTSS 24(R8)(DI*1), Z16
+	VBROADCASTSS 28(R8)(DI*1), Z17
+	VPXORD       Z16, Z18, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z4, Z4
+	VPXORD       Z16, Z19, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z5, Z5
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z6, Z6
+	VBROADCASTSS 24(R8)(DI*2), Z16
+	VBROADCASTSS 28(R8)(DI*2), Z17
+	VPXORD       Z16, Z18, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z7, Z7
+	VPXORD       Z16, Z19, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z8, Z8
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z9, Z9
+	VBROADCASTSS 24(R9), Z16
+	VBROADCASTSS 28(R9), Z17
+	VPXORD       Z16, Z18, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z10, Z10
+	VPXORD       Z16, Z19, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z11, Z11
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z12, Z12
+	VBROADCASTSS 24(R9)(DI*1), Z16
+	VBROADCASTSS 28(R9)(DI*1), Z17
+	VPXORD       Z16, Z18, Z18
+	VPMADDUBSW   Z18, Z17, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z13, Z13
+	VPXORD       Z16, Z19, Z18
+	VPMADDUBSW   Z18, Z17, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z14, Z14
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z15, Z15
+	PREFETCHT0   1024(R10)
+	PREFETCHT0   1024(R10)(DX*1)
+	PREFETCHT0   1024(R10)(DX*2)
+	ADDQ         R12, R10
+	VBROADCASTSS 32(R8), Z16
+	VBROADCASTSS 36(R8), Z17
+	VMOVUPS      64(R10), Z18
+	VPXORD       Z16, Z18, Z19
+	VPMADDUBSW   Z19, Z17, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z19
+	VPXORD       Z16, Z19, Z20
+	VPMADDUBSW   Z20, Z17, Z20
+	VPMADDWD     Z0, Z20, Z20
+	VPADDD       Z20, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z20
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z3, Z3
+	VBROADCASTSS 32(R8)(DI*1), Z16
+	VBROADCASTSS 36(R8)(DI*1), Z17
+	VPXORD       Z16, Z18, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z4, Z4
+	VPXORD       Z16, Z19, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z5, Z5
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z6, Z6
+	VBROADCASTSS 32(R8)(DI*2), Z16
+	VBROADCASTSS 36(R8)(DI*2), Z17
+	VPXORD       Z16, Z18, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z7, Z7
+	VPXORD       Z16, Z19, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z8, Z8
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z9, Z9
+	VBROADCASTSS 32(R9), Z16
+	VBROADCASTSS 36(R9), Z17
+	VPXORD       Z16, Z18, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z10, Z10
+	VPXORD       Z16, Z19, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z11, Z11
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z12, Z12
+	VBROADCASTSS 32(R9)(DI*1), Z16
+	VBROADCASTSS 36(R9)(DI*1), Z17
+	VPXORD       Z16, Z18, Z18
+	VPMADDUBSW   Z18, Z17, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z13, Z13
+	VPXORD       Z16, Z19, Z18
+	VPMADDUBSW   Z18, Z17, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z14, Z14
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z15, Z15
+	PREFETCHT0   1024(R10)
+	PREFETCHT0   1024(R10)(DX*1)
+	PREFETCHT0   1024(R10)(DX*2)
+	ADDQ         R12, R10
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $-4, R11
+	CMPQ         R11, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R11, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R8), Z16
+	VBROADCASTSS 12(R8), Z17
+	VMOVUPS      64(R10), Z18
+	VPXORD       Z16, Z18, Z19
+	VPMADDUBSW   Z19, Z17, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z19
+	VPXORD       Z16, Z19, Z20
+	VPMADDUBSW   Z20, Z17, Z20
+	VPMADDWD     Z0, Z20, Z20
+	VPADDD       Z20, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z20
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z3, Z3
+	VBROADCASTSS 8(R8)(DI*1), Z16
+	VBROADCASTSS 12(R8)(DI*1), Z17
+	VPXORD       Z16, Z18, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z4, Z4
+	VPXORD       Z16, Z19, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z5, Z5
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z6, Z6
+	VBROADCASTSS 8(R8)(DI*2), Z16
+	VBROADCASTSS 12(R8)(DI*2), Z17
+	VPXORD       Z16, Z18, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z7, Z7
+	VPXORD       Z16, Z19, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z8, Z8
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z9, Z9
+	VBROADCASTSS 8(R9), Z16
+	VBROADCASTSS 12(R9), Z17
+	VPXORD       Z16, Z18, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z10, Z10
+	VPXORD       Z16, Z19, Z21
+	VPMADDUBSW   Z21, Z17, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z11, Z11
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z12, Z12
+	VBROADCASTSS 8(R9)(DI*1), Z16
+	VBROADCASTSS 12(R9)(DI*1), Z17
+	VPXORD       Z16, Z18, Z18
+	VPMADDUBSW   Z18, Z17, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z13, Z13
+	VPXORD       Z16, Z19, Z18
+	VPMADDUBSW   Z18, Z17, Z18
+	VPMADDWD     Z0, Z18, Z18
+	VPADDD       Z18, Z14, Z14
+	VPXORD       Z16, Z20, Z16
+	VPMADDUBSW   Z16, Z17, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z15, Z15
+	PREFETCHT0   1024(R10)
+	PREFETCHT0   1024(R10)(DX*1)
+	PREFETCHT0   1024(R10)(DX*2)
+	ADDQ         R12, R10
+	ADDQ         $+8, R8
+	ADDQ         $+8, R9
+	ADDQ         $-1, R11
+	CMPQ         R11, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_a+0(AX), R9
+	ADDQ         R9, R8
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_bPanel+0(AX), R10
+	SHLQ         $0x02, R10
+	VBROADCASTSS 4(R8), Z16
+	VPSUBD       Z16, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPSUBD       Z16, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VPSUBD       Z16, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R8), Z16
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R9), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R9)(R10*1), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R9)(R10*2), Z17
+	VMULPS       Z17, Z16, Z16
+	VMULPS       Z16, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z16
+	VPSUBD       Z16, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z16, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z16, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS (R8), Z16
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R9), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R9)(R10*1), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R9)(R10*2), Z17
+	VMULPS       Z17, Z16, Z16
+	VMULPS       Z16, Z6, Z6
+	VMOVUPS      Z6, Z6
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z16
+	VPSUBD       Z16, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z16, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VPSUBD       Z16, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VBROADCASTSS (R8), Z16
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R9), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VCVTDQ2PS    Z8, Z8
+	VMOVUPS      (R9)(R10*1), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VCVTDQ2PS    Z9, Z9
+	VMOVUPS      (R9)(R10*2), Z17
+	VMULPS       Z17, Z16, Z16
+	VMULPS       Z16, Z9, Z9
+	VMOVUPS      Z9, Z9
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z16
+	VPSUBD       Z16, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VPSUBD       Z16, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VPSUBD       Z16, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VBROADCASTSS (R8), Z16
+	VCVTDQ2PS    Z10, Z10
+	VMOVUPS      (R9), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VCVTDQ2PS    Z11, Z11
+	VMOVUPS      (R9)(R10*1), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VCVTDQ2PS    Z12, Z12
+	VMOVUPS      (R9)(R10*2), Z17
+	VMULPS       Z17, Z16, Z16
+	VMULPS       Z16, Z12, Z12
+	VMOVUPS      Z12, Z12
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z16
+	VPSUBD       Z16, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VPSUBD       Z16, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VPSUBD       Z16, Z15, Z15
+	VMOVUPS      Z15, Z15
+	VBROADCASTSS (R8), Z16
+	VCVTDQ2PS    Z13, Z13
+	VMOVUPS      (R9), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VCVTDQ2PS    Z14, Z14
+	VMOVUPS      (R9)(R10*1), Z17
+	VMULPS       Z17, Z16, Z17
+	VMULPS       Z17, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VCVTDQ2PS    Z15, Z15
+	VMOVUPS      (R9)(R10*2), Z17
+	VMULPS       Z17, Z16, Z16
+	VMULPS       Z16, Z15, Z15
+	VMOVUPS      Z15, Z15
+	ADDQ         DI, R8
+	MOVQ         tileFields_init+0(AX), DI
+	CMPQ         DI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         CX, R8
+	IMULQ        DI, R8
+	MOVQ         tileFields_init+0(AX), R9
+	ADDQ         R9, R8
+	VMOVUPS      (R8), Z16
+	VADDPS       Z16, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      64(R8), Z16
+	VADDPS       Z16, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      128(R8), Z16
+	VADDPS       Z16, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z16
+	VADDPS       Z16, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      64(R8), Z16
+	VADDPS       Z16, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      128(R8), Z16
+	VADDPS       Z16, Z6, Z6
+	VMOVUPS      Z6, Z6
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z16
+	VADDPS       Z16, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      64(R8), Z16
+	VADDPS       Z16, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VMOVUPS      128(R8), Z16
+	VADDPS       Z16, Z9, Z9
+	VMOVUPS      Z9, Z9
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z16
+	VADDPS       Z16, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VMOVUPS      64(R8), Z16
+	VADDPS       Z16, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VMOVUPS      128(R8), Z16
+	VADDPS       Z16, Z12, Z12
+	VMOVUPS      Z12, Z12
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z16
+	VADDPS       Z16, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VMOVUPS      64(R8), Z16
+	VADDPS       Z16, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VMOVUPS      128(R8), Z16
+	VADDPS       Z16, Z15, Z15
+	VMOVUPS      Z15, Z15
+	ADDQ         DI, R8
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    CX, R8
+	IMULQ   DI, R8
+	MOVQ    tileFields_c+0(AX), R9
+	ADDQ    R9, R8
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z2, 64(R8)
+	VMOVUPS Z3, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z7, (R8)
+	VMOVUPS Z8, 64(R8)
+	VMOVUPS Z9, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z10, (R8)
+	VMOVUPS Z11, 64(R8)
+	VMOVUPS Z12, 128(R8)
+	ADDQ    DI, R8
+	VMOVUPS Z13, (R8)
+	VMOVUPS Z14, 64(R8)
+	VMOVUPS Z15, 128(R8)
+	ADDQ    DI, R8
+	ADDQ    $+5, CX
+	ADDQ    $-1, SI
+	CMPQ    SI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile5x64(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile5x64(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     BX, SI
+	ADDQ     DX, SI
+	ADDQ     DX, SI
+	ADDQ     DX, SI
+	MOVQ     tileFields_count+0(AX), DI
+	CMPQ     DI, $+1
+	JLT      done2
+
+loop1:
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS word00000000<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS word00000000<>+0(SB), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS word00000000<>+0(SB), Z7
+	VMOVUPS      Z7, Z7
+	VBROADCASTSS word00000000<>+0(SB), Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS word00000000<>+0(SB), Z9
+	VMOVUPS      Z9, Z9
+	VBROADCASTSS word00000000<>+0(SB), Z10
+	VMOVUPS      Z10, Z10
+	VBROADCASTSS word00000000<>+0(SB), Z11
+	VMOVUPS      Z11, Z11
+	VBROADCASTSS word00000000<>+0(SB), Z12
+	VMOVUPS      Z12, Z12
+	VBROADCASTSS word00000000<>+0(SB), Z13
+	VMOVUPS      Z13, Z13
+	VBROADCASTSS word00000000<>+0(SB), Z14
+	VMOVUPS      Z14, Z14
+	VBROADCASTSS word00000000<>+0(SB), Z15
+	VMOVUPS      Z15, Z15
+	VBROADCASTSS word00000000<>+0(SB), Z16
+	VMOVUPS      Z16, Z16
+	VBROADCASTSS word00000000<>+0(SB), Z17
+	VMOVUPS      Z17, Z17
+	VBROADCASTSS word00000000<>+0(SB), Z18
+	VMOVUPS      Z18, Z18
+	VBROADCASTSS word00000000<>+0(SB), Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS word00000000<>+0(SB), Z20
+	VMOVUPS      Z20, Z20
+	MOVQ         tileFields_cRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_c+0(AX), R10
+	ADDQ         R10, R9
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	PREFETCHT1   128(R9)
+	PREFETCHT1   192(R9)
+	ADDQ         R8, R9
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	PREFETCHT1   128(R9)
+	PREFETCHT1   192(R9)
+	ADDQ         R8, R9
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	PREFETCHT1   128(R9)
+	PREFETCHT1   192(R9)
+	ADDQ         R8, R9
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	PREFETCHT1   128(R9)
+	PREFETCHT1   192(R9)
+	ADDQ         R8, R9
+	PREFETCHT1   (R9)
+	PREFETCHT1   64(R9)
+	PREFETCHT1   128(R9)
+	PREFETCHT1   192(R9)
+	ADDQ         R8, R9
+	MOVQ         tileFields_aRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_a+0(AX), R10
+	ADDQ         R10, R9
+	MOVQ         R9, R10
+	ADDQ         R8, R10
+	ADDQ         R8, R10
+	ADDQ         R8, R10
+	MOVQ         tileFields_b+0(AX), R11
+	MOVQ         R11, R12
+	ADDQ         DX, R12
+	ADDQ         DX, R12
+	ADDQ         DX, R12
+	MOVQ         tileFields_depth+0(AX), R13
+	MOVQ         tileFields_bStep+0(AX), R14
+	SHLQ         $0x02, R14
+	CMPQ         R13, $+4
+	JLT          done4
+
+loop3:
+	PREFETCHT1   (BX)
+	PREFETCHT1   (BX)(DX*1)
+	PREFETCHT1   (BX)(DX*2)
+	PREFETCHT1   (SI)
+	MOVQ         tileFields_aheadBytes+0(AX), R15
+	ADDQ         R15, BX
+	ADDQ         R15, SI
+	VBROADCASTSS 8(R9), Z21
+	VBROADCASTSS 12(R9), Z22
+	VMOVUPS      64(R11), Z23
+	VPXORD       Z21, Z23, Z24
+	VPMADDUBSW   Z24, Z22, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z1, Z1
+	VMOVUPS      64(R11)(DX*1), Z24
+	VPXORD       Z21, Z24, Z25
+	VPMADDUBSW   Z25, Z22, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z2, Z2
+	VMOVUPS      64(R11)(DX*2), Z25
+	VPXORD       Z21, Z25, Z26
+	VPMADDUBSW   Z26, Z22, Z26
+	VPMADDWD     Z0, Z26, Z26
+	VPADDD       Z26, Z3, Z3
+	VMOVUPS      64(R12), Z26
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z4, Z4
+	VBROADCASTSS 8(R9)(R8*1), Z21
+	VBROADCASTSS 12(R9)(R8*1), Z22
+	VPXORD       Z21, Z23, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z5, Z5
+	VPXORD       Z21, Z24, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z6, Z6
+	VPXORD       Z21, Z25, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z7, Z7
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z8, Z8
+	VBROADCASTSS 8(R9)(R8*2), Z21
+	VBROADCASTSS 12(R9)(R8*2), Z22
+	VPXORD       Z21, Z23, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z9, Z9
+	VPXORD       Z21, Z24, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z10, Z10
+	VPXORD       Z21, Z25, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z11, Z11
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z12, Z12
+	VBROADCASTSS 8(R10), Z21
+	VBROADCASTSS 12(R10), Z22
+	VPXORD       Z21, Z23, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z13, Z13
+	VPXORD       Z21, Z24, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z14, Z14
+	VPXORD       Z21, Z25, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z15, Z15
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z16, Z16
+	VBROADCASTSS 8(R10)(R8*1), Z21
+	VBROADCASTSS 12(R10)(R8*1), Z22
+	VPXORD       Z21, Z23, Z23
+	VPMADDUBSW   Z23, Z22, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z17, Z17
+	VPXORD       Z21, Z24, Z23
+	VPMADDUBSW   Z23, Z22, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z18, Z18
+	VPXORD       Z21, Z25, Z23
+	VPMADDUBSW   Z23, Z22, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z19, Z19
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z20, Z20
+	PREFETCHT0   1024(R11)
+	PREFETCHT0   1024(R11)(DX*1)
+	PREFETCHT0   1024(R11)(DX*2)
+	PREFETCHT0   1024(R12)
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	VBROADCASTSS 16(R9), Z21
+	VBROADCASTSS 20(R9), Z22
+	VMOVUPS      64(R11), Z23
+	VPXORD       Z21, Z23, Z24
+	VPMADDUBSW   Z24, Z22, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z1, Z1
+	VMOVUPS      64(R11)(DX*1), Z24
+	VPXORD       Z21, Z24, Z25
+	VPMADDUBSW   Z25, Z22, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z2, Z2
+	VMOVUPS      64(R11)(DX*2), Z25
+	VPXORD       Z21, Z25, Z26
+	VPMADDUBSW   Z26, Z22, Z26
+	VPMADDWD     Z0, Z26, Z26
+	VPADDD       Z26, Z3, Z3
+	VMOVUPS      64(R12), Z26
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z4, Z4
+	VBROADCASTSS 16(R9)(R8*1), Z21
+	VBROADCASTSS 20(R9)(R8*1), Z22
+	VPXORD       Z21, Z23, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z5, Z5
+	VPXORD       Z21, Z24, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z6, Z6
+	VPXORD       Z21, Z25, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z7, Z7
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z8, Z8
+	VBROADCASTSS 16(R9)(R8*2), Z21
+	VBROADCASTSS 20(R9)(R8*2), Z22
+	VPXORD       Z21, Z23, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z9, Z9
+	VPXORD       Z21, Z24, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z10, Z10
+	VPXORD       Z21, Z25, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z11, Z11
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z12, Z12
+	VBROADCASTSS 16(R10), Z21
+	VBROADCASTSS 20(R10), Z22
+	VPXORD       Z21, Z23, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z13, Z13
+	VPXORD       Z21, Z24, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z14, Z14
+	VPXORD       Z21, Z25, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z15, Z15
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z16, Z16
+	VBROADCASTSS 16(R10)(R8*1), Z21
+	VBROADCASTSS 20(R10)(R8*1), Z22
+	VPXORD       Z21, Z23, Z23
+	VPMADDUBSW   Z23, Z22, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z17, Z17
+	VPXORD       Z21, Z24, Z23
+	VPMADDUBSW   Z23, Z22, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z18, Z18
+	VPXORD       Z21, Z25, Z23
+	VPMADDUBSW   Z23, Z22, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z19, Z19
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z20, Z20
+	PREFETCHT0   1024(R11)
+	PREFETCHT0   1024(R11)(DX*1)
+	PREFETCHT0   1024(R11)(DX*2)
+	PREFETCHT0   1024(R12)
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	VBROADCASTSS 24(R9), Z21
+	VBROADCASTSS 28(R9), Z22
+	VMOVUPS      64(R11), Z23
+	VPXORD       Z21, Z23, Z24
+	VPMADDUBSW   Z24, Z22, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z1, Z1
+	VMOVUPS      64(R11)(DX*1), Z24
+	VPXORD       Z21, Z24, Z25
+	VPMADDUBSW   Z25, Z22, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z2, Z2
+	VMOVUPS      64(R11)(DX*2), Z25
+	VPXORD       Z21, Z25, Z26
+	VPMADDUBSW   Z26, Z22, Z26
+	VPMADDWD     Z0, Z26, Z26
+	VPADDD       Z26, Z3, Z3
+	VMOVUPS      64(R12), Z26
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z4, Z4
+	VBROADCASTSS 24(R9)(R8*1), Z21
+	VBROADCASTSS 28(R9)(R8*1), Z22
+	VPXORD       Z21, Z23, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z5, Z5
+	VPXORD       Z21, Z24, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z6, Z6
+	VPXORD       Z21, Z25, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z7, Z7
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z8, Z8
+	VBROADCASTSS 24(R9)(R8*2), Z21
+	VBROADCASTSS 28(R9)(R8*2), Z22
+	VPXORD       Z21, Z23, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z9, Z9
+	VPXORD       Z21, Z24, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z10, Z10
+	VPXORD       Z21, Z25, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z11, Z11
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z12, Z12
+	VBROADCASTSS 24(R10), Z21
+	VBROADCASTSS 28(R10), Z22
+	VPXORD       Z21, Z23, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z13, Z13
+	VPXORD       Z21, Z24, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z14, Z14
+	VPXORD       Z21, Z25, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z15, Z15
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z16, Z16
+	VBROADCASTSS 24(R10)(R8*1), Z21
+	VBROADCASTSS 28(R10)(R8*1), Z22
+	VPXORD       Z21, Z23, Z23
+	VPMADDUBSW   Z23, Z22, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z17, Z17
+	VPXORD       Z21, Z24, Z23
+	VPMADDUBSW   Z23, Z22, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z18, Z18
+	VPXORD       Z21, Z25, Z23
+	VPMADDUBSW   Z23, Z22, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z19, Z19
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z20, Z20
+	PREFETCHT0   1024(R11)
+	PREFETCHT0   1024(R11)(DX*1)
+	PREFETCHT0   1024(R11)(DX*2)
+	PREFETCHT0   1024(R12)
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	VBROADCASTSS 32(R9), Z21
+	VBROADCASTSS 36(R9), Z22
+	VMOVUPS      64(R11), Z23
+	VPXORD       Z21, Z23, Z24
+	VPMADDUBSW   Z24, Z22, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z1, Z1
+	VMOVUPS      64(R11)(DX*1), Z24
+	VPXORD       Z21, Z24, Z25
+	VPMADDUBSW   Z25, Z22, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z2, Z2
+	VMOVUPS      64(R11)(DX*2), Z25
+	VPXORD       Z21, Z25, Z26
+	VPMADDUBSW   Z26, Z22, Z26
+	VPMADDWD     Z0, Z26, Z26
+	VPADDD       Z26, Z3, Z3
+	VMOVUPS      64(R12), Z26
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z4, Z4
+	VBROADCASTSS 32(R9)(R8*1), Z21
+	VBROADCASTSS 36(R9)(R8*1), Z22
+	VPXORD       Z21, Z23, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z5, Z5
+	VPXORD       Z21, Z24, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z6, Z6
+	VPXORD       Z21, Z25, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z7, Z7
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z8, Z8
+	VBROADCASTSS 32(R9)(R8*2), Z21
+	VBROADCASTSS 36(R9)(R8*2), Z22
+	VPXORD       Z21, Z23, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z9, Z9
+	VPXORD       Z21, Z24, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z10, Z10
+	VPXORD       Z21, Z25, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z11, Z11
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z12, Z12
+	VBROADCASTSS 32(R10), Z21
+	VBROADCASTSS 36(R10), Z22
+	VPXORD       Z21, Z23, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z13, Z13
+	VPXORD       Z21, Z24, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z14, Z14
+	VPXORD       Z21, Z25, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z15, Z15
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z16, Z16
+	VBROADCASTSS 32(R10)(R8*1), Z21
+	VBROADCASTSS 36(R10)(R8*1), Z22
+	VPXORD       Z21, Z23, Z23
+	VPMADDUBSW   Z23, Z22, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z17, Z17
+	VPXORD       Z21, Z24, Z23
+	VPMADDUBSW   Z23, Z22, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z18, Z18
+	VPXORD       Z21, Z25, Z23
+	VPMADDUBSW   Z23, Z22, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z19, Z19
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z20, Z20
+	PREFETCHT0   1024(R11)
+	PREFETCHT0   1024(R11)(DX*1)
+	PREFETCHT0   1024(R11)(DX*2)
+	PREFETCHT0   1024(R12)
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $-4, R13
+	CMPQ         R13, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R13, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(R9), Z21
+	VBROADCASTSS 12(R9), Z22
+	VMOVUPS      64(R11), Z23
+	VPXORD       Z21, Z23, Z24
+	VPMADDUBSW   Z24, Z22, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z1, Z1
+	VMOVUPS      64(R11)(DX*1), Z24
+	VPXORD       Z21, Z24, Z25
+	VPMADDUBSW   Z25, Z22, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z2, Z2
+	VMOVUPS      64(R11)(DX*2), Z25
+	VPXORD       Z21, Z25, Z26
+	VPMADDUBSW   Z26, Z22, Z26
+	VPMADDWD     Z0, Z26, Z26
+	VPADDD       Z26, Z3, Z3
+	VMOVUPS      64(R12), Z26
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z4, Z4
+	VBROADCASTSS 8(R9)(R8*1), Z21
+	VBROADCASTSS 12(R9)(R8*1), Z22
+	VPXORD       Z21, Z23, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z5, Z5
+	VPXORD       Z21, Z24, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z6, Z6
+	VPXORD       Z21, Z25, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z7, Z7
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z8, Z8
+	VBROADCASTSS 8(R9)(R8*2), Z21
+	VBROADCASTSS 12(R9)(R8*2), Z22
+	VPXORD       Z21, Z23, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z9, Z9
+	VPXORD       Z21, Z24, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z10, Z10
+	VPXORD       Z21, Z25, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z11, Z11
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z12, Z12
+	VBROADCASTSS 8(R10), Z21
+	VBROADCASTSS 12(R10), Z22
+	VPXORD       Z21, Z23, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z13, Z13
+	VPXORD       Z21, Z24, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z14, Z14
+	VPXORD       Z21, Z25, Z27
+	VPMADDUBSW   Z27, Z22, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z15, Z15
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z16, Z16
+	VBROADCASTSS 8(R10)(R8*1), Z21
+	VBROADCASTSS 12(R10)(R8*1), Z22
+	VPXORD       Z21, Z23, Z23
+	VPMADDUBSW   Z23, Z22, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z17, Z17
+	VPXORD       Z21, Z24, Z23
+	VPMADDUBSW   Z23, Z22, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z18, Z18
+	VPXORD       Z21, Z25, Z23
+	VPMADDUBSW   Z23, Z22, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z19, Z19
+	VPXORD       Z21, Z26, Z21
+	VPMADDUBSW   Z21, Z22, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z20, Z20
+	PREFETCHT0   1024(R11)
+	PREFETCHT0   1024(R11)(DX*1)
+	PREFETCHT0   1024(R11)(DX*2)
+	PREFETCHT0   1024(R12)
+	ADDQ         R14, R11
+	ADDQ         R14, R12
+	ADDQ         $+8, R9
+	ADDQ         $+8, R10
+	ADDQ         $-1, R13
+	CMPQ         R13, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_a+0(AX), R10
+	ADDQ         R10, R9
+	MOVQ         tileFields_b+0(AX), R10
+	MOVQ         tileFields_bPanel+0(AX), R11
+	SHLQ         $0x02, R11
+	MOVQ         R10, R12
+	ADDQ         R11, R12
+	ADDQ         R11, R12
+	ADDQ         R11, R12
+	VBROADCASTSS 4(R9), Z21
+	VPSUBD       Z21, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VPSUBD       Z21, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VPSUBD       Z21, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPSUBD       Z21, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (R9), Z21
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R10), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z22, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R10)(R11*1), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z22, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R10)(R11*2), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z22, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R12), Z22
+	VMULPS       Z22, Z21, Z21
+	VMULPS       Z21, Z4, Z4
+	VMOVUPS      Z4, Z4
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z21
+	VPSUBD       Z21, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z21, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z21, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z21, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS (R9), Z21
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R10), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z22, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R10)(R11*1), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z22, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R10)(R11*2), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z22, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VCVTDQ2PS    Z8, Z8
+	VMOVUPS      (R12), Z22
+	VMULPS       Z22, Z21, Z21
+	VMULPS       Z21, Z8, Z8
+	VMOVUPS      Z8, Z8
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z21
+	VPSUBD       Z21, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VPSUBD       Z21, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VPSUBD       Z21, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VPSUBD       Z21, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VBROADCASTSS (R9), Z21
+	VCVTDQ2PS    Z9, Z9
+	VMOVUPS      (R10), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z22, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VCVTDQ2PS    Z10, Z10
+	VMOVUPS      (R10)(R11*1), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z22, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VCVTDQ2PS    Z11, Z11
+	VMOVUPS      (R10)(R11*2), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z22, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VCVTDQ2PS    Z12, Z12
+	VMOVUPS      (R12), Z22
+	VMULPS       Z22, Z21, Z21
+	VMULPS       Z21, Z12, Z12
+	VMOVUPS      Z12, Z12
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z21
+	VPSUBD       Z21, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VPSUBD       Z21, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VPSUBD       Z21, Z15, Z15
+	VMOVUPS      Z15, Z15
+	VPSUBD       Z21, Z16, Z16
+	VMOVUPS      Z16, Z16
+	VBROADCASTSS (R9), Z21
+	VCVTDQ2PS    Z13, Z13
+	VMOVUPS      (R10), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z22, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VCVTDQ2PS    Z14, Z14
+	VMOVUPS      (R10)(R11*1), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z22, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VCVTDQ2PS    Z15, Z15
+	VMOVUPS      (R10)(R11*2), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z22, Z15, Z15
+	VMOVUPS      Z15, Z15
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      (R12), Z22
+	VMULPS       Z22, Z21, Z21
+	VMULPS       Z21, Z16, Z16
+	VMOVUPS      Z16, Z16
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z21
+	VPSUBD       Z21, Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPSUBD       Z21, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPSUBD       Z21, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPSUBD       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VBROADCASTSS (R9), Z21
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      (R10), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z22, Z17, Z17
+	VMOVUPS      Z17, Z17
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      (R10)(R11*1), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z22, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      (R10)(R11*2), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z22, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      (R12), Z22
+	VMULPS       Z22, Z21, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	ADDQ         R8, R9
+	MOVQ         tileFields_init+0(AX), R8
+	CMPQ         R8, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), R8
+	SHLQ         $0x02, R8
+	MOVQ         CX, R9
+	IMULQ        R8, R9
+	MOVQ         tileFields_init+0(AX), R10
+	ADDQ         R10, R9
+	VMOVUPS      (R9), Z21
+	VADDPS       Z21, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      64(R9), Z21
+	VADDPS       Z21, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      128(R9), Z21
+	VADDPS       Z21, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      192(R9), Z21
+	VADDPS       Z21, Z4, Z4
+	VMOVUPS      Z4, Z4
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z21
+	VADDPS       Z21, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      64(R9), Z21
+	VADDPS       Z21, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      128(R9), Z21
+	VADDPS       Z21, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      192(R9), Z21
+	VADDPS       Z21, Z8, Z8
+	VMOVUPS      Z8, Z8
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z21
+	VADDPS       Z21, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VMOVUPS      64(R9), Z21
+	VADDPS       Z21, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VMOVUPS      128(R9), Z21
+	VADDPS       Z21, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VMOVUPS      192(R9), Z21
+	VADDPS       Z21, Z12, Z12
+	VMOVUPS      Z12, Z12
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z21
+	VADDPS       Z21, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VMOVUPS      64(R9), Z21
+	VADDPS       Z21, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VMOVUPS      128(R9), Z21
+	VADDPS       Z21, Z15, Z15
+	VMOVUPS      Z15, Z15
+	VMOVUPS      192(R9), Z21
+	VADDPS       Z21, Z16, Z16
+	VMOVUPS      Z16, Z16
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z21
+	VADDPS       Z21, Z17, Z17
+	VMOVUPS      Z17, Z17
+	VMOVUPS      64(R9), Z21
+	VADDPS       Z21, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      128(R9), Z21
+	VADDPS       Z21, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      192(R9), Z21
+	VADDPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	ADDQ         R8, R9
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    CX, R9
+	IMULQ   R8, R9
+	MOVQ    tileFields_c+0(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z6, 64(R9)
+	VMOVUPS Z7, 128(R9)
+	VMOVUPS Z8, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z9, (R9)
+	VMOVUPS Z10, 64(R9)
+	VMOVUPS Z11, 128(R9)
+	VMOVUPS Z12, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z13, (R9)
+	VMOVUPS Z14, 64(R9)
+	VMOVUPS Z15, 128(R9)
+	VMOVUPS Z16, 192(R9)
+	ADDQ    R8, R9
+	VMOVUPS Z17, (R9)
+	VMOVUPS Z18, 64(R9)
+	VMOVUPS Z19, 128(R9)
+	VMOVUPS Z20, 192(R9)
+	ADDQ    R8, R9
+	ADDQ    $+5, CX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile6x16(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile6x16(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), DX
+	MOVQ     tileFields_count+0(AX), BX
+	CMPQ     BX, $+1
+	JLT      done2
+
+loop1:
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS word00000000<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS word00000000<>+0(SB), Z6
+	VMOVUPS      Z6, Z6
+	MOVQ         tileFields_cRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_c+0(AX), R8
+	ADDQ         R8, DI
+	PREFETCHT1   (DI)
+	ADDQ         SI, DI
+	PREFETCHT1   (DI)
+	ADDQ         SI, DI
+	PREFETCHT1   (DI)
+	ADDQ         SI, DI
+	PREFETCHT1   (DI)
+	ADDQ         SI, DI
+	PREFETCHT1   (DI)
+	ADDQ         SI, DI
+	PREFETCHT1   (DI)
+	ADDQ         SI, DI
+	MOVQ         tileFields_aRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_a+0(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DI, R8
+	ADDQ         SI, R8
+	ADDQ         SI, R8
+	ADDQ         SI, R8
+	MOVQ         tileFields_b+0(AX), R9
+	MOVQ         tileFields_depth+0(AX), R10
+	MOVQ         tileFields_bStep+0(AX), R11
+	SHLQ         $0x02, R11
+	CMPQ         R10, $+4
+	JLT          done4
+
+loop3:
+	PREFETCHT1   (DX)
+	MOVQ         tileFields_aheadBytes+0(AX), R12
+	ADDQ         R12, DX
+	VBROADCASTSS 8(DI), Z7
+	VBROADCASTSS 12(DI), Z8
+	VMOVUPS      64(R9), Z9
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VBROADCASTSS 8(DI)(SI*1), Z7
+	VBROADCASTSS 12(DI)(SI*1), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS 8(DI)(SI*2), Z7
+	VBROADCASTSS 12(DI)(SI*2), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS 8(R8), Z7
+	VBROADCASTSS 12(R8), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS 8(R8)(SI*1), Z7
+	VBROADCASTSS 12(R8)(SI*1), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z5, Z5
+	VBROADCASTSS 8(R8)(SI*2), Z7
+	VBROADCASTSS 12(R8)(SI*2), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z6, Z6
+	ADDQ         R11, R9
+	VBROADCASTSS 16(DI), Z7
+	VBROADCASTSS 20(DI), Z8
+	VMOVUPS      64(R9), Z9
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VBROADCASTSS 16(DI)(SI*1), Z7
+	VBROADCASTSS 20(DI)(SI*1), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS 16(DI)(SI*2), Z7
+	VBROADCASTSS 20(DI)(SI*2), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS 16(R8), Z7
+	VBROADCASTSS 20(R8), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS 16(R8)(SI*1), Z7
+	VBROADCASTSS 20(R8)(SI*1), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z5, Z5
+	VBROADCASTSS 16(R8)(SI*2), Z7
+	VBROADCASTSS 20(R8)(SI*2), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z6, Z6
+	ADDQ         R11, R9
+	VBROADCASTSS 24(DI), Z7
+	VBROADCASTSS 28(DI), Z8
+	VMOVUPS      64(R9), Z9
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VBROADCASTSS 24(DI)(SI*1), Z7
+	VBROADCASTSS 28(DI)(SI*1), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS 24(DI)(SI*2), Z7
+	VBROADCASTSS 28(DI)(SI*2), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS 24(R8), Z7
+	VBROADCASTSS 28(R8), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS 24(R8)(SI*1), Z7
+	VBROADCASTSS 28(R8)(SI*1), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z5, Z5
+	VBROADCASTSS 24(R8)(SI*2), Z7
+	VBROADCASTSS 28(R8)(SI*2), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z6, Z6
+	ADDQ         R11, R9
+	VBROADCASTSS 32(DI), Z7
+	VBROADCASTSS 36(DI), Z8
+	VMOVUPS      64(R9), Z9
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VBROADCASTSS 32(DI)(SI*1), Z7
+	VBROADCASTSS 36(DI)(SI*1), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS 32(DI)(SI*2), Z7
+	VBROADCASTSS 36(DI)(SI*2), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS 32(R8), Z7
+	VBROADCASTSS 36(R8), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS 32(R8)(SI*1), Z7
+	VBROADCASTSS 36(R8)(SI*1), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z5, Z5
+	VBROADCASTSS 32(R8)(SI*2), Z7
+	VBROADCASTSS 36(R8)(SI*2), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z6, Z6
+	ADDQ         R11, R9
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $-4, R10
+	CMPQ         R10, $+4
+	JGE          loop3
+
+done4:
+	CMPQ R10, $+1
+	JLT  done6
+
+loop5:
+	VBROADCASTSS 8(DI), Z7
+	VBROADCASTSS 12(DI), Z8
+	VMOVUPS      64(R9), Z9
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z1, Z1
+	VBROADCASTSS 8(DI)(SI*1), Z7
+	VBROADCASTSS 12(DI)(SI*1), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VBROADCASTSS 8(DI)(SI*2), Z7
+	VBROADCASTSS 12(DI)(SI*2), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VBROADCASTSS 8(R8), Z7
+	VBROADCASTSS 12(R8), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VBROADCASTSS 8(R8)(SI*1), Z7
+	VBROADCASTSS 12(R8)(SI*1), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z5, Z5
+	VBROADCASTSS 8(R8)(SI*2), Z7
+	VBROADCASTSS 12(R8)(SI*2), Z8
+	VPXORD       Z7, Z9, Z7
+	VPMADDUBSW   Z7, Z8, Z7
+	VPMADDWD     Z0, Z7, Z7
+	VPADDD       Z7, Z6, Z6
+	ADDQ         R11, R9
+	ADDQ         $+8, DI
+	ADDQ         $+8, R8
+	ADDQ         $-1, R10
+	CMPQ         R10, $+1
+	JGE          loop5
+
+done6:
+	MOVQ         tileFields_aRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_a+0(AX), R8
+	ADDQ         R8, DI
+	MOVQ         tileFields_b+0(AX), R8
+	MOVQ         tileFields_bPanel+0(AX), R9
+	SHLQ         $0x02, R9
+	VBROADCASTSS 4(DI), Z7
+	VPSUBD       Z7, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS (DI), Z7
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R8), Z8
+	VMULPS       Z8, Z7, Z7
+	VMULPS       Z7, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z7
+	VPSUBD       Z7, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS (DI), Z7
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      (R8), Z8
+	VMULPS       Z8, Z7, Z7
+	VMULPS       Z7, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z7
+	VPSUBD       Z7, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (DI), Z7
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R8), Z8
+	VMULPS       Z8, Z7, Z7
+	VMULPS       Z7, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z7
+	VPSUBD       Z7, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (DI), Z7
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      (R8), Z8
+	VMULPS       Z8, Z7, Z7
+	VMULPS       Z7, Z4, Z4
+	VMOVUPS      Z4, Z4
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z7
+	VPSUBD       Z7, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS (DI), Z7
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R8), Z8
+	VMULPS       Z8, Z7, Z7
+	VMULPS       Z7, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         SI, DI
+	VBROADCASTSS 4(DI), Z7
+	VPSUBD       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS (DI), Z7
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      (R8), Z8
+	VMULPS       Z8, Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	ADDQ         SI, DI
+	MOVQ         tileFields_init+0(AX), SI
+	CMPQ         SI, $+0
+	JEQ          skip7
+	MOVQ         tileFields_initRow+0(AX), SI
+	SHLQ         $0x02, SI
+	MOVQ         CX, DI
+	IMULQ        SI, DI
+	MOVQ         tileFields_init+0(AX), R8
+	ADDQ         R8, DI
+	VMOVUPS      (DI), Z7
+	VADDPS       Z7, Z1, Z1
+	VMOVUPS      Z1, Z1
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z7
+	VADDPS       Z7, Z2, Z2
+	VMOVUPS      Z2, Z2
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z7
+	VADDPS       Z7, Z3, Z3
+	VMOVUPS      Z3, Z3
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z7
+	VADDPS       Z7, Z4, Z4
+	VMOVUPS      Z4, Z4
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z7
+	VADDPS       Z7, Z5, Z5
+	VMOVUPS      Z5, Z5
+	ADDQ         SI, DI
+	VMOVUPS      (DI), Z7
+	VADDPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	ADDQ         SI, DI
+
+skip7:
+	MOVQ    tileFields_cRow+0(AX), SI
+	SHLQ    $0x02, SI
+	MOVQ    CX, DI
+	IMULQ   SI, DI
+	MOVQ    tileFields_c+0(AX), R8
+	ADDQ    R8, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z6, (DI)
+	ADDQ    SI, DI
+	ADDQ    $+6, CX
+	ADDQ    $-1, BX
+	CMPQ    BX, $+1
+	JGE     loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512ByteTile6x32(t *struct{})
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·avx512ByteTile6x32(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     t+0(FP), AX
+	MOVQ     $+0, CX
+	MOVQ     tileFields_bPanel+0(AX), DX
+	SHLQ     $0x02, DX
+	MOVQ     tileFields_ahead+0(AX), BX
+	MOVQ     tileFields_count+0(AX), SI
+	CMPQ     SI, $+1
+	JLT      done2
+
+loop1:
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS word00000000<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VBROADCASTSS word00000000<>+0(SB), Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS word00000000<>+0(SB), Z7
+	VMOVUPS      Z7, Z7
+	VBROADCASTSS word00000000<>+0(SB), Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS word00000000<>+0(SB), Z9
+	VMOVUPS      Z9, Z9
+	VBROADCASTSS word00000000<>+0(SB), Z10
+	VMOVUPS      Z10, Z10
+	VBROADCASTSS word00000000<>+0(SB), Z11
+	VMOVUPS      Z11, Z11
+	VBROADCASTSS word00000000<>+0(SB), Z12
+	VMOVUPS      Z12, Z12
 	MOVQ         tileFields_cRow+0(AX), DI
 	SHLQ         $0x02, DI
 	MOVQ         CX, R8
@@ -16120,100 +18838,268 @@ loop3:
 	PREFETCHT1   (BX)(DX*1)
 	MOVQ         tileFields_aheadBytes+0(AX), R13
 	ADDQ         R13, BX
-	VBROADCASTSS 8(R8), Z12
-	VMOVUPS      64(R10), Z13
-	VPDPBUSD     Z12, Z13, Z0
-	VMOVUPS      64(R10)(DX*1), Z14
-	VPDPBUSD     Z12, Z14, Z1
-	VBROADCASTSS 8(R8)(DI*1), Z12
-	VPDPBUSD     Z12, Z13, Z2
-	VPDPBUSD     Z12, Z14, Z3
-	VBROADCASTSS 8(R8)(DI*2), Z12
-	VPDPBUSD     Z12, Z13, Z4
-	VPDPBUSD     Z12, Z14, Z5
-	VBROADCASTSS 8(R9), Z12
-	VPDPBUSD     Z12, Z13, Z6
-	VPDPBUSD     Z12, Z14, Z7
-	VBROADCASTSS 8(R9)(DI*1), Z12
-	VPDPBUSD     Z12, Z13, Z8
-	VPDPBUSD     Z12, Z14, Z9
-	VBROADCASTSS 8(R9)(DI*2), Z12
-	VPDPBUSD     Z12, Z13, Z10
-	VPDPBUSD     Z12, Z14, Z11
+	VBROADCASTSS 8(R8), Z13
+	VBROADCASTSS 12(R8), Z14
+	VMOVUPS      64(R10), Z15
+	VPXORD       Z13, Z15, Z16
+	VPMADDUBSW   Z16, Z14, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z16
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z2, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z13
+	VBROADCASTSS 12(R8)(DI*1), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z3, Z3
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z4, Z4
+	VBROADCASTSS 8(R8)(DI*2), Z13
+	VBROADCASTSS 12(R8)(DI*2), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z5, Z5
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z6, Z6
+	VBROADCASTSS 8(R9), Z13
+	VBROADCASTSS 12(R9), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z7, Z7
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z8, Z8
+	VBROADCASTSS 8(R9)(DI*1), Z13
+	VBROADCASTSS 12(R9)(DI*1), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z9, Z9
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z10, Z10
+	VBROADCASTSS 8(R9)(DI*2), Z13
+	VBROADCASTSS 12(R9)(DI*2), Z14
+	VPXORD       Z13, Z15, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z11, Z11
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z12, Z12
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	ADDQ         R12, R10
-	VBROADCASTSS 12(R8), Z12
-	VMOVUPS      64(R10), Z13
-	VPDPBUSD     Z12, Z13, Z0
-	VMOVUPS      64(R10)(DX*1), Z14
-	VPDPBUSD     Z12, Z14, Z1
-	VBROADCASTSS 12(R8)(DI*1), Z12
-	VPDPBUSD     Z12, Z13, Z2
-	VPDPBUSD     Z12, Z14, Z3
-	VBROADCASTSS 12(R8)(DI*2), Z12
-	VPDPBUSD     Z12, Z13, Z4
-	VPDPBUSD     Z12, Z14, Z5
-	VBROADCASTSS 12(R9), Z12
-	VPDPBUSD     Z12, Z13, Z6
-	VPDPBUSD     Z12, Z14, Z7
-	VBROADCASTSS 12(R9)(DI*1), Z12
-	VPDPBUSD     Z12, Z13, Z8
-	VPDPBUSD     Z12, Z14, Z9
-	VBROADCASTSS 12(R9)(DI*2), Z12
-	VPDPBUSD     Z12, Z13, Z10
-	VPDPBUSD     Z12, Z14, Z11
+	VBROADCASTSS 16(R8), Z13
+	VBROADCASTSS 20(R8), Z14
+	VMOVUPS      64(R10), Z15
+	VPXORD       Z13, Z15, Z16
+	VPMADDUBSW   Z16, Z14, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z16
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z2, Z2
+	VBROADCASTSS 16(R8)(DI*1), Z13
+	VBROADCASTSS 20(R8)(DI*1), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z3, Z3
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z4, Z4
+	VBROADCASTSS 16(R8)(DI*2), Z13
+	VBROADCASTSS 20(R8)(DI*2), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z5, Z5
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z6, Z6
+	VBROADCASTSS 16(R9), Z13
+	VBROADCASTSS 20(R9), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z7, Z7
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z8, Z8
+	VBROADCASTSS 16(R9)(DI*1), Z13
+	VBROADCASTSS 20(R9)(DI*1), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z9, Z9
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z10, Z10
+	VBROADCASTSS 16(R9)(DI*2), Z13
+	VBROADCASTSS 20(R9)(DI*2), Z14
+	VPXORD       Z13, Z15, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z11, Z11
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z12, Z12
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	ADDQ         R12, R10
-	VBROADCASTSS 16(R8), Z12
-	VMOVUPS      64(R10), Z13
-	VPDPBUSD     Z12, Z13, Z0
-	VMOVUPS      64(R10)(DX*1), Z14
-	VPDPBUSD     Z12, Z14, Z1
-	VBROADCASTSS 16(R8)(DI*1), Z12
-	VPDPBUSD     Z12, Z13, Z2
-	VPDPBUSD     Z12, Z14, Z3
-	VBROADCASTSS 16(R8)(DI*2), Z12
-	VPDPBUSD     Z12, Z13, Z4
-	VPDPBUSD     Z12, Z14, Z5
-	VBROADCASTSS 16(R9), Z12
-	VPDPBUSD     Z12, Z13, Z6
-	VPDPBUSD     Z12, Z14, Z7
-	VBROADCASTSS 16(R9)(DI*1), Z12
-	VPDPBUSD     Z12, Z13, Z8
-	VPDPBUSD     Z12, Z14, Z9
-	VBROADCASTSS 16(R9)(DI*2), Z12
-	VPDPBUSD     Z12, Z13, Z10
-	VPDPBUSD     Z12, Z14, Z11
+	VBROADCASTSS 24(R8), Z13
+	VBROADCASTSS 28(R8), Z14
+	VMOVUPS      64(R10), Z15
+	VPXORD       Z13, Z15, Z16
+	VPMADDUBSW   Z16, Z14, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z16
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z2, Z2
+	VBROADCASTSS 24(R8)(DI*1), Z13
+	VBROADCASTSS 28(R8)(DI*1), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z3, Z3
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z4, Z4
+	VBROADCASTSS 24(R8)(DI*2), Z13
+	VBROADCASTSS 28(R8)(DI*2), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z5, Z5
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z6, Z6
+	VBROADCASTSS 24(R9), Z13
+	VBROADCASTSS 28(R9), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z7, Z7
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z8, Z8
+	VBROADCASTSS 24(R9)(DI*1), Z13
+	VBROADCASTSS 28(R9)(DI*1), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z9, Z9
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z10, Z10
+	VBROADCASTSS 24(R9)(DI*2), Z13
+	VBROADCASTSS 28(R9)(DI*2), Z14
+	VPXORD       Z13, Z15, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z11, Z11
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z12, Z12
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	ADDQ         R12, R10
-	VBROADCASTSS 20(R8), Z12
-	VMOVUPS      64(R10), Z13
-	VPDPBUSD     Z12, Z13, Z0
-	VMOVUPS      64(R10)(DX*1), Z14
-	VPDPBUSD     Z12, Z14, Z1
-	VBROADCASTSS 20(R8)(DI*1), Z12
-	VPDPBUSD     Z12, Z13, Z2
-	VPDPBUSD     Z12, Z14, Z3
-	VBROADCASTSS 20(R8)(DI*2), Z12
-	VPDPBUSD     Z12, Z13, Z4
-	VPDPBUSD     Z12, Z14, Z5
-	VBROADCASTSS 20(R9), Z12
-	VPDPBUSD     Z12, Z13, Z6
-	VPDPBUSD     Z12, Z14, Z7
-	VBROADCASTSS 20(R9)(DI*1), Z12
-	VPDPBUSD     Z12, Z13, Z8
-	VPDPBUSD     Z12, Z14, Z9
-	VBROADCASTSS 20(R9)(DI*2), Z12
-	VPDPBUSD     Z12, Z13, Z10
-	VPDPBUSD     Z12, Z14, Z11
+	VBROADCASTSS 32(R8), Z13
+	VBROADCASTSS 36(R8), Z14
+	VMOVUPS      64(R10), Z15
+	VPXORD       Z13, Z15, Z16
+	VPMADDUBSW   Z16, Z14, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z16
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z2, Z2
+	VBROADCASTSS 32(R8)(DI*1), Z13
+	VBROADCASTSS 36(R8)(DI*1), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z3, Z3
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z4, Z4
+	VBROADCASTSS 32(R8)(DI*2), Z13
+	VBROADCASTSS 36(R8)(DI*2), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z5, Z5
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z6, Z6
+	VBROADCASTSS 32(R9), Z13
+	VBROADCASTSS 36(R9), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z7, Z7
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z8, Z8
+	VBROADCASTSS 32(R9)(DI*1), Z13
+	VBROADCASTSS 36(R9)(DI*1), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z9, Z9
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z10, Z10
+	VBROADCASTSS 32(R9)(DI*2), Z13
+	VBROADCASTSS 36(R9)(DI*2), Z14
+	VPXORD       Z13, Z15, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z11, Z11
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z12, Z12
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	ADDQ         R12, R10
-	ADDQ         $+16, R8
-	ADDQ         $+16, R9
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
 	ADDQ         $-4, R11
 	CMPQ         R11, $+4
 	JGE          loop3
@@ -16223,31 +19109,73 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R8), Z12
-	VMOVUPS      64(R10), Z13
-	VPDPBUSD     Z12, Z13, Z0
-	VMOVUPS      64(R10)(DX*1), Z14
-	VPDPBUSD     Z12, Z14, Z1
-	VBROADCASTSS 8(R8)(DI*1), Z12
-	VPDPBUSD     Z12, Z13, Z2
-	VPDPBUSD     Z12, Z14, Z3
-	VBROADCASTSS 8(R8)(DI*2), Z12
-	VPDPBUSD     Z12, Z13, Z4
-	VPDPBUSD     Z12, Z14, Z5
-	VBROADCASTSS 8(R9), Z12
-	VPDPBUSD     Z12, Z13, Z6
-	VPDPBUSD     Z12, Z14, Z7
-	VBROADCASTSS 8(R9)(DI*1), Z12
-	VPDPBUSD     Z12, Z13, Z8
-	VPDPBUSD     Z12, Z14, Z9
-	VBROADCASTSS 8(R9)(DI*2), Z12
-	VPDPBUSD     Z12, Z13, Z10
-	VPDPBUSD     Z12, Z14, Z11
+	VBROADCASTSS 8(R8), Z13
+	VBROADCASTSS 12(R8), Z14
+	VMOVUPS      64(R10), Z15
+	VPXORD       Z13, Z15, Z16
+	VPMADDUBSW   Z16, Z14, Z16
+	VPMADDWD     Z0, Z16, Z16
+	VPADDD       Z16, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z16
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z2, Z2
+	VBROADCASTSS 8(R8)(DI*1), Z13
+	VBROADCASTSS 12(R8)(DI*1), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z3, Z3
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z4, Z4
+	VBROADCASTSS 8(R8)(DI*2), Z13
+	VBROADCASTSS 12(R8)(DI*2), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z5, Z5
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z6, Z6
+	VBROADCASTSS 8(R9), Z13
+	VBROADCASTSS 12(R9), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z7, Z7
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z8, Z8
+	VBROADCASTSS 8(R9)(DI*1), Z13
+	VBROADCASTSS 12(R9)(DI*1), Z14
+	VPXORD       Z13, Z15, Z17
+	VPMADDUBSW   Z17, Z14, Z17
+	VPMADDWD     Z0, Z17, Z17
+	VPADDD       Z17, Z9, Z9
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z10, Z10
+	VBROADCASTSS 8(R9)(DI*2), Z13
+	VBROADCASTSS 12(R9)(DI*2), Z14
+	VPXORD       Z13, Z15, Z15
+	VPMADDUBSW   Z15, Z14, Z15
+	VPMADDWD     Z0, Z15, Z15
+	VPADDD       Z15, Z11, Z11
+	VPXORD       Z13, Z16, Z13
+	VPMADDUBSW   Z13, Z14, Z13
+	VPMADDWD     Z0, Z13, Z13
+	VPADDD       Z13, Z12, Z12
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	ADDQ         R12, R10
-	ADDQ         $+4, R8
-	ADDQ         $+4, R9
+	ADDQ         $+8, R8
+	ADDQ         $+8, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+1
 	JGE          loop5
@@ -16262,107 +19190,107 @@ done6:
 	MOVQ         tileFields_b+0(AX), R9
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
-	VBROADCASTSS 4(R8), Z12
-	VPSUBD       Z12, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z12, Z1, Z1
+	VBROADCASTSS 4(R8), Z13
+	VPSUBD       Z13, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VBROADCASTSS (R8), Z12
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R9), Z13
-	VMULPS       Z13, Z12, Z13
-	VMULPS       Z13, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R9)(R10*1), Z13
-	VMULPS       Z13, Z12, Z12
-	VMULPS       Z12, Z1, Z1
-	VMOVUPS      Z1, Z1
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z12
-	VPSUBD       Z12, Z2, Z2
+	VPSUBD       Z13, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VPSUBD       Z12, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R8), Z13
+	VCVTDQ2PS    Z1, Z1
+	VMOVUPS      (R9), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z1, Z1
+	VMOVUPS      Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R9), Z13
-	VMULPS       Z13, Z12, Z13
+	VMOVUPS      (R9)(R10*1), Z14
+	VMULPS       Z14, Z13, Z13
 	VMULPS       Z13, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R9)(R10*1), Z13
-	VMULPS       Z13, Z12, Z12
-	VMULPS       Z12, Z3, Z3
-	VMOVUPS      Z3, Z3
 	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z12
-	VPSUBD       Z12, Z4, Z4
+	VBROADCASTSS 4(R8), Z13
+	VPSUBD       Z13, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPSUBD       Z13, Z4, Z4
 	VMOVUPS      Z4, Z4
-	VPSUBD       Z12, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R8), Z13
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      (R9), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z3, Z3
+	VMOVUPS      Z3, Z3
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      (R9), Z13
-	VMULPS       Z13, Z12, Z13
+	VMOVUPS      (R9)(R10*1), Z14
+	VMULPS       Z14, Z13, Z13
 	VMULPS       Z13, Z4, Z4
 	VMOVUPS      Z4, Z4
-	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R9)(R10*1), Z13
-	VMULPS       Z13, Z12, Z12
-	VMULPS       Z12, Z5, Z5
-	VMOVUPS      Z5, Z5
 	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z12
-	VPSUBD       Z12, Z6, Z6
+	VBROADCASTSS 4(R8), Z13
+	VPSUBD       Z13, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z13, Z6, Z6
 	VMOVUPS      Z6, Z6
-	VPSUBD       Z12, Z7, Z7
-	VMOVUPS      Z7, Z7
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R8), Z13
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      (R9), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z5, Z5
+	VMOVUPS      Z5, Z5
 	VCVTDQ2PS    Z6, Z6
-	VMOVUPS      (R9), Z13
-	VMULPS       Z13, Z12, Z13
+	VMOVUPS      (R9)(R10*1), Z14
+	VMULPS       Z14, Z13, Z13
 	VMULPS       Z13, Z6, Z6
 	VMOVUPS      Z6, Z6
-	VCVTDQ2PS    Z7, Z7
-	VMOVUPS      (R9)(R10*1), Z13
-	VMULPS       Z13, Z12, Z12
-	VMULPS       Z12, Z7, Z7
-	VMOVUPS      Z7, Z7
 	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z12
-	VPSUBD       Z12, Z8, Z8
+	VBROADCASTSS 4(R8), Z13
+	VPSUBD       Z13, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z13, Z8, Z8
 	VMOVUPS      Z8, Z8
-	VPSUBD       Z12, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R8), Z13
+	VCVTDQ2PS    Z7, Z7
+	VMOVUPS      (R9), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z7, Z7
+	VMOVUPS      Z7, Z7
 	VCVTDQ2PS    Z8, Z8
-	VMOVUPS      (R9), Z13
-	VMULPS       Z13, Z12, Z13
+	VMOVUPS      (R9)(R10*1), Z14
+	VMULPS       Z14, Z13, Z13
 	VMULPS       Z13, Z8, Z8
 	VMOVUPS      Z8, Z8
-	VCVTDQ2PS    Z9, Z9
-	VMOVUPS      (R9)(R10*1), Z13
-	VMULPS       Z13, Z12, Z12
-	VMULPS       Z12, Z9, Z9
-	VMOVUPS      Z9, Z9
 	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z12
-	VPSUBD       Z12, Z10, Z10
+	VBROADCASTSS 4(R8), Z13
+	VPSUBD       Z13, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VPSUBD       Z13, Z10, Z10
 	VMOVUPS      Z10, Z10
-	VPSUBD       Z12, Z11, Z11
-	VMOVUPS      Z11, Z11
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R8), Z13
+	VCVTDQ2PS    Z9, Z9
+	VMOVUPS      (R9), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z9, Z9
+	VMOVUPS      Z9, Z9
 	VCVTDQ2PS    Z10, Z10
-	VMOVUPS      (R9), Z13
-	VMULPS       Z13, Z12, Z13
+	VMOVUPS      (R9)(R10*1), Z14
+	VMULPS       Z14, Z13, Z13
 	VMULPS       Z13, Z10, Z10
 	VMOVUPS      Z10, Z10
-	VCVTDQ2PS    Z11, Z11
-	VMOVUPS      (R9)(R10*1), Z13
-	VMULPS       Z13, Z12, Z12
-	VMULPS       Z12, Z11, Z11
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z13
+	VPSUBD       Z13, Z11, Z11
 	VMOVUPS      Z11, Z11
+	VPSUBD       Z13, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VBROADCASTSS (R8), Z13
+	VCVTDQ2PS    Z11, Z11
+	VMOVUPS      (R9), Z14
+	VMULPS       Z14, Z13, Z14
+	VMULPS       Z14, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VCVTDQ2PS    Z12, Z12
+	VMOVUPS      (R9)(R10*1), Z14
+	VMULPS       Z14, Z13, Z13
+	VMULPS       Z13, Z12, Z12
+	VMOVUPS      Z12, Z12
 	ADDQ         DI, R8
 	MOVQ         tileFields_init+0(AX), DI
 	CMPQ         DI, $+0
@@ -16373,47 +19301,47 @@ done6:
 	IMULQ        DI, R8
 	MOVQ         tileFields_init+0(AX), R9
 	ADDQ         R9, R8
-	VMOVUPS      (R8), Z12
-	VADDPS       Z12, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R8), Z12
-	VADDPS       Z12, Z1, Z1
+	VMOVUPS      (R8), Z13
+	VADDPS       Z13, Z1, Z1
 	VMOVUPS      Z1, Z1
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z12
-	VADDPS       Z12, Z2, Z2
+	VMOVUPS      64(R8), Z13
+	VADDPS       Z13, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VMOVUPS      64(R8), Z12
-	VADDPS       Z12, Z3, Z3
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z13
+	VADDPS       Z13, Z3, Z3
 	VMOVUPS      Z3, Z3
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z12
-	VADDPS       Z12, Z4, Z4
+	VMOVUPS      64(R8), Z13
+	VADDPS       Z13, Z4, Z4
 	VMOVUPS      Z4, Z4
-	VMOVUPS      64(R8), Z12
-	VADDPS       Z12, Z5, Z5
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z13
+	VADDPS       Z13, Z5, Z5
 	VMOVUPS      Z5, Z5
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z12
-	VADDPS       Z12, Z6, Z6
+	VMOVUPS      64(R8), Z13
+	VADDPS       Z13, Z6, Z6
 	VMOVUPS      Z6, Z6
-	VMOVUPS      64(R8), Z12
-	VADDPS       Z12, Z7, Z7
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z13
+	VADDPS       Z13, Z7, Z7
 	VMOVUPS      Z7, Z7
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z12
-	VADDPS       Z12, Z8, Z8
+	VMOVUPS      64(R8), Z13
+	VADDPS       Z13, Z8, Z8
 	VMOVUPS      Z8, Z8
-	VMOVUPS      64(R8), Z12
-	VADDPS       Z12, Z9, Z9
-	VMOVUPS      Z9, Z9
 	ADDQ         DI, R8
-	VMOVUPS      (R8), Z12
-	VADDPS       Z12, Z10, Z10
+	VMOVUPS      (R8), Z13
+	VADDPS       Z13, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VMOVUPS      64(R8), Z13
+	VADDPS       Z13, Z10, Z10
 	VMOVUPS      Z10, Z10
-	VMOVUPS      64(R8), Z12
-	VADDPS       Z12, Z11, Z11
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z13
+	VADDPS       Z13, Z11, Z11
 	VMOVUPS      Z11, Z11
+	VMOVUPS      64(R8), Z13
+	VADDPS       Z13, Z12, Z12
+	VMOVUPS      Z12, Z12
 	ADDQ         DI, R8
 
 skip7:
@@ -16423,23 +19351,23 @@ skip7:
 	IMULQ   DI, R8
 	MOVQ    tileFields_c+0(AX), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z2, 64(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z4, 64(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z5, (R8)
+	VMOVUPS Z6, 64(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z6, (R8)
-	VMOVUPS Z7, 64(R8)
+	VMOVUPS Z7, (R8)
+	VMOVUPS Z8, 64(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z8, (R8)
-	VMOVUPS Z9, 64(R8)
+	VMOVUPS Z9, (R8)
+	VMOVUPS Z10, 64(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z10, (R8)
-	VMOVUPS Z11, 64(R8)
+	VMOVUPS Z11, (R8)
+	VMOVUPS Z12, 64(R8)
 	ADDQ    DI, R8
 	ADDQ    $+6, CX
 	ADDQ    $-1, SI
@@ -16452,8 +19380,9 @@ done2:
 	RET
 
 // func avx512ByteTile6x48(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·avx512ByteTile6x48(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -16469,8 +19398,6 @@ TEXT ·avx512ByteTile6x48(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -16505,6 +19432,8 @@ loop1:
 	VMOVUPS      Z16, Z16
 	VBROADCASTSS word00000000<>+0(SB), Z17
 	VMOVUPS      Z17, Z17
+	VBROADCASTSS word00000000<>+0(SB), Z18
+	VMOVUPS      Z18, Z18
 	MOVQ         tileFields_cRow+0(AX), DI
 	SHLQ         $0x02, DI
 	MOVQ         CX, R8
@@ -16558,132 +19487,372 @@ loop3:
 	PREFETCHT1   (BX)(DX*2)
 	MOVQ         tileFields_aheadBytes+0(AX), R13
 	ADDQ         R13, BX
-	VBROADCASTSS 8(R8), Z18
-	VMOVUPS      64(R10), Z19
-	VPDPBUSD     Z18, Z19, Z0
-	VMOVUPS      64(R10)(DX*1), Z20
-	VPDPBUSD     Z18, Z20, Z1
-	VMOVUPS      64(R10)(DX*2), Z21
-	VPDPBUSD     Z18, Z21, Z2
-	VBROADCASTSS 8(R8)(DI*1), Z18
-	VPDPBUSD     Z18, Z19, Z3
-	VPDPBUSD     Z18, Z20, Z4
-	VPDPBUSD     Z18, Z21, Z5
-	VBROADCASTSS 8(R8)(DI*2), Z18
-	VPDPBUSD     Z18, Z19, Z6
-	VPDPBUSD     Z18, Z20, Z7
-	VPDPBUSD     Z18, Z21, Z8
-	VBROADCASTSS 8(R9), Z18
-	VPDPBUSD     Z18, Z19, Z9
-	VPDPBUSD     Z18, Z20, Z10
-	VPDPBUSD     Z18, Z21, Z11
-	VBROADCASTSS 8(R9)(DI*1), Z18
-	VPDPBUSD     Z18, Z19, Z12
-	VPDPBUSD     Z18, Z20, Z13
-	VPDPBUSD     Z18, Z21, Z14
-	VBROADCASTSS 8(R9)(DI*2), Z18
-	VPDPBUSD     Z18, Z19, Z15
-	VPDPBUSD     Z18, Z20, Z16
-	VPDPBUSD     Z18, Z21, Z17
+	VBROADCASTSS 8(R8), Z19
+	VBROADCASTSS 12(R8), Z20
+	VMOVUPS      64(R10), Z21
+	VPXORD       Z19, Z21, Z22
+	VPMADDUBSW   Z22, Z20, Z22
+	VPMADDWD     Z0, Z22, Z22
+	VPADDD       Z22, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z22
+	VPXORD       Z19, Z22, Z23
+	VPMADDUBSW   Z23, Z20, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z23
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z3, Z3
+	VBROADCASTSS 8(R8)(DI*1), Z19
+	VBROADCASTSS 12(R8)(DI*1), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z4, Z4
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z5, Z5
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z6, Z6
+	VBROADCASTSS 8(R8)(DI*2), Z19
+	VBROADCASTSS 12(R8)(DI*2), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z7, Z7
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z8, Z8
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z9, Z9
+	VBROADCASTSS 8(R9), Z19
+	VBROADCASTSS 12(R9), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z10, Z10
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z11, Z11
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z12, Z12
+	VBROADCASTSS 8(R9)(DI*1), Z19
+	VBROADCASTSS 12(R9)(DI*1), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z13, Z13
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z14, Z14
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z15, Z15
+	VBROADCASTSS 8(R9)(DI*2), Z19
+	VBROADCASTSS 12(R9)(DI*2), Z20
+	VPXORD       Z19, Z21, Z21
+	VPMADDUBSW   Z21, Z20, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z16, Z16
+	VPXORD       Z19, Z22, Z21
+	VPMADDUBSW   Z21, Z20, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z17, Z17
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z18, Z18
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	PREFETCHT0   1024(R10)(DX*2)
 	ADDQ         R12, R10
-	VBROADCASTSS 12(R8), Z18
-	VMOVUPS      64(R10), Z19
-	VPDPBUSD     Z18, Z19, Z0
-	VMOVUPS      64(R10)(DX*1), Z20
-	VPDPBUSD     Z18, Z20, Z1
-	VMOVUPS      64(R10)(DX*2), Z21
-	VPDPBUSD     Z18, Z21, Z2
-	VBROADCASTSS 12(R8)(DI*1), Z18
-	VPDPBUSD     Z18, Z19, Z3
-	VPDPBUSD     Z18, Z20, Z4
-	VPDPBUSD     Z18, Z21, Z5
-	VBROADCASTSS 12(R8)(DI*2), Z18
-	VPDPBUSD     Z18, Z19, Z6
-	VPDPBUSD     Z18, Z20, Z7
-	VPDPBUSD     Z18, Z21, Z8
-	VBROADCASTSS 12(R9), Z18
-	VPDPBUSD     Z18, Z19, Z9
-	VPDPBUSD     Z18, Z20, Z10
-	VPDPBUSD     Z18, Z21, Z11
-	VBROADCASTSS 12(R9)(DI*1), Z18
-	VPDPBUSD     Z18, Z19, Z12
-	VPDPBUSD     Z18, Z20, Z13
-	VPDPBUSD     Z18, Z21, Z14
-	VBROADCASTSS 12(R9)(DI*2), Z18
-	VPDPBUSD     Z18, Z19, Z15
-	VPDPBUSD     Z18, Z20, Z16
-	VPDPBUSD     Z18, Z21, Z17
+	VBROADCASTSS 16(R8), Z19
+	VBROADCASTSS 20(R8), Z20
+	VMOVUPS      64(R10), Z21
+	VPXORD       Z19, Z21, Z22
+	VPMADDUBSW   Z22, Z20, Z22
+	VPMADDWD     Z0, Z22, Z22
+	VPADDD       Z22, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z22
+	VPXORD       Z19, Z22, Z23
+	VPMADDUBSW   Z23, Z20, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z23
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z3, Z3
+	VBROADCASTSS 16(R8)(DI*1), Z19
+	VBROADCASTSS 20(R8)(DI*1), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z4, Z4
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z5, Z5
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z6, Z6
+	VBROADCASTSS 16(R8)(DI*2), Z19
+	VBROADCASTSS 20(R8)(DI*2), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z7, Z7
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z8, Z8
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z9, Z9
+	VBROADCASTSS 16(R9), Z19
+	VBROADCASTSS 20(R9), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z10, Z10
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z11, Z11
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z12, Z12
+	VBROADCASTSS 16(R9)(DI*1), Z19
+	VBROADCASTSS 20(R9)(DI*1), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z13, Z13
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z14, Z14
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z15, Z15
+	VBROADCASTSS 16(R9)(DI*2), Z19
+	VBROADCASTSS 20(R9)(DI*2), Z20
+	VPXORD       Z19, Z21, Z21
+	VPMADDUBSW   Z21, Z20, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z16, Z16
+	VPXORD       Z19, Z22, Z21
+	VPMADDUBSW   Z21, Z20, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z17, Z17
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z18, Z18
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	PREFETCHT0   1024(R10)(DX*2)
 	ADDQ         R12, R10
-	VBROADCASTSS 16(R8), Z18
-	VMOVUPS      64(R10), Z19
-	VPDPBUSD     Z18, Z19, Z0
-	VMOVUPS      64(R10)(DX*1), Z20
-	VPDPBUSD     Z18, Z20, Z1
-	VMOVUPS      64(R10)(DX*2), Z21
-	VPDPBUSD     Z18, Z21, Z2
-	VBROADCASTSS 16(R8)(DI*1), Z18
-	VPDPBUSD     Z18, Z19, Z3
-	VPDPBUSD     Z18, Z20, Z4
-	VPDPBUSD     Z18, Z21, Z5
-	VBROADCASTSS 16(R8)(DI*2), Z18
-	VPDPBUSD     Z18, Z19, Z6
-	VPDPBUSD     Z18, Z20, Z7
-	VPDPBUSD     Z18, Z21, Z8
-	VBROADCASTSS 16(R9), Z18
-	VPDPBUSD     Z18, Z19, Z9
-	VPDPBUSD     Z18, Z20, Z10
-	VPDPBUSD     Z18, Z21, Z11
-	VBROADCASTSS 16(R9)(DI*1), Z18
-	VPDPBUSD     Z18, Z19, Z12
-	VPDPBUSD     Z18, Z20, Z13
-	VPDPBUSD     Z18, Z21, Z14
-	VBROADCASTSS 16(R9)(DI*2), Z18
-	VPDPBUSD     Z18, Z19, Z15
-	VPDPBUSD     Z18, Z20, Z16
-	VPDPBUSD     Z18, Z21, Z17
+	VBROADCASTSS 24(R8), Z19
+	VBROADCASTSS 28(R8), Z20
+	VMOVUPS      64(R10), Z21
+	VPXORD       Z19, Z21, Z22
+	VPMADDUBSW   Z22, Z20, Z22
+	VPMADDWD     Z0, Z22, Z22
+	VPADDD       Z22, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z22
+	VPXORD       Z19, Z22, Z23
+	VPMADDUBSW   Z23, Z20, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z23
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z3, Z3
+	VBROADCASTSS 24(R8)(DI*1), Z19
+	VBROADCASTSS 28(R8)(DI*1), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z4, Z4
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z5, Z5
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z6, Z6
+	VBROADCASTSS 24(R8)(DI*2), Z19
+	VBROADCASTSS 28(R8)(DI*2), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z7, Z7
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z8, Z8
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z9, Z9
+	VBROADCASTSS 24(R9), Z19
+	VBROADCASTSS 28(R9), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z10, Z10
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z11, Z11
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z12, Z12
+	VBROADCASTSS 24(R9)(DI*1), Z19
+	VBROADCASTSS 28(R9)(DI*1), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z13, Z13
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z14, Z14
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z15, Z15
+	VBROADCASTSS 24(R9)(DI*2), Z19
+	VBROADCASTSS 28(R9)(DI*2), Z20
+	VPXORD       Z19, Z21, Z21
+	VPMADDUBSW   Z21, Z20, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z16, Z16
+	VPXORD       Z19, Z22, Z21
+	VPMADDUBSW   Z21, Z20, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z17, Z17
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z18, Z18
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	PREFETCHT0   1024(R10)(DX*2)
 	ADDQ         R12, R10
-	VBROADCASTSS 20(R8), Z18
-	VMOVUPS      64(R10), Z19
-	VPDPBUSD     Z18, Z19, Z0
-	VMOVUPS      64(R10)(DX*1), Z20
-	VPDPBUSD     Z18, Z20, Z1
-	VMOVUPS      64(R10)(DX*2), Z21
-	VPDPBUSD     Z18, Z21, Z2
-	VBROADCASTSS 20(R8)(DI*1), Z18
-	VPDPBUSD     Z18, Z19, Z3
-	VPDPBUSD     Z18, Z20, Z4
-	VPDPBUSD     Z18, Z21, Z5
-	VBROADCASTSS 20(R8)(DI*2), Z18
-	VPDPBUSD     Z18, Z19, Z6
-	VPDPBUSD     Z18, Z20, Z7
-	VPDPBUSD     Z18, Z21, Z8
-	VBROADCASTSS 20(R9), Z18
-	VPDPBUSD     Z18, Z19, Z9
-	VPDPBUSD     Z18, Z20, Z10
-	VPDPBUSD     Z18, Z21, Z11
-	VBROADCASTSS 20(R9)(DI*1), Z18
-	VPDPBUSD     Z18, Z19, Z12
-	VPDPBUSD     Z18, Z20, Z13
-	VPDPBUSD     Z18, Z21, Z14
-	VBROADCASTSS 20(R9)(DI*2), Z18
-	VPDPBUSD     Z18, Z19, Z15
-	VPDPBUSD     Z18, Z20, Z16
-	VPDPBUSD     Z18, Z21, Z17
+	VBROADCASTSS 32(R8), Z19
+	VBROADCASTSS 36(R8), Z20
+	VMOVUPS      64(R10), Z21
+	VPXORD       Z19, Z21, Z22
+	VPMADDUBSW   Z22, Z20, Z22
+	VPMADDWD     Z0, Z22, Z22
+	VPADDD       Z22, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z22
+	VPXORD       Z19, Z22, Z23
+	VPMADDUBSW   Z23, Z20, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z23
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z3, Z3
+	VBROADCASTSS 32(R8)(DI*1), Z19
+	VBROADCASTSS 36(R8)(DI*1), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z4, Z4
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z5, Z5
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z6, Z6
+	VBROADCASTSS 32(R8)(DI*2), Z19
+	VBROADCASTSS 36(R8)(DI*2), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z7, Z7
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z8, Z8
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z9, Z9
+	VBROADCASTSS 32(R9), Z19
+	VBROADCASTSS 36(R9), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z10, Z10
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z11, Z11
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z12, Z12
+	VBROADCASTSS 32(R9)(DI*1), Z19
+	VBROADCASTSS 36(R9)(DI*1), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z13, Z13
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z14, Z14
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z15, Z15
+	VBROADCASTSS 32(R9)(DI*2), Z19
+	VBROADCASTSS 36(R9)(DI*2), Z20
+	VPXORD       Z19, Z21, Z21
+	VPMADDUBSW   Z21, Z20, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z16, Z16
+	VPXORD       Z19, Z22, Z21
+	VPMADDUBSW   Z21, Z20, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z17, Z17
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z18, Z18
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	PREFETCHT0   1024(R10)(DX*2)
 	ADDQ         R12, R10
-	ADDQ         $+16, R8
-	ADDQ         $+16, R9
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
 	ADDQ         $-4, R11
 	CMPQ         R11, $+4
 	JGE          loop3
@@ -16693,39 +19862,99 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R8), Z18
-	VMOVUPS      64(R10), Z19
-	VPDPBUSD     Z18, Z19, Z0
-	VMOVUPS      64(R10)(DX*1), Z20
-	VPDPBUSD     Z18, Z20, Z1
-	VMOVUPS      64(R10)(DX*2), Z21
-	VPDPBUSD     Z18, Z21, Z2
-	VBROADCASTSS 8(R8)(DI*1), Z18
-	VPDPBUSD     Z18, Z19, Z3
-	VPDPBUSD     Z18, Z20, Z4
-	VPDPBUSD     Z18, Z21, Z5
-	VBROADCASTSS 8(R8)(DI*2), Z18
-	VPDPBUSD     Z18, Z19, Z6
-	VPDPBUSD     Z18, Z20, Z7
-	VPDPBUSD     Z18, Z21, Z8
-	VBROADCASTSS 8(R9), Z18
-	VPDPBUSD     Z18, Z19, Z9
-	VPDPBUSD     Z18, Z20, Z10
-	VPDPBUSD     Z18, Z21, Z11
-	VBROADCASTSS 8(R9)(DI*1), Z18
-	VPDPBUSD     Z18, Z19, Z12
-	VPDPBUSD     Z18, Z20, Z13
-	VPDPBUSD     Z18, Z21, Z14
-	VBROADCASTSS 8(R9)(DI*2), Z18
-	VPDPBUSD     Z18, Z19, Z15
-	VPDPBUSD     Z18, Z20, Z16
-	VPDPBUSD     Z18, Z21, Z17
+	VBROADCASTSS 8(R8), Z19
+	VBROADCASTSS 12(R8), Z20
+	VMOVUPS      64(R10), Z21
+	VPXORD       Z19, Z21, Z22
+	VPMADDUBSW   Z22, Z20, Z22
+	VPMADDWD     Z0, Z22, Z22
+	VPADDD       Z22, Z1, Z1
+	VMOVUPS      64(R10)(DX*1), Z22
+	VPXORD       Z19, Z22, Z23
+	VPMADDUBSW   Z23, Z20, Z23
+	VPMADDWD     Z0, Z23, Z23
+	VPADDD       Z23, Z2, Z2
+	VMOVUPS      64(R10)(DX*2), Z23
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z3, Z3
+	VBROADCASTSS 8(R8)(DI*1), Z19
+	VBROADCASTSS 12(R8)(DI*1), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z4, Z4
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z5, Z5
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z6, Z6
+	VBROADCASTSS 8(R8)(DI*2), Z19
+	VBROADCASTSS 12(R8)(DI*2), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z7, Z7
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z8, Z8
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z9, Z9
+	VBROADCASTSS 8(R9), Z19
+	VBROADCASTSS 12(R9), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z10, Z10
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z11, Z11
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z12, Z12
+	VBROADCASTSS 8(R9)(DI*1), Z19
+	VBROADCASTSS 12(R9)(DI*1), Z20
+	VPXORD       Z19, Z21, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z13, Z13
+	VPXORD       Z19, Z22, Z24
+	VPMADDUBSW   Z24, Z20, Z24
+	VPMADDWD     Z0, Z24, Z24
+	VPADDD       Z24, Z14, Z14
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z15, Z15
+	VBROADCASTSS 8(R9)(DI*2), Z19
+	VBROADCASTSS 12(R9)(DI*2), Z20
+	VPXORD       Z19, Z21, Z21
+	VPMADDUBSW   Z21, Z20, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z16, Z16
+	VPXORD       Z19, Z22, Z21
+	VPMADDUBSW   Z21, Z20, Z21
+	VPMADDWD     Z0, Z21, Z21
+	VPADDD       Z21, Z17, Z17
+	VPXORD       Z19, Z23, Z19
+	VPMADDUBSW   Z19, Z20, Z19
+	VPMADDWD     Z0, Z19, Z19
+	VPADDD       Z19, Z18, Z18
 	PREFETCHT0   1024(R10)
 	PREFETCHT0   1024(R10)(DX*1)
 	PREFETCHT0   1024(R10)(DX*2)
 	ADDQ         R12, R10
-	ADDQ         $+4, R8
-	ADDQ         $+4, R9
+	ADDQ         $+8, R8
+	ADDQ         $+8, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+1
 	JGE          loop5
@@ -16740,149 +19969,149 @@ done6:
 	MOVQ         tileFields_b+0(AX), R9
 	MOVQ         tileFields_bPanel+0(AX), R10
 	SHLQ         $0x02, R10
-	VBROADCASTSS 4(R8), Z18
-	VPSUBD       Z18, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z18, Z1, Z1
+	VBROADCASTSS 4(R8), Z19
+	VPSUBD       Z19, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VPSUBD       Z18, Z2, Z2
+	VPSUBD       Z19, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VBROADCASTSS (R8), Z18
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R9), Z19
-	VMULPS       Z19, Z18, Z19
-	VMULPS       Z19, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VPSUBD       Z19, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VBROADCASTSS (R8), Z19
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R9)(R10*1), Z19
-	VMULPS       Z19, Z18, Z19
-	VMULPS       Z19, Z1, Z1
+	VMOVUPS      (R9), Z20
+	VMULPS       Z20, Z19, Z20
+	VMULPS       Z20, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R9)(R10*2), Z19
-	VMULPS       Z19, Z18, Z18
-	VMULPS       Z18, Z2, Z2
+	VMOVUPS      (R9)(R10*1), Z20
+	VMULPS       Z20, Z19, Z20
+	VMULPS       Z20, Z2, Z2
 	VMOVUPS      Z2, Z2
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z18
-	VPSUBD       Z18, Z3, Z3
-	VMOVUPS      Z3, Z3
-	VPSUBD       Z18, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VPSUBD       Z18, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VBROADCASTSS (R8), Z18
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R9), Z19
-	VMULPS       Z19, Z18, Z19
+	VMOVUPS      (R9)(R10*2), Z20
+	VMULPS       Z20, Z19, Z19
 	VMULPS       Z19, Z3, Z3
 	VMOVUPS      Z3, Z3
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z19
+	VPSUBD       Z19, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPSUBD       Z19, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z19, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS (R8), Z19
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      (R9)(R10*1), Z19
-	VMULPS       Z19, Z18, Z19
-	VMULPS       Z19, Z4, Z4
+	VMOVUPS      (R9), Z20
+	VMULPS       Z20, Z19, Z20
+	VMULPS       Z20, Z4, Z4
 	VMOVUPS      Z4, Z4
 	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R9)(R10*2), Z19
-	VMULPS       Z19, Z18, Z18
-	VMULPS       Z18, Z5, Z5
+	VMOVUPS      (R9)(R10*1), Z20
+	VMULPS       Z20, Z19, Z20
+	VMULPS       Z20, Z5, Z5
 	VMOVUPS      Z5, Z5
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z18
-	VPSUBD       Z18, Z6, Z6
-	VMOVUPS      Z6, Z6
-	VPSUBD       Z18, Z7, Z7
-	VMOVUPS      Z7, Z7
-	VPSUBD       Z18, Z8, Z8
-	VMOVUPS      Z8, Z8
-	VBROADCASTSS (R8), Z18
 	VCVTDQ2PS    Z6, Z6
-	VMOVUPS      (R9), Z19
-	VMULPS       Z19, Z18, Z19
+	VMOVUPS      (R9)(R10*2), Z20
+	VMULPS       Z20, Z19, Z19
 	VMULPS       Z19, Z6, Z6
 	VMOVUPS      Z6, Z6
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z19
+	VPSUBD       Z19, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z19, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VPSUBD       Z19, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VBROADCASTSS (R8), Z19
 	VCVTDQ2PS    Z7, Z7
-	VMOVUPS      (R9)(R10*1), Z19
-	VMULPS       Z19, Z18, Z19
-	VMULPS       Z19, Z7, Z7
+	VMOVUPS      (R9), Z20
+	VMULPS       Z20, Z19, Z20
+	VMULPS       Z20, Z7, Z7
 	VMOVUPS      Z7, Z7
 	VCVTDQ2PS    Z8, Z8
-	VMOVUPS      (R9)(R10*2), Z19
-	VMULPS       Z19, Z18, Z18
-	VMULPS       Z18, Z8, Z8
+	VMOVUPS      (R9)(R10*1), Z20
+	VMULPS       Z20, Z19, Z20
+	VMULPS       Z20, Z8, Z8
 	VMOVUPS      Z8, Z8
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z18
-	VPSUBD       Z18, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VPSUBD       Z18, Z10, Z10
-	VMOVUPS      Z10, Z10
-	VPSUBD       Z18, Z11, Z11
-	VMOVUPS      Z11, Z11
-	VBROADCASTSS (R8), Z18
 	VCVTDQ2PS    Z9, Z9
-	VMOVUPS      (R9), Z19
-	VMULPS       Z19, Z18, Z19
+	VMOVUPS      (R9)(R10*2), Z20
+	VMULPS       Z20, Z19, Z19
 	VMULPS       Z19, Z9, Z9
 	VMOVUPS      Z9, Z9
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z19
+	VPSUBD       Z19, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VPSUBD       Z19, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VPSUBD       Z19, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VBROADCASTSS (R8), Z19
 	VCVTDQ2PS    Z10, Z10
-	VMOVUPS      (R9)(R10*1), Z19
-	VMULPS       Z19, Z18, Z19
-	VMULPS       Z19, Z10, Z10
+	VMOVUPS      (R9), Z20
+	VMULPS       Z20, Z19, Z20
+	VMULPS       Z20, Z10, Z10
 	VMOVUPS      Z10, Z10
 	VCVTDQ2PS    Z11, Z11
-	VMOVUPS      (R9)(R10*2), Z19
-	VMULPS       Z19, Z18, Z18
-	VMULPS       Z18, Z11, Z11
+	VMOVUPS      (R9)(R10*1), Z20
+	VMULPS       Z20, Z19, Z20
+	VMULPS       Z20, Z11, Z11
 	VMOVUPS      Z11, Z11
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z18
-	VPSUBD       Z18, Z12, Z12
-	VMOVUPS      Z12, Z12
-	VPSUBD       Z18, Z13, Z13
-	VMOVUPS      Z13, Z13
-	VPSUBD       Z18, Z14, Z14
-	VMOVUPS      Z14, Z14
-	VBROADCASTSS (R8), Z18
 	VCVTDQ2PS    Z12, Z12
-	VMOVUPS      (R9), Z19
-	VMULPS       Z19, Z18, Z19
+	VMOVUPS      (R9)(R10*2), Z20
+	VMULPS       Z20, Z19, Z19
 	VMULPS       Z19, Z12, Z12
 	VMOVUPS      Z12, Z12
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z19
+	VPSUBD       Z19, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VPSUBD       Z19, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VPSUBD       Z19, Z15, Z15
+	VMOVUPS      Z15, Z15
+	VBROADCASTSS (R8), Z19
 	VCVTDQ2PS    Z13, Z13
-	VMOVUPS      (R9)(R10*1), Z19
-	VMULPS       Z19, Z18, Z19
-	VMULPS       Z19, Z13, Z13
+	VMOVUPS      (R9), Z20
+	VMULPS       Z20, Z19, Z20
+	VMULPS       Z20, Z13, Z13
 	VMOVUPS      Z13, Z13
 	VCVTDQ2PS    Z14, Z14
-	VMOVUPS      (R9)(R10*2), Z19
-	VMULPS       Z19, Z18, Z18
-	VMULPS       Z18, Z14, Z14
+	VMOVUPS      (R9)(R10*1), Z20
+	VMULPS       Z20, Z19, Z20
+	VMULPS       Z20, Z14, Z14
 	VMOVUPS      Z14, Z14
-	ADDQ         DI, R8
-	VBROADCASTSS 4(R8), Z18
-	VPSUBD       Z18, Z15, Z15
-	VMOVUPS      Z15, Z15
-	VPSUBD       Z18, Z16, Z16
-	VMOVUPS      Z16, Z16
-	VPSUBD       Z18, Z17, Z17
-	VMOVUPS      Z17, Z17
-	VBROADCASTSS (R8), Z18
 	VCVTDQ2PS    Z15, Z15
-	VMOVUPS      (R9), Z19
-	VMULPS       Z19, Z18, Z19
+	VMOVUPS      (R9)(R10*2), Z20
+	VMULPS       Z20, Z19, Z19
 	VMULPS       Z19, Z15, Z15
 	VMOVUPS      Z15, Z15
+	ADDQ         DI, R8
+	VBROADCASTSS 4(R8), Z19
+	VPSUBD       Z19, Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPSUBD       Z19, Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPSUBD       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VBROADCASTSS (R8), Z19
 	VCVTDQ2PS    Z16, Z16
-	VMOVUPS      (R9)(R10*1), Z19
-	VMULPS       Z19, Z18, Z19
-	VMULPS       Z19, Z16, Z16
+	VMOVUPS      (R9), Z20
+	VMULPS       Z20, Z19, Z20
+	VMULPS       Z20, Z16, Z16
 	VMOVUPS      Z16, Z16
 	VCVTDQ2PS    Z17, Z17
-	VMOVUPS      (R9)(R10*2), Z19
-	VMULPS       Z19, Z18, Z18
-	VMULPS       Z18, Z17, Z17
+	VMOVUPS      (R9)(R10*1), Z20
+	VMULPS       Z20, Z19, Z20
+	VMULPS       Z20, Z17, Z17
 	VMOVUPS      Z17, Z17
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      (R9)(R10*2), Z20
+	VMULPS       Z20, Z19, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
 	ADDQ         DI, R8
 	MOVQ         tileFields_init+0(AX), DI
 	CMPQ         DI, $+0
@@ -16893,65 +20122,65 @@ done6:
 	IMULQ        DI, R8
 	MOVQ         tileFields_init+0(AX), R9
 	ADDQ         R9, R8
-	VMOVUPS      (R8), Z18
-	VADDPS       Z18, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R8), Z18
-	VADDPS       Z18, Z1, Z1
+	VMOVUPS      (R8), Z19
+	VADDPS       Z19, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VMOVUPS      128(R8), Z18
-	VADDPS       Z18, Z2, Z2
+	VMOVUPS      64(R8), Z19
+	VADDPS       Z19, Z2, Z2
 	VMOVUPS      Z2, Z2
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z18
-	VADDPS       Z18, Z3, Z3
+	VMOVUPS      128(R8), Z19
+	VADDPS       Z19, Z3, Z3
 	VMOVUPS      Z3, Z3
-	VMOVUPS      64(R8), Z18
-	VADDPS       Z18, Z4, Z4
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z19
+	VADDPS       Z19, Z4, Z4
 	VMOVUPS      Z4, Z4
-	VMOVUPS      128(R8), Z18
-	VADDPS       Z18, Z5, Z5
+	VMOVUPS      64(R8), Z19
+	VADDPS       Z19, Z5, Z5
 	VMOVUPS      Z5, Z5
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z18
-	VADDPS       Z18, Z6, Z6
+	VMOVUPS      128(R8), Z19
+	VADDPS       Z19, Z6, Z6
 	VMOVUPS      Z6, Z6
-	VMOVUPS      64(R8), Z18
-	VADDPS       Z18, Z7, Z7
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z19
+	VADDPS       Z19, Z7, Z7
 	VMOVUPS      Z7, Z7
-	VMOVUPS      128(R8), Z18
-	VADDPS       Z18, Z8, Z8
+	VMOVUPS      64(R8), Z19
+	VADDPS       Z19, Z8, Z8
 	VMOVUPS      Z8, Z8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z18
-	VADDPS       Z18, Z9, Z9
+	VMOVUPS      128(R8), Z19
+	VADDPS       Z19, Z9, Z9
 	VMOVUPS      Z9, Z9
-	VMOVUPS      64(R8), Z18
-	VADDPS       Z18, Z10, Z10
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z19
+	VADDPS       Z19, Z10, Z10
 	VMOVUPS      Z10, Z10
-	VMOVUPS      128(R8), Z18
-	VADDPS       Z18, Z11, Z11
+	VMOVUPS      64(R8), Z19
+	VADDPS       Z19, Z11, Z11
 	VMOVUPS      Z11, Z11
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z18
-	VADDPS       Z18, Z12, Z12
+	VMOVUPS      128(R8), Z19
+	VADDPS       Z19, Z12, Z12
 	VMOVUPS      Z12, Z12
-	VMOVUPS      64(R8), Z18
-	VADDPS       Z18, Z13, Z13
-	VMOVUPS      Z13, Z13
-	VMOVUPS      128(R8), Z18
-	VADDPS       Z18, Z14, Z14
-	VMOVUPS      Z14, Z14
 	ADDQ         DI, R8
-	VMOVUPS      (R8), Z18
-	VADDPS       Z18, Z15, Z15
+	VMOVUPS      (R8), Z19
+	VADDPS       Z19, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VMOVUPS      64(R8), Z19
+	VADDPS       Z19, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VMOVUPS      128(R8), Z19
+	VADDPS       Z19, Z15, Z15
 	VMOVUPS      Z15, Z15
-	VMOVUPS      64(R8), Z18
-	VADDPS       Z18, Z16, Z16
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z19
+	VADDPS       Z19, Z16, Z16
 	VMOVUPS      Z16, Z16
-	VMOVUPS      128(R8), Z18
-	VADDPS       Z18, Z17, Z17
+	VMOVUPS      64(R8), Z19
+	VADDPS       Z19, Z17, Z17
 	VMOVUPS      Z17, Z17
+	VMOVUPS      128(R8), Z19
+	VADDPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
 	ADDQ         DI, R8
 
 skip7:
@@ -16961,29 +20190,29 @@ skip7:
 	IMULQ   DI, R8
 	MOVQ    tileFields_c+0(AX), R9
 	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z1, (R8)
+	VMOVUPS Z2, 64(R8)
+	VMOVUPS Z3, 128(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	VMOVUPS Z5, 128(R8)
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z6, (R8)
-	VMOVUPS Z7, 64(R8)
-	VMOVUPS Z8, 128(R8)
+	VMOVUPS Z7, (R8)
+	VMOVUPS Z8, 64(R8)
+	VMOVUPS Z9, 128(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z9, (R8)
-	VMOVUPS Z10, 64(R8)
-	VMOVUPS Z11, 128(R8)
+	VMOVUPS Z10, (R8)
+	VMOVUPS Z11, 64(R8)
+	VMOVUPS Z12, 128(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z12, (R8)
-	VMOVUPS Z13, 64(R8)
-	VMOVUPS Z14, 128(R8)
+	VMOVUPS Z13, (R8)
+	VMOVUPS Z14, 64(R8)
+	VMOVUPS Z15, 128(R8)
 	ADDQ    DI, R8
-	VMOVUPS Z15, (R8)
-	VMOVUPS Z16, 64(R8)
-	VMOVUPS Z17, 128(R8)
+	VMOVUPS Z16, (R8)
+	VMOVUPS Z17, 64(R8)
+	VMOVUPS Z18, 128(R8)
 	ADDQ    DI, R8
 	ADDQ    $+6, CX
 	ADDQ    $-1, SI
@@ -16996,8 +20225,9 @@ done2:
 	RET
 
 // func avx512ByteTile6x64(t *struct{})
-// Requires: AVX, AVX512F, AVX512VNNI, MMX+
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·avx512ByteTile6x64(SB), NOSPLIT, $8-8
+	VMOVUPS  all00010001<>+0(SB), Z0
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -17017,8 +20247,6 @@ TEXT ·avx512ByteTile6x64(SB), NOSPLIT, $8-8
 	JLT      done2
 
 loop1:
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
@@ -17065,6 +20293,8 @@ loop1:
 	VMOVUPS      Z22, Z22
 	VBROADCASTSS word00000000<>+0(SB), Z23
 	VMOVUPS      Z23, Z23
+	VBROADCASTSS word00000000<>+0(SB), Z24
+	VMOVUPS      Z24, Z24
 	MOVQ         tileFields_cRow+0(AX), R8
 	SHLQ         $0x02, R8
 	MOVQ         CX, R9
@@ -17130,168 +20360,480 @@ loop3:
 	MOVQ         tileFields_aheadBytes+0(AX), R15
 	ADDQ         R15, BX
 	ADDQ         R15, SI
-	VBROADCASTSS 8(R9), Z24
-	VMOVUPS      64(R11), Z25
-	VPDPBUSD     Z24, Z25, Z0
-	VMOVUPS      64(R11)(DX*1), Z26
-	VPDPBUSD     Z24, Z26, Z1
-	VMOVUPS      64(R11)(DX*2), Z27
-	VPDPBUSD     Z24, Z27, Z2
-	VMOVUPS      64(R12), Z28
-	VPDPBUSD     Z24, Z28, Z3
-	VBROADCASTSS 8(R9)(R8*1), Z24
-	VPDPBUSD     Z24, Z25, Z4
-	VPDPBUSD     Z24, Z26, Z5
-	VPDPBUSD     Z24, Z27, Z6
-	VPDPBUSD     Z24, Z28, Z7
-	VBROADCASTSS 8(R9)(R8*2), Z24
-	VPDPBUSD     Z24, Z25, Z8
-	VPDPBUSD     Z24, Z26, Z9
-	VPDPBUSD     Z24, Z27, Z10
-	VPDPBUSD     Z24, Z28, Z11
-	VBROADCASTSS 8(R10), Z24
-	VPDPBUSD     Z24, Z25, Z12
-	VPDPBUSD     Z24, Z26, Z13
-	VPDPBUSD     Z24, Z27, Z14
-	VPDPBUSD     Z24, Z28, Z15
-	VBROADCASTSS 8(R10)(R8*1), Z24
-	VPDPBUSD     Z24, Z25, Z16
-	VPDPBUSD     Z24, Z26, Z17
-	VPDPBUSD     Z24, Z27, Z18
-	VPDPBUSD     Z24, Z28, Z19
-	VBROADCASTSS 8(R10)(R8*2), Z24
-	VPDPBUSD     Z24, Z25, Z20
-	VPDPBUSD     Z24, Z26, Z21
-	VPDPBUSD     Z24, Z27, Z22
-	VPDPBUSD     Z24, Z28, Z23
+	VBROADCASTSS 8(R9), Z25
+	VBROADCASTSS 12(R9), Z26
+	VMOVUPS      64(R11), Z27
+	VPXORD       Z25, Z27, Z28
+	VPMADDUBSW   Z28, Z26, Z28
+	VPMADDWD     Z0, Z28, Z28
+	VPADDD       Z28, Z1, Z1
+	VMOVUPS      64(R11)(DX*1), Z28
+	VPXORD       Z25, Z28, Z29
+	VPMADDUBSW   Z29, Z26, Z29
+	VPMADDWD     Z0, Z29, Z29
+	VPADDD       Z29, Z2, Z2
+	VMOVUPS      64(R11)(DX*2), Z29
+	VPXORD       Z25, Z29, Z30
+	VPMADDUBSW   Z30, Z26, Z30
+	VPMADDWD     Z0, Z30, Z30
+	VPADDD       Z30, Z3, Z3
+	VMOVUPS      64(R12), Z30
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z4, Z4
+	VBROADCASTSS 8(R9)(R8*1), Z25
+	VBROADCASTSS 12(R9)(R8*1), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z5, Z5
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z6, Z6
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z7, Z7
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z8, Z8
+	VBROADCASTSS 8(R9)(R8*2), Z25
+	VBROADCASTSS 12(R9)(R8*2), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z9, Z9
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z10, Z10
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z11, Z11
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z12, Z12
+	VBROADCASTSS 8(R10), Z25
+	VBROADCASTSS 12(R10), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z13, Z13
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z14, Z14
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z15, Z15
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z16, Z16
+	VBROADCASTSS 8(R10)(R8*1), Z25
+	VBROADCASTSS 12(R10)(R8*1), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z17, Z17
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z18, Z18
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z19, Z19
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z20, Z20
+	VBROADCASTSS 8(R10)(R8*2), Z25
+	VBROADCASTSS 12(R10)(R8*2), Z26
+	VPXORD       Z25, Z27, Z27
+	VPMADDUBSW   Z27, Z26, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z21, Z21
+	VPXORD       Z25, Z28, Z27
+	VPMADDUBSW   Z27, Z26, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z22, Z22
+	VPXORD       Z25, Z29, Z27
+	VPMADDUBSW   Z27, Z26, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z23, Z23
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z24, Z24
 	PREFETCHT0   1024(R11)
 	PREFETCHT0   1024(R11)(DX*1)
 	PREFETCHT0   1024(R11)(DX*2)
 	PREFETCHT0   1024(R12)
 	ADDQ         R14, R11
 	ADDQ         R14, R12
-	VBROADCASTSS 12(R9), Z24
-	VMOVUPS      64(R11), Z25
-	VPDPBUSD     Z24, Z25, Z0
-	VMOVUPS      64(R11)(DX*1), Z26
-	VPDPBUSD     Z24, Z26, Z1
-	VMOVUPS      64(R11)(DX*2), Z27
-	VPDPBUSD     Z24, Z27, Z2
-	VMOVUPS      64(R12), Z28
-	VPDPBUSD     Z24, Z28, Z3
-	VBROADCASTSS 12(R9)(R8*1), Z24
-	VPDPBUSD     Z24, Z25, Z4
-	VPDPBUSD     Z24, Z26, Z5
-	VPDPBUSD     Z24, Z27, Z6
-	VPDPBUSD     Z24, Z28, Z7
-	VBROADCASTSS 12(R9)(R8*2), Z24
-	VPDPBUSD     Z24, Z25, Z8
-	VPDPBUSD     Z24, Z26, Z9
-	VPDPBUSD     Z24, Z27, Z10
-	VPDPBUSD     Z24, Z28, Z11
-	VBROADCASTSS 12(R10), Z24
-	VPDPBUSD     Z24, Z25, Z12
-	VPDPBUSD     Z24, Z26, Z13
-	VPDPBUSD     Z24, Z27, Z14
-	VPDPBUSD     Z24, Z28, Z15
-	VBROADCASTSS 12(R10)(R8*1), Z24
-	VPDPBUSD     Z24, Z25, Z16
-	VPDPBUSD     Z24, Z26, Z17
-	VPDPBUSD     Z24, Z27, Z18
-	VPDPBUSD     Z24, Z28, Z19
-	VBROADCASTSS 12(R10)(R8*2), Z24
-	VPDPBUSD     Z24, Z25, Z20
-	VPDPBUSD     Z24, Z26, Z21
-	VPDPBUSD     Z24, Z27, Z22
-	VPDPBUSD     Z24, Z28, Z23
+	VBROADCASTSS 16(R9), Z25
+	VBROADCASTSS 20(R9), Z26
+	VMOVUPS      64(R11), Z27
+	VPXORD       Z25, Z27, Z28
+	VPMADDUBSW   Z28, Z26, Z28
+	VPMADDWD     Z0, Z28, Z28
+	VPADDD       Z28, Z1, Z1
+	VMOVUPS      64(R11)(DX*1), Z28
+	VPXORD       Z25, Z28, Z29
+	VPMADDUBSW   Z29, Z26, Z29
+	VPMADDWD     Z0, Z29, Z29
+	VPADDD       Z29, Z2, Z2
+	VMOVUPS      64(R11)(DX*2), Z29
+	VPXORD       Z25, Z29, Z30
+	VPMADDUBSW   Z30, Z26, Z30
+	VPMADDWD     Z0, Z30, Z30
+	VPADDD       Z30, Z3, Z3
+	VMOVUPS      64(R12), Z30
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z4, Z4
+	VBROADCASTSS 16(R9)(R8*1), Z25
+	VBROADCASTSS 20(R9)(R8*1), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z5, Z5
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z6, Z6
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z7, Z7
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z8, Z8
+	VBROADCASTSS 16(R9)(R8*2), Z25
+	VBROADCASTSS 20(R9)(R8*2), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z9, Z9
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z10, Z10
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z11, Z11
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z12, Z12
+	VBROADCASTSS 16(R10), Z25
+	VBROADCASTSS 20(R10), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z13, Z13
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z14, Z14
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z15, Z15
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z16, Z16
+	VBROADCASTSS 16(R10)(R8*1), Z25
+	VBROADCASTSS 20(R10)(R8*1), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z17, Z17
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z18, Z18
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z19, Z19
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z20, Z20
+	VBROADCASTSS 16(R10)(R8*2), Z25
+	VBROADCASTSS 20(R10)(R8*2), Z26
+	VPXORD       Z25, Z27, Z27
+	VPMADDUBSW   Z27, Z26, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z21, Z21
+	VPXORD       Z25, Z28, Z27
+	VPMADDUBSW   Z27, Z26, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z22, Z22
+	VPXORD       Z25, Z29, Z27
+	VPMADDUBSW   Z27, Z26, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z23, Z23
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z24, Z24
 	PREFETCHT0   1024(R11)
 	PREFETCHT0   1024(R11)(DX*1)
 	PREFETCHT0   1024(R11)(DX*2)
 	PREFETCHT0   1024(R12)
 	ADDQ         R14, R11
 	ADDQ         R14, R12
-	VBROADCASTSS 16(R9), Z24
-	VMOVUPS      64(R11), Z25
-	VPDPBUSD     Z24, Z25, Z0
-	VMOVUPS      64(R11)(DX*1), Z26
-	VPDPBUSD     Z24, Z26, Z1
-	VMOVUPS      64(R11)(DX*2), Z27
-	VPDPBUSD     Z24, Z27, Z2
-	VMOVUPS      64(R12), Z28
-	VPDPBUSD     Z24, Z28, Z3
-	VBROADCASTSS 16(R9)(R8*1), Z24
-	VPDPBUSD     Z24, Z25, Z4
-	VPDPBUSD     Z24, Z26, Z5
-	VPDPBUSD     Z24, Z27, Z6
-	VPDPBUSD     Z24, Z28, Z7
-	VBROADCASTSS 16(R9)(R8*2), Z24
-	VPDPBUSD     Z24, Z25, Z8
-	VPDPBUSD     Z24, Z26, Z9
-	VPDPBUSD     Z24, Z27, Z10
-	VPDPBUSD     Z24, Z28, Z11
-	VBROADCASTSS 16(R10), Z24
-	VPDPBUSD     Z24, Z25, Z12
-	VPDPBUSD     Z24, Z26, Z13
-	VPDPBUSD     Z24, Z27, Z14
-	VPDPBUSD     Z24, Z28, Z15
-	VBROADCASTSS 16(R10)(R8*1), Z24
-	VPDPBUSD     Z24, Z25, Z16
-	VPDPBUSD     Z24, Z26, Z17
-	VPDPBUSD     Z24, Z27, Z18
-	VPDPBUSD     Z24, Z28, Z19
-	VBROADCASTSS 16(R10)(R8*2), Z24
-	VPDPBUSD     Z24, Z25, Z20
-	VPDPBUSD     Z24, Z26, Z21
-	VPDPBUSD     Z24, Z27, Z22
-	VPDPBUSD     Z24, Z28, Z23
+	VBROADCASTSS 24(R9), Z25
+	VBROADCASTSS 28(R9), Z26
+	VMOVUPS      64(R11), Z27
+	VPXORD       Z25, Z27, Z28
+	VPMADDUBSW   Z28, Z26, Z28
+	VPMADDWD     Z0, Z28, Z28
+	VPADDD       Z28, Z1, Z1
+	VMOVUPS      64(R11)(DX*1), Z28
+	VPXORD       Z25, Z28, Z29
+	VPMADDUBSW   Z29, Z26, Z29
+	VPMADDWD     Z0, Z29, Z29
+	VPADDD       Z29, Z2, Z2
+	VMOVUPS      64(R11)(DX*2), Z29
+	VPXORD       Z25, Z29, Z30
+	VPMADDUBSW   Z30, Z26, Z30
+	VPMADDWD     Z0, Z30, Z30
+	VPADDD       Z30, Z3, Z3
+	VMOVUPS      64(R12), Z30
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z4, Z4
+	VBROADCASTSS 24(R9)(R8*1), Z25
+	VBROADCASTSS 28(R9)(R8*1), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z5, Z5
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z6, Z6
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z7, Z7
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z8, Z8
+	VBROADCASTSS 24(R9)(R8*2), Z25
+	VBROADCASTSS 28(R9)(R8*2), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z9, Z9
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z10, Z10
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z11, Z11
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z12, Z12
+	VBROADCASTSS 24(R10), Z25
+	VBROADCASTSS 28(R10), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z13, Z13
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z14, Z14
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z15, Z15
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z16, Z16
+	VBROADCASTSS 24(R10)(R8*1), Z25
+	VBROADCASTSS 28(R10)(R8*1), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z17, Z17
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z18, Z18
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z19, Z19
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z20, Z20
+	VBROADCASTSS 24(R10)(R8*2), Z25
+	VBROADCASTSS 28(R10)(R8*2), Z26
+	VPXORD       Z25, Z27, Z27
+	VPMADDUBSW   Z27, Z26, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z21, Z21
+	VPXORD       Z25, Z28, Z27
+	VPMADDUBSW   Z27, Z26, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z22, Z22
+	VPXORD       Z25, Z29, Z27
+	VPMADDUBSW   Z27, Z26, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z23, Z23
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z24, Z24
 	PREFETCHT0   1024(R11)
 	PREFETCHT0   1024(R11)(DX*1)
 	PREFETCHT0   1024(R11)(DX*2)
 	PREFETCHT0   1024(R12)
 	ADDQ         R14, R11
 	ADDQ         R14, R12
-	VBROADCASTSS 20(R9), Z24
-	VMOVUPS      64(R11), Z25
-	VPDPBUSD     Z24, Z25, Z0
-	VMOVUPS      64(R11)(DX*1), Z26
-	VPDPBUSD     Z24, Z26, Z1
-	VMOVUPS      64(R11)(DX*2), Z27
-	VPDPBUSD     Z24, Z27, Z2
-	VMOVUPS      64(R12), Z28
-	VPDPBUSD     Z24, Z28, Z3
-	VBROADCASTSS 20(R9)(R8*1), Z24
-	VPDPBUSD     Z24, Z25, Z4
-	VPDPBUSD     Z24, Z26, Z5
-	VPDPBUSD     Z24, Z27, Z6
-	VPDPBUSD     Z24, Z28, Z7
-	VBROADCASTSS 20(R9)(R8*2), Z24
-	VPDPBUSD     Z24, Z25, Z8
-	VPDPBUSD     Z24, Z26, Z9
-	VPDPBUSD     Z24, Z27, Z10
-	VPDPBUSD     Z24, Z28, Z11
-	VBROADCASTSS 20(R10), Z24
-	VPDPBUSD     Z24, Z25, Z12
-	VPDPBUSD     Z24, Z26, Z13
-	VPDPBUSD     Z24, Z27, Z14
-	VPDPBUSD     Z24, Z28, Z15
-	VBROADCASTSS 20(R10)(R8*1), Z24
-	VPDPBUSD     Z24, Z25, Z16
-	VPDPBUSD     Z24, Z26, Z17
-	VPDPBUSD     Z24, Z27, Z18
-	VPDPBUSD     Z24, Z28, Z19
-	VBROADCASTSS 20(R10)(R8*2), Z24
-	VPDPBUSD     Z24, Z25, Z20
-	VPDPBUSD     Z24, Z26, Z21
-	VPDPBUSD     Z24, Z27, Z22
-	VPDPBUSD     Z24, Z28, Z23
+	VBROADCASTSS 32(R9), Z25
+	VBROADCASTSS 36(R9), Z26
+	VMOVUPS      64(R11), Z27
+	VPXORD       Z25, Z27, Z28
+	VPMADDUBSW   Z28, Z26, Z28
+	VPMADDWD     Z0, Z28, Z28
+	VPADDD       Z28, Z1, Z1
+	VMOVUPS      64(R11)(DX*1), Z28
+	VPXORD       Z25, Z28, Z29
+	VPMADDUBSW   Z29, Z26, Z29
+	VPMADDWD     Z0, Z29, Z29
+	VPADDD       Z29, Z2, Z2
+	VMOVUPS      64(R11)(DX*2), Z29
+	VPXORD       Z25, Z29, Z30
+	VPMADDUBSW   Z30, Z26, Z30
+	VPMADDWD     Z0, Z30, Z30
+	VPADDD       Z30, Z3, Z3
+	VMOVUPS      64(R12), Z30
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z4, Z4
+	VBROADCASTSS 32(R9)(R8*1), Z25
+	VBROADCASTSS 36(R9)(R8*1), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z5, Z5
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z6, Z6
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z7, Z7
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z8, Z8
+	VBROADCASTSS 32(R9)(R8*2), Z25
+	VBROADCASTSS 36(R9)(R8*2), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z9, Z9
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z10, Z10
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z11, Z11
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z12, Z12
+	VBROADCASTSS 32(R10), Z25
+	VBROADCASTSS 36(R10), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z13, Z13
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z14, Z14
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z15, Z15
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z16, Z16
+	VBROADCASTSS 32(R10)(R8*1), Z25
+	VBROADCASTSS 36(R10)(R8*1), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z17, Z17
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z18, Z18
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z19, Z19
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z20, Z20
+	VBROADCASTSS 32(R10)(R8*2), Z25
+	VBROADCASTSS 36(R10)(R8*2), Z26
+	VPXORD       Z25, Z27, Z27
+	VPMADDUBSW   Z27, Z26, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z21, Z21
+	VPXORD       Z25, Z28, Z27
+	VPMADDUBSW   Z27, Z26, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z22, Z22
+	VPXORD       Z25, Z29, Z27
+	VPMADDUBSW   Z27, Z26, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z23, Z23
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z24, Z24
 	PREFETCHT0   1024(R11)
 	PREFETCHT0   1024(R11)(DX*1)
 	PREFETCHT0   1024(R11)(DX*2)
 	PREFETCHT0   1024(R12)
 	ADDQ         R14, R11
 	ADDQ         R14, R12
-	ADDQ         $+16, R9
-	ADDQ         $+16, R10
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
 	ADDQ         $-4, R13
 	CMPQ         R13, $+4
 	JGE          loop3
@@ -17301,48 +20843,126 @@ done4:
 	JLT  done6
 
 loop5:
-	VBROADCASTSS 8(R9), Z24
-	VMOVUPS      64(R11), Z25
-	VPDPBUSD     Z24, Z25, Z0
-	VMOVUPS      64(R11)(DX*1), Z26
-	VPDPBUSD     Z24, Z26, Z1
-	VMOVUPS      64(R11)(DX*2), Z27
-	VPDPBUSD     Z24, Z27, Z2
-	VMOVUPS      64(R12), Z28
-	VPDPBUSD     Z24, Z28, Z3
-	VBROADCASTSS 8(R9)(R8*1), Z24
-	VPDPBUSD     Z24, Z25, Z4
-	VPDPBUSD     Z24, Z26, Z5
-	VPDPBUSD     Z24, Z27, Z6
-	VPDPBUSD     Z24, Z28, Z7
-	VBROADCASTSS 8(R9)(R8*2), Z24
-	VPDPBUSD     Z24, Z25, Z8
-	VPDPBUSD     Z24, Z26, Z9
-	VPDPBUSD     Z24, Z27, Z10
-	VPDPBUSD     Z24, Z28, Z11
-	VBROADCASTSS 8(R10), Z24
-	VPDPBUSD     Z24, Z25, Z12
-	VPDPBUSD     Z24, Z26, Z13
-	VPDPBUSD     Z24, Z27, Z14
-	VPDPBUSD     Z24, Z28, Z15
-	VBROADCASTSS 8(R10)(R8*1), Z24
-	VPDPBUSD     Z24, Z25, Z16
-	VPDPBUSD     Z24, Z26, Z17
-	VPDPBUSD     Z24, Z27, Z18
-	VPDPBUSD     Z24, Z28, Z19
-	VBROADCASTSS 8(R10)(R8*2), Z24
-	VPDPBUSD     Z24, Z25, Z20
-	VPDPBUSD     Z24, Z26, Z21
-	VPDPBUSD     Z24, Z27, Z22
-	VPDPBUSD     Z24, Z28, Z23
+	VBROADCASTSS 8(R9), Z25
+	VBROADCASTSS 12(R9), Z26
+	VMOVUPS      64(R11), Z27
+	VPXORD       Z25, Z27, Z28
+	VPMADDUBSW   Z28, Z26, Z28
+	VPMADDWD     Z0, Z28, Z28
+	VPADDD       Z28, Z1, Z1
+	VMOVUPS      64(R11)(DX*1), Z28
+	VPXORD       Z25, Z28, Z29
+	VPMADDUBSW   Z29, Z26, Z29
+	VPMADDWD     Z0, Z29, Z29
+	VPADDD       Z29, Z2, Z2
+	VMOVUPS      64(R11)(DX*2), Z29
+	VPXORD       Z25, Z29, Z30
+	VPMADDUBSW   Z30, Z26, Z30
+	VPMADDWD     Z0, Z30, Z30
+	VPADDD       Z30, Z3, Z3
+	VMOVUPS      64(R12), Z30
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z4, Z4
+	VBROADCASTSS 8(R9)(R8*1), Z25
+	VBROADCASTSS 12(R9)(R8*1), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z5, Z5
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z6, Z6
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z7, Z7
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z8, Z8
+	VBROADCASTSS 8(R9)(R8*2), Z25
+	VBROADCASTSS 12(R9)(R8*2), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z9, Z9
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z10, Z10
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z11, Z11
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z12, Z12
+	VBROADCASTSS 8(R10), Z25
+	VBROADCASTSS 12(R10), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z13, Z13
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z14, Z14
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z15, Z15
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z16, Z16
+	VBROADCASTSS 8(R10)(R8*1), Z25
+	VBROADCASTSS 12(R10)(R8*1), Z26
+	VPXORD       Z25, Z27, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z17, Z17
+	VPXORD       Z25, Z28, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z18, Z18
+	VPXORD       Z25, Z29, Z31
+	VPMADDUBSW   Z31, Z26, Z31
+	VPMADDWD     Z0, Z31, Z31
+	VPADDD       Z31, Z19, Z19
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z20, Z20
+	VBROADCASTSS 8(R10)(R8*2), Z25
+	VBROADCASTSS 12(R10)(R8*2), Z26
+	VPXORD       Z25, Z27, Z27
+	VPMADDUBSW   Z27, Z26, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z21, Z21
+	VPXORD       Z25, Z28, Z27
+	VPMADDUBSW   Z27, Z26, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z22, Z22
+	VPXORD       Z25, Z29, Z27
+	VPMADDUBSW   Z27, Z26, Z27
+	VPMADDWD     Z0, Z27, Z27
+	VPADDD       Z27, Z23, Z23
+	VPXORD       Z25, Z30, Z25
+	VPMADDUBSW   Z25, Z26, Z25
+	VPMADDWD     Z0, Z25, Z25
+	VPADDD       Z25, Z24, Z24
 	PREFETCHT0   1024(R11)
 	PREFETCHT0   1024(R11)(DX*1)
 	PREFETCHT0   1024(R11)(DX*2)
 	PREFETCHT0   1024(R12)
 	ADDQ         R14, R11
 	ADDQ         R14, R12
-	ADDQ         $+4, R9
-	ADDQ         $+4, R10
+	ADDQ         $+8, R9
+	ADDQ         $+8, R10
 	ADDQ         $-1, R13
 	CMPQ         R13, $+1
 	JGE          loop5
@@ -17361,191 +20981,191 @@ done6:
 	ADDQ         R11, R12
 	ADDQ         R11, R12
 	ADDQ         R11, R12
-	VBROADCASTSS 4(R9), Z24
-	VPSUBD       Z24, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VPSUBD       Z24, Z1, Z1
+	VBROADCASTSS 4(R9), Z25
+	VPSUBD       Z25, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VPSUBD       Z24, Z2, Z2
+	VPSUBD       Z25, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VPSUBD       Z24, Z3, Z3
+	VPSUBD       Z25, Z3, Z3
 	VMOVUPS      Z3, Z3
-	VBROADCASTSS (R9), Z24
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      (R10), Z25
-	VMULPS       Z25, Z24, Z25
-	VMULPS       Z25, Z0, Z0
-	VMOVUPS      Z0, Z0
+	VPSUBD       Z25, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (R9), Z25
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R10)(R11*1), Z25
-	VMULPS       Z25, Z24, Z25
-	VMULPS       Z25, Z1, Z1
+	VMOVUPS      (R10), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z1, Z1
 	VMOVUPS      Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      (R10)(R11*2), Z25
-	VMULPS       Z25, Z24, Z25
-	VMULPS       Z25, Z2, Z2
+	VMOVUPS      (R10)(R11*1), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z2, Z2
 	VMOVUPS      Z2, Z2
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R12), Z25
-	VMULPS       Z25, Z24, Z24
-	VMULPS       Z24, Z3, Z3
+	VMOVUPS      (R10)(R11*2), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z3, Z3
 	VMOVUPS      Z3, Z3
-	ADDQ         R8, R9
-	VBROADCASTSS 4(R9), Z24
-	VPSUBD       Z24, Z4, Z4
-	VMOVUPS      Z4, Z4
-	VPSUBD       Z24, Z5, Z5
-	VMOVUPS      Z5, Z5
-	VPSUBD       Z24, Z6, Z6
-	VMOVUPS      Z6, Z6
-	VPSUBD       Z24, Z7, Z7
-	VMOVUPS      Z7, Z7
-	VBROADCASTSS (R9), Z24
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      (R10), Z25
-	VMULPS       Z25, Z24, Z25
+	VMOVUPS      (R12), Z26
+	VMULPS       Z26, Z25, Z25
 	VMULPS       Z25, Z4, Z4
 	VMOVUPS      Z4, Z4
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z25
+	VPSUBD       Z25, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPSUBD       Z25, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPSUBD       Z25, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VPSUBD       Z25, Z8, Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS (R9), Z25
 	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R10)(R11*1), Z25
-	VMULPS       Z25, Z24, Z25
-	VMULPS       Z25, Z5, Z5
+	VMOVUPS      (R10), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z5, Z5
 	VMOVUPS      Z5, Z5
 	VCVTDQ2PS    Z6, Z6
-	VMOVUPS      (R10)(R11*2), Z25
-	VMULPS       Z25, Z24, Z25
-	VMULPS       Z25, Z6, Z6
+	VMOVUPS      (R10)(R11*1), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z6, Z6
 	VMOVUPS      Z6, Z6
 	VCVTDQ2PS    Z7, Z7
-	VMOVUPS      (R12), Z25
-	VMULPS       Z25, Z24, Z24
-	VMULPS       Z24, Z7, Z7
+	VMOVUPS      (R10)(R11*2), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z7, Z7
 	VMOVUPS      Z7, Z7
-	ADDQ         R8, R9
-	VBROADCASTSS 4(R9), Z24
-	VPSUBD       Z24, Z8, Z8
-	VMOVUPS      Z8, Z8
-	VPSUBD       Z24, Z9, Z9
-	VMOVUPS      Z9, Z9
-	VPSUBD       Z24, Z10, Z10
-	VMOVUPS      Z10, Z10
-	VPSUBD       Z24, Z11, Z11
-	VMOVUPS      Z11, Z11
-	VBROADCASTSS (R9), Z24
 	VCVTDQ2PS    Z8, Z8
-	VMOVUPS      (R10), Z25
-	VMULPS       Z25, Z24, Z25
+	VMOVUPS      (R12), Z26
+	VMULPS       Z26, Z25, Z25
 	VMULPS       Z25, Z8, Z8
 	VMOVUPS      Z8, Z8
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z25
+	VPSUBD       Z25, Z9, Z9
+	VMOVUPS      Z9, Z9
+	VPSUBD       Z25, Z10, Z10
+	VMOVUPS      Z10, Z10
+	VPSUBD       Z25, Z11, Z11
+	VMOVUPS      Z11, Z11
+	VPSUBD       Z25, Z12, Z12
+	VMOVUPS      Z12, Z12
+	VBROADCASTSS (R9), Z25
 	VCVTDQ2PS    Z9, Z9
-	VMOVUPS      (R10)(R11*1), Z25
-	VMULPS       Z25, Z24, Z25
-	VMULPS       Z25, Z9, Z9
+	VMOVUPS      (R10), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z9, Z9
 	VMOVUPS      Z9, Z9
 	VCVTDQ2PS    Z10, Z10
-	VMOVUPS      (R10)(R11*2), Z25
-	VMULPS       Z25, Z24, Z25
-	VMULPS       Z25, Z10, Z10
+	VMOVUPS      (R10)(R11*1), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z10, Z10
 	VMOVUPS      Z10, Z10
 	VCVTDQ2PS    Z11, Z11
-	VMOVUPS      (R12), Z25
-	VMULPS       Z25, Z24, Z24
-	VMULPS       Z24, Z11, Z11
+	VMOVUPS      (R10)(R11*2), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z11, Z11
 	VMOVUPS      Z11, Z11
-	ADDQ         R8, R9
-	VBROADCASTSS 4(R9), Z24
-	VPSUBD       Z24, Z12, Z12
-	VMOVUPS      Z12, Z12
-	VPSUBD       Z24, Z13, Z13
-	VMOVUPS      Z13, Z13
-	VPSUBD       Z24, Z14, Z14
-	VMOVUPS      Z14, Z14
-	VPSUBD       Z24, Z15, Z15
-	VMOVUPS      Z15, Z15
-	VBROADCASTSS (R9), Z24
 	VCVTDQ2PS    Z12, Z12
-	VMOVUPS      (R10), Z25
-	VMULPS       Z25, Z24, Z25
+	VMOVUPS      (R12), Z26
+	VMULPS       Z26, Z25, Z25
 	VMULPS       Z25, Z12, Z12
 	VMOVUPS      Z12, Z12
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z25
+	VPSUBD       Z25, Z13, Z13
+	VMOVUPS      Z13, Z13
+	VPSUBD       Z25, Z14, Z14
+	VMOVUPS      Z14, Z14
+	VPSUBD       Z25, Z15, Z15
+	VMOVUPS      Z15, Z15
+	VPSUBD       Z25, Z16, Z16
+	VMOVUPS      Z16, Z16
+	VBROADCASTSS (R9), Z25
 	VCVTDQ2PS    Z13, Z13
-	VMOVUPS      (R10)(R11*1), Z25
-	VMULPS       Z25, Z24, Z25
-	VMULPS       Z25, Z13, Z13
+	VMOVUPS      (R10), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z13, Z13
 	VMOVUPS      Z13, Z13
 	VCVTDQ2PS    Z14, Z14
-	VMOVUPS      (R10)(R11*2), Z25
-	VMULPS       Z25, Z24, Z25
-	VMULPS       Z25, Z14, Z14
+	VMOVUPS      (R10)(R11*1), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z14, Z14
 	VMOVUPS      Z14, Z14
 	VCVTDQ2PS    Z15, Z15
-	VMOVUPS      (R12), Z25
-	VMULPS       Z25, Z24, Z24
-	VMULPS       Z24, Z15, Z15
+	VMOVUPS      (R10)(R11*2), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z15, Z15
 	VMOVUPS      Z15, Z15
-	ADDQ         R8, R9
-	VBROADCASTSS 4(R9), Z24
-	VPSUBD       Z24, Z16, Z16
-	VMOVUPS      Z16, Z16
-	VPSUBD       Z24, Z17, Z17
-	VMOVUPS      Z17, Z17
-	VPSUBD       Z24, Z18, Z18
-	VMOVUPS      Z18, Z18
-	VPSUBD       Z24, Z19, Z19
-	VMOVUPS      Z19, Z19
-	VBROADCASTSS (R9), Z24
 	VCVTDQ2PS    Z16, Z16
-	VMOVUPS      (R10), Z25
-	VMULPS       Z25, Z24, Z25
+	VMOVUPS      (R12), Z26
+	VMULPS       Z26, Z25, Z25
 	VMULPS       Z25, Z16, Z16
 	VMOVUPS      Z16, Z16
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z25
+	VPSUBD       Z25, Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPSUBD       Z25, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPSUBD       Z25, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPSUBD       Z25, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VBROADCASTSS (R9), Z25
 	VCVTDQ2PS    Z17, Z17
-	VMOVUPS      (R10)(R11*1), Z25
-	VMULPS       Z25, Z24, Z25
-	VMULPS       Z25, Z17, Z17
+	VMOVUPS      (R10), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z17, Z17
 	VMOVUPS      Z17, Z17
 	VCVTDQ2PS    Z18, Z18
-	VMOVUPS      (R10)(R11*2), Z25
-	VMULPS       Z25, Z24, Z25
-	VMULPS       Z25, Z18, Z18
+	VMOVUPS      (R10)(R11*1), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z18, Z18
 	VMOVUPS      Z18, Z18
 	VCVTDQ2PS    Z19, Z19
-	VMOVUPS      (R12), Z25
-	VMULPS       Z25, Z24, Z24
-	VMULPS       Z24, Z19, Z19
+	VMOVUPS      (R10)(R11*2), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z19, Z19
 	VMOVUPS      Z19, Z19
-	ADDQ         R8, R9
-	VBROADCASTSS 4(R9), Z24
-	VPSUBD       Z24, Z20, Z20
-	VMOVUPS      Z20, Z20
-	VPSUBD       Z24, Z21, Z21
-	VMOVUPS      Z21, Z21
-	VPSUBD       Z24, Z22, Z22
-	VMOVUPS      Z22, Z22
-	VPSUBD       Z24, Z23, Z23
-	VMOVUPS      Z23, Z23
-	VBROADCASTSS (R9), Z24
 	VCVTDQ2PS    Z20, Z20
-	VMOVUPS      (R10), Z25
-	VMULPS       Z25, Z24, Z25
+	VMOVUPS      (R12), Z26
+	VMULPS       Z26, Z25, Z25
 	VMULPS       Z25, Z20, Z20
 	VMOVUPS      Z20, Z20
+	ADDQ         R8, R9
+	VBROADCASTSS 4(R9), Z25
+	VPSUBD       Z25, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPSUBD       Z25, Z22, Z22
+	VMOVUPS      Z22, Z22
+	VPSUBD       Z25, Z23, Z23
+	VMOVUPS      Z23, Z23
+	VPSUBD       Z25, Z24, Z24
+	VMOVUPS      Z24, Z24
+	VBROADCASTSS (R9), Z25
 	VCVTDQ2PS    Z21, Z21
-	VMOVUPS      (R10)(R11*1), Z25
-	VMULPS       Z25, Z24, Z25
-	VMULPS       Z25, Z21, Z21
+	VMOVUPS      (R10), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z21, Z21
 	VMOVUPS      Z21, Z21
 	VCVTDQ2PS    Z22, Z22
-	VMOVUPS      (R10)(R11*2), Z25
-	VMULPS       Z25, Z24, Z25
-	VMULPS       Z25, Z22, Z22
+	VMOVUPS      (R10)(R11*1), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z22, Z22
 	VMOVUPS      Z22, Z22
 	VCVTDQ2PS    Z23, Z23
-	VMOVUPS      (R12), Z25
-	VMULPS       Z25, Z24, Z24
-	VMULPS       Z24, Z23, Z23
+	VMOVUPS      (R10)(R11*2), Z26
+	VMULPS       Z26, Z25, Z26
+	VMULPS       Z26, Z23, Z23
 	VMOVUPS      Z23, Z23
+	VCVTDQ2PS    Z24, Z24
+	VMOVUPS      (R12), Z26
+	VMULPS       Z26, Z25, Z25
+	VMULPS       Z25, Z24, Z24
+	VMOVUPS      Z24, Z24
 	ADDQ         R8, R9
 	MOVQ         tileFields_init+0(AX), R8
 	CMPQ         R8, $+0
@@ -17556,83 +21176,83 @@ done6:
 	IMULQ        R8, R9
 	MOVQ         tileFields_init+0(AX), R10
 	ADDQ         R10, R9
-	VMOVUPS      (R9), Z24
-	VADDPS       Z24, Z0, Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      64(R9), Z24
-	VADDPS       Z24, Z1, Z1
+	VMOVUPS      (R9), Z25
+	VADDPS       Z25, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VMOVUPS      128(R9), Z24
-	VADDPS       Z24, Z2, Z2
+	VMOVUPS      64(R9), Z25
+	VADDPS       Z25, Z2, Z2
 	VMOVUPS      Z2, Z2
-	VMOVUPS      192(R9), Z24
-	VADDPS       Z24, Z3, Z3
+	VMOVUPS      128(R9), Z25
+	VADDPS       Z25, Z3, Z3
 	VMOVUPS      Z3, Z3
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z24
-	VADDPS       Z24, Z4, Z4
+	VMOVUPS      192(R9), Z25
+	VADDPS       Z25, Z4, Z4
 	VMOVUPS      Z4, Z4
-	VMOVUPS      64(R9), Z24
-	VADDPS       Z24, Z5, Z5
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z25
+	VADDPS       Z25, Z5, Z5
 	VMOVUPS      Z5, Z5
-	VMOVUPS      128(R9), Z24
-	VADDPS       Z24, Z6, Z6
+	VMOVUPS      64(R9), Z25
+	VADDPS       Z25, Z6, Z6
 	VMOVUPS      Z6, Z6
-	VMOVUPS      192(R9), Z24
-	VADDPS       Z24, Z7, Z7
+	VMOVUPS      128(R9), Z25
+	VADDPS       Z25, Z7, Z7
 	VMOVUPS      Z7, Z7
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z24
-	VADDPS       Z24, Z8, Z8
+	VMOVUPS      192(R9), Z25
+	VADDPS       Z25, Z8, Z8
 	VMOVUPS      Z8, Z8
-	VMOVUPS      64(R9), Z24
-	VADDPS       Z24, Z9, Z9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z25
+	VADDPS       Z25, Z9, Z9
 	VMOVUPS      Z9, Z9
-	VMOVUPS      128(R9), Z24
-	VADDPS       Z24, Z10, Z10
+	VMOVUPS      64(R9), Z25
+	VADDPS       Z25, Z10, Z10
 	VMOVUPS      Z10, Z10
-	VMOVUPS      192(R9), Z24
-	VADDPS       Z24, Z11, Z11
+	VMOVUPS      128(R9), Z25
+	VADDPS       Z25, Z11, Z11
 	VMOVUPS      Z11, Z11
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z24
-	VADDPS       Z24, Z12, Z12
+	VMOVUPS      192(R9), Z25
+	VADDPS       Z25, Z12, Z12
 	VMOVUPS      Z12, Z12
-	VMOVUPS      64(R9), Z24
-	VADDPS       Z24, Z13, Z13
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z25
+	VADDPS       Z25, Z13, Z13
 	VMOVUPS      Z13, Z13
-	VMOVUPS      128(R9), Z24
-	VADDPS       Z24, Z14, Z14
+	VMOVUPS      64(R9), Z25
+	VADDPS       Z25, Z14, Z14
 	VMOVUPS      Z14, Z14
-	VMOVUPS      192(R9), Z24
-	VADDPS       Z24, Z15, Z15
+	VMOVUPS      128(R9), Z25
+	VADDPS       Z25, Z15, Z15
 	VMOVUPS      Z15, Z15
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z24
-	VADDPS       Z24, Z16, Z16
+	VMOVUPS      192(R9), Z25
+	VADDPS       Z25, Z16, Z16
 	VMOVUPS      Z16, Z16
-	VMOVUPS      64(R9), Z24
-	VADDPS       Z24, Z17, Z17
-	VMOVUPS      Z17, Z17
-	VMOVUPS      128(R9), Z24
-	VADDPS       Z24, Z18, Z18
-	VMOVUPS      Z18, Z18
-	VMOVUPS      192(R9), Z24
-	VADDPS       Z24, Z19, Z19
-	VMOVUPS      Z19, Z19
 	ADDQ         R8, R9
-	VMOVUPS      (R9), Z24
-	VADDPS       Z24, Z20, Z20
+	VMOVUPS      (R9), Z25
+	VADDPS       Z25, Z17, Z17
+	VMOVUPS      Z17, Z17
+	VMOVUPS      64(R9), Z25
+	VADDPS       Z25, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      128(R9), Z25
+	VADDPS       Z25, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      192(R9), Z25
+	VADDPS       Z25, Z20, Z20
 	VMOVUPS      Z20, Z20
-	VMOVUPS      64(R9), Z24
-	VADDPS       Z24, Z21, Z21
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z25
+	VADDPS       Z25, Z21, Z21
 	VMOVUPS      Z21, Z21
-	VMOVUPS      128(R9), Z24
-	VADDPS       Z24, Z22, Z22
+	VMOVUPS      64(R9), Z25
+	VADDPS       Z25, Z22, Z22
 	VMOVUPS      Z22, Z22
-	VMOVUPS      192(R9), Z24
-	VADDPS       Z24, Z23, Z23
+	VMOVUPS      128(R9), Z25
+	VADDPS       Z25, Z23, Z23
 	VMOVUPS      Z23, Z23
+	VMOVUPS      192(R9), Z25
+	VADDPS       Z25, Z24, Z24
+	VMOVUPS      Z24, Z24
 	ADDQ         R8, R9
 
 skip7:
@@ -17642,35 +21262,35 @@ skip7:
 	IMULQ   R8, R9
 	MOVQ    tileFields_c+0(AX), R10
 	ADDQ    R10, R9
-	VMOVUPS Z0, (R9)
-	VMOVUPS Z1, 64(R9)
-	VMOVUPS Z2, 128(R9)
-	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
 	ADDQ    R8, R9
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z6, 64(R9)
+	VMOVUPS Z7, 128(R9)
+	VMOVUPS Z8, 192(R9)
 	ADDQ    R8, R9
-	VMOVUPS Z8, (R9)
-	VMOVUPS Z9, 64(R9)
-	VMOVUPS Z10, 128(R9)
-	VMOVUPS Z11, 192(R9)
+	VMOVUPS Z9, (R9)
+	VMOVUPS Z10, 64(R9)
+	VMOVUPS Z11, 128(R9)
+	VMOVUPS Z12, 192(R9)
 	ADDQ    R8, R9
-	VMOVUPS Z12, (R9)
-	VMOVUPS Z13, 64(R9)
-	VMOVUPS Z14, 128(R9)
-	VMOVUPS Z15, 192(R9)
+	VMOVUPS Z13, (R9)
+	VMOVUPS Z14, 64(R9)
+	VMOVUPS Z15, 128(R9)
+	VMOVUPS Z16, 192(R9)
 	ADDQ    R8, R9
-	VMOVUPS Z16, (R9)
-	VMOVUPS Z17, 64(R9)
-	VMOVUPS Z18, 128(R9)
-	VMOVUPS Z19, 192(R9)
+	VMOVUPS Z17, (R9)
+	VMOVUPS Z18, 64(R9)
+	VMOVUPS Z19, 128(R9)
+	VMOVUPS Z20, 192(R9)
 	ADDQ    R8, R9
-	VMOVUPS Z20, (R9)
-	VMOVUPS Z21, 64(R9)
-	VMOVUPS Z22, 128(R9)
-	VMOVUPS Z23, 192(R9)
+	VMOVUPS Z21, (R9)
+	VMOVUPS Z22, 64(R9)
+	VMOVUPS Z23, 128(R9)
+	VMOVUPS Z24, 192(R9)
 	ADDQ    R8, R9
 	ADDQ    $+6, CX
 	ADDQ    $-1, DI

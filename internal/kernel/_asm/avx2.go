@@ -63,29 +63,9 @@ func (m avx2) maskBits(which mask) scalar {
 	return bits
 }
 
-// storeBytes stores four activations as a word of signs, each 0 or -1, and a word of magnitudes.
 func (m avx2) storeBytes(v vector, to address) {
-	halves, high := m.inRegister(m.apply(m.VPACKSSDW, m.apply(m.VPABSD, v), m.shift(rightSigned, v, 31))), m.XMM()
+	halves, high := m.signsAndMagnitudes(v), m.XMM()
 	m.VEXTRACTI128(operand.U8(1), halves, high)
 	m.VPACKSSWB(high, halves.AsX(), high)
 	m.VMOVDQU(high, to)
-}
-
-// byteProducts moves each activation's sign to the weight, since VPMADDUBSW wants one unsigned operand.
-// Its 16-bit sums of two products are then at most 2*127*128, and cannot saturate. It inverts the
-// weight, which more ports can do than negate it: for a negative a, |a| * ^w is a*w + a.
-func (m avx2) byteProducts() (func(address) []vector, func(vector, []vector, vector)) {
-	ones := m.variable(m.splat(0x0001_0001))
-	load := func(from address) []vector { return []vector{m.broadcast(from), m.broadcast(from.Offset(word))} }
-	return load, func(sum vector, group []vector, weights vector) {
-		products := m.fresh()
-		m.VPXOR(group[0], weights, products)
-		m.VPMADDUBSW(products, group[1], products)
-		m.VPMADDWD(ones, products, products)
-		m.VPADDD(products, sum, sum)
-	}
-}
-
-func (m avx2) byteExcess(activations vector) vector {
-	return m.apply(m.VPMINSD, m.splat(0), activations)
 }

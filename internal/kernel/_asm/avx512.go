@@ -6,13 +6,13 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 )
 
-// avx512 needs AVX-512 F and DQ, and VNNI for its int8 products.
+// avx512 needs AVX-512 F, DQ and BW.
 type avx512 struct{ x86 }
 
 func newAVX512() avx512 {
 	return avx512{newX86(traits{
 		name: "avx512", lanes: 16, registers: 32, rowsPerPointer: 3, chains: 4,
-		byteRows: 6, byteGroup: 1, unsignedBytes: true,
+		byteRows: 6, byteGroup: 2, byteSpare: 2,
 	})}
 }
 
@@ -75,12 +75,23 @@ func (m avx512) maskBits(which mask) scalar {
 	return bits
 }
 
-func (m avx512) storeBytes(v vector, to address) { m.VPMOVSDB(v, to) }
+func (m avx512) storeBytes(v vector, to address) { m.VPMOVSWB(m.signsAndMagnitudes(v), to) }
 
-func (m avx512) byteProducts() (func(address) []vector, func(vector, []vector, vector)) {
+// vnni is avx512 with one instruction for a step of an int8 product.
+type vnni struct{ avx512 }
+
+func newVNNI() vnni {
+	m := newAVX512()
+	m.facts.name, m.facts.byteGroup, m.facts.byteSpare, m.facts.unsignedBytes = "vnni", 1, 0, true
+	return vnni{m}
+}
+
+func (m vnni) storeBytes(v vector, to address) { m.VPMOVSDB(v, to) }
+
+func (m vnni) byteProducts() (func(address) []vector, func(vector, []vector, vector)) {
 	load := func(from address) []vector { return []vector{m.broadcast(from)} }
 	return load, func(sum vector, group []vector, weights vector) { m.VPDPBUSD(group[0], weights, sum) }
 }
 
 // byteExcess comes from the 128 that made the weights unsigned.
-func (m avx512) byteExcess(activations vector) vector { return m.shift(left, activations, 7) }
+func (m vnni) byteExcess(activations vector) vector { return m.shift(left, activations, 7) }

@@ -9,6 +9,7 @@ import "log"
 func main() {
 	write(newAVX2(), floatRoutines, int8Routines)
 	write(newAVX512(), floatRoutines, int8Routines)
+	write(newVNNI(), int8Routines)
 	write(newNEON("neon", false), floatRoutines, int8Routines)
 	write(newNEON("sdot", true), int8Routines)
 }

@@ -179,6 +179,35 @@ func (m x86) everyLane(s scalar) vector {
 	return v
 }
 
+// signsAndMagnitudes turns each four activations into their signs, each 0 or -1, followed by their
+// magnitudes, all of 16 bits.
+func (m x86) signsAndMagnitudes(v vector) reg.VecVirtual {
+	return m.inRegister(m.apply(m.VPACKSSDW, m.apply(m.VPABSD, v), m.shift(rightSigned, v, 31)))
+}
+
+// byteProducts moves each activation's sign to the weight, since VPMADDUBSW wants one unsigned operand.
+// Its 16-bit sums of two products are then at most 2*127*128, and cannot saturate. It inverts the
+// weight, which more ports can do than negate it: for a negative a, |a| * ^w is a*w + a.
+func (m x86) byteProducts() (func(address) []vector, func(vector, []vector, vector)) {
+	ones := m.variable(m.splat(0x0001_0001))
+	invert := func(signs, weights, dst vector) { m.VPXOR(signs, weights, dst) }
+	if m.facts.lanes == 16 {
+		invert = func(signs, weights, dst vector) { m.VPXORD(signs, weights, dst) }
+	}
+	load := func(from address) []vector { return []vector{m.broadcast(from), m.broadcast(from.Offset(word))} }
+	return load, func(sum vector, group []vector, weights vector) {
+		products := m.fresh()
+		invert(group[0], weights, products)
+		m.VPMADDUBSW(products, group[1], products)
+		m.VPMADDWD(ones, products, products)
+		m.VPADDD(products, sum, sum)
+	}
+}
+
+func (m x86) byteExcess(activations vector) vector {
+	return m.apply(m.VPMINSD, m.splat(0), activations)
+}
+
 func (m x86) architecture() string { return "amd64" }
 
 func (m x86) compile() pass.Interface { return pass.Compile }
