@@ -7,9 +7,9 @@ import (
 
 // Preset returns settings that suit a kind of task:
 //
-//	g2p    pronunciation: decomposed characters to space-separated symbols
+//	g2p    pronunciation: decomposed characters to space-separated symbols, with two encoder layers
 //	chars  transliteration, inflection, normalisation: characters to characters
-//	mt     translation: 8,000 subwords on each side
+//	mt     translation: 8,000 subwords, which both sides share with their embeddings
 func Preset(name string) (Settings, error) {
 	s := Settings{
 		SourceTokens: text.Characters, TargetTokens: text.Characters, MaxLength: 250,
@@ -22,11 +22,13 @@ func Preset(name string) (Settings, error) {
 	case "chars":
 	case "g2p":
 		s.SourceTokens, s.TargetTokens = text.Decomposed, text.Words
+		s.EncoderLayers, s.Epochs, s.Rate, s.WeightDecay = 2, 30, 3e-3, 0.1
 	case "mt":
 		s.SourceTokens, s.TargetTokens, s.VocabularySize, s.MaxLength = text.Subwords, text.Subwords, 8000, 100
-		s.Units, s.Embedding = 512, 256
-		s.Epochs, s.BatchSize = 12, 64
-		s.DevScore, s.PlateauPatience, s.PlateauGain = lossScore, 0, 0.02
+		s.Units, s.Embedding, s.JointVocabulary, s.TieEmbeddings = 512, 256, true, true
+		s.TokenDropout, s.WeightDecay, s.Average = 0.1, 0.05, 0.999
+		s.Epochs, s.BatchSize, s.Rate = 16, 64, 2e-3
+		s.DevScore, s.PlateauPatience, s.PlateauGain = lossScore, 0, 0.005
 	default:
 		return Settings{}, errors.Errorf("preset must be one of g2p, chars, mt, not %q", name)
 	}

@@ -79,7 +79,7 @@ func TestAnInterruptKeepsTheModelAndSaysHowToGoOn(t *testing.T) {
 
 func TestAFullDiskKeepsTheLastCheckpoint(t *testing.T) {
 	inFolder(t)
-	const command = trainTiny + "--resume --units 32 "
+	const command = trainTiny + "--resume --units 32 --layers 1 "
 	succeed(t, command, "")
 	model, checkpoint := read(t, "new"), read(t, "new.checkpoint")
 	// A block has 512 or 1,024 bytes. Either way the model fits, and the checkpoint does not.

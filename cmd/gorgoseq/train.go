@@ -140,6 +140,14 @@ func (t *trainCommand) settings(parsed *kong.Context, init *translate.Model) (s 
 			}
 		}
 	}
+	if init == nil { // a preset gives way to the flags that it would contradict
+		if given["layers"] && !given["encoder-layers"] {
+			s.EncoderLayers = 0
+		}
+		if s.SourceTokens != s.TargetTokens && !given["joint-vocabulary"] {
+			s.JointVocabulary = false
+		}
+	}
 	return s, nil
 }
 

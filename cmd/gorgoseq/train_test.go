@@ -19,7 +19,7 @@ func TestTrainingSaysWhatItSkipped(t *testing.T) {
 		t.Error("training on nothing succeeded")
 	}
 	wantParts(t, succeed(t, trainTiny+"--max-length 2", "").messages, "pairs.tsv: skipped 3 of 10", "limit of 2 tokens", "lines 5, 8, 10")
-	wantParts(t, succeed(t, trainTiny+"--force --preset mt --train letters.tsv", "").messages, "vocabularies of 8 source and 8 target")
+	wantParts(t, succeed(t, trainTiny+"--force --preset mt --train letters.tsv", "").messages, "vocabularies of 9 source and 9 target")
 }
 
 func TestFilesAsPeopleSaveThemGiveTheSameModel(t *testing.T) {
@@ -92,9 +92,23 @@ func TestLogAndPlotCoverAResumedRun(t *testing.T) {
 func TestFineTuningTakesItsSettingsFromTheModel(t *testing.T) {
 	inFolder(t, "more.tsv", "xa\tA X\n")
 	const command = "train --init model --train more.tsv --dev pairs.tsv --model new --force --epochs 1 "
-	for flags, rate := range map[string]string{"": "rate = 0.02", "--preset g2p": "rate = 0.001"} {
+	for flags, rate := range map[string]string{"": "rate = 0.02", "--preset g2p": "rate = 0.003"} {
 		succeed(t, command+flags, "")
 		wantParts(t, succeed(t, "info --model new", "").out, "units = 16", "7 source and 6 target", rate)
+	}
+}
+
+func TestAPresetGivesWayToFlags(t *testing.T) {
+	inFolder(t)
+	for flags, want := range map[string]string{
+		"":                                  "encoder-layers = 2",
+		"--layers 3":                        "encoder-layers = 0",
+		"--layers 3 --encoder-layers 1":     "encoder-layers = 1",
+		"--preset mt":                       "joint-vocabulary = true",
+		"--preset mt --source-tokens words": "joint-vocabulary = false",
+	} {
+		succeed(t, trainTiny+"--force "+flags, "")
+		wantParts(t, succeed(t, "info --model new", "").out, want)
 	}
 }
 
