@@ -26,17 +26,18 @@ func (s *Set[T]) topK(indices []int, x []T) int {
 // insertRanked puts index i in its place among the best, whose last drops out.
 func insertRanked[T Float](best []int, x []T, i int) {
 	place, value := len(best)-1, x[i]
-	for ; place > 0 && value > T(math.Inf(-1)) && !(x[best[place-1]] >= value); place-- {
+	for ; place > 0 && rankOf(x[best[place-1]]) < value; place-- {
 		best[place] = best[place-1]
 	}
 	best[place] = i
 }
 
+// rankOf counts NaN as the lowest value.
 func rankOf[T Float](v T) T {
-	if lowest := T(math.Inf(-1)); !(v > lowest) {
-		return lowest
+	if v > T(math.Inf(-1)) {
+		return v
 	}
-	return v
+	return T(math.Inf(-1))
 }
 
 func (s *Set[T]) argMax(x []T) int {
