@@ -37,6 +37,8 @@ func pronunciation(train, dev, test string) (t task, err error) {
 		return t, err
 	}
 	t.settings, err = translate.Preset("g2p")
+	// The preset is tuned for an LSTM. This cell learns better with one layer and smaller steps.
+	t.settings.EncoderLayers, t.settings.Rate, t.settings.WeightDecay, t.settings.Epochs = 1, 1e-3, 0, 40
 	return t, err
 }
 
