@@ -131,7 +131,7 @@ def main() -> None:
     ]
     with tempfile.TemporaryDirectory() as folder:
         binary = build(Path(folder))
-        gemm = best_gemm(common)
+        gemm = max(best_gemm(common) for _ in range(args.rounds))
         print(f"Threads: {args.threads}. Rounds: {args.rounds}. The peer's best GEMM rate: {gemm:.0f} GFLOP/s.\n")
         print_header(COLUMNS)
         for benchmark in benchmarks:
