@@ -16,6 +16,9 @@ type Bridge string
 const (
 	// BridgeCopy copies the state if the two have one structure and the same shapes, and is otherwise BridgeDense.
 	BridgeCopy Bridge = "copy"
+	// BridgeTop is BridgeCopy from the encoder's top layers. Where both states are lists, it leaves out
+	// the encoder's first items until the decoder has as many.
+	BridgeTop Bridge = "top"
 	// BridgeDense makes part i of the state as tanh(x i/kernel + i/bias), where x joins all parts of the encoder's.
 	BridgeDense Bridge = "dense"
 	// BridgeZero leaves the decoder its zero state.
@@ -28,6 +31,8 @@ const (
 func (b Bridge) Apply(s *nn.Scope, encoder, zero nn.Tree) nn.Tree {
 	var parts []*gorgonia.Node
 	switch b {
+	case BridgeTop:
+		return BridgeCopy.Apply(s, topLayers(encoder, zero), zero)
 	case "", BridgeCopy:
 		if parts = bridged(encoder); encoder.String() != zero.String() || !slices.EqualFunc(parts, bridged(zero), sameType) {
 			parts = project(s, parts, bridged(zero))
@@ -37,7 +42,7 @@ func (b Bridge) Apply(s *nn.Scope, encoder, zero nn.Tree) nn.Tree {
 	case BridgeZero:
 		return zero
 	default:
-		nn.Failf("unknown bridge %q; use copy, dense or zero", string(b))
+		nn.Failf("unknown bridge %q; use copy, top, dense or zero", string(b))
 	}
 	return nn.Map(zero, func(kind nn.Kind, n *gorgonia.Node) *gorgonia.Node {
 		if isBridged(kind, n) {
@@ -45,6 +50,18 @@ func (b Bridge) Apply(s *nn.Scope, encoder, zero nn.Tree) nn.Tree {
 		}
 		return n
 	})
+}
+
+func topLayers(encoder, decoder nn.Tree) nn.Tree {
+	isList := func(t nn.Tree) bool { return !t.IsLeaf() && len(t.Names()) == 0 }
+	if !isList(encoder) || !isList(decoder) || encoder.Len() <= decoder.Len() {
+		return encoder
+	}
+	top := make([]nn.Tree, decoder.Len())
+	for i := range top {
+		top[i] = encoder.At(encoder.Len() - len(top) + i)
+	}
+	return nn.List(top...)
 }
 
 func isBridged(kind nn.Kind, n *gorgonia.Node) bool {

@@ -32,6 +32,7 @@ func lstmModel() seq2seq.Model { return modelOf(rnn.LSTM{Units: 4}, rnn.LSTM{Uni
 func standardModels() map[string]seq2seq.Model {
 	deep := lstmModel()
 	deep.EncoderLayers, deep.DecoderLayers, deep.TieOutput, deep.TieSource, deep.TokenDropout = 2, 2, true, true, 0.1
+	deep.MemoryDropout = 0.1
 	return map[string]seq2seq.Model{
 		"lstm":         lstmModel(),
 		"gru bahdanau": modelOf(rnn.GRU{Units: 4}, rnn.GRU{Units: 8}, attention.Bahdanau{Units: 3}),

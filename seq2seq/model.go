@@ -12,7 +12,7 @@ import (
 
 // Model is an encoder-decoder with attention and input feeding (Luong, Pham and Manning, 2015):
 //
-//	memory  = Bidirectional(Encoder, embed(source))
+//	memory  = dropout(Bidirectional(Encoder, embed(source)))
 //	h       = Decoder([embed(previous token), a])      a starts at zero
 //	context = Attention(h) · memory
 //	a       = dropout(tanh([h, context] kernel))
@@ -45,6 +45,8 @@ type Model struct {
 
 	// Dropout applies to both embeddings, between layers, and to a.
 	Dropout float64 `json:"dropout,omitempty"`
+	// MemoryDropout applies to the encoder's outputs, which the attention reads.
+	MemoryDropout float64 `json:"memory_dropout,omitempty"`
 	// TokenDropout is the rate at which whole tokens are hidden from the encoder and the decoder.
 	TokenDropout float64 `json:"token_dropout,omitempty"`
 	// LabelSmoothing is the share of each target that training spreads over the whole vocabulary.
@@ -78,8 +80,9 @@ func (m Model) Check() error {
 		return errors.New("a model needs an Encoder cell and a Decoder cell")
 	case min(m.EncoderLayers, m.DecoderLayers) < 0 || max(m.EncoderLayers, m.DecoderLayers) > maxLayers:
 		return errors.Errorf("the encoder and the decoder can have 1 to %d layers, not %d and %d", maxLayers, m.EncoderLayers, m.DecoderLayers)
-	case !isRate(m.Dropout) || !isRate(m.TokenDropout) || !isRate(m.LabelSmoothing):
-		return errors.Errorf("dropout, token dropout and label smoothing must be in [0, 1), not %v, %v and %v", m.Dropout, m.TokenDropout, m.LabelSmoothing)
+	case !isRate(m.Dropout) || !isRate(m.MemoryDropout) || !isRate(m.TokenDropout) || !isRate(m.LabelSmoothing):
+		return errors.Errorf("dropout, memory dropout, token dropout and label smoothing must be in [0, 1), not %v, %v, %v and %v",
+			m.Dropout, m.MemoryDropout, m.TokenDropout, m.LabelSmoothing)
 	case m.TieSource && m.SourceVocabulary != m.TargetVocabulary:
 		return errors.Errorf("a tied source embedding needs one vocabulary, not %d and %d tokens", m.SourceVocabulary, m.TargetVocabulary)
 	}
@@ -162,6 +165,7 @@ func (m Model) encode(s *nn.Scope) (memory, state nn.Tree) {
 		x, final = rnn.Bidirectional(layer, m.Encoder.Cell, m.Encoder.Cell, x, rnn.RunOptions{Lengths: lengths})
 		finals[i] = joinDirections(final)
 	}
+	x = nn.Dropout(s.In("memory"), x, m.MemoryDropout)
 
 	wrapper, decoder := m.wrapper(x), s.In("decoder")
 	prepared := wrapper.Prepare(decoder, attention.Memory{Values: x, Lengths: lengths})

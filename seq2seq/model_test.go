@@ -178,7 +178,7 @@ func TestBridges(t *testing.T) {
 		width  int
 		want   float64
 	}{
-		{"", 2, 3}, {seq2seq.BridgeZero, 2, 0},
+		{"", 2, 3}, {seq2seq.BridgeTop, 2, 3}, {seq2seq.BridgeZero, 2, 0},
 		{seq2seq.BridgeDense, 2, math.Tanh(0.6)}, {seq2seq.BridgeCopy, 4, math.Tanh(0.6)},
 	} {
 		got := compute(t, func(s *nn.Scope) nn.Tree {
@@ -189,6 +189,43 @@ func TestBridges(t *testing.T) {
 		}).Leaves()
 		if !near(nn.Float64s(got[0]), slices.Repeat([]float64{c.want}, c.width), 1e-12) || nn.Float64s(got[1])[0] != 0 {
 			t.Errorf("bridge %q to width %d gives %v, want %v and the shared leaf untouched", c.bridge, c.width, got, c.want)
+		}
+	}
+}
+
+func TestTheTopBridgeCopiesTheLastLayers(t *testing.T) {
+	got := compute(t, func(s *nn.Scope) nn.Tree {
+		layer := func(value float64) nn.Tree { return nn.Leaf(s.Fill(s.Dtype(), value, 1, 1)) }
+		return seq2seq.BridgeTop.Apply(s, nn.List(layer(1), layer(2), layer(3)), nn.List(layer(0), layer(0)))
+	}).Leaves()
+	if first, second := nn.Float64s(got[0])[0], nn.Float64s(got[1])[0]; first != 2 || second != 3 {
+		t.Errorf("the decoder's layers start from %v and %v, want 2 and 3", first, second)
+	}
+}
+
+// With one source token the context is that token's memory, so a dropped element of it gives its row
+// of the attention layer no gradient.
+func TestMemoryDropoutHidesTheEncodersOutputsInTrainingOnly(t *testing.T) {
+	const width = 200
+	model := modelOf(rnn.LSTM{Units: width / 2}, rnn.LSTM{Units: width}, nil)
+	model.Dropout, model.MemoryDropout = 0, 0.25
+	function := nn.NewFunction(nn.NewStore(nn.StoreOptions{Float64: true}), func(s *nn.Scope) nn.Tree {
+		sum, _ := model.Loss(s)
+		return nn.Gradients(sum, s.Parameters())
+	})
+	for training, want := range map[bool]float64{true: width / 4, false: 0} {
+		gradients, err := function.Call(t.Context(), nn.Call{Feed: model.Feed([]seq2seq.Pair{{Source: []int{2}}}), Training: training})
+		if err != nil {
+			t.Fatal(err)
+		}
+		hidden := 0.0
+		for row := range slices.Chunk(nn.Float64s(gradients.Get("decoder/attention_layer_0/kernel")), width) {
+			if slices.Max(row) == 0 && slices.Min(row) == 0 {
+				hidden++
+			}
+		}
+		if math.Abs(hidden-want) > 0.4*want {
+			t.Errorf("training %v: %v of %d outputs were hidden, want about %v", training, hidden, width, want)
 		}
 	}
 }

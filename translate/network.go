@@ -23,10 +23,14 @@ func (s Settings) network() (seq2seq.Model, error) {
 	if s.Mechanism == nil {
 		s.Mechanism, mechanismErr = attention.New(s.Attention, s.Units)
 	}
+	var bridge seq2seq.Bridge
+	if s.EncoderLayers > s.Layers {
+		bridge = seq2seq.BridgeTop
+	}
 	return seq2seq.Model{
 		Start: startID, End: endID, Embedding: s.Embedding,
 		Encoder: rnn.Spec{Cell: s.Encoder}, EncoderLayers: cmp.Or(s.EncoderLayers, s.Layers),
-		Decoder: rnn.Spec{Cell: s.Decoder}, DecoderLayers: s.Layers,
+		Decoder: rnn.Spec{Cell: s.Decoder}, DecoderLayers: s.Layers, Bridge: bridge,
 		Attention: attention.Spec{Mechanism: s.Mechanism},
 		TieOutput: s.TieEmbeddings, TieSource: s.TieEmbeddings && s.JointVocabulary,
 	}, cmp.Or(encoderErr, decoderErr, mechanismErr)
@@ -35,7 +39,8 @@ func (s Settings) network() (seq2seq.Model, error) {
 // complete gives a network what may change when it is fine-tuned.
 func (s Settings) complete(network seq2seq.Model, source, target side) seq2seq.Model {
 	network.SourceVocabulary, network.TargetVocabulary = source.Vocabulary.Len(), target.Vocabulary.Len()
-	network.Dropout, network.TokenDropout, network.LabelSmoothing = s.Dropout, s.TokenDropout, s.LabelSmoothing
+	network.Dropout, network.MemoryDropout, network.TokenDropout = s.Dropout, s.MemoryDropout, s.TokenDropout
+	network.LabelSmoothing = s.LabelSmoothing
 	return network
 }
 

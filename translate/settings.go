@@ -19,7 +19,8 @@ import (
 // the "chars" preset's size, with everything optional, such as dropout, turned off.
 //
 // Each field's JSON name is also its flag and its TOML key in the gorgoseq command, and the tags
-// hold the command's help.
+// hold the command's help. A setting that the first stored models lack is omitted when it is zero,
+// so that their checkpoints still match.
 type Settings struct {
 	SourceTokens    text.Unit `json:"source-tokens" group:"Tokens" placeholder:"UNIT" help:"characters, decomposed, words or subwords."`
 	TargetTokens    text.Unit `json:"target-tokens" group:"Tokens" placeholder:"UNIT" help:"The same for the target."`
@@ -45,6 +46,7 @@ type Settings struct {
 	Mechanism attention.Mechanism `json:"-" kong:"-"`
 
 	Dropout        float64 `json:"dropout" group:"Regularisation" placeholder:"P" help:"Dropout on the embeddings and the attention layer."`
+	MemoryDropout  float64 `json:"memory-dropout,omitempty" group:"Regularisation" placeholder:"P" help:"Dropout on the encoder's outputs, which the attention reads."`
 	TokenDropout   float64 `json:"token-dropout" group:"Regularisation" placeholder:"P" help:"Chance of dropping a token's whole embedding."`
 	SubwordDropout float64 `json:"subword-dropout" group:"Regularisation" placeholder:"P" help:"Chance of passing over a subword merge, drawn anew each epoch."`
 	LabelSmoothing float64 `json:"label-smoothing" group:"Regularisation" placeholder:"P" help:"Share of each target that is spread over all tokens."`
@@ -104,6 +106,7 @@ func (s Settings) check() error {
 		within("units", s.Units, 2, maxUnits),
 		within("embedding", s.Embedding, 1, maxUnits),
 		share("dropout", s.Dropout),
+		share("memory-dropout", s.MemoryDropout),
 		share("token-dropout", s.TokenDropout),
 		share("subword-dropout", s.SubwordDropout),
 		share("label-smoothing", s.LabelSmoothing),

@@ -112,6 +112,7 @@ func TestMistakesAreFoundBeforeTraining(t *testing.T) {
 		"units must be from 2 to 8192":    func(s *translate.Settings) { s.Units = 1 << 30 },
 		"the limit is 500 million":        func(s *translate.Settings) { s.Units, s.Layers = 8192, 16 },
 		"dropout must be at least 0":      func(s *translate.Settings) { s.Dropout = 1 },
+		"memory-dropout must be":          func(s *translate.Settings) { s.MemoryDropout = -1 },
 		"rate must be":                    func(s *translate.Settings) { s.Rate = math.NaN() },
 		"dev-score must be one of loss, ": func(s *translate.Settings) { s.DevScore = "f1" },
 		"normalize must be one of":        func(s *translate.Settings) { s.Normalize = "nfkc,upper" },
@@ -287,4 +288,15 @@ func TestFineTuningAddsSymbolsAndKeepsWhatWasLearnt(t *testing.T) {
 	s.Units *= 2
 	_, err := translate.Train(t.Context(), s, tenPairs(t), nil, translate.TrainOptions{Init: init})
 	wantError(t, err, "units is 32, but 16")
+}
+
+func TestADeeperEncoderStartsTheDecoderFromItsTopLayer(t *testing.T) {
+	s := tiny()
+	s.Units = 8
+	shallow := must(planOf(t, s, tenPairs(t), nil))(t).Parameters
+	s.EncoderLayers = 2
+	const layer = 2 * (8 + 4 + 1) * 4 * 4 // directions, inputs with the bias, gates, units
+	if added := must(planOf(t, s, tenPairs(t), nil))(t).Parameters - shallow; added != layer {
+		t.Errorf("a second layer adds %d parameters, want only its own %d", added, layer)
+	}
 }

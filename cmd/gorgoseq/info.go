@@ -39,7 +39,7 @@ func (i *infoCommand) Run(c console) error {
 	}
 	lines = append(lines, "")
 	for field, value := range reflect.ValueOf(info.Settings).Fields() {
-		if name := field.Tag.Get("json"); name != "-" {
+		if name := settingName(field); name != "-" {
 			literal, err := json.Marshal(value.Interface()) // these scalars read the same in TOML
 			if err != nil {
 				return errors.WithStack(err)

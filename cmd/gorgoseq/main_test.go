@@ -110,7 +110,7 @@ func TestEverySettingIsAFlagAndEveryFlagIsDocumented(t *testing.T) {
 		}
 	}
 	for field := range reflect.TypeFor[translate.Settings]().Fields() {
-		if name := field.Tag.Get("json"); name != "-" && !flags["train "+name] {
+		if name := settingName(field); name != "-" && !flags["train "+name] {
 			t.Errorf("the setting %s is not a flag of that name", name)
 		}
 	}

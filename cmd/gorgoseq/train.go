@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"reflect"
+	"strings"
 	"syscall"
 	"time"
 
@@ -130,7 +131,7 @@ func (t *trainCommand) settings(parsed *kong.Context, init *translate.Model) (s 
 	}
 	typed, inherited := reflect.ValueOf(t.Settings), reflect.ValueOf(init.Info().Settings)
 	for field, value := range reflect.ValueOf(&s).Elem().Fields() {
-		name, group := field.Tag.Get("json"), field.Tag.Get("group")
+		name, group := settingName(field), field.Tag.Get("group")
 		if init != nil && (t.Preset == "" || group == "Tokens" || group == "Network") {
 			value.Set(inherited.FieldByIndex(field.Index))
 		}
@@ -149,6 +150,12 @@ func (t *trainCommand) settings(parsed *kong.Context, init *translate.Model) (s 
 		}
 	}
 	return s, nil
+}
+
+// settingName is the flag and the TOML key of a field of translate.Settings, or "-" if it has none.
+func settingName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return name
 }
 
 // zeroIsOff is false for the settings whose zero value stands for a default in Go, and is a mistake when typed.

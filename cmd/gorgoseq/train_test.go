@@ -104,6 +104,7 @@ func TestAPresetGivesWayToFlags(t *testing.T) {
 		"":                                  "encoder-layers = 2",
 		"--layers 3":                        "encoder-layers = 0",
 		"--layers 3 --encoder-layers 1":     "encoder-layers = 1",
+		"--memory-dropout 0":                "memory-dropout = 0\n",
 		"--preset mt":                       "joint-vocabulary = true",
 		"--preset mt --source-tokens words": "joint-vocabulary = false",
 	} {
