@@ -22,7 +22,9 @@ func Preset(name string) (Settings, error) {
 	case "chars":
 	case "g2p":
 		s.SourceTokens, s.TargetTokens = text.Decomposed, text.Words
-		s.EncoderLayers, s.Epochs, s.Rate, s.WeightDecay = 2, 30, 3e-3, 0.1
+		s.EncoderLayers, s.Attention, s.MemoryDropout, s.WeightDecay = 2, "bahdanau", 0.3, 0.1
+		// A gradient's usual norm is about 0.2, and a batch of acronyms or loanwords can have ten times that.
+		s.Epochs, s.Rate, s.ClipNorm, s.PlateauPatience = 30, 3e-3, 0.25, 3
 	case "mt":
 		s.SourceTokens, s.TargetTokens, s.VocabularySize, s.MaxLength = text.Subwords, text.Subwords, 8000, 100
 		s.Units, s.Embedding, s.JointVocabulary, s.TieEmbeddings = 512, 256, true, true

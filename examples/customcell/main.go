@@ -2,7 +2,7 @@
 // trains an attention model with it, saves and loads the model, and decodes by beam search.
 //
 // With no flags it learns to write Roman numerals, in a few seconds. Given three files of words and
-// their pronunciations, separated by a tab, it trains the g2p preset instead:
+// their pronunciations, separated by a tab, it learns those instead:
 //
 //	go run ./examples/customcell -train train.tsv -dev dev.tsv -test test.tsv
 package main

@@ -36,9 +36,8 @@ func pronunciation(train, dev, test string) (t task, err error) {
 	if t.test, err = text.ReadTSV(test, text.Format{}); err != nil {
 		return t, err
 	}
-	t.settings, err = translate.Preset("g2p")
-	// The preset is tuned for an LSTM. This cell learns better with one layer and smaller steps.
-	t.settings.EncoderLayers, t.settings.Rate, t.settings.WeightDecay, t.settings.Epochs = 1, 1e-3, 0, 40
+	t.settings, err = translate.Preset("chars") // g2p's larger steps are tuned for an LSTM
+	t.settings.SourceTokens, t.settings.TargetTokens = text.Decomposed, text.Words
 	return t, err
 }
 
