@@ -16,8 +16,8 @@ type Bridge string
 const (
 	// BridgeCopy copies the state if the two have one structure and the same shapes, and is otherwise BridgeDense.
 	BridgeCopy Bridge = "copy"
-	// BridgeTop is BridgeCopy from the encoder's top layers. Where both states are lists, it leaves out
-	// the encoder's first items until the decoder has as many.
+	// BridgeTop is BridgeCopy from as many of the encoder's top layers as the decoder has. Both states
+	// must be lists of layers, as those of rnn.Stack are; with any others it is just BridgeCopy.
 	BridgeTop Bridge = "top"
 	// BridgeDense makes part i of the state as tanh(x i/kernel + i/bias), where x joins all parts of the encoder's.
 	BridgeDense Bridge = "dense"

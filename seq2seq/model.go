@@ -12,7 +12,7 @@ import (
 
 // Model is an encoder-decoder with attention and input feeding (Luong, Pham and Manning, 2015):
 //
-//	memory  = dropout(Bidirectional(Encoder, embed(source)))
+//	memory  = memoryDropout(Bidirectional(Encoder, embed(source)))
 //	h       = Decoder([embed(previous token), a])      a starts at zero
 //	context = Attention(h) · memory
 //	a       = dropout(tanh([h, context] kernel))

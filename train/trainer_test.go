@@ -145,7 +145,7 @@ func TestChunksCoverEveryWeightOnAnyThreads(t *testing.T) {
 	}
 }
 
-// BenchmarkUpdate is the norm and Adam on as many weights as the g2p preset has.
+// BenchmarkUpdate is the norm and Adam on about as many weights as the g2p preset has.
 func BenchmarkUpdate(b *testing.B) {
 	trainer := mustTrainer(b, newStore(), linearLoss, Options{ClipNorm: 1})
 	mustStep(b, trainer, randomBatch(1_300_000))

@@ -19,8 +19,7 @@ import (
 // the "chars" preset's size, with everything optional, such as dropout, turned off.
 //
 // Each field's JSON name is also its flag and its TOML key in the gorgoseq command, and the tags
-// hold the command's help. A setting that the first stored models lack is omitted when it is zero,
-// so that their checkpoints still match.
+// hold the command's help.
 type Settings struct {
 	SourceTokens    text.Unit `json:"source-tokens" group:"Tokens" placeholder:"UNIT" help:"characters, decomposed, words or subwords."`
 	TargetTokens    text.Unit `json:"target-tokens" group:"Tokens" placeholder:"UNIT" help:"The same for the target."`
@@ -146,6 +145,7 @@ func (s Settings) check() error {
 }
 
 // byName returns each setting's value as JSON.
+// Checkpoints are matched by it, so a setting that stored ones lack must be tagged omitempty.
 func (s Settings) byName() map[string]string {
 	var fields map[string]json.RawMessage
 	data, _ := json.Marshal(s) // checked settings hold nothing that JSON cannot

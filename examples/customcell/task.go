@@ -36,7 +36,7 @@ func pronunciation(train, dev, test string) (t task, err error) {
 	if t.test, err = text.ReadTSV(test, text.Format{}); err != nil {
 		return t, err
 	}
-	t.settings, err = translate.Preset("chars") // g2p's larger steps are tuned for an LSTM
+	t.settings, err = translate.Preset("chars") // g2p's higher learning rate is tuned for an LSTM
 	t.settings.SourceTokens, t.settings.TargetTokens = text.Decomposed, text.Words
 	return t, err
 }
