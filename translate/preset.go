@@ -7,7 +7,8 @@ import (
 
 // Preset returns settings that suit a kind of task:
 //
-//	g2p    pronunciation: decomposed characters to space-separated symbols, with two encoder layers
+//	g2p    pronunciation: decomposed characters to space-separated symbols, with two encoder
+//	       layers and additive attention
 //	chars  transliteration, inflection, normalisation: characters to characters
 //	mt     translation: 8,000 subwords, which both sides share with their embeddings
 func Preset(name string) (Settings, error) {
@@ -23,13 +24,13 @@ func Preset(name string) (Settings, error) {
 	case "g2p":
 		s.SourceTokens, s.TargetTokens = text.Decomposed, text.Words
 		s.EncoderLayers, s.Attention, s.MemoryDropout, s.WeightDecay = 2, "bahdanau", 0.3, 0.1
-		// A gradient's usual norm is about 0.2, and a batch of acronyms or loanwords can have ten times that.
-		s.Epochs, s.Rate, s.ClipNorm, s.PlateauPatience = 30, 3e-3, 0.25, 3
+		s.Epochs, s.Rate, s.PlateauPatience = 30, 3e-3, 3
+		s.ClipNorm = 0.25 // a gradient's norm is usually about 0.2, but an odd batch's can be ten times that
 	case "mt":
 		s.SourceTokens, s.TargetTokens, s.VocabularySize, s.MaxLength = text.Subwords, text.Subwords, 8000, 100
 		s.Units, s.Embedding, s.JointVocabulary, s.TieEmbeddings = 512, 256, true, true
 		s.TokenDropout, s.WeightDecay, s.Average = 0.1, 0.05, 0.999
-		s.Epochs, s.BatchSize, s.Rate = 16, 64, 2e-3
+		s.Epochs, s.BatchSize, s.Rate = 12, 64, 2e-3
 		s.DevScore, s.PlateauPatience, s.PlateauGain = lossScore, 0, 0.005
 	default:
 		return Settings{}, errors.Errorf("preset must be one of g2p, chars, mt, not %q", name)
