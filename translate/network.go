@@ -10,6 +10,7 @@ import (
 	"github.com/gorgoseq/gorgoseq/rnn"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
 	"github.com/pkg/errors"
+	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 )
 
@@ -55,6 +56,9 @@ func (s Settings) checkSize(network seq2seq.Model) error {
 	}
 	return nil
 }
+
+// loss is what training minimises.
+func (m *Model) loss(s *nn.Scope) (sum, weight *gorgonia.Node) { return m.description.Network.Loss(s) }
 
 // lossFunction computes a feed's summed loss and its number of tokens, without dropout or smoothing.
 func (m *Model) lossFunction() *nn.Function {

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -25,17 +26,17 @@ type run struct {
 
 // inherited names the settings that fine-tuning cannot change.
 var inherited = []string{
-	"source-tokens", "target-tokens", "joint-vocabulary", "normalize",
+	"source-tokens", "target-tokens", "joint-vocabulary", "normalize", "normalize-source",
 	"cell", "attention", "layers", "encoder-layers", "units", "embedding", "tie-embeddings",
 }
 
 // newRun checks everything that can be checked, cheapest first, and makes the untrained model.
-func newRun(s Settings, pairs, dev *text.Corpus, options TrainOptions) (*run, error) {
+func newRun(ctx context.Context, s Settings, pairs, dev *text.Corpus, options TrainOptions) (*run, error) {
 	s, err := s.resolve()
 	if err = cmp.Or(err, checkCorpora(pairs, dev), options.check()); err != nil {
 		return nil, err
 	}
-	network, source, target, err := s.startingPoint(pairs, options.Init)
+	network, source, target, err := s.startingPoint(ctx, pairs, options.Init)
 	if err != nil {
 		return nil, err
 	}
@@ -89,15 +90,15 @@ func checkCorpora(pairs, dev *text.Corpus) error {
 }
 
 // startingPoint learns the sides and builds the network, or takes both from the model to fine-tune.
-func (s Settings) startingPoint(pairs *text.Corpus, init *Model) (network seq2seq.Model, source, target side, err error) {
+func (s Settings) startingPoint(ctx context.Context, pairs *text.Corpus, init *Model) (network seq2seq.Model, source, target side, err error) {
 	if init == nil {
 		if network, err = s.network(); err == nil {
-			source, target, err = learnSides(s, pairs)
+			source, target, err = learnSides(ctx, s, pairs)
 		}
 		return network, source, target, err
 	}
 	if err = s.checkInit(init); err == nil {
-		source, target = extendSides(s, pairs, init.source, init.target)
+		source, target, err = extendSides(ctx, s, pairs, init.source, init.target)
 		network = init.description.Network
 	}
 	return network, source, target, err

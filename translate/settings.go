@@ -27,6 +27,7 @@ type Settings struct {
 	MinCount        int       `json:"min-count" group:"Tokens" placeholder:"N" help:"Treat words and characters seen fewer times as unknown."`
 	JointVocabulary bool      `json:"joint-vocabulary" group:"Tokens" negatable:"" help:"Give both sides one vocabulary."`
 	Normalize       string    `json:"normalize" group:"Tokens" placeholder:"LIST" help:"Fold text beyond NFC: nfkc, lowercase, or nfkc,lowercase."`
+	NormalizeSource string    `json:"normalize-source,omitempty" group:"Tokens" placeholder:"LIST" help:"The same for the source alone, so that targets keep their characters."`
 	MaxLength       int       `json:"max-length" group:"Tokens" placeholder:"N" help:"Skip training pairs with more tokens on a side."`
 
 	Cell          string `json:"cell" group:"Network" placeholder:"NAME" help:"The recurrent cell: ${cells}."`
@@ -59,6 +60,7 @@ type Settings struct {
 	Warmup     int     `json:"warmup" group:"Updates" placeholder:"N" help:"Updates over which the rate rises from zero."`
 	Decay      string  `json:"decay" group:"Updates" placeholder:"KIND" help:"How the rate falls after the warm-up: none, inverse-sqrt, or, to zero at the last epoch, linear or cosine."`
 	ClipNorm   float64 `json:"clip-norm" group:"Updates" placeholder:"X" help:"Largest norm of a gradient; 0 is no limit."`
+	Freeze     string  `json:"freeze,omitempty" group:"Updates" placeholder:"PATTERN" help:"Leave unchanged the parameters whose paths match, such as encoder,*_embedding."`
 	Seed       uint64  `json:"seed" group:"Updates" placeholder:"N" help:"Seed of the initial weights, the order and the dropout."`
 
 	DevScore        string  `json:"dev-score" group:"Selection" placeholder:"NAME" help:"What picks the best epoch: loss or, by greedy decoding, wer, exact, edit, bleu or chrf."`
@@ -124,9 +126,11 @@ func (s Settings) check() error {
 		within("plateau-patience", s.PlateauPatience, 0, many),
 		share("plateau-gain", s.PlateauGain),
 	)
-	if s.Normalize != "" {
-		for folding := range strings.SplitSeq(s.Normalize, ",") {
-			err = cmp.Or(err, oneOf("normalize", strings.TrimSpace(folding), "nfkc", "lowercase"))
+	for name, list := range map[string]string{"normalize": s.Normalize, "normalize-source": s.NormalizeSource} {
+		for folding := range strings.SplitSeq(list, ",") {
+			if list != "" {
+				err = cmp.Or(err, oneOf(name, strings.TrimSpace(folding), "nfkc", "lowercase"))
+			}
 		}
 	}
 	switch {

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"context"
 	"iter"
 	"strings"
 
@@ -69,7 +70,7 @@ func display(token string) string {
 }
 
 // learnSides makes the tokenisers and the vocabularies of a corpus.
-func learnSides(s Settings, corpus *text.Corpus) (source, target side, err error) {
+func learnSides(ctx context.Context, s Settings, corpus *text.Corpus) (source, target side, err error) {
 	sources, targets := column(corpus, sourceOf), column(corpus, targetOf)
 	if s.JointVocabulary {
 		source.Tokenizer, err = s.tokenizer(s.SourceTokens, column(corpus, sourceOf, targetOf))
@@ -86,12 +87,11 @@ func learnSides(s Settings, corpus *text.Corpus) (source, target side, err error
 	}
 	source.Vocabulary = empty.Extend(source.Tokenizer.Symbols())
 	target.Vocabulary = empty.Extend(target.Tokenizer.Symbols())
-	source, target = extendSides(s, corpus, source, target)
-	return source, target, nil
+	return extendSides(ctx, s, corpus, source, target)
 }
 
 // extendSides adds the corpus's tokens to the vocabularies. Known tokens keep their ids.
-func extendSides(s Settings, corpus *text.Corpus, source, target side) (side, side) {
+func extendSides(ctx context.Context, s Settings, corpus *text.Corpus, source, target side) (side, side, error) {
 	sourceTokens := source.commonest(s, column(corpus, sourceOf))
 	targetTokens := target.commonest(s, column(corpus, targetOf))
 	features := map[string]int{}
@@ -107,7 +107,7 @@ func extendSides(s Settings, corpus *text.Corpus, source, target side) (side, si
 	} else {
 		target.Vocabulary = target.Vocabulary.Extend(targetTokens)
 	}
-	return source, target
+	return source, target, errors.WithStack(ctx.Err())
 }
 
 // commonest returns the tokens of lines that deserve an id. Subwords have theirs from the

@@ -74,14 +74,14 @@ func CheckpointPath(model string) string { return model + ".checkpoint" }
 // are found before the first update. After a later error, such as a cancelled context or a loss that
 // is not finite, the file at [TrainOptions.Path] still holds the best model so far.
 func Train(ctx context.Context, settings Settings, pairs, dev *text.Corpus, options TrainOptions) (*Model, error) {
-	r, err := newRun(settings, pairs, dev, options)
+	r, err := newRun(ctx, settings, pairs, dev, options)
 	if err = cmp.Or(err, errors.WithStack(ctx.Err())); err == nil && options.Group.Rank() == 0 {
 		err = r.begin()
 	}
 	if err = options.Group.Finish(err); err != nil {
 		return nil, err
 	}
-	result, err := train.Fit(ctx, r.model.store, r.model.description.Network.Loss, r.data, r.fitOptions())
+	result, err := train.Fit(ctx, r.model.store, r.model.loss, r.data, r.fitOptions())
 	if err == nil {
 		err = r.record(result, true)
 	}
@@ -146,65 +146,4 @@ func (r *run) wouldLoseAModel() bool {
 	was, now := old.description.Settings, r.model.description.Settings
 	was.Epochs = max(len(old.description.Epochs), now.Epochs)
 	return !maps.Equal(was.byName(), now.byName()) || old.sidesDigest() != r.model.sidesDigest()
-}
-
-func (r *run) fitOptions() train.FitOptions {
-	s, o := r.model.description.Settings, r.options
-	fit := train.FitOptions{
-		Options: train.Options{Rate: s.Rate, Schedule: s.schedule(r.data.Len()), ClipNorm: s.ClipNorm, Threads: o.Threads},
-		Epochs:  s.Epochs, BatchSize: s.BatchSize, Accumulate: s.Accumulate, Average: s.Average,
-		Fingerprints: r.fingerprints, Group: o.Group,
-		OnStep: o.OnStep, OnEpoch: r.finishEpoch,
-	}
-	if s.WeightDecay > 0 {
-		fit.Optimizer = train.AdamW{WeightDecay: s.WeightDecay}
-	}
-	if r.dev != nil {
-		fit.Dev, fit.Metric, fit.Maximize = r.dev.scores, s.DevScore, metrics[s.DevScore].maximize
-		fit.Plateau = train.Plateau{Factor: s.PlateauFactor, Patience: s.PlateauPatience, MinGain: s.PlateauGain}
-		fit.StopAfter = s.Patience
-	}
-	if o.Path != "" {
-		fit.Checkpoint = train.Checkpoint{Path: CheckpointPath(o.Path), Resume: o.Resume, Every: o.CheckpointEvery}
-	}
-	return fit
-}
-
-func (s Settings) schedule(pairs int) train.Schedule {
-	schedule := train.Schedule{Warmup: s.Warmup}
-	if s.Decay != "none" {
-		schedule.Decay = train.Decay(s.Decay)
-	}
-	if s.decaysToTheEnd() {
-		size := s.BatchSize * s.Accumulate
-		schedule.Updates = max(1, (pairs+size-1)/size*s.Epochs-s.Warmup)
-	}
-	return schedule
-}
-
-// decaysToTheEnd reports whether the rate of an update depends on the number of epochs.
-func (s Settings) decaysToTheEnd() bool { return s.Decay == "linear" || s.Decay == "cosine" }
-
-func (r *run) finishEpoch(result train.Result) error {
-	if err := r.record(result, result.BestEpoch == len(result.Epochs)); err != nil || r.options.OnEpoch == nil {
-		return err
-	}
-	latest := result.Epochs[len(result.Epochs)-1]
-	return r.options.OnEpoch(EpochReport{r.model.Info().Epochs, result.BestEpoch, int(latest.Weight), latest.Seconds})
-}
-
-// record puts the run's history into the model and, if the store holds the best weights, saves it.
-func (r *run) record(result train.Result, holdsBest bool) error {
-	d := &r.model.description
-	d.Epochs, d.BestEpoch = make([]Epoch, len(result.Epochs)), result.BestEpoch
-	for i, e := range result.Epochs {
-		d.Epochs[i] = Epoch{e.Number, e.Updates, e.Rate, e.Loss, e.Scores[lossScore], e.Scores[d.Settings.DevScore]}
-	}
-	if err := setJSON(r.model.store, descriptionKey, d); err != nil {
-		return err
-	}
-	if !holdsBest || r.options.Path == "" || r.options.Group.Rank() != 0 {
-		return nil
-	}
-	return r.model.Save(r.options.Path)
 }

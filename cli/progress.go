@@ -1,11 +1,10 @@
-package main
+package cli
 
 import (
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/gorgoseq/gorgoseq/train"
@@ -35,10 +34,10 @@ type progress struct {
 
 func (p *progress) start(plan translate.Plan) (err error) {
 	p.settings = plan.Settings
-	p.skipped(p.pairs, p.pairs.Skipped, "have no source")
-	p.skipped(p.pairs, plan.TooLong, fmt.Sprintf("are over the limit of %d tokens that --max-length sets", p.settings.MaxLength))
-	p.skipped(p.dev, p.dev.Skipped, "have no source")
-	p.skipped(p.dev, plan.DevTooLong, fmt.Sprintf("are over the limit of %d tokens", translate.MaxTokens))
+	p.pairs.noteSkipped(p.console, p.pairs.Skipped, "have no source")
+	p.pairs.noteSkipped(p.console, plan.TooLong, fmt.Sprintf("are over the limit of %d tokens that --max-length sets", p.settings.MaxLength))
+	p.dev.noteSkipped(p.console, p.dev.Skipped, "have no source")
+	p.dev.noteSkipped(p.console, plan.DevTooLong, fmt.Sprintf("are over the limit of %d tokens", translate.MaxTokens))
 	p.notef("%d training and %d dev pairs; vocabularies of %d source and %d target tokens; %d parameters",
 		plan.Pairs, plan.DevPairs, plan.SourceVocabulary, plan.TargetVocabulary, plan.Parameters)
 
@@ -55,21 +54,6 @@ func (p *progress) start(plan translate.Plan) (err error) {
 		"event": "start", "settings": plan.Settings, "pairs": plan.Pairs, "dev_pairs": plan.DevPairs,
 		"source_vocabulary": plan.SourceVocabulary, "target_vocabulary": plan.TargetVocabulary, "parameters": plan.Parameters,
 	})
-}
-
-func (p *progress) skipped(c namedCorpus, lines []int, reason string) {
-	if len(lines) == 0 {
-		return
-	}
-	list := strings.ReplaceAll(strings.Trim(fmt.Sprint(lines[:min(len(lines), maxNotes)]), "[]"), " ", ", ")
-	if len(lines) > maxNotes {
-		list += ", ..."
-	}
-	noun := "line"
-	if len(lines) > 1 {
-		noun = "lines"
-	}
-	p.notef("%s: skipped %d of %d pairs, which %s: %s %s", c.file, len(lines), c.Len()+len(c.Skipped), reason, noun, list)
 }
 
 func (p *progress) step(s train.Progress) {

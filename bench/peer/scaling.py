@@ -21,7 +21,7 @@ BEAM_BATCH = 16
 @dataclass(frozen=True)
 class Variation:
     name: str
-    base: str  # flags of ./internal/bench
+    base: str  # flags of ./bench
     change: str  # flags that are added to the base's, and win
     processes: int = 1
 

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"os"
@@ -9,7 +9,7 @@ import (
 )
 
 // testdata holds a model that spells a word of the letters a, b, c, d and é backwards, and its data.
-var testdata, _ = filepath.Abs("../../translate/testdata")
+var testdata, _ = filepath.Abs("../translate/testdata")
 
 const tenPairs = "a\tA\nb\tB\nab\tB A\nba\tA B\ncab\tB A C\nc\tC\nbc\tC B\nacb\tB C A\ncc\tC C\nbca\tA C B\n"
 

@@ -47,10 +47,10 @@ def run(command: list[str]) -> Result:
     return json.loads(done.stdout.strip().splitlines()[-1])
 
 
-def build(folder: Path, package: str = "./internal/bench") -> Path:
+def build(folder: Path, package: str = "./bench") -> Path:
     binary = folder / "program.exe"  # Windows needs the suffix, and the others ignore it
     try:
-        subprocess.run(["go", "build", "-o", str(binary), package], cwd=FOLDER.parent, check=True)
+        subprocess.run(["go", "build", "-o", str(binary), package], cwd=FOLDER.parents[1], check=True)
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"cannot build {package}: {error}")
     return binary

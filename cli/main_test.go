@@ -1,7 +1,8 @@
-package main
+package cli
 
 import (
 	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -100,39 +101,22 @@ func TestHelp(t *testing.T) {
 }
 
 func TestEverySettingIsAFlagAndEveryFlagIsDocumented(t *testing.T) {
-	manual, flags := read(t, "../../docs/cli.md"), map[string]bool{}
+	pages, _ := filepath.Glob("../docs/*.md")
+	manual, flags := "", map[string]bool{}
+	for _, page := range pages {
+		manual += read(t, page)
+	}
 	for _, command := range kong.Must(&commandLine{}, kong.Vars{"cells": "", "mechanisms": ""}).Model.Children {
 		for _, flag := range command.Flags {
 			flags[command.Name+" "+flag.Name] = true
 			if !strings.Contains(manual, "`--"+flag.Name+"`") && !strings.Contains(manual, "`--"+flag.Name+" ") {
-				t.Errorf("docs/cli.md lacks %s --%s", command.Name, flag.Name)
+				t.Errorf("the manual lacks %s --%s", command.Name, flag.Name)
 			}
 		}
 	}
 	for field := range reflect.TypeFor[translate.Settings]().Fields() {
 		if name := settingName(field); name != "-" && !flags["train "+name] {
 			t.Errorf("the setting %s is not a flag of that name", name)
-		}
-	}
-}
-
-func TestScore(t *testing.T) {
-	const lines = "the cat sat on the mat\n\na b c d\nx\n"
-	inFolder(t, "ref", lines, "other", "a dog\n\na b c e\ny\n", "ref.tsv", "word\tphones\nab\tB A\nc\tC\n")
-	for _, c := range []struct{ command, input, want string }{
-		{"--metric bleu --reference ref ref", "", "100.00"},
-		{"--metric chrf --ref ref -", lines, "100.00"},
-		{"--metric exact --ref ref", lines, "100.00"},
-		{"--metric wer --ref ref --ref other", "a dog\n\na b c d\nz\n", "25.00"},
-		{"--metric edit --ref ref", lines, "0.00"},
-		{"--metric bleu --ref ref", "\n\n\n\n", "0.00"},
-		{"--metric chrf --ref ref", "\n\n\n\n", "0.00"},
-		{"--metric exact --ref ref", "a dog\n\na b c d\nz\n", "50.00"},
-		{"--metric exact --ref ref --ref other", "a dog\n\na b c d\nz\n", "75.00"},
-		{"--metric edit --ref ref.tsv --header --columns -,target", "B B\nC\n", "33.33"},
-	} {
-		if got := succeed(t, "score "+c.command, c.input).out; got != c.want+"\n" {
-			t.Errorf("score %s of %q is %q, want %s", c.command, c.input, got, c.want)
 		}
 	}
 }

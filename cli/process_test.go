@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package cli
 
 import (
 	"bufio"
@@ -18,7 +18,7 @@ const beCommand = "GORGOSEQ_TEST_BE_COMMAND"
 // TestMain lets the test binary stand in for the command, so that it can be sent signals.
 func TestMain(m *testing.M) {
 	if os.Getenv(beCommand) != "" {
-		main()
+		Main()
 	}
 	os.Exit(m.Run())
 }

@@ -1,0 +1,113 @@
+// Package cli is the gorgoseq command, which docs/cli.md describes. A program that imports its own
+// cells, mechanisms or architectures and calls [Main] is that command with those parts added.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/alecthomas/kong"
+	"github.com/gorgoseq/gorgoseq/attention"
+	"github.com/gorgoseq/gorgoseq/rnn"
+	"github.com/pkg/errors"
+)
+
+// Exit statuses.
+const (
+	exitFailure     = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+type commandLine struct {
+	Train     trainCommand     `cmd:"" help:"Train a model on pairs of texts."`
+	Translate translateCommand `cmd:"" help:"Translate lines of text."`
+	Score     scoreCommand     `cmd:"" help:"Score hypotheses against references."`
+	Quantize  quantizeCommand  `cmd:"" help:"Convert a model to int8, which is smaller and faster."`
+	Info      infoCommand      `cmd:"" help:"Print a model's settings, sizes and dev scores."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+// console is a command's standard streams. Results go to out, and everything else to messages.
+type console struct {
+	in            io.Reader
+	out, messages io.Writer
+}
+
+// notef writes a message as one line, whatever the file names in it hold.
+func (c console) notef(format string, args ...any) {
+	message := strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(fmt.Sprintf(format, args...))
+	_, _ = fmt.Fprintln(c.messages, message) // there is nowhere left to report a failure
+}
+
+// open returns a file and its name for messages. No path, or "-", is standard input.
+func (c console) open(path string) (io.ReadCloser, string, error) {
+	if path == "" || path == "-" {
+		return io.NopCloser(c.in), "standard input", nil
+	}
+	file, err := os.Open(path)
+	return file, path, errors.WithStack(err)
+}
+
+// heapSlack replaces GOGC's default of 100. The heap is mostly weights, which cost the collector
+// nothing to mark, and the default would leave as much again to garbage.
+const heapSlack = 25
+
+// Main carries out the process's command line, and exits with its status.
+func Main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(heapSlack)
+	}
+	os.Exit(run(context.Background(), os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr}))
+}
+
+// run carries out one command line and returns its exit status.
+func run(ctx context.Context, args []string, c console) int {
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	answered := false // by --help or --version
+	parser := kong.Must(&commandLine{},
+		kong.Name("gorgoseq"),
+		kong.Description("Train and run sequence-to-sequence models."),
+		kong.Vars{
+			"version":    version(),
+			"cells":      strings.Join(rnn.Names(), ", "),
+			"mechanisms": strings.Join(attention.Names(), ", "),
+		},
+		kong.Writers(c.out, c.messages),
+		kong.Exit(func(int) { answered = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.WithHyphenPrefixedParameters(true),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(c),
+	)
+	command, err := parser.Parse(args)
+	if answered {
+		return 0
+	}
+	if err != nil {
+		c.notef("gorgoseq: %v", err)
+		return exitUsage
+	}
+	if err = command.Run(); err == nil {
+		return 0
+	}
+	c.notef("gorgoseq: %v", err)
+	if errors.Is(err, interrupted{}) {
+		return exitInterrupted
+	}
+	return exitFailure
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return "gorgoseq " + info.Main.Version
+	}
+	return "gorgoseq"
+}

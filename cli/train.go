@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/gorgoseq/gorgoseq/train"
+	"github.com/gorgoseq/gorgoseq/train/mpi"
+	"github.com/gorgoseq/gorgoseq/translate"
+	"github.com/pkg/errors"
+)
+
+type trainCommand struct {
+	Preset string     `placeholder:"NAME" help:"The settings to start from: g2p, chars or mt."`
+	Model  string     `required:"" placeholder:"FILE" help:"Where to keep the best model."`
+	Config configFlag `placeholder:"FILE" help:"A TOML file whose keys are these flags."`
+
+	Data dataFlags `embed:""`
+
+	Init            string        `group:"Run" placeholder:"FILE" help:"Fine-tune this model. It keeps its tokens and network and, with no preset, its other settings."`
+	Resume          bool          `group:"Run" help:"Continue from the checkpoint beside the model, if there is one."`
+	Force           bool          `group:"Run" help:"Replace an existing model."`
+	CheckpointEvery time.Duration `group:"Run" default:"5m" help:"Time between checkpoints within an epoch."`
+	Threads         int           `group:"Run" placeholder:"N" help:"Cores to use (default: all)."`
+	Log             string        `group:"Run" placeholder:"FILE" help:"Write the progress as JSON lines."`
+	Plot            string        `group:"Run" placeholder:"FILE" help:"Draw the learning curves after each epoch: .svg, .png or .pdf."`
+
+	// Settings holds only what the flags and the TOML file gave.
+	Settings translate.Settings `embed:""`
+}
+
+func (t *trainCommand) Run(ctx context.Context, c console, parsed *kong.Context) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
+
+	err := mpi.Run(func(group *train.Group) error { return t.train(ctx, c, parsed, group) })
+	switch {
+	case errors.Is(err, fs.ErrExist) && t.Resume:
+		return errors.Errorf("%s is from another run, and has no checkpoint to resume: add --force to replace it", t.Model)
+	case errors.Is(err, fs.ErrExist):
+		return errors.Errorf("%s exists: add --force to replace it, or --resume to continue its run", t.Model)
+	case errors.Is(err, context.Canceled):
+		return interrupted{}
+	}
+	return err
+}
+
+// interrupted is the error of a run that stopped on request.
+type interrupted struct{}
+
+func (interrupted) Error() string { return "interrupted: add --resume to the same command to continue" }
+
+func (t *trainCommand) train(ctx context.Context, c console, parsed *kong.Context, group *train.Group) (err error) {
+	if group.Rank() == 0 {
+		if err := t.checkFiles(); err != nil {
+			return err
+		}
+	}
+	options := translate.TrainOptions{
+		Path: t.Model, Overwrite: t.Force, Resume: t.Resume, CheckpointEvery: t.CheckpointEvery,
+		Threads: t.Threads, Group: group,
+	}
+	if t.Init != "" {
+		if options.Init, err = translate.Load(t.Init); err != nil {
+			return err
+		}
+	}
+	settings, err := t.settings(parsed, options.Init)
+	if err != nil {
+		return err
+	}
+	pairs, dev, err := t.Data.read(ctx, c, settings, options.Init)
+	if err != nil {
+		return err
+	}
+
+	watcher := &progress{console: c, command: t, pairs: pairs, dev: dev}
+	defer func() { err = cmp.Or(err, watcher.close()) }()
+	options.OnStart, options.OnStep, options.OnEpoch = watcher.start, watcher.step, watcher.epoch
+	model, err := translate.Train(ctx, settings, pairs.Corpus, dev.Corpus, options)
+	if err != nil || group.Rank() != 0 {
+		return err
+	}
+	return watcher.finish(model.Info())
+}
+
+func (t *trainCommand) checkFiles() error {
+	if t.Model == "" {
+		return errors.New("--model needs a file name")
+	}
+	inputs := append(t.Data.files(), t.Init, string(t.Config))
+	outputs := []string{t.Model, translate.CheckpointPath(t.Model), t.Log, t.Plot}
+	return cmp.Or(checkCurvesName(t.Plot), checkOutputs(outputs, inputs))
+}
