@@ -165,3 +165,18 @@ func (r *run) restore(state map[string]values, file tensorfile.File) error {
 	}
 	return nil
 }
+
+// Fingerprints returns the [FitOptions].Fingerprints of the run that wrote the checkpoint.
+// If there is no file at Path, the error is an [fs.ErrNotExist].
+func (c Checkpoint) Fingerprints() (map[string]string, error) {
+	file, err := tensorfile.Load(c.Path)
+	if err != nil {
+		return nil, err
+	}
+	saved, err := decodeRecord(file.Metadata[checkpointKey])
+	if err != nil {
+		return nil, errors.Wrapf(err, "reading %s", c.Path)
+	}
+	fingerprints, err := saved.Settings.unescaped()
+	return fingerprints, errors.Wrapf(err, "reading %s: it is damaged", c.Path)
+}

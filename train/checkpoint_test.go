@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -139,6 +140,17 @@ func TestOtherSettingsAreRefusedByName(t *testing.T) {
 	}
 	if !slices.Equal(readFile(t, path), before) {
 		t.Error("a refused run changed the checkpoint")
+	}
+}
+
+func TestFingerprintsComeBackAsTheyWereGiven(t *testing.T) {
+	s := newSession().checkpointed(filepath.Join(t.TempDir(), "run.checkpoint"))
+	if _, err := s.options.Checkpoint.Fingerprints(); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("with no file: %v", err)
+	}
+	s.options.Fingerprints["\"cell\"\n"] = `{"name": "a\b"}` + "\xff"
+	if got, err := s.mustFit(t).options.Checkpoint.Fingerprints(); err != nil || !maps.Equal(got, s.options.Fingerprints) {
+		t.Errorf("%q, %v", got, err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -65,6 +66,20 @@ func (r *run) describe() settings {
 func escape(text string) string {
 	quoted := strconv.Quote(text)
 	return quoted[1 : len(quoted)-1]
+}
+
+// unescaped returns the fingerprints as the caller gave them.
+func (s settings) unescaped() (map[string]string, error) {
+	fingerprints := map[string]string{}
+	for name, value := range s.Fingerprints {
+		name, nameErr := strconv.Unquote(`"` + name + `"`)
+		value, valueErr := strconv.Unquote(`"` + value + `"`)
+		if err := cmp.Or(nameErr, valueErr); err != nil {
+			return nil, errors.WithStack(err)
+		}
+		fingerprints[name] = value
+	}
+	return fingerprints, nil
 }
 
 // differences lists what differs between two sets of settings, which are said to be here and there.
