@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gorgoseq/gorgoseq/internal/op"
 	"github.com/pkg/errors"
 )
 
@@ -12,7 +13,8 @@ import (
 // products with those matrices scale their other operand row by row and run on integers.
 // A matrix whose path ends in "embedding" has one scale per row, and any other one per column.
 // The store cannot be trained afterwards.
-func (s *Store) Quantize() error {
+func (s *Store) Quantize() (err error) {
+	defer op.Catch(&err)
 	if s.options.Float64 {
 		return errors.New("only a float32 store can be quantised")
 	}

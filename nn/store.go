@@ -24,7 +24,15 @@ type StoreOptions struct {
 	Seed uint64
 	// Float64 makes parameters float64, which is for checks. float32 is the fast path.
 	Float64 bool
+	// ShapesOnly makes a store that measures a model before it is allocated. Trace the model in a
+	// [Function] that returns nothing, and then read [Store.Paths] and [Store.Shape]. The parameters
+	// have no values, so reading one is an error. So is a model too intricate to trace quickly:
+	// the store allows 10,000 uses of parameters and scopes in all.
+	ShapesOnly bool
 }
+
+// maxUses bounds the work of tracing on a store with [StoreOptions.ShapesOnly].
+const maxUses = 10_000
 
 // Store holds a model's parameters by path, such as decoder/cell/0/kernel, with its untrained
 // state, placeholders and metadata. Any number of goroutines may run functions on one store,
@@ -35,6 +43,7 @@ type Store struct {
 	generation atomic.Uint64
 	// placeholders maps names to a Placeholder. Every call reads it, so it is not behind mu.
 	placeholders sync.Map
+	uses         atomic.Int64 // towards maxUses
 
 	mu         sync.Mutex
 	frozen     bool
@@ -89,7 +98,8 @@ func (s *Store) Shape(path string) ([]int, bool) {
 }
 
 // Get returns a copy of a parameter.
-func (s *Store) Get(path string) (*tensor.Dense, error) {
+func (s *Store) Get(path string) (_ *tensor.Dense, err error) {
+	defer op.Catch(&err)
 	p, err := s.find(path)
 	if err != nil {
 		return nil, err
@@ -165,6 +175,7 @@ func (s *Store) find(path string) (*exec.Parameter, error) {
 
 // provide returns the parameter at a path, creating it on first use.
 func (s *Store) provide(path string, initializer Initializer, shape []int) *exec.Parameter {
+	s.countUse()
 	want := op.Type{Dtype: s.Dtype(), Shape: slices.Clone(shape)}
 	op.CheckType(want)
 	if err := checkPath(path); err != nil {
@@ -178,6 +189,8 @@ func (s *Store) provide(path string, initializer Initializer, shape []int) *exec
 		Failf("parameter %q is %v in the store, but the graph needs %v", path, p.Type(), want)
 	case p == nil && s.frozen:
 		Failf("the store has no parameter %q, and creates none once it is loaded or frozen", path)
+	case p == nil && s.options.ShapesOnly:
+		p = exec.NewValueless(want)
 	case p == nil && s.options.Float64:
 		p = initialize[float64](want, initializer, s.generator(path))
 	case p == nil:
@@ -185,6 +198,14 @@ func (s *Store) provide(path string, initializer Initializer, shape []int) *exec
 	}
 	s.parameters[path] = p
 	return p
+}
+
+// countUse is called for each use of a parameter or a scope. Nested parts multiply those, even if
+// they share their weights.
+func (s *Store) countUse() {
+	if s.options.ShapesOnly && s.uses.Add(1) > maxUses {
+		Failf("the model has too many parts: it uses parameters and scopes more than %d times", maxUses)
+	}
 }
 
 func (s *Store) generator(path string) *rand.Rand {

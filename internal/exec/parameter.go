@@ -33,6 +33,14 @@ func NewParameter(a op.Array) *Parameter {
 	return &Parameter{typ: a.Type, values: func() op.Array { return a }}
 }
 
+// NewValueless returns a parameter that has only a type. Reading it panics with an [*op.Error].
+func NewValueless(t op.Type) *Parameter {
+	return &Parameter{typ: t, values: func() op.Array {
+		op.Failf("the store holds only the shapes of its parameters")
+		return op.Array{}
+	}}
+}
+
 // NewQuantized takes over an int8 matrix. Its float32 form is made only if something asks for it.
 func NewQuantized(q *Quantized, rows, columns int) *Parameter {
 	p := &Parameter{typ: op.Type{Dtype: tensor.Float32, Shape: []int{rows, columns}}, Quantized: q}
