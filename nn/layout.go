@@ -48,7 +48,11 @@ func Squeeze(x *gorgonia.Node, axis int) *gorgonia.Node {
 
 // Transpose makes axis order[i] of x axis i of the result.
 func Transpose(x *gorgonia.Node, order ...int) *gorgonia.Node {
-	return op.Apply(op.Transpose{Order: slices.Clone(order)}, x)
+	axes := make([]int, len(order))
+	for i, axis := range order {
+		axes[i] = axisOf(x, axis)
+	}
+	return op.Apply(op.Transpose{Order: axes}, x)
 }
 
 // SwapLeading swaps the first two axes: batch-major to time-major, and back.
@@ -108,6 +112,18 @@ func Pad(x *gorgonia.Node, axis, before, after int) *gorgonia.Node {
 // An id out of range is an error when the graph runs.
 func Gather(table, ids *gorgonia.Node) *gorgonia.Node {
 	return op.Apply(op.Gather{}, table, asInts(ids))
+}
+
+// TakeAlong picks from the last axis of x [..., n] by integer indices [..., k], giving [..., k]:
+// result[b, i] is x[b, indices[b, i]]. An index out of range is an error when the graph runs.
+func TakeAlong(x, indices *gorgonia.Node) *gorgonia.Node {
+	return op.Apply(op.TakeAlong{}, x, asInts(indices))
+}
+
+// ScatterAdd adds float values [..., k] to zeros [..., n] at integer indices [..., k]: values[b, i]
+// goes to result[b, indices[b, i]]. It is the gradient of [TakeAlong], and checks indices as that does.
+func ScatterAdd(values, indices *gorgonia.Node, n int) *gorgonia.Node {
+	return op.Apply(op.AddAlong{Length: n}, values, asInts(indices))
 }
 
 // ReverseSequence reverses the first lengths[b] steps of each row b of x, which is

@@ -1,6 +1,8 @@
 package nn
 
 import (
+	"slices"
+
 	"github.com/gorgoseq/gorgoseq/internal/op"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -62,6 +64,9 @@ func Tanh(x *gorgonia.Node) *gorgonia.Node { return op.Apply(op.Tanh, x) }
 // Relu is max(x, 0).
 func Relu(x *gorgonia.Node) *gorgonia.Node { return op.Apply(op.Relu, x) }
 
+// Softplus is log(1 + exp(x)), without overflow. -Softplus(-x) is the logarithm of Sigmoid(x).
+func Softplus(x *gorgonia.Node) *gorgonia.Node { return op.Apply(op.Softplus, x) }
+
 // Less gives bools: a < b.
 func Less(a, b *gorgonia.Node) *gorgonia.Node { return op.Apply(op.Less, a, b) }
 
@@ -97,8 +102,8 @@ func Cast(x *gorgonia.Node, dtype tensor.Dtype) *gorgonia.Node {
 // StopGradient returns x, through which no gradient flows.
 func StopGradient(x *gorgonia.Node) *gorgonia.Node { return op.Apply(op.StopGradient{}, x) }
 
-// MatMul multiplies a [..., k] by a matrix b [k, n], giving [..., n]; or a stack a [batch, m, k]
-// by a stack b [batch, k, n], giving [batch, m, n].
+// MatMul multiplies a [..., k] by a matrix b [k, n], giving [..., n]; or a stack a [..., m, k]
+// by a stack b [..., k, n], giving [..., m, n]. The leading axes of stacks broadcast.
 func MatMul(a, b *gorgonia.Node) *gorgonia.Node { return product(op.MatMul{}, a, b) }
 
 // MatMulTransposed is [MatMul] with the last two axes of b swapped, at no cost.
@@ -108,6 +113,9 @@ func MatMulTransposed(a, b *gorgonia.Node) *gorgonia.Node {
 
 func product(def op.MatMul, a, b *gorgonia.Node) *gorgonia.Node {
 	shape := dims(a)
+	if len(dims(b)) > 2 && len(shape) >= 2 {
+		return stackedProduct(def, a, b)
+	}
 	if len(dims(b)) != 2 || len(shape) == 0 {
 		return op.Apply(def, a, b)
 	}
@@ -115,4 +123,21 @@ func product(def op.MatMul, a, b *gorgonia.Node) *gorgonia.Node {
 	flat := op.Apply(def, Reshape(a, op.Product(shape[:last]), shape[last]), b)
 	shape[last] = flat.Shape()[1]
 	return Reshape(flat, shape...)
+}
+
+// stackedProduct broadcasts the leading axes of two stacks, and merges them into one.
+func stackedProduct(def op.MatMul, a, b *gorgonia.Node) *gorgonia.Node {
+	lead, ok := op.CommonShape(dims(a)[:a.Dims()-2], dims(b)[:b.Dims()-2])
+	if !ok {
+		Failf("MatMul: the leading axes of %v and %v do not broadcast", op.TypeOf(a), op.TypeOf(b))
+	}
+	merged := func(x *gorgonia.Node) *gorgonia.Node {
+		rows, columns := Dim(x, -2), Dim(x, -1)
+		if shape := slices.Concat(lead, []int{rows, columns}); !slices.Equal(dims(x), shape) {
+			x = Broadcast(x, shape...)
+		}
+		return Reshape(x, op.Product(lead), rows, columns)
+	}
+	stack := op.Apply(def, merged(a), merged(b))
+	return Reshape(stack, slices.Concat(lead, dims(stack)[1:])...)
 }

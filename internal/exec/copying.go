@@ -22,6 +22,8 @@ func (c *compiler) lowerMovement(v *value) bool {
 		c.lowerReverse(v, def)
 	case op.Gather:
 		c.lowerGather(v)
+	case op.TakeAlong:
+		c.lowerTakeAlong(v)
 	default:
 		return false
 	}

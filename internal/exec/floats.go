@@ -22,6 +22,8 @@ func lowerFloats[T kernel.Float](c *compiler, v *value) bool {
 		lowerNoise[T](c, v, def)
 	case op.ScatterAdd:
 		lowerScatterAdd[T](c, v)
+	case op.AddAlong:
+		emitIndexed(c, v, addAlong[T])
 	case product:
 		lowerProduct[T](c, v, def)
 	case tabulated:
@@ -44,11 +46,17 @@ func signs[T kernel.Float](dst, x []T) {
 	}
 }
 
+func softplus[T kernel.Float](dst, x []T) {
+	for i := range dst {
+		dst[i] = max(x[i], 0) + T(math.Log1p(math.Exp(-math.Abs(float64(x[i])))))
+	}
+}
+
 func lowerUnary[T kernel.Float](c *compiler, v *value, def op.Unary) {
 	k := kernel.For[T]()
 	routine := [...]func(dst, x []T){
 		op.Neg: k.Neg, op.Abs: k.Abs, op.Sign: signs[T], op.Sqrt: k.Sqrt, op.Exp: k.Exp, op.Log: k.Log,
-		op.Sigmoid: k.Sigmoid, op.Tanh: k.Tanh, op.Relu: k.Relu,
+		op.Sigmoid: k.Sigmoid, op.Tanh: k.Tanh, op.Relu: k.Relu, op.Softplus: softplus[T],
 	}[def]
 	s, operands, reads := c.planSweep(v.Type, v.in...)
 	x, out := &operands[0], c.output(v)

@@ -35,19 +35,25 @@ func BroadcastIndex(i int, shape, source []int) int {
 	return index
 }
 
-func broadcastShape(name string, in []Type) []int {
-	rank := 0
-	for _, t := range in {
-		rank = max(rank, t.Rank())
+// CommonShape returns the shape to which two shapes broadcast, if there is one.
+func CommonShape(a, b []int) (shape []int, ok bool) {
+	rank := max(len(a), len(b))
+	shape = Aligned(a, rank)
+	for axis, d := range Aligned(b, rank) {
+		if shape[axis] == 1 {
+			shape[axis] = d
+		} else if d != 1 && d != shape[axis] {
+			return nil, false
+		}
 	}
-	shape := Aligned(nil, rank)
+	return shape, true
+}
+
+func broadcastShape(name string, in []Type) (shape []int) {
 	for _, t := range in {
-		for axis, d := range Aligned(t.Shape, rank) {
-			if shape[axis] == 1 {
-				shape[axis] = d
-			} else if d != 1 && d != shape[axis] {
-				Failf("%s: the shapes of %v do not broadcast", name, in)
-			}
+		var ok bool
+		if shape, ok = CommonShape(shape, t.Shape); !ok {
+			Failf("%s: the shapes of %v do not broadcast", name, in)
 		}
 	}
 	return shape

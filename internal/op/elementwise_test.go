@@ -66,7 +66,8 @@ func TestUnary(t *testing.T) {
 		op.Neg: func(x float64) float64 { return -x }, op.Abs: math.Abs, op.Sqrt: math.Sqrt,
 		op.Sign: func(x float64) float64 { return x / math.Abs(x) }, op.Exp: math.Exp, op.Log: math.Log,
 		op.Sigmoid: func(x float64) float64 { return (1 + math.Tanh(x/2)) / 2 }, op.Tanh: math.Tanh,
-		op.Relu: func(x float64) float64 { return (x + math.Abs(x)) / 2 },
+		op.Relu:     func(x float64) float64 { return (x + math.Abs(x)) / 2 },
+		op.Softplus: func(x float64) float64 { return math.Log(1 + math.Exp(x)) },
 	} {
 		for _, shape := range [][]int{{}, {0}, {1}, {0, 3}, {3, 0}, {5, 1}, {3, 17}, {2, 3, 4}, large} {
 			x := floats(shape...)

@@ -20,21 +20,23 @@ const (
 	Sigmoid
 	Tanh
 	Relu
+	Softplus
 )
 
 var unaries = [...]struct {
 	name string
 	eval func(x float64) float64
 }{
-	Neg:     {"Neg", func(x float64) float64 { return -x }},
-	Abs:     {"Abs", math.Abs},
-	Sign:    {"Sign", sign},
-	Sqrt:    {"Sqrt", math.Sqrt},
-	Exp:     {"Exp", math.Exp},
-	Log:     {"Log", math.Log},
-	Sigmoid: {"Sigmoid", func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }},
-	Tanh:    {"Tanh", math.Tanh},
-	Relu:    {"Relu", func(x float64) float64 { return max(x, 0) }},
+	Neg:      {"Neg", func(x float64) float64 { return -x }},
+	Abs:      {"Abs", math.Abs},
+	Sign:     {"Sign", sign},
+	Sqrt:     {"Sqrt", math.Sqrt},
+	Exp:      {"Exp", math.Exp},
+	Log:      {"Log", math.Log},
+	Sigmoid:  {"Sigmoid", func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }},
+	Tanh:     {"Tanh", math.Tanh},
+	Relu:     {"Relu", func(x float64) float64 { return max(x, 0) }},
+	Softplus: {"Softplus", func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }},
 }
 
 func sign(x float64) float64 {
@@ -77,6 +79,8 @@ func (u Unary) grad(_ int, in []*Node, y, g *Node) *Node {
 		return Apply(SigmoidGrad, y, g)
 	case Tanh:
 		return Apply(TanhGrad, y, g)
+	case Softplus:
+		return Apply(Mul, g, Apply(Sigmoid, in[0]))
 	default: // Relu
 		return keepWhere(Apply(Less, Scalar(y, 0), y), g)
 	}
