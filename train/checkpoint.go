@@ -169,14 +169,30 @@ func (r *run) restore(state map[string]values, file tensorfile.File) error {
 // Fingerprints returns the [FitOptions].Fingerprints of the run that wrote the checkpoint.
 // If there is no file at Path, the error is an [fs.ErrNotExist].
 func (c Checkpoint) Fingerprints() (map[string]string, error) {
-	file, err := tensorfile.Load(c.Path)
+	saved, err := c.record()
 	if err != nil {
 		return nil, err
 	}
-	saved, err := decodeRecord(file.Metadata[checkpointKey])
-	if err != nil {
-		return nil, errors.Wrapf(err, "reading %s", c.Path)
-	}
 	fingerprints, err := saved.Settings.unescaped()
 	return fingerprints, errors.Wrapf(err, "reading %s: it is damaged", c.Path)
+}
+
+// Epochs returns the [FitOptions].Epochs of the run that wrote the checkpoint: those that it was
+// asked for, not those that it has finished. Every format records them.
+// If there is no file at Path, the error is an [fs.ErrNotExist].
+func (c Checkpoint) Epochs() (int, error) {
+	saved, err := c.record()
+	return saved.MaxEpochs, err
+}
+
+func (c Checkpoint) record() (record, error) {
+	file, err := tensorfile.Load(c.Path)
+	if err != nil {
+		return record{}, err
+	}
+	saved, err := decodeRecord(file.Metadata[checkpointKey])
+	if err != nil {
+		return record{}, errors.Wrapf(err, "reading %s", c.Path)
+	}
+	return saved, nil
 }

@@ -154,6 +154,17 @@ func TestFingerprintsComeBackAsTheyWereGiven(t *testing.T) {
 	}
 }
 
+func TestEpochsAreThoseThatTheRunWasAskedFor(t *testing.T) {
+	for _, path := range []string{interrupted(t, 7), "testdata/format1.checkpoint"} {
+		if got, err := (Checkpoint{Path: path}).Epochs(); got != 4 || err != nil {
+			t.Errorf("%s: %d, %v", path, got, err)
+		}
+	}
+	if _, err := (Checkpoint{Path: filepath.Join(t.TempDir(), "none")}).Epochs(); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("with no file: %v", err)
+	}
+}
+
 func TestDamagedCheckpointsAreRefused(t *testing.T) {
 	good := interrupted(t, 7)
 	whole := readFile(t, good)
