@@ -11,13 +11,16 @@ import (
 	"github.com/pkg/errors"
 )
 
-// formatFlags describe the rows of a tab-separated file.
+// formatFlags describe the rows of a file.
 type formatFlags struct {
 	Header  bool   `help:"The first line holds titles."`
 	Columns string `placeholder:"LIST" help:"The file's columns in order, such as source,target,features; - skips one."`
+	Kind    string `name:"format" placeholder:"KIND" help:"tsv, csv, lexicon or jsonl (default: by the file's extension)."`
 }
 
-func (f formatFlags) format() text.Format { return text.Format{Header: f.Header, Columns: f.Columns} }
+func (f formatFlags) format() text.Format {
+	return text.Format{Header: f.Header, Columns: f.Columns, Kind: f.Kind}
+}
 
 // dataFlags name the corpora of a training run.
 type dataFlags struct {

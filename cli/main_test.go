@@ -14,7 +14,7 @@ import (
 func TestBadInputGetsOneLineAndLosesNothing(t *testing.T) {
 	inFolder(t,
 		"two", "a\nb\n", "three", "A\nB\nC\n", "one", "A\n", "empty", "", "quoted", "\"a\"\n\"b\"\n",
-		"commas.csv", "a,A\nb,B\n", "uneven.tsv", "a\tA\nb\tB\tC\n", "latin1.tsv", "a\tA\n\xe9\tE\n",
+		"commas.txt", "a,A\nb,B\n", "uneven.tsv", "a\tA\nb\tB\tC\n", "latin1.tsv", "a\tA\n\xe9\tE\n",
 		"unknown.toml", "epocs = 3\n", "syntax.toml", "epochs = 3\ncell = gru\n", "type.toml", "epochs = 'many'\n",
 		"table.toml", "[units]\na = 1\n", "twice.toml", "batch-size = 1\nbatch_size = 2\n", "half.toml", "epochs = 2.5\n",
 	)
@@ -30,7 +30,7 @@ func TestBadInputGetsOneLineAndLosesNothing(t *testing.T) {
 		trainTiny + "--train missing.tsv":       {"missing.tsv", "no such file"},
 		trainTiny + "--dev .":                   {"is a directory"},
 		trainTiny + "--dev empty":               {"empty: no examples"},
-		trainTiny + "--train commas.csv":        {"commas.csv: line 1", "commas"},
+		trainTiny + "--train commas.txt":        {"commas.txt: line 1", "commas", "--format csv"},
 		trainTiny + "--train uneven.tsv":        {"uneven.tsv: line 2"},
 		trainTiny + "--train latin1.tsv":        {"latin1.tsv: line 2", "UTF-8"},
 		trainTiny + "--train-src two":           {"either --train, or both"},

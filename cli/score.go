@@ -79,7 +79,7 @@ func readHypotheses(c console, path string) (lines []string, name string, err er
 		return nil, name, err
 	}
 	defer func() { _ = file.Close() }()
-	reader, err := text.NewReader(file, name, text.Format{})
+	reader, err := text.NewReader(file, name, text.Format{Kind: "tsv"}) // plain lines, whatever the name
 	for err == nil {
 		var row text.Example
 		if row, err = reader.Read(); err == nil {

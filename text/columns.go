@@ -1,21 +1,26 @@
 package text
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
 )
 
-// columns names the tab-separated fields of a row.
+// columns names the cells of a row.
 type columns []string
 
 const (
 	sourceColumn   = "source"
 	targetColumn   = "target"
 	featuresColumn = "features"
+	prefixColumn   = "prefix"
 	skippedColumn  = "-"
+)
+
+var (
+	allColumns  = columns{sourceColumn, targetColumn, featuresColumn, prefixColumn}
+	pairColumns = columns{sourceColumn, targetColumn}
 )
 
 func parseColumns(list string) (columns, error) {
@@ -24,8 +29,8 @@ func parseColumns(list string) (columns, error) {
 		name = strings.ToLower(strings.TrimSpace(name))
 		switch {
 		case name == skippedColumn:
-		case name != sourceColumn && name != targetColumn && name != featuresColumn:
-			return nil, errors.Errorf("columns %q: %q is not source, target, features or -", list, name)
+		case !slices.Contains(allColumns, name):
+			return nil, errors.Errorf("columns %q: %q is not source, target, features, prefix or -", list, name)
 		case slices.Contains(names, name):
 			return nil, errors.Errorf("columns %q: %s is named twice", list, name)
 		}
@@ -48,40 +53,66 @@ func (c columns) hasPair() bool {
 	return slices.Contains(c, sourceColumn) && slices.Contains(c, targetColumn)
 }
 
-// split returns the example in a row, or the reason why the row does not fit.
-// Surplus fields that are empty, as spreadsheets write them, are ignored.
-func (c columns) split(row string) (e Example, reason string) {
-	fields := strings.Split(row, "\t")
-	for len(fields) > len(c) && isBlank(fields[len(fields)-1]) {
-		fields = fields[:len(fields)-1]
+// withoutSurplus drops the empty cells that spreadsheets write after the last column.
+func (c columns) withoutSurplus(cells []string) []string {
+	for len(cells) > len(c) && isBlank(cells[len(cells)-1]) {
+		cells = cells[:len(cells)-1]
 	}
-	if len(fields) != len(c) {
-		return e, fmt.Sprintf("expected %d tab-separated columns (%s), found %d: %s",
-			len(c), strings.Join(c, ","), len(fields), c.likelyCause(fields))
-	}
-	for i, name := range c {
-		switch name {
-		case sourceColumn:
-			e.Source = Clean(fields[i])
-		case targetColumn:
-			e.Target = Clean(fields[i])
-		case featuresColumn:
-			e.Features = Clean(fields[i])
-		}
-	}
-	return e, ""
+	return cells
 }
 
-func (c columns) likelyCause(fields []string) string {
-	if len(fields) > len(c) {
-		return "a field contains a tab, or the columns setting (--columns) must name every column (- skips one)"
+// example returns the example in the cells of a row, from a kind of file.
+func (c columns) example(cells []string, kind string) (e Example, err error) {
+	if cells = c.withoutSurplus(cells); len(cells) != len(c) {
+		noun := map[string]string{tsvKind: "tab-separated", csvKind: "CSV", lexiconKind: "space-separated"}[kind] + " column"
+		if len(c) > 1 {
+			noun += "s"
+		}
+		return e, errors.Errorf("expected %d %s (%s), found %d: %s", len(c), noun, strings.Join(c, ","), len(cells), c.likelyCause(cells, kind))
 	}
-	if len(fields) == 1 {
-		for _, separator := range []struct{ text, name string }{
-			{";", "semicolons"}, {",", "commas"}, {"|", "bars"}, {" ", "spaces"},
+	for i, name := range c {
+		e.set(name, cells[i])
+	}
+	return e, nil
+}
+
+func (e *Example) set(column, cell string) {
+	switch column {
+	case sourceColumn:
+		e.Source = Clean(cell)
+	case targetColumn:
+		e.Target = Clean(cell)
+	case featuresColumn:
+		e.Features = Clean(cell)
+	case prefixColumn:
+		if e.Prefix = Clean(cell); e.Prefix != "" && strings.HasSuffix(cell, " ") {
+			e.Prefix += " "
+		}
+	}
+}
+
+func (c columns) likelyCause(cells []string, kind string) string {
+	const nameThem = ", or the columns setting (--columns) must name every column (- skips one)"
+	switch {
+	case kind == lexiconKind:
+		return "the word has no phones"
+	case kind == csvKind && len(cells) > len(c):
+		return "a cell with the separator in it lacks quotes" + nameThem
+	case kind == csvKind:
+		return "a comma or semicolon is missing; an empty cell needs one too, and plain lines need --format tsv"
+	case len(cells) > len(c):
+		return "a field contains a tab" + nameThem
+	case len(cells) == 1:
+		for _, other := range []struct{ sign, question string }{
+			{`{"`, "is it JSON (--format jsonl)?"},
+			{";;;", "is it a lexicon's comment (--format lexicon)?"},
+			{";", "are its columns separated by semicolons (--format csv)?"},
+			{",", "are its columns separated by commas (--format csv)?"},
+			{"|", "are its columns separated by bars?"},
+			{" ", "are its columns separated by spaces (--format lexicon)?"},
 		} {
-			if strings.Contains(Clean(fields[0]), separator.text) {
-				return "the line has no tab; are its columns separated by " + separator.name + "?"
+			if strings.Contains(Clean(cells[0]), other.sign) {
+				return "the line has no tab; " + other.question
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package text
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"iter"
 	"math"
@@ -16,6 +17,9 @@ import (
 type Corpus struct {
 	// Skipped lists the lines that were left out because they have no source.
 	Skipped []int
+	// QuotedLine is the first line of a TSV whose quotes look like a spreadsheet's,
+	// which the kind "csv" would remove, and not like part of the text. It is 0 if there is none.
+	QuotedLine int
 
 	text strings.Builder
 	rows []corpusRow
@@ -42,7 +46,7 @@ func newCorpus(paths ...string) *Corpus {
 // An example with no Line gets its position, from 1.
 func (c *Corpus) Add(e Example) error {
 	line := cmp.Or(e.Line, c.Len()+len(c.Skipped)+1)
-	return c.addClean(Example{Clean(e.Source), Clean(e.Target), Clean(e.Features), line})
+	return c.addClean(Example{Source: Clean(e.Source), Target: Clean(e.Target), Features: Clean(e.Features), Line: line})
 }
 
 func (c *Corpus) addClean(e Example) error {
@@ -71,7 +75,7 @@ func (c *Corpus) At(i int) Example {
 		start = c.rows[i-1].features
 	}
 	all, row := c.text.String(), c.rows[i]
-	return Example{all[start:row.source], all[row.source:row.target], all[row.target:row.features], int(row.line)}
+	return Example{Source: all[start:row.source], Target: all[row.source:row.target], Features: all[row.target:row.features], Line: int(row.line)}
 }
 
 // All yields the examples in order.
@@ -85,29 +89,36 @@ func (c *Corpus) All() iter.Seq[Example] {
 	}
 }
 
-// ReadTSV reads training pairs from a tab-separated file. The first bad line
-// ends the reading with a *[LineError]. Quotes are ordinary text, but a file in
-// which every field is quoted is refused.
+// ReadTSV is [ReadPairs] without a context. It reads every kind of file.
 func ReadTSV(path string, format Format) (*Corpus, error) {
+	return ReadPairs(context.Background(), path, format)
+}
+
+// ReadPairs reads training pairs from a file, until its end or until the context
+// is cancelled. The first bad row ends the reading with a *[LineError]. In a TSV,
+// quotes are ordinary text, but one in which every field is quoted is refused.
+func ReadPairs(ctx context.Context, path string, format Format) (*Corpus, error) {
 	corpus := newCorpus(path)
 	format.DefaultColumns = cmp.Or(format.DefaultColumns, "source,target")
-	err := withFile(path, format, func(r *Reader) error {
-		if err := r.readHeader(); err != nil {
-			return err
-		}
-		if !r.columns.hasPair() {
-			return errors.Errorf("%s: columns %q: training needs both source and target", path, strings.Join(r.columns, ","))
-		}
-		return r.each(func(e Example) error {
-			if corpus.Len() == 0 && !format.Header && headerColumns(e.Source+"\t"+e.Target).hasPair() {
-				return r.lines.errorf("this looks like a header; turn on the header setting (--header)")
+	err := withFile(ctx, path, format, func(r *Reader) error {
+		err := r.each(func(e Example) error {
+			mayBeHeader := corpus.Len() == 0 && !format.Header && r.kind != jsonKind
+			if mayBeHeader && headerColumns(e.Source+"\t"+e.Target).hasPair() {
+				return r.rowError(errors.New("this looks like a header; turn on the header setting (--header)"))
 			}
 			return errors.Wrap(corpus.addClean(e), path)
 		})
+		switch {
+		case !r.columns.hasPair():
+			return errors.Errorf("%s: columns %q: training needs both source and target", path, strings.Join(r.columns, ","))
+		case err != nil || r.kind != tsvKind:
+			return err
+		case corpus.allQuoted():
+			return errors.Errorf("%s: line %d: every field of the file is in quotes; read it as CSV (--format csv)", path, corpus.At(0).Line)
+		}
+		corpus.QuotedLine = corpus.firstQuotedLine()
+		return nil
 	})
-	if err == nil && corpus.allQuoted() {
-		err = errors.Errorf("%s: line %d: every field of the file is in quotes; export it without quoting", path, corpus.At(0).Line)
-	}
 	return corpus.finish(path, err)
 }
 
@@ -126,13 +137,18 @@ func (c *Corpus) allQuoted() bool {
 // belong together. Lines are skipped only as pairs, and the files must have
 // equally many, apart from blank ones at the end. Only format.Header applies.
 func ReadParallel(sourcePath, targetPath string, format Format) (*Corpus, error) {
+	return ReadParallelContext(context.Background(), sourcePath, targetPath, format)
+}
+
+// ReadParallelContext is [ReadParallel], and stops when the context is cancelled.
+func ReadParallelContext(ctx context.Context, sourcePath, targetPath string, format Format) (*Corpus, error) {
 	if format.Columns != "" {
 		return nil, errors.Errorf("columns %q: parallel files have no columns", format.Columns)
 	}
-	format = Format{Header: format.Header}
+	format = Format{Header: format.Header, Kind: tsvKind}
 	corpus := newCorpus(sourcePath, targetPath)
-	err := withFile(sourcePath, format, func(sources *Reader) error {
-		return withFile(targetPath, format, func(targets *Reader) error {
+	err := withFile(ctx, sourcePath, format, func(sources *Reader) error {
+		return withFile(ctx, targetPath, format, func(targets *Reader) error {
 			sources.headerNames, targets.headerNames = false, false
 			return corpus.addPairs(sources, targets)
 		})

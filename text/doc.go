@@ -2,17 +2,27 @@
 //
 // # Files
 //
-// [ReadTSV] and [ReadParallel] read training pairs into a [Corpus], and skip
-// rows that have no source. [Reader] and [ReadFile] keep every line, as
-// translating and scoring need; a Reader answers a pipe line by line and can go
-// on after a bad line.
+// [ReadPairs] and [ReadParallel] read training pairs into a [Corpus], and skip
+// rows that have no source. [Reader] and [ReadFile] keep every row, as
+// translating and scoring need; a Reader answers a pipe row by row and can go
+// on after a bad one.
 //
-// A file is UTF-8, or UTF-16 with its byte-order mark. Only LF or CRLF ends a
-// line, and the last line needs neither. Columns are separated by tabs, and
-// quotes are ordinary text. Every field goes through [Clean], so decomposed
-// accents and stray spaces make no difference. Other encodings, other
-// separators, uneven rows and lines over [MaxLineBytes] give a [LineError] with
-// the file, the line and the likely cause.
+// [Format.Kind], or else the file's extension, says how rows are written:
+//
+//	tsv      any other name    cells between tabs; quotes are ordinary text
+//	csv      .csv              cells between commas, semicolons or tabs, with quotes as spreadsheets write them
+//	lexicon  .dict             a word, spaces and its phones; ";;;" and " #" start comments, and tava(2) is tava
+//	jsonl    .jsonl, .ndjson   an object on each line, with the keys source, target, features and prefix
+//
+// A file whose first row has a tab is a TSV, whatever its name. Any file may be
+// compressed with gzip, and its name may then end in .gz too.
+//
+// A file is UTF-8, or UTF-16 with its byte-order mark, in which a broken
+// character becomes U+FFFD. Only LF or CRLF ends a line, and the last line needs
+// neither. Every field goes through [Clean], so decomposed accents and stray
+// spaces make no difference. Bytes that are not UTF-8, other separators, uneven
+// rows and rows over [MaxLineBytes] give a [LineError] with the file, the line
+// and the likely cause.
 //
 // # Tokens
 //

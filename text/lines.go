@@ -3,6 +3,7 @@ package text
 import (
 	"bufio"
 	"bytes"
+	"compress/gzip"
 	"fmt"
 	"io"
 	"unicode/utf8"
@@ -14,6 +15,8 @@ import (
 
 // MaxLineBytes is the limit on a line's length in UTF-8, without its ending.
 const MaxLineBytes = 64 << 10
+
+const gzipMark = "\x1f\x8b"
 
 // LineError reports one bad line. Reading can go on with the next.
 type LineError struct {
@@ -34,14 +37,27 @@ type lineReader struct {
 	decoded *bufio.Reader // nil until the first read
 	number  int           // of the last line read
 	midLine bool          // the rest of an over-long line is still to be skipped
+	gzipped bool
 }
 
-// start sets up decoding. BOMOverride waits for three bytes, which would stall
-// a pipe whose first line is shorter, so it sees only what may start with a mark.
+// start sets up decoding. Waiting for the whole of a mark would stall a pipe
+// whose first line is shorter, so the first byte alone rules out most streams.
 func (r *lineReader) start() error {
 	const size = MaxLineBytes + len("\r\n")
 	r.decoded = bufio.NewReaderSize(r.source, size)
 	first, err := r.decoded.Peek(1)
+	if err == nil && first[0] == gzipMark[0] {
+		mark, _ := r.decoded.Peek(len(gzipMark))
+		r.gzipped = string(mark) == gzipMark
+	}
+	if r.gzipped {
+		var unzipped io.Reader
+		if unzipped, err = gzip.NewReader(r.decoded); err != nil {
+			return err
+		}
+		r.decoded = bufio.NewReaderSize(unzipped, size)
+		first, err = r.decoded.Peek(1)
+	}
 	if err == nil && first[0] >= 0xEF {
 		r.decoded = bufio.NewReaderSize(transform.NewReader(r.decoded, unicode.BOMOverride(transform.Nop)), size)
 	}
@@ -55,6 +71,9 @@ func (r *lineReader) read() (string, error) {
 	case errors.Is(err, io.EOF) && len(line) == 0:
 		return "", io.EOF
 	case err != nil && !errors.Is(err, io.EOF) && !r.midLine:
+		if r.gzipped {
+			err = errors.Wrap(err, "the gzip data is cut short or damaged")
+		}
 		return "", errors.Wrapf(err, "reading %s", r.name)
 	}
 	r.number++
@@ -62,8 +81,6 @@ func (r *lineReader) read() (string, error) {
 	line = bytes.TrimSuffix(line, []byte("\r"))
 
 	switch {
-	case r.number == 1 && bytes.HasPrefix(line, []byte("\x1f\x8b")):
-		return "", r.errorf("this is a gzip file; decompress it first")
 	case r.number == 1 && bytes.HasPrefix(line, []byte("PK\x03\x04")):
 		return "", r.errorf("this is a zip file or a spreadsheet; save it as UTF-8 text")
 	case bytes.IndexByte(line, 0) >= 0:
@@ -98,13 +115,14 @@ func (r *lineReader) readBytes() ([]byte, error) {
 	}
 }
 
-// ready reports whether a whole line has arrived and is yet to be read.
-func (r *lineReader) ready() bool {
+// peek returns the next line, if the whole of it has arrived.
+func (r *lineReader) peek() (line []byte, arrived bool) {
 	if r.decoded == nil || r.midLine {
-		return false
+		return nil, false
 	}
 	waiting, _ := r.decoded.Peek(r.decoded.Buffered())
-	return bytes.IndexByte(waiting, '\n') >= 0
+	line, _, arrived = bytes.Cut(waiting, []byte("\n"))
+	return line, arrived
 }
 
 func (r *lineReader) errorf(format string, args ...any) error {

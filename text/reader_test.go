@@ -91,7 +91,7 @@ func TestSavedFormsEqualTheCleanFile(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			write(t, "f", content)
 			c, err := ReadTSV("f", Format{})
-			wantCorpus(t, c, err, []Example{{"été", "e t e", "", 1}, {`한 "글"`, "h a n", "", 2}})
+			wantCorpus(t, c, err, []Example{{"été", "e t e", "", 1, ""}, {`한 "글"`, "h a n", "", 2, ""}})
 		})
 	}
 }
@@ -130,14 +130,14 @@ func TestBadFilesNameTheLineAndTheCause(t *testing.T) {
 func TestHeaderAndColumns(t *testing.T) {
 	write(t, "titled", "\nid\tform\ttags\tlemma\n7\twent\tV;PST\tgo\n", "named", "Target\tfeatures\tsource\nwent\tV;PST\tgo\n")
 	c, err := ReadTSV("titled", Format{Header: true, Columns: "-, target,features,source"})
-	wantCorpus(t, c, err, []Example{{"go", "went", "V;PST", 3}})
+	wantCorpus(t, c, err, []Example{{"go", "went", "V;PST", 3, ""}})
 	c, err = ReadTSV("named", Format{Header: true})
-	wantCorpus(t, c, err, []Example{{"go", "went", "V;PST", 2}})
+	wantCorpus(t, c, err, []Example{{"go", "went", "V;PST", 2, ""}})
 }
 
 func TestTrainingSkipsBlankSourcesOnly(t *testing.T) {
 	write(t, "tsv", "a\t\n\n\t\n\tb\nc\td\n", "source", "a\n\n \n\t\nc\n", "target", "\n\n\nb\nd\n\n", "short", "a\nb\n")
-	want := []Example{{"a", "", "", 1}, {"c", "d", "", 5}}
+	want := []Example{{"a", "", "", 1, ""}, {"c", "d", "", 5, ""}}
 	c, err := ReadTSV("tsv", Format{})
 	wantCorpus(t, c, err, want, 2, 3, 4)
 	c, err = ReadParallel("source", "target", Format{})
@@ -235,7 +235,7 @@ func FuzzReader(f *testing.F) {
 				t.Fatalf("%q is not clean", s)
 			}
 		}
-		if lines := len(slices.Collect(bytes.Lines(data))); !header && len(data) > 0 && data[0] < 0xEF && len(got) != lines {
+		if lines := len(slices.Collect(bytes.Lines(data))); !header && len(data) > 0 && data[0] < 0xEF && data[0] != gzipMark[0] && len(got) != lines {
 			t.Fatalf("%d rows from %d lines", len(got), lines)
 		}
 	})

@@ -1,0 +1,53 @@
+package text
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/pkg/errors"
+)
+
+// Format describes a file's rows.
+type Format struct {
+	// Header says that the first row that is not blank holds titles. JSON lines have none.
+	Header bool
+	// Columns lists the columns in the file's order, such as
+	// "source,target,features"; "-" skips one. If it is empty, a header made of
+	// those names serves. In JSON lines, it lists the keys to read.
+	Columns string
+	// DefaultColumns serves if neither Columns nor the header names any. If it is
+	// empty, [ReadTSV] assumes "source,target". The other readers take a TSV's
+	// whole line, tabs included, as the source, and in the other kinds of file
+	// they expect a source and perhaps a target.
+	DefaultColumns string
+	// Kind is "tsv", "csv", "lexicon" or "jsonl". If it is empty, the file's name
+	// decides, as the package's comment describes.
+	Kind string
+}
+
+const (
+	tsvKind     = "tsv"
+	csvKind     = "csv"
+	lexiconKind = "lexicon"
+	jsonKind    = "jsonl"
+)
+
+// kindOf returns the kind of the file with a name.
+func (f Format) kindOf(name string) (string, error) {
+	switch kind := strings.ToLower(f.Kind); kind {
+	case tsvKind, csvKind, lexiconKind, jsonKind:
+		return kind, nil
+	case "":
+	default:
+		return "", errors.Errorf("format must be one of tsv, csv, lexicon, jsonl, not %q; gzip needs no setting", f.Kind)
+	}
+	switch filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")) {
+	case ".csv":
+		return csvKind, nil
+	case ".dict":
+		return lexiconKind, nil
+	case ".jsonl", ".ndjson":
+		return jsonKind, nil
+	}
+	return tsvKind, nil
+}

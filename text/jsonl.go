@@ -1,0 +1,60 @@
+package text
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/pkg/errors"
+)
+
+// jsonCells returns the text of each key of an object that names a column and is not null.
+func jsonCells(row string) (map[string]string, error) {
+	var object struct{ Source, Target, Features, Prefix json.RawMessage }
+	if row = strings.TrimFunc(row, isStray); !strings.HasPrefix(strings.TrimSpace(row), "{") {
+		return nil, errors.New(`expected one JSON object on each line, such as {"source": "a", "target": "b"}`)
+	}
+	if err := json.Unmarshal([]byte(row), &object); err != nil {
+		return nil, errors.Wrap(err, "expected one whole JSON object on each line")
+	}
+	cells := map[string]string{}
+	for i, value := range []json.RawMessage{object.Source, object.Target, object.Features, object.Prefix} {
+		var cell string
+		switch {
+		case value == nil || string(value) == "null":
+			continue
+		case json.Unmarshal(value, &cell) == nil:
+		case json.Unmarshal(value, new(json.Number)) == nil:
+			cell = string(value)
+		default:
+			return nil, errors.Errorf("%q must be a string", allColumns[i])
+		}
+		if strings.Contains(cell, "\x00") {
+			return nil, errors.Errorf("%q has a NUL character", allColumns[i])
+		}
+		cells[allColumns[i]] = lineBreaks.Replace(cell)
+	}
+	return cells, nil
+}
+
+var lineBreaks = strings.NewReplacer("\r", " ", "\n", " ")
+
+// jsonExample returns the example in an object. Features and a prefix are optional.
+func (r *Reader) jsonExample(row string) (e Example, err error) {
+	cells, err := jsonCells(row)
+	if err != nil {
+		return e, err
+	}
+	_, hasTarget := cells[targetColumn]
+	for _, name := range r.columnsOfRow(hasTarget) {
+		cell, present := cells[name]
+		if !present && (name == sourceColumn || name == targetColumn) {
+			return Example{}, errors.Errorf("the object has no %q; the keys that are read are source, target, features and prefix", name)
+		}
+		e.set(name, cell)
+	}
+	if r.format.Columns == "" {
+		e.set(featuresColumn, cells[featuresColumn])
+		e.set(prefixColumn, cells[prefixColumn])
+	}
+	return e, nil
+}
