@@ -27,7 +27,7 @@ type Loop struct {
 // Next is the result of one step of a [Loop].
 type Next struct {
 	// State must have the structure, dtypes and shapes of the state that the step was given,
-	// except that histories may have grown.
+	// except that it may append to histories. It cannot read them: see [KindHistory].
 	State Tree
 	// Output is stacked over the steps.
 	Output Tree
@@ -104,14 +104,8 @@ func (l Loop) traceStep(s *Scope, def *op.Loop) (state Tree, next Next, operands
 		return n
 	})
 
-	next = l.Step(&inner, def.Step, input, state)
-	next.State, next.Output = inner.CaptureTree(next.State), inner.CaptureTree(next.Output)
-	if next.Done != nil {
-		def.Done = inner.Capture(next.Done)
-	}
-	if !sameStructure(state, next.State) {
-		Failf("a step was given the state %v, but returned %v", state, next.State)
-	}
+	next = l.step(&inner, def.Step, input, state)
+	def.Done = next.Done
 	after := next.State.Leaves()
 	for path, before := range state.All() {
 		want, got := op.TypeOf(before.leaf), op.TypeOf(after[0])
@@ -127,6 +121,22 @@ func (l Loop) traceStep(s *Scope, def *op.Loop) (state Tree, next Next, operands
 	}
 	def.Captured = body.Inner
 	return state, next, append(operands, body.Outer...)
+}
+
+// step calls l.Step. Its results are nodes of the step's graph, and their histories hold only new entries.
+func (l Loop) step(s *Scope, t *gorgonia.Node, input, state Tree) Next {
+	state, results := AppendOnly(s, state, func(state Tree) (Tree, Tree) {
+		next := l.Step(s, t, input, state)
+		if next.Done == nil {
+			return next.State, List(next.Output)
+		}
+		return next.State, List(next.Output, Leaf(next.Done))
+	})
+	next := Next{State: s.CaptureTree(state), Output: s.CaptureTree(results.At(0))}
+	if results.Len() > 1 {
+		next.Done = s.Capture(results.At(1).Leaf())
+	}
+	return next
 }
 
 // rowType is the type of one item of a node's first axis.

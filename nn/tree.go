@@ -20,7 +20,8 @@ const (
 	// KindShared is the same for all sequences, such as a step counter.
 	KindShared
 	// KindHistory grows along its first axis: [steps, batch, ...]. A step appends to it with
-	// [Concat]. Inside a [Loop] it is write-only: each step is given an empty one.
+	// Concat(0, history, entries). Inside a [Loop] or a search it is write-only: to compute anything
+	// from it is an error, and its length there is not the number of steps so far.
 	KindHistory
 )
 

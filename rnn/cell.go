@@ -12,7 +12,8 @@ type Cell interface {
 	// It is given the same scope as Step.
 	ZeroState(s *nn.Scope, batch int) nn.Tree
 	// Step takes x [batch, inputs] and returns an output [batch, outputs] and the next state, which has
-	// the structure and the shapes of the one given. Rows must not affect each other.
+	// the structure and the shapes of the one given. Rows must not affect each other. A history
+	// ([nn.KindHistory]) may be appended to, but not read.
 	Step(s *nn.Scope, x *gorgonia.Node, state nn.Tree) (*gorgonia.Node, nn.Tree)
 }
 

@@ -1,6 +1,7 @@
 package seq2seq
 
 import (
+	"cmp"
 	"context"
 	"math/bits"
 	"slices"
@@ -51,11 +52,11 @@ func NewPredictor(store *nn.Store, network Network) *Predictor {
 	}
 	step := func(s *nn.Scope) nn.Tree {
 		fed := s.InputTree(feedStep)
-		state := fed.At(2)
-		logits, alignments, next := network.Step(scope(s), fed.At(0).Leaf(), fed.At(1), state)
-		if next.String() != state.String() {
-			nn.Failf("a step was given the state %v, but returned %v", state, next)
-		}
+		var logits, alignments *gorgonia.Node
+		next, _ := nn.AppendOnly(s, fed.At(2), func(state nn.Tree) (next, output nn.Tree) {
+			logits, alignments, next = network.Step(scope(s), fed.At(0).Leaf(), fed.At(1), state)
+			return next, nn.List(nn.Leaf(logits), nn.Leaf(cmp.Or(alignments, logits)))
+		})
 		if alignments == nil {
 			return nn.List(next, nn.Leaf(logits))
 		}

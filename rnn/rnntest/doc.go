@@ -7,7 +7,8 @@
 //     parameters and its shared state do not depend on the batch; and its results are finite;
 //   - rows: a sequence gives the same results alone as in a batch;
 //   - gradients: those of the input and of each parameter agree with finite differences;
-//   - masking: padding changes no result and no gradient.
+//   - masking: padding changes no result and no gradient;
+//   - histories: it only appends to them, and no result depends on their length.
 //
 // The error names the first check that failed, what differed, and the usual cause.
 // A cell with a few units takes some milliseconds.
