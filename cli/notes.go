@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"fmt"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/gorgoseq/gorgoseq/translate"
@@ -34,11 +37,23 @@ func (n *lineNotes) add(r translate.Result) {
 		n.note(&n.featureless, 1, r, "it has no features, and the model was trained with some")
 	}
 	if len(r.Unknown) > 0 {
-		n.note(&n.unknown, maxNotes, r, "unknown symbols %q", r.Unknown[:min(len(r.Unknown), maxNotes)])
+		n.note(&n.unknown, maxNotes, r, "unknown symbols %s", legible(r.Unknown[:min(len(r.Unknown), maxNotes)]))
 	}
 	if len(r.Hypotheses) > 0 && r.Hypotheses[0].Truncated {
 		n.note(&n.truncated, maxNotes, r, "the output was cut off at the length limit, which --max-length sets")
 	}
+}
+
+// legible quotes each symbol. One that starts with a combining mark, which would sit on the quote,
+// is given as its code points.
+func legible(symbols []string) []string {
+	shown := make([]string, len(symbols))
+	for i, symbol := range symbols {
+		if shown[i] = strconv.Quote(symbol); strings.IndexFunc(symbol, unicode.IsMark) == 0 {
+			shown[i] = strings.Trim(fmt.Sprintf("%U", []rune(symbol)), "[]")
+		}
+	}
+	return shown
 }
 
 func (n *lineNotes) note(count *int, limit int, r translate.Result, format string, args ...any) {

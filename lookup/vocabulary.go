@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
@@ -142,9 +143,12 @@ func (v *Vocabulary) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON implements [json.Unmarshaler]. Use it on a new Vocabulary only.
+// It refuses unknown fields, which could change what the rest means.
 func (v *Vocabulary) UnmarshalJSON(data []byte) error {
 	var saved savedVocabulary
-	if err := json.Unmarshal(data, &saved); err != nil {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&saved); err != nil {
 		return errors.Wrap(err, "vocabulary")
 	}
 	return v.load(saved)

@@ -1,26 +1,25 @@
 package text
 
-import (
-	"math"
-	"regexp"
-	"strings"
-)
+import "math"
 
 const bleuOrder = 4
 
 // BLEU returns corpus BLEU, from 0 to 100, with sacreBLEU's defaults: cased, the
 // 13a tokeniser, exponential smoothing. As there, it is 0 if no hypothesis has
-// four tokens; score single words with [ExactMatch] or [ChrF].
+// four tokens; score single words with [ExactMatch] or [ChrF]. [Metric.Score] offers
+// other tokenisers.
 func BLEU(hypotheses []string, references ...[]string) (float64, error) {
-	all, err := segments(hypotheses, references)
-	if err != nil {
-		return 0, err
-	}
+	return scoreLines(bleu13a, hypotheses, references)
+}
+
+func bleu13a(segments []segment) float64 { return bleu(segments, split13a) }
+
+func bleu(segments []segment, split func(string) []string) float64 {
 	var counts bleuCounts
-	for hypothesis, choices := range all {
-		counts.add(hypothesis, choices)
+	for _, s := range segments {
+		counts.add(s, split)
 	}
-	return counts.score(), nil
+	return counts.score()
 }
 
 type bleuCounts struct {
@@ -28,14 +27,14 @@ type bleuCounts struct {
 	referenceLength   int
 }
 
-func (c *bleuCounts) add(hypothesis string, choices []string) {
-	tokens := split13a(hypothesis)
+func (c *bleuCounts) add(s segment, split func(string) []string) {
+	tokens := split(s.hypothesis)
 	gap := func(length int) int { return max(length-len(tokens), len(tokens)-length) }
 
 	allowed := countNgrams(nil, bleuOrder) // the most that any reference has
 	var closest int
-	for i, choice := range choices {
-		reference := split13a(choice)
+	for i, choice := range s.choices {
+		reference := split(choice)
 		if n := len(reference); i == 0 || gap(n) < gap(closest) || gap(n) == gap(closest) && n < closest {
 			closest = n
 		}
@@ -67,31 +66,4 @@ func (c *bleuCounts) score() float64 {
 	}
 	brevity := math.Exp(min(0, 1-float64(c.referenceLength)/float64(c.proposed[0])))
 	return 100 * brevity * math.Pow(product, 1.0/bleuOrder)
-}
-
-// The rules of NIST's mteval-v13a, each applied to the result of the one before.
-var (
-	replacements13a = [][2]string{
-		{"<skipped>", ""}, {"-\n", ""}, {"&quot;", `"`}, {"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"},
-	}
-	spacings13a = []struct {
-		pattern *regexp.Regexp
-		spaced  string
-	}{
-		{regexp.MustCompile(`[^[:^punct:]',.-]`), " $0 "}, // ASCII punctuation but for these four
-		{regexp.MustCompile(`(\D)([.,])`), "$1 $2 "},
-		{regexp.MustCompile(`([.,])(\D)`), " $1 $2"},
-		{regexp.MustCompile(`(\d)-`), "$1 - "},
-	}
-)
-
-func split13a(s string) []string {
-	for _, r := range replacements13a {
-		s = strings.ReplaceAll(s, r[0], r[1])
-	}
-	s = " " + s + " "
-	for _, r := range spacings13a {
-		s = r.pattern.ReplaceAllString(s, r.spaced)
-	}
-	return scoredWords(s)
 }

@@ -1,7 +1,5 @@
 package text
 
-import "strings"
-
 const (
 	chrfOrder = 6
 	chrfBeta  = 2 // the weight of recall against precision
@@ -11,15 +9,15 @@ const (
 // defaults: n up to 6, β = 2, no white space and no word n-grams. Each line
 // counts the reference that suits it best.
 func ChrF(hypotheses []string, references ...[]string) (float64, error) {
-	all, err := segments(hypotheses, references)
-	if err != nil {
-		return 0, err
-	}
+	return scoreLines(chrF, hypotheses, references)
+}
+
+func chrF(segments []segment) float64 {
 	var sum chrfCounts
-	for hypothesis, choices := range all {
-		got := characterNgrams(hypothesis)
+	for _, s := range segments {
+		got := characterNgrams(s.hypothesis)
 		var best chrfCounts
-		for i, choice := range choices {
+		for i, choice := range s.choices {
 			if counts := compareCharacters(got, characterNgrams(choice)); i == 0 || counts.score() > best.score() {
 				best = counts
 			}
@@ -30,13 +28,13 @@ func ChrF(hypotheses []string, references ...[]string) (float64, error) {
 			sum[n].matched += counts.matched
 		}
 	}
-	return sum.score(), nil
+	return sum.score()
 }
 
 type chrfCounts [chrfOrder]struct{ proposed, wanted, matched int }
 
 func characterNgrams(s string) []ngrams {
-	return countNgrams(strings.Split(strings.Join(scoredWords(s), ""), ""), chrfOrder)
+	return countNgrams(scoredCharacters(s), chrfOrder)
 }
 
 func compareCharacters(got, want []ngrams) (counts chrfCounts) {

@@ -45,3 +45,8 @@ func (g ngrams) shared(other ngrams) (count int) {
 func scoredWords(s string) []string {
 	return strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f })
 }
+
+// scoredCharacters returns the characters that are not white space.
+func scoredCharacters(s string) []string {
+	return strings.Split(strings.Join(scoredWords(s), ""), "")
+}

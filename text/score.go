@@ -1,97 +1,110 @@
 package text
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
 )
 
-// segments checks that each set of references has one line for each hypothesis,
-// and yields every hypothesis with its references, all cleaned.
-func segments(hypotheses []string, references [][]string) (iter.Seq2[string, []string], error) {
+// segment is a hypothesis with the references that it may match, all cleaned.
+type segment struct {
+	hypothesis string
+	choices    []string
+}
+
+// scoreLines scores every hypothesis against its line in each set of references.
+func scoreLines(score func([]segment) float64, hypotheses []string, references [][]string) (float64, error) {
+	if err := checkLengths(len(hypotheses), references); err != nil {
+		return 0, err
+	}
+	segments := make([]segment, len(hypotheses))
+	for line, hypothesis := range hypotheses {
+		segments[line].hypothesis = Clean(hypothesis)
+		for _, set := range references {
+			segments[line].choices = append(segments[line].choices, Clean(set[line]))
+		}
+	}
+	return score(segments), nil
+}
+
+// checkLengths checks that each set of references has one entry for each hypothesis.
+func checkLengths[T any](hypotheses int, references [][]T) error {
 	if len(references) == 0 {
-		return nil, errors.New("there are no references to score against")
+		return errors.New("there are no references to score against")
 	}
 	for i, set := range references {
-		if len(set) != len(hypotheses) {
-			err := errors.Errorf("the hypotheses have %d lines, but the references have %d", len(hypotheses), len(set))
+		if len(set) != hypotheses {
+			err := errors.Errorf("the hypotheses have %d lines, but the references have %d", hypotheses, len(set))
 			if len(references) > 1 {
 				err = errors.Wrapf(err, "reference set %d", i+1)
 			}
-			return nil, err
+			return err
 		}
 	}
-	if len(hypotheses) == 0 {
-		return nil, errors.New("there are no lines to score")
+	if hypotheses == 0 {
+		return errors.New("there are no lines to score")
 	}
-	return func(yield func(string, []string) bool) {
-		choices := make([]string, len(references))
-		for line, hypothesis := range hypotheses {
-			for i, set := range references {
-				choices[i] = Clean(set[line])
-			}
-			if !yield(Clean(hypothesis), choices) {
-				return
-			}
-		}
-	}, nil
+	return nil
 }
 
 // ExactMatch returns the percentage of hypotheses that equal one of their
 // references.
 func ExactMatch(hypotheses []string, references ...[]string) (float64, error) {
-	all, err := segments(hypotheses, references)
-	if err != nil {
-		return 0, err
-	}
+	return scoreLines(exactMatch, hypotheses, references)
+}
+
+func exactMatch(segments []segment) float64 {
 	matches := 0
-	for hypothesis, choices := range all {
-		if slices.Contains(choices, hypothesis) {
+	for _, s := range segments {
+		if slices.Contains(s.choices, s.hypothesis) {
 			matches++
 		}
 	}
-	return 100 * float64(matches) / float64(len(hypotheses)), nil
+	return 100 * float64(matches) / float64(len(segments))
 }
 
 // WordErrorRate is 100 minus [ExactMatch]: the percentage of outputs with any
 // mistake, as pronunciations are scored. For the figure of that name in speech
 // recognition, see [EditRate].
 func WordErrorRate(hypotheses []string, references ...[]string) (float64, error) {
-	exact, err := ExactMatch(hypotheses, references...)
-	if err != nil {
-		return 0, err
-	}
-	return 100 - exact, nil
+	return scoreLines(wordErrorRate, hypotheses, references)
 }
+
+func wordErrorRate(segments []segment) float64 { return 100 - exactMatch(segments) }
 
 // EditRate returns the insertions, deletions and substitutions of
 // space-separated symbols per 100 symbols of the references: the phone error
 // rate of pronunciations. Each line counts its closest reference, the longest on
 // a tie. Lower is better, and the rate can exceed 100.
 func EditRate(hypotheses []string, references ...[]string) (float64, error) {
-	all, err := segments(hypotheses, references)
-	if err != nil {
-		return 0, err
-	}
+	return scoreLines(symbolErrorRate, hypotheses, references)
+}
+
+func symbolErrorRate(segments []segment) float64 { return editRate(segments, strings.Fields) }
+
+func characterErrorRate(segments []segment) float64 {
+	return editRate(segments, func(s string) []rune { return []rune(s) })
+}
+
+func editRate[T comparable](segments []segment, split func(string) []T) float64 {
 	var edits, symbols int
-	for hypothesis, choices := range all {
-		got := strings.Fields(hypothesis)
+	for _, s := range segments {
+		got := split(s.hypothesis)
 		var fewest, length int
-		for i, choice := range choices {
-			want := strings.Fields(choice)
+		for i, choice := range s.choices {
+			want := split(choice)
 			if d := editDistance(got, want); i == 0 || d < fewest || d == fewest && len(want) > length {
 				fewest, length = d, len(want)
 			}
 		}
 		edits, symbols = edits+fewest, symbols+length
 	}
-	return 100 * float64(edits) / float64(max(symbols, 1)), nil
+	return 100 * float64(edits) / float64(max(symbols, 1))
 }
 
 // editDistance is Levenshtein's, keeping one row of the table.
-func editDistance(a, b []string) int {
+func editDistance[T comparable](a, b []T) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

@@ -12,11 +12,11 @@ import (
 // maxPiece bounds a piece's characters, so that splitting takes linear time.
 const maxPiece = 64
 
-// pieces yields the parts of s that merges stay within: runs of letters, of
+// pieces yields the parts of words that merges stay within: runs of letters, of
 // digits, or of anything else. The first piece of a word starts with a space.
-func pieces(s string) iter.Seq[string] {
+func pieces(words []string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		s := " " + strings.Join(strings.Fields(s), " ")
+		s := " " + strings.Join(words, " ")
 		start, length, last := 0, 0, spaceClass
 		for i, r := range s {
 			class := classOf(r, last)
@@ -128,12 +128,12 @@ func (s *subwords) appendCharacters(spans []span, piece string) []span {
 	return spans
 }
 
-// split cuts valid UTF-8 into subwords. If drop is not nil, it is asked whether
-// to pass over a merge.
-func (s *subwords) split(text string, drop func() bool) []string {
-	tokens := make([]string, 0, len(text)/4)
+// split cuts words of valid UTF-8 into subwords. If drop is not nil, it is asked
+// whether to pass over a merge.
+func (s *subwords) split(words []string, drop func() bool) []string {
+	tokens := make([]string, 0, 2*len(words))
 	var buffer [maxPiece]span
-	for piece := range pieces(text) {
+	for piece := range pieces(words) {
 		var start int32
 		for _, symbol := range s.merge(s.appendCharacters(buffer[:0], piece), drop) {
 			tokens = append(tokens, piece[start:symbol.end])

@@ -2,14 +2,17 @@ package text
 
 import (
 	"container/heap"
+	"context"
 	"maps"
 	"slices"
+
+	"github.com/pkg/errors"
 )
 
 // learnSubwords merges the commonest pair until there are size symbols or no
 // pair occurs twice. Ties go to the pair of lower indices. counts has the
 // frequency of each piece.
-func learnSubwords(counts map[string]int, size int) *subwords {
+func learnSubwords(ctx context.Context, counts map[string]int, size int) (*subwords, error) {
 	characters := map[rune]bool{' ': true}
 	for piece := range counts {
 		for _, r := range piece {
@@ -20,20 +23,23 @@ func learnSubwords(counts map[string]int, size int) *subwords {
 
 	l := learner{counts: map[pair]int{}, holders: map[pair][]*countedPiece{}, risen: map[pair]bool{}}
 	for text, count := range counts {
+		if ctx.Err() != nil {
+			break
+		}
 		piece := &countedPiece{count: count}
 		for _, character := range s.appendCharacters(nil, text) {
 			piece.ids = append(piece.ids, character.id)
 		}
 		l.enter(piece, func(pair) bool { return true })
 	}
-	for len(s.symbols) < size {
+	for len(s.symbols) < size && ctx.Err() == nil {
 		best := l.commonest()
 		if best.count < 2 {
 			break
 		}
 		l.merge(best.pair, s.addMerge(best.pair))
 	}
-	return s
+	return s, errors.WithStack(ctx.Err())
 }
 
 type countedPiece struct {

@@ -1,7 +1,9 @@
 package text
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"iter"
 	"math/rand/v2"
@@ -10,6 +12,8 @@ import (
 	"unicode"
 
 	"github.com/pkg/errors"
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -39,6 +43,13 @@ type TokenizerOptions struct {
 	NFKC bool `json:"nfkc,omitempty"`
 	// Lowercase turns the text to lower case.
 	Lowercase bool `json:"lowercase,omitempty"`
+	// KeepSpaces makes only plain spaces and line feeds separate Words and
+	// Subwords. Other white space, such as a no-break space, is then part of a
+	// token, and Join gives it back.
+	KeepSpaces bool `json:"keep_spaces,omitempty"`
+	// Legacy normalises as the tokenisers of model format 1 do: Σ is always σ in
+	// lower case, and U+034F is put into runs of more than 30 combining characters.
+	Legacy bool `json:"-"`
 }
 
 // Tokenizer cuts text into tokens and joins them again. It is safe for
@@ -51,6 +62,11 @@ type Tokenizer struct {
 // NewTokenizer returns a tokeniser. Only Subwords reads lines, once, and the
 // result does not depend on their order; for other units lines may be nil.
 func NewTokenizer(options TokenizerOptions, lines iter.Seq[string]) (*Tokenizer, error) {
+	return NewTokenizerContext(context.Background(), options, lines)
+}
+
+// NewTokenizerContext is [NewTokenizer], but stops learning when ctx is cancelled.
+func NewTokenizerContext(ctx context.Context, options TokenizerOptions, lines iter.Seq[string]) (*Tokenizer, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
@@ -61,13 +77,26 @@ func NewTokenizer(options TokenizerOptions, lines iter.Seq[string]) (*Tokenizer,
 		}
 		counts := map[string]int{}
 		for line := range lines {
-			for piece := range pieces(t.Normalize(line)) {
+			if ctx.Err() != nil {
+				break
+			}
+			for piece := range pieces(t.words(t.Normalize(line))) {
 				counts[piece]++
 			}
 		}
-		t.subwords = learnSubwords(counts, cmp.Or(options.Size, 8000))
+		var err error
+		if t.subwords, err = learnSubwords(ctx, counts, cmp.Or(options.Size, 8000)); err != nil {
+			return nil, err
+		}
 	}
 	return t, nil
+}
+
+// With returns a tokeniser that has t's unit and subwords, and takes its other
+// settings from options. So two sides can share subwords, and only one be folded.
+func (t *Tokenizer) With(options TokenizerOptions) *Tokenizer {
+	options.Unit, options.Size = t.options.Unit, t.options.Size
+	return &Tokenizer{options, t.subwords}
 }
 
 func (o TokenizerOptions) check() error {
@@ -88,12 +117,36 @@ func (t *Tokenizer) Options() TokenizerOptions { return t.options }
 func (t *Tokenizer) Normalize(s string) string {
 	s = strings.ToValidUTF8(s, "\uFFFD")
 	if t.options.NFKC {
-		s = norm.NFKC.String(s)
+		s = t.inForm(norm.NFKC, s)
 	}
 	if t.options.Lowercase {
-		s = strings.ToLower(s)
+		s = t.lower(s)
 	}
-	return Clean(s)
+	return t.clean(s)
+}
+
+func (t *Tokenizer) lower(s string) string {
+	if t.options.Legacy {
+		return strings.ToLower(s)
+	}
+	// Package cases knows the final sigma, but would give İ a second dot.
+	return cases.Lower(language.Und).String(strings.ReplaceAll(Clean(s), "İ", "i"))
+}
+
+func (t *Tokenizer) inForm(form norm.Form, s string) string {
+	if t.options.Legacy {
+		return form.String(s)
+	}
+	return normalize(form, s)
+}
+
+func (t *Tokenizer) clean(s string) string { return t.inForm(norm.NFC, trimSpaces(s)) }
+
+func (t *Tokenizer) words(s string) []string {
+	if t.options.KeepSpaces {
+		return strings.FieldsFunc(s, func(r rune) bool { return r == ' ' || r == '\n' })
+	}
+	return strings.Fields(s)
 }
 
 // Split returns the tokens of s.
@@ -108,25 +161,25 @@ func (t *Tokenizer) SplitDropout(s string, rate float64, seed uint64) []string {
 	case Characters:
 		return strings.Split(s, "")
 	case Decomposed:
-		return strings.Split(norm.NFD.String(s), "")
+		return strings.Split(t.inForm(norm.NFD, s), "")
 	case Subwords:
 		var drop func() bool
 		if rate > 0 {
 			random := rand.New(rand.NewPCG(seed, seed))
 			drop = func() bool { return random.Float64() < rate }
 		}
-		return t.subwords.split(s, drop)
+		return t.subwords.split(t.words(s), drop)
 	}
-	return strings.Fields(s)
+	return t.words(s)
 }
 
 // Join turns tokens back into ordinary text, in NFC. With Words and Subwords,
-// all white space comes back as single spaces.
+// whatever separated two words comes back as one space.
 func (t *Tokenizer) Join(tokens []string) string {
 	if cmp.Or(t.options.Unit, Words) == Words {
-		return Clean(strings.Join(tokens, " "))
+		return t.clean(strings.Join(tokens, " "))
 	}
-	return Clean(strings.Join(tokens, ""))
+	return t.clean(strings.Join(tokens, ""))
 }
 
 // Symbols returns the learnt subwords: the characters in order, then the results
@@ -143,24 +196,36 @@ func (t *Tokenizer) Symbols() []string {
 // symbols, which are the alphabet's characters and then each new result.
 type savedTokenizer struct {
 	TokenizerOptions
+	Version  int    `json:"version,omitempty"` // absent means Legacy
 	Alphabet string `json:"alphabet,omitempty"`
 	Merges   []pair `json:"merges,omitempty"`
 }
 
+const tokenizerVersion = 2
+
 // MarshalJSON implements [json.Marshaler].
 func (t Tokenizer) MarshalJSON() ([]byte, error) {
 	saved := savedTokenizer{TokenizerOptions: t.options}
+	if !t.options.Legacy {
+		saved.Version = tokenizerVersion
+	}
 	if t.subwords != nil {
 		saved.Alphabet, saved.Merges = t.subwords.alphabet, t.subwords.merges
 	}
 	return json.Marshal(saved)
 }
 
-// UnmarshalJSON implements [json.Unmarshaler].
+// UnmarshalJSON implements [json.Unmarshaler]. It refuses unknown fields, which
+// could change what the rest means.
 func (t *Tokenizer) UnmarshalJSON(data []byte) error {
 	var saved savedTokenizer
-	if err := json.Unmarshal(data, &saved); err != nil {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&saved); err != nil {
 		return errors.Wrap(err, "tokeniser")
+	}
+	if saved.Legacy = saved.Version == 0; !saved.Legacy && saved.Version != tokenizerVersion {
+		return errors.Errorf("tokeniser: version %d is unknown: upgrade gorgoseq", saved.Version)
 	}
 	if err := saved.check(); err != nil {
 		return err

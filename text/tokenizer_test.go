@@ -68,7 +68,7 @@ func TestLearningEqualsRecounting(t *testing.T) {
 	for rank, merge := range learnt.merges {
 		counts := map[pair]int{}
 		for _, line := range lines {
-			for piece := range pieces(line) {
+			for piece := range pieces(strings.Fields(line)) {
 				spans := plain.merge(plain.appendCharacters(nil, piece), nil)
 				for i := 1; i < len(spans); i++ {
 					counts[pair{spans[i-1].id, spans[i].id}]++

@@ -3,8 +3,9 @@ package translate
 import (
 	"cmp"
 	"context"
-	"maps"
+	"math"
 	"slices"
+	"strconv"
 
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/gorgoseq/gorgoseq/text"
@@ -13,22 +14,12 @@ import (
 
 const lossScore = "loss"
 
-// metric is a dev score of decoded text.
-type metric struct {
-	score    func(hypotheses []string, references ...[]string) (float64, error)
-	maximize bool
-}
-
-var metrics = map[string]metric{
-	"wer":   {text.WordErrorRate, false},
-	"exact": {text.ExactMatch, true},
-	"edit":  {text.EditRate, false},
-	"bleu":  {text.BLEU, true},
-	"chrf":  {text.ChrF, true},
-}
-
 func devScoreNames() []string {
-	return append([]string{lossScore}, slices.Sorted(maps.Keys(metrics))...)
+	names := []string{lossScore}
+	for _, metric := range text.Metrics() {
+		names = append(names, string(metric))
+	}
+	return names
 }
 
 // devScorer scores a model in training on held-out pairs.
@@ -44,20 +35,53 @@ func newDevScorer(model *Model, data *dataset, group *train.Group) *devScorer {
 	slices.SortStableFunc(data.rows, func(a, b row) int {
 		return cmp.Or(cmp.Compare(a.target, b.target), cmp.Compare(a.source, b.source))
 	})
-	examples := make([]int, data.Len())
-	for i := range examples {
-		examples[i] = i
+	batchSize, budget := model.description.Settings.BatchSize, math.MaxInt
+	if model.description.Format > 1 { // other batches would round a stored run's loss otherwise
+		budget = max(smallDevCost, 4*batchSize*medianCost(data.rows))
 	}
-	batches := slices.Collect(slices.Chunk(examples, model.description.Settings.BatchSize))
-	return &devScorer{model, data, group, model.lossFunction(), batches}
+	return &devScorer{model, data, group, model.lossFunction(), devBatches(data.rows, batchSize, budget)}
 }
+
+// smallDevCost is that of 100 rows of 100 tokens. A batch that costs less is never cut.
+const smallDevCost = 1 << 20
+
+// devCost stands for the memory of a row, which attention makes grow with the square of its length.
+func devCost(r row) int {
+	length := int(max(r.source, r.target)) + 1
+	return length * length
+}
+
+func medianCost(rows []row) int {
+	sorted := slices.SortedFunc(slices.Values(rows), func(a, b row) int { return devCost(a) - devCost(b) })
+	return devCost(sorted[(len(sorted)-1)/2])
+}
+
+// devBatches cuts the rows, in order, into batches of at most size. Every row is padded to its
+// batch's longest, so a batch also ends before its rows times that row's cost would pass budget.
+func devBatches(rows []row, size, budget int) (batches [][]int) {
+	var batch []int
+	var costliest int
+	for i, r := range rows {
+		costliest = max(costliest, devCost(r))
+		if len(batch) == size || len(batch) > 0 && costliest > budget/(len(batch)+1) {
+			batches, batch, costliest = append(batches, batch), nil, devCost(r)
+		}
+		batch = append(batch, i)
+	}
+	return append(batches, batch)
+}
+
+func (d *devScorer) metric() text.Metric { return text.Metric(d.model.description.Settings.DevScore) }
+
+// maximize reports whether a higher dev score is better.
+func (d *devScorer) maximize() bool { return d.metric().HigherIsBetter() }
 
 // scores returns the loss and, if it is another, the score that the settings name.
 func (d *devScorer) scores(ctx context.Context) (map[string]float64, error) {
 	loss, err := d.meanLoss(ctx)
 	scores := map[string]float64{lossScore: loss}
 	if name := d.model.description.Settings.DevScore; err == nil && name != lossScore {
-		scores[name], err = d.decodedScore(ctx, metrics[name])
+		scores[name], err = d.decodedScore(ctx)
 	}
 	return scores, err
 }
@@ -85,7 +109,8 @@ func (d *devScorer) meanLoss(ctx context.Context) (float64, error) {
 	return all.Sum / all.Tokens, err
 }
 
-func (d *devScorer) decodedScore(ctx context.Context, m metric) (float64, error) {
+// decodedScore scores greedy translations as the score command would.
+func (d *devScorer) decodedScore(ctx context.Context) (float64, error) {
 	example := func(i int) text.Example { return d.data.corpus.At(int(d.data.rows[i].index)) }
 	hypotheses, err := train.Distribute(d.group, d.data.Len(), func(indices []int) ([]string, error) {
 		inputs := make([]Input, len(indices))
@@ -102,10 +127,21 @@ func (d *devScorer) decodedScore(ctx context.Context, m metric) (float64, error)
 	if err != nil {
 		return 0, err
 	}
-	tokenizer := d.model.target.Tokenizer
-	references := make([]string, d.data.Len())
+	references := make([]text.Example, d.data.Len())
 	for i := range references {
-		references[i] = tokenizer.Join(tokenizer.Split(example(i).Target))
+		references[i] = d.reference(i, example(i))
 	}
-	return m.score(hypotheses, references)
+	score, err := d.metric().Score(hypotheses, [][]text.Example{references}, text.ScoreOptions{})
+	return score.Value, err
+}
+
+// reference returns a dev pair with its target folded as the model's targets are.
+func (d *devScorer) reference(index int, e text.Example) text.Example {
+	tokenizer := d.model.target.Tokenizer
+	if d.model.description.Format == 1 {
+		// A stored run goes on as it began. A source of its own makes every row count apart.
+		return text.Example{Source: strconv.Itoa(index), Target: tokenizer.Join(tokenizer.Split(e.Target))}
+	}
+	e.Target = tokenizer.Normalize(e.Target)
+	return e
 }

@@ -16,7 +16,7 @@ func (r *run) fitOptions() train.FitOptions {
 		fit.Optimizer = train.AdamW{WeightDecay: s.WeightDecay}
 	}
 	if r.dev != nil {
-		fit.Dev, fit.Metric, fit.Maximize = r.dev.scores, s.DevScore, metrics[s.DevScore].maximize
+		fit.Dev, fit.Metric, fit.Maximize = r.dev.scores, s.DevScore, r.dev.maximize()
 		fit.Plateau = train.Plateau{Factor: s.PlateauFactor, Patience: s.PlateauPatience, MinGain: s.PlateauGain}
 		fit.StopAfter = s.Patience
 	}

@@ -93,7 +93,7 @@ func checkCorpora(pairs, dev *text.Corpus) error {
 func (s Settings) startingPoint(ctx context.Context, pairs *text.Corpus, init *Model) (network seq2seq.Model, source, target side, err error) {
 	if init == nil {
 		if network, err = s.network(); err == nil {
-			source, target, err = learnSides(ctx, s, pairs)
+			source, target, err = learnSides(ctx, s, pairs, fileFormat)
 		}
 		return network, source, target, err
 	}

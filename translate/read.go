@@ -21,11 +21,12 @@ func (m *Model) read(r *Result) []int {
 	if r.Err != nil {
 		return nil
 	}
-	if strings.TrimSpace(r.Input.Text) == "" {
+	line, features := m.source.withoutUnseen(r.Input.Text), m.source.withoutUnseen(r.Input.Features)
+	if strings.TrimSpace(line) == "" {
 		r.Hypotheses = []Hypothesis{{}}
 		return nil
 	}
-	tokens := append(m.source.Tokenizer.Split(r.Input.Text), featureTokens(r.Input.Features)...)
+	tokens := append(m.source.Tokenizer.Split(line), featureTokens(features)...)
 	if len(tokens) > MaxTokens {
 		r.Err = errors.Errorf("the input has %d tokens, and the limit is %d", len(tokens), MaxTokens)
 		return nil

@@ -1,9 +1,8 @@
 package translate
 
 import (
-	"context"
-	"iter"
 	"strings"
+	"unicode"
 
 	"github.com/gorgoseq/gorgoseq/lookup"
 	"github.com/gorgoseq/gorgoseq/text"
@@ -69,91 +68,39 @@ func display(token string) string {
 	return token
 }
 
-// learnSides makes the tokenisers and the vocabularies of a corpus.
-func learnSides(ctx context.Context, s Settings, corpus *text.Corpus) (source, target side, err error) {
-	sources, targets := column(corpus, sourceOf), column(corpus, targetOf)
-	if s.JointVocabulary {
-		source.Tokenizer, err = s.tokenizer(s.SourceTokens, column(corpus, sourceOf, targetOf))
-		target.Tokenizer = source.Tokenizer
-	} else if source.Tokenizer, err = s.tokenizer(s.SourceTokens, sources); err == nil {
-		target.Tokenizer, err = s.tokenizer(s.TargetTokens, targets)
+// withoutUnseen drops the invisible characters, such as direction marks and zero-width spaces, that
+// no token of the vocabulary has. The tokenisers of format 1 read them as unknown tokens.
+func (s side) withoutUnseen(line string) string {
+	if s.Tokenizer.Options().Legacy || !strings.ContainsFunc(line, isInvisible) {
+		return line
 	}
-	if err != nil {
-		return source, target, err
-	}
-	empty, err := lookup.NewVocabulary(nil, lookup.VocabularyOptions{Reserved: reservedNames, Unknown: unknownID})
-	if err != nil {
-		return source, target, err
-	}
-	source.Vocabulary = empty.Extend(source.Tokenizer.Symbols())
-	target.Vocabulary = empty.Extend(target.Tokenizer.Symbols())
-	return extendSides(ctx, s, corpus, source, target)
+	seen := map[rune]bool{}
+	return strings.Map(func(r rune) rune {
+		if _, asked := seen[r]; !asked {
+			seen[r] = !isInvisible(r) || s.hasCharacter(r)
+		}
+		if seen[r] {
+			return r
+		}
+		return -1
+	}, line)
 }
 
-// extendSides adds the corpus's tokens to the vocabularies. Known tokens keep their ids.
-func extendSides(ctx context.Context, s Settings, corpus *text.Corpus, source, target side) (side, side, error) {
-	sourceTokens := source.commonest(s, column(corpus, sourceOf))
-	targetTokens := target.commonest(s, column(corpus, targetOf))
-	features := map[string]int{}
-	for e := range corpus.All() {
-		for _, token := range featureTokens(e.Features) {
-			features[token]++
+func (s side) hasCharacter(r rune) bool {
+	for id := len(reservedNames); id < s.Vocabulary.Len(); id++ {
+		if strings.ContainsRune(s.Vocabulary.Token(id), r) {
+			return true
 		}
 	}
-	source.Vocabulary = source.Vocabulary.Extend(append(sourceTokens, lookup.Commonest(features, 0, 1)...))
-	if s.JointVocabulary {
-		source.Vocabulary = source.Vocabulary.Extend(targetTokens)
-		target.Vocabulary = source.Vocabulary
-	} else {
-		target.Vocabulary = target.Vocabulary.Extend(targetTokens)
-	}
-	return source, target, errors.WithStack(ctx.Err())
+	return false
 }
 
-// commonest returns the tokens of lines that deserve an id. Subwords have theirs from the
-// tokeniser, so only a character can be new.
-func (s side) commonest(settings Settings, lines iter.Seq[string]) []string {
-	counts := map[string]int{}
-	if s.Tokenizer.Options().Unit == text.Subwords {
-		for line := range lines {
-			for character := range strings.SplitSeq(strings.Join(strings.Fields(s.Tokenizer.Normalize(line)), ""), "") {
-				counts[character]++
-			}
-		}
-		return lookup.Commonest(counts, 0, 1)
+// isInvisible leaves out white space, and the few format characters that are drawn, such as the
+// Arabic number sign.
+func isInvisible(r rune) bool {
+	if r < unicode.MaxLatin1 && r != '\u00ad' { // the soft hyphen is the only format character here
+		return unicode.IsControl(r) && !unicode.IsSpace(r)
 	}
-	for line := range lines {
-		for _, token := range s.Tokenizer.Split(line) {
-			counts[token]++
-		}
-	}
-	return lookup.Commonest(counts, settings.VocabularySize, settings.MinCount)
-}
-
-func (s Settings) tokenizer(unit text.Unit, lines iter.Seq[string]) (*text.Tokenizer, error) {
-	options := text.TokenizerOptions{
-		Unit:      unit,
-		NFKC:      strings.Contains(s.Normalize, "nfkc"),
-		Lowercase: strings.Contains(s.Normalize, "lowercase"),
-	}
-	if unit == text.Subwords {
-		options.Size = s.VocabularySize
-	}
-	return text.NewTokenizer(options, lines)
-}
-
-func sourceOf(e text.Example) string { return e.Source }
-func targetOf(e text.Example) string { return e.Target }
-
-// column yields some fields of each example.
-func column(corpus *text.Corpus, fields ...func(text.Example) string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for e := range corpus.All() {
-			for _, field := range fields {
-				if !yield(field(e)) {
-					return
-				}
-			}
-		}
-	}
+	return !unicode.Is(unicode.Prepended_Concatenation_Mark, r) &&
+		unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
