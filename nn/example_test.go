@@ -6,6 +6,7 @@ import (
 	"log"
 
 	"github.com/gorgoseq/gorgoseq/nn"
+	"github.com/pkg/errors"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 )
@@ -38,7 +39,7 @@ func Example() {
 	}
 
 	_, err := gradients.Run(context.Background(), nn.Feed{"x": nn.NewTensor([]float32{1, 2}, 2)})
-	fmt.Println(err)
+	fmt.Println(errors.Cause(err)) // err itself adds the file and line of the placeholder
 	// Output:
 	// line/bias [1.00]
 	// line/kernel [2.00]

@@ -7,7 +7,6 @@ import (
 	"github.com/gorgoseq/gorgoseq/internal/exec"
 	"github.com/gorgoseq/gorgoseq/internal/op"
 	"github.com/pkg/errors"
-	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 )
 
@@ -39,6 +38,12 @@ type Call struct {
 	// of each input of [KindRows] is a multiple of Rows. The graph is then traced for Capacity
 	// rows, and only Rows are computed. One that cannot honour this is traced at its exact shapes.
 	Rows, Capacity int
+
+	// Check makes the call fail with [ErrNotFinite] if any op gives a NaN. The error names the first such
+	// op, with its file and line, its scope and the step of its loop. Infinities pass, as masked logits
+	// hold them, except in the results of a call with Training set. Results keep the same bits, and
+	// take several times as long.
+	Check bool
 }
 
 // Function is a graph that is traced and compiled once for each set of input shapes.
@@ -64,17 +69,10 @@ func (f *Function) Run(ctx context.Context, feed Feed) (Values, error) {
 // Call computes the tree that build returned. Cancelling ctx stops it within one step of a loop.
 func (f *Function) Call(ctx context.Context, call Call) (result Values, err error) {
 	defer op.Catch(&err)
-	if ctx == nil || f.store == nil || f.build == nil {
-		return Values{}, errors.New("a call needs a context, and a Function with a store and a build function")
+	if ctx == nil {
+		return Values{}, errors.New("a call needs a context")
 	}
-	in, err := readInputs(call)
-	if err != nil {
-		return Values{}, err
-	}
-	c, err := f.compiledFor(in.withCapacity(call.Rows, call.Capacity))
-	if err == nil && c.plan == nil {
-		c, err = f.compiledFor(in)
-	}
+	c, in, err := f.prepare(call, f.compiledFor)
 	if err != nil {
 		return Values{}, err
 	}
@@ -96,7 +94,11 @@ func (f *Function) Call(ctx context.Context, call Call) (result Values, err erro
 			in.tensors = append(in.tensors, NewTensor(call.Examples, len(call.Examples)))
 		}
 	}
-	tensors, err := c.plan.Run(ctx, exec.Call{Inputs: in.tensors, Into: into, Rows: call.Rows, Threads: call.Threads})
+	run := exec.Call{Inputs: in.tensors, Into: into, Rows: call.Rows, Threads: call.Threads}
+	if err := c.inspect(ctx, run); err != nil {
+		return Values{}, err
+	}
+	tensors, err := c.plan.Run(ctx, run)
 	if err != nil {
 		return Values{}, err
 	}
@@ -123,6 +125,26 @@ type compiled struct {
 	plan    *exec.Plan
 	outputs Nest[struct{}]
 	isNoisy bool // the plan's last inputs are the noise key and the examples
+
+	// These are nil unless something is watched, or the call is checked.
+	watcher *watcher
+	checker *exec.Plan
+}
+
+// prepare reads a call's inputs and gets their plan: one with live rows if it can, or else one for the exact shapes.
+func (f *Function) prepare(call Call, get func(inputs) (compiled, error)) (compiled, inputs, error) {
+	if f == nil || f.store == nil || f.build == nil {
+		return compiled{}, inputs{}, errors.New("a call needs a Function with a store and a build function")
+	}
+	in, err := readInputs(call)
+	if err != nil {
+		return compiled{}, in, err
+	}
+	c, err := get(in.withCapacity(call.Rows, call.Capacity))
+	if err == nil && c.plan == nil {
+		c, err = get(in)
+	}
+	return c, in, err
 }
 
 func (f *Function) compiledFor(in inputs) (compiled, error) {
@@ -130,36 +152,5 @@ func (f *Function) compiledFor(in inputs) (compiled, error) {
 	if in.training {
 		limit = maxTrainingPlans
 	}
-	return f.cache.get(in.key(f.store.generation.Load()), limit, func() (compiled, error) {
-		c, err := f.compile(in)
-		if err != nil && in.capacity > 0 {
-			return compiled{}, nil // the exact shapes may do, and otherwise give the error that fits the feed
-		}
-		return c, err
-	})
-}
-
-func (f *Function) compile(in inputs) (c compiled, err error) {
-	t := newTrace(f.store, gorgonia.NewGraph(), in.training)
-	err = t.run(func(s *Scope) {
-		graph := exec.Graph{Capacity: in.capacity, Parameters: t.parameters}
-		input := func(kind Kind, fed op.Type) *gorgonia.Node {
-			n := op.Input(t.graph, "input", in.tracedType(kind, fed))
-			graph.Inputs, graph.Live = append(graph.Inputs, n), append(graph.Live, in.isLive(kind, fed))
-			return n
-		}
-		t.inputs = Map(in.feeds, func(kind Kind, fed *tensor.Dense) *gorgonia.Node { return input(kind, op.DenseType(fed)) })
-		t.noiseKey = input(KindShared, keyType)
-		if in.examples > 0 {
-			t.examples = input(KindRows, keyType.Shaped(in.examples))
-		}
-		outputs := s.CaptureTree(f.build(s))
-		t.lastPath = "" // what the compiler refuses may be anywhere
-		if !t.isNoisy {
-			graph.Inputs = graph.Inputs[:len(in.tensors)]
-		}
-		graph.Outputs = outputs.Leaves()
-		c = compiled{exec.Compile(graph), Map(outputs, func(Kind, *gorgonia.Node) struct{} { return struct{}{} }), t.isNoisy}
-	})
-	return c, err
+	return f.cache.get(in.key(f.store.generation.Load()), limit, func() (compiled, error) { return f.compile(in) })
 }

@@ -12,11 +12,12 @@ import (
 // inputs is what a call feeds, and all that decides which plan it needs.
 // A decoder makes one at every step, so reading it allocates little.
 type inputs struct {
-	feeds          Values          // by name
-	tensors        []*tensor.Dense // the leaves, with no gaps in their memory
-	training       bool
-	examples       int
-	rows, capacity int // zero for exact shapes
+	feeds           Values          // by name
+	tensors         []*tensor.Dense // the leaves, with no gaps in their memory
+	training        bool
+	checked, listed bool
+	examples        int
+	rows, capacity  int // zero for exact shapes
 }
 
 func readInputs(call Call) (inputs, error) {
@@ -28,7 +29,7 @@ func readInputs(call Call) (inputs, error) {
 		names = append(names, name)
 	}
 	slices.Sort(names)
-	in := inputs{training: call.Training, examples: len(call.Examples)}
+	in := inputs{training: call.Training, checked: call.Check, examples: len(call.Examples)}
 	in.feeds = Values{names: names, children: make([]Values, len(names))}
 	for i, name := range names {
 		if i > 0 && name == names[i-1] {
@@ -59,7 +60,7 @@ func hasKey(feed Feed, name string) bool {
 
 // withCapacity asks for a plan with live rows, if the inputs allow one.
 func (in inputs) withCapacity(rows, capacity int) inputs {
-	fits := rows > 0 && rows <= capacity && in.examples%rows == 0
+	fits := !in.checked && rows > 0 && rows <= capacity && in.examples%rows == 0
 	in.feeds.each(func(kind Kind, t *tensor.Dense) {
 		fits = fits && kind != KindHistory && (kind == KindShared || t.Dims() == 0 || t.Shape()[0]%rows == 0)
 	})
@@ -91,10 +92,12 @@ func (in inputs) tracedType(kind Kind, t op.Type) op.Type {
 // key encodes the inputs' structure and traced types, and the store's generation.
 func (in inputs) key(generation uint64) string {
 	key := binary.AppendUvarint(make([]byte, 0, 512), generation)
-	if in.training {
-		key = append(key, 1)
-	} else {
-		key = append(key, 0)
+	for _, set := range [...]bool{in.training, in.checked} {
+		if set {
+			key = append(key, 1)
+		} else {
+			key = append(key, 0)
+		}
 	}
 	key = appendInts(key, in.capacity, in.tracedLead(KindRows, keyType.Shaped(in.examples)))
 	return string(in.appendValues(key, &in.feeds))

@@ -12,11 +12,12 @@ import (
 )
 
 // Machine runs a graph of the caller's own on this package's executor, in place of a TapeMachine.
-// It computes only what its outputs need, never changes an input, and needs no Reset between runs.
-// It serves one goroutine.
+// It computes only what its outputs and the graph's uses of gorgonia.Read need, never changes an input,
+// and needs no Reset between runs. It serves one goroutine.
 type Machine struct {
 	graph   exec.Graph
 	plan    *exec.Plan
+	reads   []op.StockRead // their nodes are the graph's last outputs
 	results []*tensor.Dense
 }
 
@@ -30,8 +31,16 @@ func NewMachine(outputs ...*gorgonia.Node) (_ *Machine, err error) {
 	if slices.Contains(outputs, nil) {
 		return nil, errors.New("an output is nil")
 	}
-	graph := exec.Graph{Inputs: inputsOf(outputs), Outputs: slices.Clone(outputs)}
-	return &Machine{graph: graph, plan: exec.Compile(graph)}, nil
+	m := &Machine{graph: exec.Graph{Outputs: slices.Clone(outputs)}}
+	if len(outputs) > 0 && outputs[0].Graph() != nil {
+		m.reads = op.StockReads(outputs[0].Graph())
+	}
+	for _, read := range m.reads {
+		m.graph.Outputs = append(m.graph.Outputs, read.Node)
+	}
+	m.graph.Inputs = inputsOf(m.graph.Outputs)
+	m.plan = exec.Compile(m.graph)
+	return m, nil
 }
 
 func inputsOf(outputs []*gorgonia.Node) []*gorgonia.Node {
@@ -63,8 +72,13 @@ func (m *Machine) RunAll() (err error) {
 		}
 		call.Inputs = append(call.Inputs, a.Dense())
 	}
-	m.results, err = m.plan.Run(context.Background(), call)
-	return err
+	if m.results, err = m.plan.Run(context.Background(), call); err != nil {
+		return err
+	}
+	for i, result := range m.results[len(m.results)-len(m.reads):] {
+		*m.reads[i].Into = array(result).Value()
+	}
+	return nil
 }
 
 // Value returns an output of the last run.

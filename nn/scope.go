@@ -25,7 +25,7 @@ type Scope struct {
 func (s *Scope) In(name string) *Scope {
 	inner := *s
 	inner.path = joinPath(s.path, name)
-	s.trace.lastPath = inner.path
+	s.trace.recorder.Scope = inner.path
 	return &inner
 }
 
@@ -62,7 +62,7 @@ func (s *Scope) Dtype() tensor.Dtype { return s.trace.store.Dtype() }
 // means the scope's default. Asking twice for one path is an error, except through [Scope.Reuse].
 func (s *Scope) Param(name string, initializer Initializer, shape ...int) *gorgonia.Node {
 	t, path := s.trace, joinPath(s.path, name)
-	t.lastPath = s.path
+	t.recorder.Scope = s.path
 	if t.nodes[path] != nil && !s.reuse {
 		Failf("two layers are both named %q; give each a scope of its own with In, or share the weights with Reuse", path)
 	}

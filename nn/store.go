@@ -143,6 +143,9 @@ func (s *Store) Update(path string, change func(*tensor.Dense)) (err error) {
 	if p.Quantized != nil {
 		return errors.Errorf("parameter %q is int8, and cannot be trained", path)
 	}
+	if change == nil {
+		return errors.Errorf("updating parameter %q needs a function", path)
+	}
 	p.Write(func(a op.Array) { change(a.Dense()) })
 	return nil
 }

@@ -28,7 +28,7 @@ type trace struct {
 	nodes      map[string]*gorgonia.Node // parameters by path
 	parameters map[*gorgonia.Node]*exec.Parameter
 	draws      map[string]uint64 // noise nodes so far, by scope path
-	lastPath   string            // for error messages
+	recorder   op.Recorder
 }
 
 func newTrace(store *Store, graph *gorgonia.ExprGraph, training bool) *trace {
@@ -41,17 +41,14 @@ func newTrace(store *Store, graph *gorgonia.ExprGraph, training bool) *trace {
 }
 
 // run builds under the lock, and turns a panic into an error.
-func (t *trace) run(build func(*Scope)) (err error) {
+func (t *trace) run(build func(*Scope)) error {
 	building.Lock()
 	defer building.Unlock()
-	defer func() {
-		if t.lastPath != "" {
-			err = errors.WithMessagef(err, "near scope %s", t.lastPath)
-		}
-	}()
-	defer op.Catch(&err)
-	build(&Scope{trace: t, graph: t.graph})
-	return nil
+	err := t.recorder.Record(func() { build(&Scope{trace: t, graph: t.graph}) })
+	if t.recorder.Scope != "" {
+		return errors.WithMessagef(err, "near scope %s", t.recorder.Scope)
+	}
+	return err
 }
 
 // AttachOptions are the settings of [Attach].
@@ -73,7 +70,17 @@ func Attach(graph *gorgonia.ExprGraph, store *Store, options AttachOptions, buil
 	return t.run(func(s *Scope) {
 		t.noiseKey = s.Constant(NewTensor([]int64{noiseKey(store, 0)}))
 		build(s)
+		refuseReads(t.recorder.Steps)
 	})
+}
+
+// refuseReads is for graphs in which a use of gorgonia.Read would never run.
+func refuseReads(graphs []*gorgonia.ExprGraph) {
+	for _, g := range graphs {
+		if len(op.StockReads(g)) > 0 {
+			Failf("Gorgonia's Read writes to one variable, which goroutines and steps would share; use Scope.Watch, or return the value")
+		}
+	}
 }
 
 func noiseKey(store *Store, update uint64) int64 { return int64(op.Mix(store.Seed(), update)) }

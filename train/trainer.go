@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/op"
@@ -34,7 +35,9 @@ type Options struct {
 }
 
 func (o Options) resolve() (_ Options, err error) {
-	defer op.Catch(&err) // a nil pointer to an optimiser
+	if v := reflect.ValueOf(o.Optimizer); v.Kind() == reflect.Pointer && v.IsNil() {
+		return o, errors.Errorf("Optimizer is a nil %T", o.Optimizer)
+	}
 	if o.Optimizer == nil {
 		o.Optimizer = Adam{}
 	}

@@ -1,24 +1,39 @@
 package exec
 
-import "github.com/gorgoseq/gorgoseq/internal/kernel"
+import (
+	"github.com/gorgoseq/gorgoseq/internal/kernel"
+	"github.com/gorgoseq/gorgoseq/internal/op"
+)
 
 const (
-	// blockCost is the work of a block of items whose values fit in the second-level cache.
+	// blockCost is how much work is done on a block of rows before going on to the next block.
+	// The values of so many rows fit in the second-level cache.
 	blockCost = 24 << 10
 	// sharedCost is the least work that is worth a second thread: a few microseconds.
 	sharedCost = 16 << 10
-	// bandRows is the fewest rows of a product that keep a core busy while the weights stream past.
+	// bandRows is the fewest rows that a thread takes as its own. With fewer, its part of a product
+	// would spend longer reading the weights than multiplying by them.
 	bandRows = 12
 )
 
 // routine is a stage, ready to run.
 type routine func(f *frame)
 
-// link is part of a chain: one product, or the instructions between two.
+// link is part of a chain: one matrix product, or all the instructions between two products.
+// A product wants many rows at a time, and the others few enough to stay in the cache.
 type link struct {
 	runs     []func(f *frame, from, to int)
-	cost     int // of one item
-	threaded func(f *frame, items int)
+	origins  []op.Origin               // of the runs
+	cost     int                       // of one item
+	threaded func(f *frame, items int) // set for a product; see [instruction]
+}
+
+func (l *link) add(in *instruction) {
+	var origin op.Origin
+	if in.value != nil {
+		origin = in.value.origin
+	}
+	l.runs, l.origins, l.cost = append(l.runs, in.run), append(l.origins, origin), l.cost+in.cost/max(in.items, 1)
 }
 
 func assemble(stages []*stage) []routine {
@@ -29,11 +44,14 @@ func assemble(stages []*stage) []routine {
 	return routines
 }
 
+// assemble makes the function that runs a stage. It keeps only what a run needs, so that the
+// compiler's graph can be freed.
 func (s *stage) assemble() routine {
 	capacity, live := s.items, s.live
 	if s.serial {
-		run := s.code[0].run
-		return func(f *frame) { run(f, 0, f.itemsOf(capacity, live)) }
+		only := new(link)
+		only.add(s.code[0])
+		return func(f *frame) { only.run(f, 0, f.itemsOf(capacity, live)) }
 	}
 	var links []link
 	hasProduct := false
@@ -41,8 +59,7 @@ func (s *stage) assemble() routine {
 		if i == 0 || in.threaded != nil || s.code[i-1].threaded != nil {
 			links = append(links, link{threaded: in.threaded})
 		}
-		last := &links[len(links)-1]
-		last.runs, last.cost = append(last.runs, in.run), last.cost+in.cost/in.items
+		links[len(links)-1].add(in)
 		hasProduct = hasProduct || in.threaded != nil
 	}
 	return func(f *frame) {
@@ -57,12 +74,12 @@ func (s *stage) assemble() routine {
 	}
 }
 
-// runInBands takes each thread's own rows through the whole chain. No value then passes between
-// cores, which is slow where they do not share a cache.
+// runInBands cuts the rows into one band for each thread, which takes it through the whole chain.
+// No value then passes between cores, which is slow where they do not share a cache.
 func runInBands(f *frame, links []link, items int) {
 	for _, l := range links {
 		if l.threaded != nil {
-			l.threaded(f, 0) // packs stale weights, with all the threads
+			l.threaded(f, 0) // a product of no rows: all the threads pack its weights, if those have changed
 		}
 	}
 	kernel.Parallel(f.threads, f.threads, func(band int) {
@@ -76,7 +93,7 @@ func runInBands(f *frame, links []link, items int) {
 	})
 }
 
-// runShared shares one link out among the threads, if that pays.
+// runShared runs one link for all the items: in blocks that the threads share, if there is enough work.
 func (l *link) runShared(f *frame, items int) {
 	switch {
 	case l.threaded != nil:
@@ -89,8 +106,19 @@ func (l *link) runShared(f *frame, items int) {
 	}
 }
 
+// run takes some items through the link. If an instruction fails, the error gets its origin.
 func (l *link) run(f *frame, from, to int) {
+	done := 0
+	defer func() {
+		if done == len(l.runs) {
+			return
+		}
+		if cause := recover(); cause != nil {
+			panic(op.Locate(op.Recovered(cause), l.origins[done].Describe(f.steps...)))
+		}
+	}()
 	for _, run := range l.runs {
 		run(f, from, to)
+		done++
 	}
 }

@@ -7,21 +7,39 @@ import (
 	"gorgonia.org/tensor"
 )
 
-// compiler lowers values to instructions, one block at a time.
+// compiler lowers values to instructions, one block at a time. A block is the step of a loop,
+// or all that is outside loops.
 type compiler struct {
-	views  map[*value]view
-	places map[*value]view // where a block's outputs are wanted
+	views  map[*value]view // where the values lowered so far are
+	places map[*value]view // where values that are still to be lowered should be written
 	slots  [][]byte
 
-	// inside lists the values and results that a loop computes, and outside what they read from beyond it.
+	// inside lists the values of each loop's step and the loop's results, operands first. The nil loop
+	// stands for the top level. outside lists what a loop reads from the blocks around it.
 	inside, outside map[*loop][]*value
 
 	capacity  int
-	exactOnly bool // some instruction cannot honour live rows
+	exactOnly bool // some instruction would read past the live rows
 	fallbacks []string
+	checks    bool // every value is checked for NaNs
 
-	loop *loop // whose step is being lowered
-	code []*instruction
+	loop *loop          // whose step is being lowered; nil at the top level
+	code []*instruction // of the current block
+	task task           // of the instructions being added
+}
+
+// task says what instructions are for, in listings and errors.
+type task struct {
+	value *value
+	verb  string // empty if they compute the value
+}
+
+// doing labels the instructions that emit adds.
+func (c *compiler) doing(verb string, v *value, emit func()) {
+	outer := c.task
+	c.task = task{v, verb}
+	emit()
+	c.task = outer
 }
 
 // instruction is one step of a plan, with what the scheduler needs to know of it.
@@ -29,22 +47,27 @@ type instruction struct {
 	// run computes items from to to-1, the items being the first axis of the result.
 	run   func(f *frame, from, to int)
 	items int
-	// serial is set if the items cannot be shared out or fused. run may use threads itself.
+	// serial is set if run must be called once, for all the items, and so cannot join a chain.
+	// It may use threads itself.
 	serial bool
-	// threaded is set for a product in a chain. It does all the items, and shares them out its own way.
+	// threaded is set for a matrix product that can join a chain. It is called in place of run when
+	// there are too few rows to give each thread its own, and leaves the threads to the product's kernel.
 	threaded func(f *frame, items int)
-	cost     int // in simple operations on one element
-	live     bool
+	cost     int  // of all the items; adding two numbers costs 1
+	live     bool // only the items of the live rows are computed
 	reads    []read
 	writes   []*buffer
-	body     []*stage // of a loop
+	// loop and body are set for a whole loop.
+	loop *loop
+	body []*stage
+	task
 }
 
 // read is an instruction's use of a buffer.
 type read struct {
 	*buffer
-	byItem  bool // item i reads item i alone
-	checked bool // it reads any item, but only live ones
+	byItem  bool // item i of the result needs only item i of the buffer
+	checked bool // it may read any item, but never one past the live rows, as a Gather checks its ids
 }
 
 func newCompiler(outputs []*value, capacity int) *compiler {
@@ -69,13 +92,15 @@ func newCompiler(outputs []*value, capacity int) *compiler {
 	return c
 }
 
-// delivery asks for a value to end up at a place.
+// delivery asks for a value to end up at a place that someone else reads: a call's output,
+// a loop's next state, or the step's row of a stacked result.
 type delivery struct {
 	*value
 	to view
 }
 
-// deliver lowers what the deliveries need. Where it can, it has a value computed in its place.
+// deliver lowers the values and all that they need. A value is computed straight into its place,
+// and copied there only if it is elsewhere already, as an input is, or is wanted in two places.
 func (c *compiler) deliver(deliveries []delivery) {
 	for _, d := range deliveries {
 		root := d.value
@@ -88,7 +113,7 @@ func (c *compiler) deliver(deliveries []delivery) {
 	}
 	for _, d := range deliveries {
 		if c.lower(d.value); d.Size() > 0 && c.view(d.value) != d.to {
-			c.emitCopy(d.to, d.value)
+			c.doing("copy", d.value, func() { c.emitCopy(d.to, d.value) })
 		}
 	}
 }
@@ -105,6 +130,12 @@ func (c *compiler) lower(v *value) {
 	for _, operand := range v.in {
 		c.lower(operand)
 	}
+	c.doing("", v, func() { c.emitValue(v) })
+	c.emitCheck(v)
+}
+
+// emitValue picks the first way of computing v that fits: none, a kernel, scalar code or the reference.
+func (c *compiler) emitValue(v *value) {
 	switch {
 	case needsNoCode(v), c.lowerMovement(v):
 	case computesIn(v, tensor.Float32) && lowerFloats[float32](c, v):
@@ -143,18 +174,21 @@ func (c *compiler) emitWhole(out view, run func(f *frame), operands ...view) {
 	c.emit(in)
 }
 
-// emit adds an instruction, and follows the live rows through it. Padding must never reach a
-// result, so an instruction that reads live rows in any way but item by item needs exact shapes.
+// emit adds an instruction. One that reads live rows has live rows itself. If it reads them in any
+// way but item by item, as a sum over the batch does, the unused rows would reach its result,
+// and so the graph must be compiled for exact shapes.
 func (c *compiler) emit(in *instruction) {
 	for _, r := range in.reads {
 		if r.live {
 			in.live = true
-			c.exactOnly = c.exactOnly || !r.byItem && !r.checked || in.items%c.capacity != 0
+			staysInLiveRows := (r.byItem || r.checked) && in.items%c.capacity == 0
+			c.exactOnly = c.exactOnly || !staysInLiveRows
 		}
 	}
 	for _, b := range in.writes {
 		b.live = in.live
 	}
+	in.task = c.task
 	c.code = append(c.code, in)
 }
 

@@ -30,7 +30,8 @@ func (c *compiler) lowerMovement(v *value) bool {
 	return true
 }
 
-// copyRuns copies runs of size bytes that lie the given strides apart.
+// copyRuns copies the runs from first to end-1. A run has size bytes, and the strides are the
+// distances, in bytes, from the start of one run to that of the next.
 func copyRuns(dst, src []byte, dstStride, srcStride, size, first, end int) {
 	if dstStride == size && srcStride == size {
 		copy(dst[first*size:end*size], src[first*size:])
@@ -97,7 +98,7 @@ func (c *compiler) lowerWhere(v, condition, a, b *value) {
 		first, end, length := s.span(from, to)
 		for run := first; run < end; run++ {
 			dst, holds := result[run*s.length*width:], holds[mask.index(run):]
-			for i, next := 0, 0; i < length; i = next { // a stretch that has one choice
+			for i, next := 0, 0; i < length; i = next { // elements i to next-1 have one condition, and are copied together
 				for next = i + 1; next < length && !mask.repeated && holds[next] == holds[i]; {
 					next++
 				}
@@ -138,7 +139,8 @@ func (c *compiler) lowerConcat(v *value, axis int) {
 	}, reads...)
 }
 
-// emitPicked fills v with runs of columns elements of src; pick says which, for the runs of a frame.
+// emitPicked fills v with runs of src.columns elements. Run i of v is a copy of run pick(i) of src.
+// Transposing, reversing and gathering differ only in pick.
 func (c *compiler) emitPicked(v *value, src view, items int, pick func(f *frame, run int) int, reads ...read) {
 	out, width := c.output(v), elementSize(v.Type)
 	size, perItem := src.columns*width, v.Size()/max(src.columns, 1)/items
@@ -184,7 +186,8 @@ func (c *compiler) lowerGather(v *value) {
 		return
 	}
 	src := c.matrix(table, columns)
-	// Live ids may pick among live rows, as a beam does: the check keeps them off the padding.
+	// The table may have live rows, as when a beam search reorders its states. Ids are then checked
+	// against the number of live rows, so that none can pick an unused one.
 	live := src.live && ids.live && rows%c.capacity == 0 && src.splitsInto(c.capacity)
 	access := whole(src)
 	access.checked = live

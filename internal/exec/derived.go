@@ -5,7 +5,8 @@ import (
 	"sync/atomic"
 )
 
-// derived is something computed from parameters, and computed again on first use after a write to one.
+// derived caches something that is computed from parameters, such as packed weights. The first use after
+// a write to one of them computes it again.
 type derived[V any] struct {
 	from []*Parameter
 	// compute may reuse the memory of the stale value.
@@ -13,7 +14,8 @@ type derived[V any] struct {
 
 	mu    sync.Mutex
 	value V
-	fresh atomic.Uint64 // one more than the sum of the versions that value is of
+	// fresh is the sum of the parameters' versions when value was computed, plus 1 so that 0 means never.
+	fresh atomic.Uint64
 }
 
 // get takes no lock unless the value is stale.

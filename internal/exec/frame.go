@@ -11,17 +11,24 @@ import (
 
 // frame is the memory of one run.
 type frame struct {
-	arena   []byte
-	slots   [][]byte
-	strings []string // the first is empty, so that zeroed memory holds empty strings
+	arena []byte
+	slots [][]byte
+	// strings are those of this run. A buffer holds indices into them, because the collector would not
+	// see pointers there. The first is empty, so that zeroed memory holds empty strings.
+	strings []string
 
 	ctx            context.Context
 	threads        int
 	rows, capacity int
+
+	// steps are the current steps of the loops that are running, outermost first.
+	steps []int
+	// infinities says, in a plan that checks its values, which op made the infinity that a value holds.
+	infinities map[*value]string
 }
 
-// idleFrames is shared by all plans, so memory follows the largest plan and not their number.
-// A sync.Pool would keep one large arena per core.
+// idleFrames is shared by all plans, so memory follows the largest plan and not their number. The pointers
+// are weak, so that the collector can free an unused arena. A sync.Pool would keep one for each core.
 var idleFrames = make(chan weak.Pointer[frame], 256)
 
 func borrowFrame(arenaSize int) *frame {
@@ -43,14 +50,15 @@ func borrowFrame(arenaSize int) *frame {
 
 func (f *frame) release() {
 	clear(f.slots)
-	f.strings, f.ctx = nil, nil
+	f.strings, f.ctx, f.steps, f.infinities = nil, nil, f.steps[:0], nil
 	select {
 	case idleFrames <- weak.Make(f):
 	default:
 	}
 }
 
-// itemsOf is how many of the items that a plan has room for are in use.
+// itemsOf is how many of an instruction's items this run computes. With a capacity of 32 rows and 5 of
+// them live, a live instruction of 128 items, 4 for each row, computes 20.
 func (f *frame) itemsOf(items int, live bool) int {
 	if live {
 		return items / f.capacity * f.rows

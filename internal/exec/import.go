@@ -17,9 +17,11 @@ func importGraph(g Graph) []*value {
 	top := newImporter(nil)
 	for i, n := range g.Inputs {
 		top.values[n] = newValue(op.TypeOf(n), input{i})
+		top.values[n].name = g.Names[n]
 	}
 	for n, p := range g.Parameters {
 		top.values[n] = newValue(p.Type(), p)
+		top.values[n].name = g.Names[n]
 	}
 	return top.all(g.Outputs)
 }
@@ -35,8 +37,23 @@ func (m *importer) all(nodes []*op.Node) []*value {
 func (m *importer) value(n *op.Node) *value {
 	if m.values[n] == nil {
 		m.values[n] = m.convert(n)
+		m.values[n].attribute(m.originOf(n))
 	}
 	return m.values[n]
+}
+
+// originOf says which line made a node. Gorgonia's own ops record none, so they are reported as
+// coming after an operand that has one.
+func (m *importer) originOf(n *op.Node) op.Origin {
+	if _, isOurs := n.Op().(*op.Op); isOurs {
+		return op.OriginOf(n)
+	}
+	for _, child := range op.Children(n) {
+		if v := m.values[child]; v != nil && v.origin.Known() {
+			return v.origin.After()
+		}
+	}
+	return op.Origin{}.After()
 }
 
 func (m *importer) convert(n *op.Node) *value {

@@ -13,14 +13,16 @@ type lifetime struct {
 	first, last int
 }
 
+// lifetimes collects the lifetime of every buffer. The clock counts stages, those inside loops too.
 type lifetimes struct {
 	clock int
 	all   []*lifetime
 	of    map[*buffer]*lifetime
 }
 
-// layOut gives each buffer an offset in the arena, and returns the arena's size.
-// Buffers share memory only if no stage uses both.
+// layOut gives each buffer an offset in the arena, and returns the arena's size. Two buffers may share
+// memory if their lifetimes do not overlap. The largest is placed first, and each goes in the lowest
+// gap that the buffers alive at the same time leave.
 func layOut(stages []*stage) int {
 	l := &lifetimes{of: map[*buffer]*lifetime{}}
 	l.follow(stages)
@@ -43,10 +45,12 @@ func layOut(stages []*stage) int {
 	return size
 }
 
-// end leaves a spare line, so that buffers whose sizes are powers of two do not share cache sets.
+// end is the first offset after the buffer that another may have. It leaves a spare cache line:
+// buffers that lie a power of two apart would compete for the same places in the cache.
 func (b *lifetime) end() int { return b.offset + (b.size+cacheLine-1)/cacheLine*cacheLine + cacheLine }
 
-// follow marks a loop's own operands before and after its body, so that they outlast every step.
+// follow notes each use of a buffer. What a loop itself reads and writes is noted both before and
+// after its step, so that no temporary of the step is given that memory.
 func (l *lifetimes) follow(stages []*stage) {
 	for _, s := range stages {
 		l.clock++

@@ -2,19 +2,21 @@ package exec
 
 import "github.com/gorgoseq/gorgoseq/internal/op"
 
-// loopCode runs a loop. Between steps it points the step's slots at the right memory.
+// loopCode runs a loop. The step's instructions reach their states, inputs and outputs through slots,
+// and before each step it points those slots at that step's memory. So nothing is copied between steps.
 type loopCode struct {
 	capacity          int
 	reverse           bool
-	count             view
-	step, done, steps *view // nil if nothing needs them
+	count             view  // how many steps to run, at most
+	step, done, steps *view // the step's index, whether it is the last, and how many ran; nil if unused
 	states            []stateCode
-	elements, stacks  []sequenceCode
-	sums              []sequenceCode
+	elements, stacks  []sequenceCode // inputs and outputs that have one row for each step
+	sums              []sequenceCode // outputs that are added up over the steps
 	body              []routine
 }
 
-// stateCode alternates between two buffers, since a step reads a state while it writes the next.
+// stateCode is one state of a loop. A step reads it through the slot current while it writes the slot
+// next, so the two take turns with two buffers. At the first step, current points at initial.
 type stateCode struct {
 	initial, current, next view
 	buffers                [2]view
@@ -22,7 +24,8 @@ type stateCode struct {
 	size                   int
 }
 
-// sequenceCode is memory outside the loop, size bytes a step, and the slot that the step sees it through.
+// sequenceCode is a sequence outside the loop, whose rows have size bytes, and the slot inStep, which
+// points at the current step's row. A sum has one row and no slot.
 type sequenceCode struct {
 	memory, inStep view
 	size           int
@@ -34,11 +37,12 @@ func (c *compiler) lowerLoop(l *loop) {
 		c.lower(v)
 	}
 	code := &loopCode{capacity: l.capacity, reverse: l.reverse}
-	in := &instruction{run: code.run, items: 1, serial: true}
+	in := &instruction{run: code.run, items: 1, serial: true, loop: l}
+	l.values = c.inside[l]
 	b := &loopBuilder{compiler: c, l: l, code: code, in: in, finals: map[*value]*view{}}
 	code.count = b.reads(l.count)
 	for _, v := range c.inside[l] {
-		if r, isResult := v.def.(result); isResult && r.loop == l && v.Size() > 0 {
+		if r, ok := l.resultIn(v); ok && v.Size() > 0 {
 			b.bindResult(v, r)
 		}
 	}
@@ -57,9 +61,9 @@ func (c *compiler) lowerLoop(l *loop) {
 	c.deliver(b.deliveries)
 	for i, v := range b.summed {
 		c.lower(v)
-		c.emitAccumulate(code.sums[i].memory, v)
+		c.doing("accumulate", v, func() { c.emitAccumulate(code.sums[i].memory, v) })
 	}
-	for _, inner := range c.code {
+	for _, inner := range c.code { // what the step reads from outside, the loop must wait for
 		for _, r := range inner.reads {
 			if r.depth < l.depth {
 				in.reads = append(in.reads, read{buffer: r.buffer})
@@ -70,6 +74,11 @@ func (c *compiler) lowerLoop(l *loop) {
 	code.body = assemble(in.body)
 	c.loop, c.code = l.parent, outer
 	c.emit(in)
+	for _, v := range l.values {
+		if r, ok := l.resultIn(v); ok && r.kind == op.Summed {
+			c.emitCheck(v)
+		}
+	}
 }
 
 // loopBuilder collects what a loop's instruction reads, writes and asks of its step.
@@ -96,6 +105,7 @@ func (b *loopBuilder) writes(v view) view {
 
 func (b *loopBuilder) scratch(t op.Type) view { return b.writes(b.temporary(byteSize(t))) }
 
+// bindResult gives a result of the loop its memory, and asks the step for what fills it.
 func (b *loopBuilder) bindResult(v *value, r result) {
 	memory := b.writes(b.output(v))
 	switch r.kind {
@@ -111,6 +121,7 @@ func (b *loopBuilder) bindResult(v *value, r result) {
 	}
 }
 
+// bindInput locates v if the loop provides it to the step: the index, a row of a sequence, or a state.
 func (b *loopBuilder) bindInput(v *value) {
 	switch def := v.def.(type) {
 	case stepIndex:
@@ -137,6 +148,7 @@ func (l *loopCode) run(f *frame, _, _ int) {
 		clear(f.bytes(sum.memory.origin)[:sum.size])
 	}
 	limit, steps := min(max(elements[int](f, l.count.origin)[0], 0), l.capacity), 0
+	f.steps = append(f.steps, 0)
 	for done := false; steps < limit && !done; steps++ {
 		t := steps
 		if l.reverse {
@@ -145,6 +157,7 @@ func (l *loopCode) run(f *frame, _, _ int) {
 		l.runStep(f, t)
 		done = l.done != nil && elements[bool](f, l.done.origin)[0]
 	}
+	f.steps = f.steps[:len(f.steps)-1]
 	for _, s := range l.states {
 		if s.final != nil {
 			copy(f.bytes(s.final.origin)[:s.size], f.bytes(s.current.origin))
@@ -160,6 +173,7 @@ func (l *loopCode) run(f *frame, _, _ int) {
 
 func (l *loopCode) runStep(f *frame, t int) {
 	f.checkContext()
+	f.steps[len(f.steps)-1] = t
 	if l.step != nil {
 		elements[int](f, l.step.origin)[0] = t
 	}

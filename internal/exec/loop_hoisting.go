@@ -6,7 +6,9 @@ import (
 	"github.com/gorgoseq/gorgoseq/internal/op"
 )
 
-// moveOutOfLoops replaces small products at every step by one large product before or after the loop.
+// moveOutOfLoops replaces a small product at every step by one large product, which is much faster.
+// A product of the loop's inputs is hoisted, to before the loop. One that no later step needs, such as
+// an output layer or a weight's gradient, is sunk, to after it. One move can allow another.
 func moveOutOfLoops(outputs []*value) {
 	for moved := true; moved; {
 		moved = false
@@ -27,7 +29,8 @@ func moveOutOfLoops(outputs []*value) {
 	}
 }
 
-// isSequential reports whether v is known for every step before its loop starts.
+// isSequential reports whether v is known for every step before its loop starts: it is the step's row
+// of an input sequence, or only rearranges such rows.
 func isSequential(v *value) bool {
 	switch v.def.(type) {
 	case element:
@@ -63,7 +66,8 @@ func sequenceOf(v *value) *value {
 // mergeSteps turns [steps, rows, columns] into [steps·rows, columns].
 func mergeSteps(v *value) *value { return reshape(v, v.Shape[0]*v.Shape[1], v.Shape[2]) }
 
-// hoisted computes a product of a loop's input for all steps at once.
+// hoisted rewrites x[t]·w, where x is an input of the loop, as row t of x·w, which is computed before the
+// loop. It returns nil if v is no such product.
 func hoisted(v *value) *value {
 	known := func(operand *value) bool { return operand.owner == v.owner && isSequential(operand) }
 	if !hasFixedWeights(v) || !known(v.in[0]) {
@@ -83,9 +87,12 @@ func hoisted(v *value) *value {
 	return v.owner.element(reshape(all, v.Stacked(v.owner.capacity).Shape...))
 }
 
+// hasFixedBias reports whether a product of three operands starts from a bias that no step changes.
 func hasFixedBias(v *value) bool { return v.in[2].Rank() == 1 && v.in[2].owner != v.owner }
 
-// sunk computes a result after its loop, from stacks of the operands.
+// sunk returns a way to compute a loop's result after the loop, or nil. For example, the stack of h[t]·w
+// over the steps is (the stack of h[t])·w. onlyUse says that nothing else needs the value in the step;
+// if something did, the product would be computed twice.
 func sunk(r result, onlyUse bool) *value {
 	l, v := r.loop, r.of
 	switch {
@@ -99,16 +106,25 @@ func sunk(r result, onlyUse bool) *value {
 		return l.read(op.Stacked, v.in[0])
 	case is[element](v) && l.runsEveryStep():
 		return v.in[0]
-	case onlyUse && hasFixedWeights(v) && (len(v.in) == 2 || hasFixedBias(v) && l.runsEveryStep()):
+	case onlyUse && hasFixedWeights(v) && keepsSkippedStepsZero(v):
 		rows := mergeSteps(l.read(op.Stacked, v.in[0]))
 		return newValue(v.Shaped(rows.Lead(), v.Last()), v.def, append([]*value{rows}, v.in[1:]...)...)
 	}
 	return nil
 }
 
-// deferredSum returns the sum of v over the steps, where v is linear in stacks: a weight's gradient.
+// keepsSkippedStepsZero reports whether a product, done after its loop, gives zeros for the steps that
+// did not run. Its left operand is zero there, but a bias would show.
+func keepsSkippedStepsZero(v *value) bool {
+	return len(v.in) == 2 || hasFixedBias(v) && v.owner.runsEveryStep()
+}
+
+// deferredSum returns the sum of v over the steps as one operation after the loop, or nil. Such sums are
+// the gradients of what every step reads. A kernel's is the sum of x[t]ᵀ·g[t], which equals Xᵀ·G for
+// matrices X and G that hold the rows of all the steps.
 func deferredSum(l *loop, v *value) *value {
-	// Steps that did not run are zero in a stack, but not in a sequence. One such factor is enough.
+	// A step that did not run must add nothing. Its rows are zero in a stacked result, but not in an input
+	// sequence. So one factor of a product is always a stack, and the other may be a sequence.
 	stack := func(operand *value) *value { return l.read(op.Stacked, operand) }
 	stackOrSequence := func(operand *value) *value {
 		if operand.owner == l && isSequential(operand) && (l.reverse || l.runsEveryStep()) {
@@ -144,7 +160,8 @@ func deferredSum(l *loop, v *value) *value {
 	return nil
 }
 
-// alongDepth makes the steps of a stacked operand part of the axis that its product sums over.
+// alongDepth merges the steps of a stacked operand with its rows, which are what aᵀ·b sums over.
+// [steps, rows, n] becomes [steps·rows, n], and [steps, batch, rows, n] becomes [batch, steps·rows, n].
 func alongDepth(v *value) *value {
 	if v.Rank() == 3 {
 		return mergeSteps(v)
@@ -153,7 +170,8 @@ func alongDepth(v *value) *value {
 	return reshape(apply(op.Transpose{Order: []int{1, 0, 2, 3}}, v), batch, steps*rows, columns)
 }
 
-// packFixedOperands packs, once before the loop, computed matrices that every step multiplies by.
+// packFixedOperands finds computed matrices that every step multiplies by, and packs each once, before
+// the loop. A product would otherwise pack it at every step. Parameters keep a packed form of their own.
 func packFixedOperands(outputs []*value) {
 	order, _ := reachable(outputs)
 	for _, v := range order {

@@ -1,9 +1,3 @@
-// Package exec compiles a Gorgonia graph to kernel calls, and runs it.
-//
-// The graph is imported as values, and simplified on the way. Products move out of loops, or become
-// tables. Each value is lowered to an instruction, or to a view of another's memory.
-// Instructions that work row by row are scheduled into chains. Buffers get offsets in one arena,
-// by lifetime. docs/architecture.md gives the reasons.
 package exec
 
 import (
@@ -22,17 +16,27 @@ type Graph struct {
 	Inputs     []*op.Node
 	Parameters map[*op.Node]*Parameter
 	Outputs    []*op.Node
-	// Capacity, if set, is the number of rows that the graph was traced for. The first axis of each
-	// input that is Live is a multiple of it, and shrinks with the rows of a [Call].
+	// Capacity, if set, asks for live rows: it is the number of rows that the graph was traced for.
+	// Live marks the inputs whose first axis is a multiple of it, and shrinks with the Rows of a [Call].
 	Capacity int
 	Live     []bool
+
+	// Check makes a plan that fails at the first NaN. Its ops stay in their loops, so that each has a step.
+	Check bool
+	// FiniteOutputs makes such a plan fail too if an output holds an infinity.
+	FiniteOutputs bool
+	// Listing makes a plan that can print itself.
+	Listing bool
+	// Names says what checks and listings call the inputs and parameters.
+	Names map[*op.Node]string
 }
 
 // Call is one run of a plan.
 type Call struct {
-	// Inputs are plain, as [op.Plain] has it, and have the types of the graph's inputs, but for live rows.
+	// Inputs have no gaps in their memory (see [op.Plain]). They have the types of the graph's inputs,
+	// except that a live one has only its live rows.
 	Inputs []*tensor.Dense
-	// Into offers plain tensors for the outputs.
+	// Into offers tensors, also with no gaps, whose memory the outputs may take.
 	Into []*tensor.Dense
 	// Rows is how many of the graph's Capacity are live.
 	Rows int
@@ -49,6 +53,7 @@ type Plan struct {
 	arenaSize int
 	capacity  int
 	fallbacks []string
+	listing   string
 }
 
 type output struct {
@@ -57,15 +62,18 @@ type output struct {
 	live bool
 }
 
-// Compile returns nil for a graph with a capacity that cannot honour live rows.
-// It panics with an [*op.Error] on a graph that it refuses.
+// Compile makes the plan of a graph. It returns nil if the graph has a Capacity but cannot run on fewer
+// rows, and panics with an [*op.Error] on a graph that it refuses.
 func Compile(g Graph) *Plan {
 	outputs := importGraph(g)
-	moveOutOfLoops(outputs)
-	tabulateEmbeddings(outputs)
-	packFixedOperands(outputs)
+	if !g.Check {
+		moveOutOfLoops(outputs)
+		tabulateEmbeddings(outputs)
+		packFixedOperands(outputs)
+	}
 
 	c := newCompiler(outputs, g.Capacity)
+	c.checks = g.Check
 	p := &Plan{capacity: g.Capacity}
 	inputs := make([]view, len(g.Inputs))
 	for i := range inputs {
@@ -76,6 +84,7 @@ func Compile(g Graph) *Plan {
 	for _, v := range c.inside[nil] {
 		if in, ok := v.def.(input); ok {
 			c.views[v] = inputs[in.index]
+			c.emitCheck(v)
 		}
 	}
 	deliveries := make([]delivery, len(outputs))
@@ -84,9 +93,11 @@ func Compile(g Graph) *Plan {
 	}
 	c.deliver(deliveries)
 	for _, d := range deliveries {
+		if g.FiniteOutputs {
+			c.emitFiniteCheck(d.value)
+		}
 		p.outputs = append(p.outputs, output{d.Type, d.to.slot, d.to.live})
-		// Any other output with an axis may have taken its length from the capacity.
-		if g.Capacity > 0 && (d.to.live || d.Rank() > 0) && (!d.to.live || d.Lead()%g.Capacity != 0) {
+		if g.Capacity > 0 && !d.suitsLiveRows(g.Capacity) {
 			return nil
 		}
 	}
@@ -95,7 +106,19 @@ func Compile(g Graph) *Plan {
 	}
 	stages := schedule(c.code)
 	p.arenaSize, p.code, p.slots, p.fallbacks = layOut(stages), assemble(stages), c.slots, c.fallbacks
+	if g.Listing {
+		p.listing = list(stages, outputs, p.arenaSize)
+	}
 	return p
+}
+
+// suitsLiveRows reports whether an output has the right shape for any number of live rows. One that is
+// not live must be a scalar: an axis of its might have taken its length from the capacity.
+func (d delivery) suitsLiveRows(capacity int) bool {
+	if d.to.live {
+		return d.Lead()%capacity == 0
+	}
+	return d.Rank() == 0
 }
 
 // Fallbacks names the ops that have no kernel, and run through their reference evaluation.

@@ -28,7 +28,12 @@ func lowerAs[W wide](c *compiler, v *value, lowest W) bool {
 	case op.Cast:
 		emitPairs(c, v, v.in[0], v.in[0], func(x, _ W) W { return x })
 	case op.Binary:
-		emitPairs(c, v, v.in[0], v.in[1], func(x, y W) W { return op.Arithmetic(def, x, y) })
+		emitPairs(c, v, v.in[0], v.in[1], func(x, y W) W {
+			if def == op.Div && y == 0 { // floats have kernels, so these are integers
+				op.Failf("integer divide by zero")
+			}
+			return op.Arithmetic(def, x, y)
+		})
 	case op.Compare:
 		emitPairs(c, v, v.in[0], v.in[1], func(x, y W) W { return fromBool[W](op.Holds(def, x, y)) })
 	case op.Sum:

@@ -2,8 +2,9 @@ package exec
 
 import "slices"
 
-// stage is one serial instruction, or a chain of instructions over the same items. A chain runs
-// block of items by block, so that its values stay in the cache and threads meet once.
+// stage is one serial instruction, or a chain of instructions over the same items. A chain takes a
+// block of items through all its instructions before the next block, so that its values stay in the
+// cache, and threads wait for each other only at its end.
 type stage struct {
 	code   []*instruction
 	serial bool
@@ -11,7 +12,9 @@ type stage struct {
 	live   bool
 }
 
-// schedule orders a block's instructions so that chains are as long as possible.
+// schedule groups instructions, given operands first, into stages. Each joins the earliest chain over
+// the same items in which its operands are ready, or else starts a stage at the end. An operand that
+// is read item by item is ready in the chain that writes it, and any other only in the stage after.
 func schedule(code []*instruction) []*stage {
 	var stages []*stage
 	writer := map[*buffer]int{} // the stage that writes a buffer
@@ -25,13 +28,11 @@ func schedule(code []*instruction) []*stage {
 				earliest = max(earliest, at)
 			}
 		}
-		// An instruction with no operand in the block goes last, to keep its buffer's life short.
+		// An instruction that waits for no other could go first, but its result would then hold memory for longer.
 		if !slices.ContainsFunc(in.reads, func(r read) bool { _, ok := writer[r.buffer]; return ok }) {
 			earliest = max(len(stages)-1, 0)
 		}
-		at := earliest + slices.IndexFunc(stages[earliest:], func(s *stage) bool {
-			return !s.serial && !in.serial && s.items == in.items && s.live == in.live
-		})
+		at := earliest + slices.IndexFunc(stages[earliest:], in.canJoin)
 		if at < earliest {
 			at = len(stages)
 			stages = append(stages, &stage{serial: in.serial, items: in.items, live: in.live})
@@ -42,4 +43,9 @@ func schedule(code []*instruction) []*stage {
 		}
 	}
 	return stages
+}
+
+// canJoin reports whether the stage is a chain over the same items as the instruction.
+func (in *instruction) canJoin(s *stage) bool {
+	return !s.serial && !in.serial && s.items == in.items && s.live == in.live
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/gorgoseq/gorgoseq/internal/op"
 )
 
-// apply makes the value of a definition, in the simplest form that it knows. Rewrites that change
-// rounding look at the graph's structure and never at a batch's size.
+// apply makes the value of an op, in the simplest form that it knows. Some rewrites change the rounding.
+// They never depend on the size of the batch, so that a row gives the same bits in any batch.
 func apply(def op.Def, in ...*value) *value {
 	types := make([]op.Type, len(in))
 	for i, v := range in {
@@ -60,6 +60,7 @@ func zeros(t op.Type, axis, length int) *value {
 	return newValue(t, op.Fill{Of: t})
 }
 
+// concat merges nested concatenations along one axis, and leaves out empty parts.
 func concat(t op.Type, axis int, in []*value) *value {
 	var parts []*value
 	for _, part := range in {
@@ -75,6 +76,7 @@ func concat(t op.Type, axis int, in []*value) *value {
 	return newValue(t, op.Concat{Axis: axis}, parts...)
 }
 
+// slice takes a slice from as near to its source as it can, so that what lay between need not be computed.
 func slice(t op.Type, s op.Slice, x *value) *value {
 	if t.Equal(x.Type) {
 		return x
@@ -87,14 +89,17 @@ func slice(t op.Type, s op.Slice, x *value) *value {
 	case op.Concat:
 		start := 0
 		for _, part := range x.in {
-			if def.Axis == s.Axis && s.From >= start && s.To <= start+part.Shape[s.Axis] {
+			isWithinPart := def.Axis == s.Axis && s.From >= start && s.To <= start+part.Shape[s.Axis]
+			if isWithinPart {
 				return apply(op.Slice{Axis: s.Axis, From: s.From - start, To: s.To - start}, part)
 			}
 			start += part.Shape[def.Axis]
 		}
 	case product:
-		// The gradient of one input of a dense layer: a product of its own can leave the loop.
-		if def.TransB && s.Axis == 1 && len(x.in) == 2 && hasFixedWeights(x) {
+		// For a dense layer of [x, h], the gradient of x is some columns of g·kernelᵀ. As a product
+		// of its own, with only x's rows of the kernel, it can be done after the loop.
+		isInputGradient := def.TransB && s.Axis == 1 && len(x.in) == 2 && hasFixedWeights(x)
+		if isInputGradient {
 			return apply(def.MatMul, x.in[0], apply(op.Slice{From: s.From, To: s.To}, x.in[1]))
 		}
 	}
@@ -107,12 +112,14 @@ func hasFixedWeights(v *value) bool {
 	return ok && v.Rank() == 2 && !def.TransA && v.in[1].owner != v.owner
 }
 
-// multiply splits [x, h]·kernel by the kernel's rows when x is known in advance,
-// so that its part can leave the loop.
+// multiply rewrites [x, h]·kernel in a loop as x·kernel[:n] + h·kernel[n:], if x is an input of the loop
+// with n columns. The first product can then be hoisted. The parts that are known before the loop are
+// added up first, so that their whole sum can be.
 func multiply(t op.Type, def op.MatMul, a, b *value) *value {
 	whole := newValue(t, product{def}, a, b)
 	known := func(part *value) bool { return part.owner == whole.owner && isSequential(part) }
-	if !hasFixedWeights(whole) || def.TransB || a.def != any(op.Concat{Axis: 1}) || !slices.ContainsFunc(a.in, known) {
+	isLayerOfParts := hasFixedWeights(whole) && !def.TransB && a.def == any(op.Concat{Axis: 1})
+	if !isLayerOfParts || !slices.ContainsFunc(a.in, known) {
 		return whole
 	}
 	var sum []*value // the terms so far, as the next product's third operand
@@ -129,6 +136,7 @@ func multiply(t op.Type, def op.MatMul, a, b *value) *value {
 	return sum[0]
 }
 
+// binary folds an addition into a product, and drops a Broadcast that the op would do by itself.
 func binary(t op.Type, def op.Binary, x, y *value) *value {
 	if def == op.Add {
 		if sum := startFrom(y, x); sum != nil {
@@ -146,19 +154,22 @@ func binary(t op.Type, def op.Binary, x, y *value) *value {
 	return newValue(t, def, x, y)
 }
 
-// startFrom returns v + term as a product that starts from term, or nil if v is no such product.
+// startFrom returns v + term as one product, whose sums start from term and not from zero. That saves
+// a pass over memory. It returns nil if v is not a product that can take the term.
 func startFrom(v, term *value) *value {
-	if is[op.Reshape](v) && term.Rank() == 1 && v.Rank() > 0 && v.Last() == v.in[0].Last() {
+	keepsColumns := is[op.Reshape](v) && v.Rank() > 0 && v.Last() == v.in[0].Last()
+	if keepsColumns && term.Rank() == 1 {
 		if sum := startFrom(v.in[0], term); sum != nil {
 			return reshape(sum, v.Shape...)
 		}
 		return nil
 	}
 	isBias := term.Rank() == 1 && term.Size() == v.Last()
-	if !is[product](v) || v.Rank() != 2 || (!isBias && !term.Equal(v.Type)) || term.owner.level() > v.owner.level() {
+	fits := is[product](v) && v.Rank() == 2 && (isBias || term.Equal(v.Type))
+	if !fits || term.owner.level() > v.owner.level() { // the term would pull the product into its loop
 		return nil
 	}
-	if len(v.in) == 3 {
+	if len(v.in) == 3 { // it starts from something already, which may be a product that can take a bias
 		if !isBias {
 			return nil
 		}

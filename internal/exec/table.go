@@ -11,29 +11,31 @@ import (
 // maxTableRows is the largest vocabulary whose products with a kernel are all worked out beforehand.
 const maxTableRows = 256
 
-// noRow is the id of a row that a mask has zeroed.
+// noRow replaces the id of a row that a mask has set to zero. Its product is zero too.
 const noRow = math.MinInt
 
-// tabulated is rows in[0] of embedding·kernel, plus the bias in[1] if there is one.
+// tabulated looks up the ids in[0] in the table embedding·kernel, and adds the bias in[1] if there is one.
 type tabulated struct {
 	embedding *Parameter
 	kernel    region
 }
 
-// tabulateEmbeddings turns the product of a small embedding's rows with stored weights into a look-up.
+// tabulateEmbeddings rewrites embedding[ids]·kernel as (embedding·kernel)[ids], if both are parameters and
+// the vocabulary is small. The table is computed once, and again only after a write to either.
+// In [embedding[ids], h]·kernel, the first part becomes a look-up and the rest stays a product.
 func tabulateEmbeddings(outputs []*value) {
 	order, _ := reachable(outputs)
 	for _, v := range order {
 		def, isProduct := v.def.(product)
-		if !isProduct || v.Rank() != 2 || v.Size() == 0 || def.MatMul != (op.MatMul{}) || len(v.in) == 3 && v.in[2].Rank() != 1 {
+		if !isProduct || !isDenseLayer(v, def) {
 			continue
 		}
 		parts := v.in[:1]
 		if v.in[0].def == any(op.Concat{Axis: 1}) && len(v.in[0].in) > 0 {
 			parts = v.in[0].in
 		}
-		embedding, ids := asEmbedded(parts[0])
-		if embedding == nil {
+		gather, ids := asEmbedded(parts[0])
+		if gather == nil {
 			continue
 		}
 		width, weights := parts[0].Last(), v.in[1]
@@ -41,7 +43,8 @@ func tabulateEmbeddings(outputs []*value) {
 		if !isStored {
 			continue
 		}
-		sum := newValue(v.Type, tabulated{embedding, top}, append([]*value{ids}, v.in[2:]...)...)
+		sum := newValue(v.Type, tabulated{gather.in[0].def.(*Parameter), top}, append([]*value{ids}, v.in[2:]...)...)
+		sum.attribute(gather.origin) // all that can fail is an id
 		if len(parts) > 1 {
 			rest := apply(op.Slice{From: width, To: weights.Lead()}, weights)
 			sum = newValue(v.Type, def, apply(op.Concat{Axis: 1}, parts[1:]...), rest, sum)
@@ -50,33 +53,41 @@ func tabulateEmbeddings(outputs []*value) {
 	}
 }
 
-// asEmbedded reads v [..., width] as rows of a small embedding, moving what rearranged or masked
-// the rows onto their ids [...]. The embedding is nil if v is anything else.
-func asEmbedded(v *value) (embedding *Parameter, ids *value) {
+// isDenseLayer reports whether a product is of two matrices, neither transposed, plus at most a bias.
+func isDenseLayer(v *value, def product) bool {
+	addsMatrix := len(v.in) == 3 && v.in[2].Rank() != 1
+	return v.Rank() == 2 && v.Size() > 0 && def.MatMul == op.MatMul{} && !addsMatrix
+}
+
+// asEmbedded recognises v [..., width] as rows of a small embedding, and returns the Gather that picked
+// them and their ids [...]. If the rows were reshaped, transposed, reversed or masked after the Gather,
+// the same is done to the ids instead. It returns nil if v is anything else.
+func asEmbedded(v *value) (gather, ids *value) {
 	leading := v.Rank() - 1
 	switch def := v.def.(type) {
 	case op.Gather:
 		if p, ok := v.in[0].def.(*Parameter); ok && p.typ.Rank() == 2 && p.typ.Lead() <= maxTableRows {
-			return p, v.in[1]
+			return v, v.in[1]
 		}
 	case op.Reshape:
-		if embedding, ids = asEmbedded(v.in[0]); embedding != nil && leading >= 0 && v.Last() == v.in[0].Last() {
-			return embedding, reshape(ids, v.Shape[:leading]...)
+		if gather, ids = asEmbedded(v.in[0]); gather != nil && leading >= 0 && v.Last() == v.in[0].Last() {
+			return gather, reshape(ids, v.Shape[:leading]...)
 		}
 	case op.Transpose:
-		if embedding, ids = asEmbedded(v.in[0]); embedding != nil && def.Order[leading] == leading {
-			return embedding, apply(op.Transpose{Order: def.Order[:leading]}, ids)
+		if gather, ids = asEmbedded(v.in[0]); gather != nil && def.Order[leading] == leading {
+			return gather, apply(op.Transpose{Order: def.Order[:leading]}, ids)
 		}
 	case op.ReverseSequence:
-		if embedding, ids = asEmbedded(v.in[0]); embedding != nil && leading >= 2 {
-			return embedding, apply(def, ids, v.in[1])
+		if gather, ids = asEmbedded(v.in[0]); gather != nil && leading >= 2 {
+			return gather, apply(def, ids, v.in[1])
 		}
 	case op.Where:
 		mask := v.in[0]
 		other, isFill := v.in[2].def.(op.Fill)
 		masksRows := leading >= 0 && slices.Equal(mask.Shape, append(slices.Clone(v.Shape[:leading]), 1))
-		if embedding, ids = asEmbedded(v.in[1]); embedding != nil && isFill && other.Value == 0 && masksRows && v.in[1].Equal(v.Type) {
-			return embedding, apply(def, reshape(mask, ids.Shape...), ids, apply(&op.Constant{Of: op.ArrayOf([]int{noRow})}))
+		zeroesRows := masksRows && isFill && other.Value == 0 && v.in[1].Equal(v.Type)
+		if gather, ids = asEmbedded(v.in[1]); gather != nil && zeroesRows {
+			return gather, apply(def, reshape(mask, ids.Shape...), ids, apply(&op.Constant{Of: op.ArrayOf([]int{noRow})}))
 		}
 	}
 	return nil, nil

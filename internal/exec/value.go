@@ -6,14 +6,18 @@ import (
 	"github.com/gorgoseq/gorgoseq/internal/op"
 )
 
-// value is a node of the compiler's own graph. Unlike Gorgonia's, that graph is one piece: a value
-// in a loop refers directly to values outside it, and belongs to the innermost loop that it varies
-// with. So whatever is the same at every step is outside the loop from the start.
+// value is a node of the compiler's own graph. In Gorgonia each loop's step is a graph of its own. Here
+// there is one graph, and a value's owner is the innermost loop from whose steps it gets anything.
+// Tanh(weights) has no owner even if it was written inside a step, and so is computed once, before
+// the loop. Compilers call that loop-invariant code motion.
 type value struct {
 	op.Type
 	def   any // an op.Def, a *Parameter, or one of the types below
 	in    []*value
 	owner *loop // nil outside all loops
+
+	origin op.Origin // for errors
+	name   string    // of an input or a parameter, for listings and checks
 }
 
 type (
@@ -21,11 +25,12 @@ type (
 	input struct{ index int }
 	// stepIndex is the index of the owner's current step.
 	stepIndex struct{}
-	// state is a state of the owner, as a step finds it.
+	// state is a state of the owner at the start of a step: initial at the first, and then the last step's next.
 	state struct{ initial, next *value }
 	// element is the row of in[0] that belongs to the owner's current step.
 	element struct{}
-	// result is something that a loop computed from one of its values.
+	// result is what a loop gives out of its value of: the last one, all of them stacked, or their sum.
+	// For the number of steps that ran, of is nil.
 	result struct {
 		loop *loop
 		kind op.ResultKind
@@ -33,10 +38,11 @@ type (
 	}
 	// product is in[0]·in[1], added to in[2] if there is one: a bias row or a whole matrix.
 	product struct{ op.MatMul }
-	// packed is in[0] laid out as the right operand of products.
+	// packed is in[0], rearranged into the order in which the product's kernel reads its right operand.
 	packed struct{ transposed bool }
 )
 
+// loop runs count steps, but no more than capacity, and stops after one in which done holds.
 type loop struct {
 	parent      *loop
 	depth       int
@@ -44,8 +50,11 @@ type loop struct {
 	reverse     bool
 	count, done *value
 	results     map[result]*value
+	// values are those that a step computes, and the results, operands first. The compiler lists them.
+	values []*value
 }
 
+// level is 0 outside all loops, 1 in a loop, 2 in a loop within that, and so on.
 func (l *loop) level() int {
 	if l == nil {
 		return 0
@@ -53,7 +62,8 @@ func (l *loop) level() int {
 	return l.depth
 }
 
-// runsEveryStep reports whether no stack of the loop has steps that stay zero.
+// runsEveryStep reports whether the loop is sure to run to its capacity. If not, its stacked results
+// may end in rows of zeros, for the steps that did not run.
 func (l *loop) runsEveryStep() bool {
 	count, isConstant := l.count.def.(op.Fill)
 	return l.done == nil && isConstant && int(count.Value) >= l.capacity
@@ -92,8 +102,28 @@ func (l *loop) read(kind op.ResultKind, of *value) *value {
 	return l.results[key]
 }
 
-// become makes v another name for w, for all who already refer to v.
-func (v *value) become(w *value) { v.def, v.in = op.Reshape{Shape: v.Shape}, []*value{w} }
+// resultIn returns the definition of v, if v is a result of this loop.
+func (l *loop) resultIn(v *value) (result, bool) {
+	r, ok := v.def.(result)
+	return r, ok && r.loop == l
+}
+
+// become replaces v by w. v turns into a reshape of w, which costs nothing, so its users need no change.
+func (v *value) become(w *value) {
+	w.attribute(v.origin)
+	v.def, v.in = op.Reshape{Shape: v.Shape}, []*value{w}
+}
+
+// attribute gives an origin to a new value, and to the new values that it is made from.
+func (v *value) attribute(origin op.Origin) {
+	if v.origin.Known() || !origin.Known() || is[input](v) || is[*Parameter](v) {
+		return
+	}
+	v.origin = origin
+	for _, operand := range v.in {
+		operand.attribute(origin)
+	}
+}
 
 // needs lists what must be computed for v, at this step or an earlier one.
 func (v *value) needs() []*value {

@@ -11,11 +11,11 @@ import (
 // outputs, parameters, constants and the memory of a loop's current step.
 const arenaSlot = 0
 
-// buffer is memory at an offset within a slot of a frame.
+// buffer is a block of memory. In a run it starts offset bytes into one of the frame's slots.
 type buffer struct {
-	slot, offset, size int // in bytes
-	depth              int // of the loop in whose step it was made
-	live               bool
+	slot, offset, size int  // in bytes
+	depth              int  // how many loops are around the instruction that writes it
+	live               bool // only its live rows are written
 }
 
 // origin is where a value starts. Unlike a view, it is small enough to stay in registers.
@@ -24,11 +24,17 @@ type origin struct {
 	start int // in bytes
 }
 
-// view is where a value's elements lie in a buffer: runs of columns elements, stride apart.
+// view is where a value's elements lie in a buffer: in runs of columns elements, whose starts are stride
+// elements apart. Columns 4 to 7 of a [2, 16] matrix, for example, start at element 4 and have columns 4
+// and stride 16. A view whose columns equal its stride has no gaps, and both may then be zero.
 type view struct {
 	origin
 	columns, stride int
-	// pieces is set for a slice: the view takes the same share of that many equal pieces of its buffer.
+	// pieces tells the scheduler whether a slice keeps to the rows of its buffer. If the buffer is cut
+	// into that many equal pieces, the view has the same part of each. Some columns of a [6, 16] matrix
+	// have 6 pieces: row i of the slice lies in row i of the matrix, so the two can be in one chain.
+	// Rows 2 to 5 of it have 1 piece, and must wait for the whole matrix. It is 0 for a value that is
+	// not sliced, which fits any cut.
 	pieces int
 }
 
@@ -36,7 +42,8 @@ func viewOf(b *buffer) view { return view{origin: origin{buffer: b}} }
 
 func (v view) contiguous() bool { return v.columns == v.stride }
 
-// splitsInto reports whether item i of the view lies within item i of its buffer.
+// splitsInto reports whether, with the view and its buffer each cut into that many equal items,
+// item i of the view lies within item i of the buffer.
 func (v view) splitsInto(items int) bool { return v.pieces%items == 0 }
 
 // elementSize is in bytes. A string is held as an index into the frame's strings.
@@ -49,7 +56,7 @@ func elementSize(t op.Type) int {
 
 func byteSize(t op.Type) int { return t.Size() * elementSize(t) }
 
-// bytes runs from an origin to the end of its slot.
+// bytes returns the memory from an origin to the end of its slot, which may be far past the value's end.
 func (f *frame) bytes(o origin) []byte { return f.slots[o.slot][o.offset+o.start:] }
 
 func elements[T any](f *frame, o origin) []T { return cast[T](f.bytes(o)) }
@@ -95,10 +102,12 @@ func (c *compiler) view(v *value) view {
 	return c.views[v]
 }
 
-// smallConstant is the most elements of a Fill that a plan keeps, and does not write at each run.
+// smallConstant is the largest Fill, in elements, that is stored in the plan. A larger one is written
+// at each run, so that hundreds of cached plans do not each hold a batch of zeros.
 const smallConstant = 16
 
-// needsNoCode reports whether [compiler.view] can locate a value unaided.
+// needsNoCode reports whether v needs no instruction: it is in memory already, is a view of a value
+// that is, or is empty.
 func needsNoCode(v *value) bool {
 	switch v.def.(type) {
 	case input, stepIndex, *state, element, *Parameter, op.Reshape, op.Slice:
@@ -129,11 +138,12 @@ func (c *compiler) flat(v *value) view {
 		return located
 	}
 	whole := c.temporary(byteSize(v.Type))
-	c.emitCopy(whole, v)
+	c.doing("copy", v, func() { c.emitCopy(whole, v) })
 	return whole
 }
 
-// output is where the instruction that computes v writes it, with no gaps.
+// output chooses where the instruction that computes v writes it, with no gaps: the place that
+// [compiler.deliver] asked for, or else a new temporary buffer.
 func (c *compiler) output(v *value) view {
 	target, isPlaced := c.places[v]
 	if !isPlaced {
@@ -143,16 +153,19 @@ func (c *compiler) output(v *value) view {
 	return target
 }
 
+// temporary makes a buffer in the arena. [layOut] gives it its offset.
 func (c *compiler) temporary(size int) view {
 	return viewOf(&buffer{slot: arenaSlot, size: size, depth: c.loop.level()})
 }
 
-// pointer makes a slot that is set while the plan runs.
+// pointer makes a slot that is pointed at memory while the plan runs: at a call's input or output,
+// or at the current step's row of a sequence.
 func (c *compiler) pointer() view {
 	c.slots = append(c.slots, nil)
 	return viewOf(&buffer{slot: len(c.slots) - 1, depth: c.loop.level()})
 }
 
+// fixed makes a slot for memory that is the same in every run: a parameter or a constant.
 func (c *compiler) fixed(memory []byte) view {
 	c.slots = append(c.slots, memory)
 	return viewOf(&buffer{slot: len(c.slots) - 1})

@@ -22,7 +22,7 @@ var openBodies sync.Map
 
 // OpenBody starts a step graph inside parent. The caller must close it.
 func OpenBody(parent *gorgonia.ExprGraph) *Body {
-	b := &Body{Graph: gorgonia.NewGraph(), parent: parent, depth: Depth(parent) + 1, inner: map[*Node]*Node{}}
+	b := &Body{Graph: NewGraph(), parent: parent, depth: Depth(parent) + 1, inner: map[*Node]*Node{}}
 	openBodies.Store(b.Graph, b)
 	return b
 }
@@ -42,6 +42,12 @@ func Depth(g *gorgonia.ExprGraph) int {
 		return b.depth
 	}
 	return 0
+}
+
+// Encloses reports whether outer is g, or a graph around the step g that is being traced.
+func Encloses(outer, g *gorgonia.ExprGraph) bool {
+	b := bodyOf(g)
+	return outer == g || b != nil && Encloses(outer, b.parent)
 }
 
 func innermostGraph(nodes []*Node) *gorgonia.ExprGraph {

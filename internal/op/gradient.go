@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pkg/errors"
 	"gorgonia.org/gorgonia"
 )
 
@@ -11,13 +12,18 @@ import (
 // calling SymDiff. Unlike gorgonia.Backpropagate it keeps no state on the nodes, accepts an
 // output twice, and gives zeros for a node that the outputs do not depend on.
 func Gradients(outputs, seeds, wrt []*Node) []*Node {
-	order := upstream(outputs)
+	order, recorder := upstream(outputs), recording.Load()
+	// A node is active if its gradient is wanted, or must pass through it to one that is.
 	active := make(map[*Node]bool, len(order))
 	for _, n := range wrt {
 		active[n] = true
 	}
+	passesOn := func(n *Node) bool {
+		_, isLoop := defOf(n).(*Loop)
+		return slices.ContainsFunc(flowsInto(n), func(c *Node) bool { return active[c] }) || isLoop && recorder.wantsGradient(n)
+	}
 	for _, n := range order {
-		active[n] = active[n] || slices.ContainsFunc(flowsInto(n), func(c *Node) bool { return active[c] })
+		active[n] = active[n] || recorder.wantsGradient(n) || passesOn(n)
 	}
 
 	terms := map[*Node][]*Node{}
@@ -29,16 +35,19 @@ func Gradients(outputs, seeds, wrt []*Node) []*Node {
 		if !active[n] || len(terms[n]) == 0 {
 			continue
 		}
-		totals[n] = addTerms(terms[n])
-		if !slices.ContainsFunc(flowsInto(n), func(c *Node) bool { return active[c] }) {
-			continue
-		}
-		children := Children(n)
-		for i, g := range symDiff(n, totals[n]) {
-			if g != nil && active[children[i]] && !isZeros(g) {
-				terms[children[i]] = append(terms[children[i]], g)
+		recorder.differentiate(n, func() {
+			totals[n] = addTerms(terms[n])
+			recorder.noteGradient(n, totals[n])
+			if !passesOn(n) {
+				return
 			}
-		}
+			children := Children(n)
+			for i, g := range symDiff(n, totals[n]) {
+				if g != nil && active[children[i]] && !isZeros(g) {
+					terms[children[i]] = append(terms[children[i]], g)
+				}
+			}
+		})
 	}
 
 	grads := make([]*Node, len(wrt))
@@ -98,6 +107,9 @@ func symDiff(n, g *Node) []*Node {
 	children := slices.Clone(Children(n))
 	grads, err := o.SymDiff(children, n, g)
 	if err != nil {
+		if errors.As(err, new(*bug)) {
+			panic(err)
+		}
 		Failf("the gradient of %v: %v", o, err)
 	}
 	result := make([]*Node, len(children))

@@ -2,8 +2,16 @@ package op
 
 import "slices"
 
-// seed is the gradient of a handle through one of its results. It is a scalar that holds the
-// result's real gradient as its child; seeds are added up, and the loop takes the sum apart.
+// seed carries the gradient of one of a loop's results back to the loop.
+//
+// A Gorgonia op has one result, so a loop returns a dummy scalar, its handle, and a [Result] op reads
+// each real result from that. The backward pass requires the gradient that a Result passes to the handle
+// to be a scalar too. So it passes a seed: a dummy scalar whose operand is the real gradient. For a loop
+// whose outputs and last state both reach the cost, the handle's gradient is the expression
+//
+//	seed{outputs}(gradient of the outputs) + seed{last state}(gradient of the last state)
+//
+// Its value is never used. [Loop.gradients] reads the real gradients out of the expression.
 type seed struct{ of Result }
 
 func (seed) Infer([]Type) Type                       { return handleType }
@@ -11,6 +19,7 @@ func (seed) Eval(out Type, _ []Array) (Array, error) { return NewArray(out), nil
 
 func (r Result) grad(_ int, _ []*Node, _, g *Node) *Node { return Apply(seed{r}, g) }
 
+// seedsIn lists the terms of a handle's gradient.
 func seedsIn(sum *Node) []*Node {
 	if _, ok := defOf(sum).(seed); ok {
 		return []*Node{sum}
@@ -22,8 +31,13 @@ func seedsIn(sum *Node) []*Node {
 	return seeds
 }
 
-// gradients builds the loop that runs the step's gradient backwards, and returns the gradient of
-// each float input. The step is differentiated once, in its own graph.
+// gradients is backpropagation through time. It returns the gradient of each float input of the loop.
+//
+// The step is differentiated once, in its own graph, and a second loop runs that gradient from the last
+// step to the first. The states of this backward loop are the gradients of the forward states. Its
+// sequences are the gradients of the stacked outputs, and the forward values that it needs. From it come
+// the gradients of the initial states (its last states), of the input sequences (stacked over the steps)
+// and of captured values such as weights (summed over the steps).
 func (l *Loop) gradients(in []*Node, handle, seedSum *Node) []*Node {
 	if l.Reverse {
 		Failf("a loop has no second derivative")
@@ -63,7 +77,7 @@ func (l *Loop) gradients(in []*Node, handle, seedSum *Node) []*Node {
 	stepGrads := Gradients(outputs, seeds, wrt)
 	back.Next = stepGrads[:len(carried)]
 
-	forward := l.bindForward(back, in, handle, seeds, stepGrads)
+	forward := l.bindForward(back, in, handle, seeds, slices.Concat(stepGrads, recording.Load().watchedIn(stepGraph)))
 	count := in[0]
 	if l.Done != nil {
 		count = Read(handle, Steps, nil)
@@ -87,7 +101,8 @@ func (l *Loop) gradients(in []*Node, handle, seedSum *Node) []*Node {
 	return grads
 }
 
-// statesWithGradient lists the states that a seeded result depends on, at any distance in time.
+// statesWithGradient lists the states that the cost depends on: directly, or through other states at
+// later steps. The backward loop carries a gradient for only those.
 func (l *Loop) statesWithGradient(outputs []*Node, finalTerms map[*Node][]*Node) []int {
 	var carried []int
 	outputs = slices.Clone(outputs)
@@ -103,9 +118,10 @@ func (l *Loop) statesWithGradient(outputs []*Node, finalTerms map[*Node][]*Node)
 	return carried
 }
 
-// bindForward gives the backward loop the forward values that stepGrads read, and returns the
-// inputs that follow its seeds: more sequences, then captured values. What varies with the step
-// is kept from the forward loop; what does not, or is only a view, is computed again.
+// bindForward gives the backward loop the values of the forward pass that stepGrads read, such as the
+// output of a Tanh. One that changes from step to step is stacked by the forward loop, and becomes a
+// sequence of the backward loop. One that does not, or is only a reshape, is computed again.
+// It returns those sequences, and then the captured values.
 func (l *Loop) bindForward(back *Loop, in []*Node, handle *Node, seeds, stepGrads []*Node) []*Node {
 	_, _, forwardSequences, forwardCaptured := SplitInputs(l, in)
 	isBackward := dependence(seeds)

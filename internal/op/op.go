@@ -37,6 +37,7 @@ type Op struct {
 	inputs []*Node
 	out    Type
 	id     uint32
+	origin Origin
 }
 
 var (
@@ -54,7 +55,8 @@ func Apply(def Def, inputs ...*Node) *Node {
 
 // ApplyIn adds an op to g, which a source needs, having no inputs.
 func ApplyIn(g *gorgonia.ExprGraph, def Def, inputs ...*Node) *Node {
-	o := &Op{Def: def, inputs: make([]*Node, len(inputs)), id: lastID.Add(1)}
+	recorder := recording.Load()
+	o := &Op{Def: def, inputs: make([]*Node, len(inputs)), id: lastID.Add(1), origin: recorder.origin()}
 	types := make([]Type, len(inputs))
 	for i, n := range inputs {
 		o.inputs[i] = Capture(g, n)
@@ -70,6 +72,9 @@ func ApplyIn(g *gorgonia.ExprGraph, def Def, inputs ...*Node) *Node {
 	if len(inputs) == 0 {
 		// gorgonia.Grad removes a node that has no edges, and that corrupts the graph's index.
 		ApplyIn(g, StopGradient{}, n)
+	}
+	if loop, ok := def.(*Loop); ok {
+		recorder.noteLoop(loop, n)
 	}
 	return n
 }
@@ -102,11 +107,7 @@ func Children(n *Node) []*Node {
 	case *Op:
 		return o.inputs
 	}
-	var children []*Node
-	for it := n.Graph().From(n.ID()); it.Next(); {
-		children = append(children, it.Node().(*Node))
-	}
-	return children
+	return stockChildren(n)
 }
 
 // defOf returns the definition of one of our nodes, and nil for any other.
@@ -123,17 +124,6 @@ func Name(def Def) string {
 		return s.String()
 	}
 	return reflect.Indirect(reflect.ValueOf(def)).Type().Name()
-}
-
-// Catch turns a panic into *err. Defer it.
-func Catch(err *error) {
-	switch cause := recover().(type) {
-	case nil:
-	case error:
-		*err = errors.WithStack(cause)
-	default:
-		*err = errors.Errorf("%v", cause)
-	}
 }
 
 // The methods of gorgonia.SDOp.

@@ -18,16 +18,6 @@ import (
 // Node is a value in a graph.
 type Node = gorgonia.Node
 
-// Error is what graph building and the executor's instructions panic with.
-type Error struct{ Message string }
-
-func (e *Error) Error() string { return e.Message }
-
-// Failf panics with an [*Error].
-func Failf(format string, args ...any) {
-	panic(&Error{Message: fmt.Sprintf(format, args...)})
-}
-
 // Type is the dtype and exact shape of a value. A scalar has an empty shape.
 type Type struct {
 	Dtype tensor.Dtype
