@@ -13,6 +13,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/gorgoseq/gorgoseq/attention"
 	"github.com/gorgoseq/gorgoseq/rnn"
+	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
 )
 
@@ -76,9 +77,10 @@ func run(ctx context.Context, args []string, c console) int {
 		kong.Name("gorgoseq"),
 		kong.Description("Train and run sequence-to-sequence models."),
 		kong.Vars{
-			"version":    version(),
-			"cells":      strings.Join(rnn.Names(), ", "),
-			"mechanisms": strings.Join(attention.Names(), ", "),
+			"version":       version(),
+			"architectures": strings.Join(translate.Architectures(), ", "),
+			"cells":         strings.Join(rnn.Names(), ", "),
+			"mechanisms":    strings.Join(attention.Names(), ", "),
 		},
 		kong.Writers(c.out, c.messages),
 		kong.Exit(func(int) { answered = true }),

@@ -106,7 +106,7 @@ func TestEverySettingIsAFlagAndEveryFlagIsDocumented(t *testing.T) {
 	for _, page := range pages {
 		manual += read(t, page)
 	}
-	for _, command := range kong.Must(&commandLine{}, kong.Vars{"cells": "", "mechanisms": ""}).Model.Children {
+	for _, command := range kong.Must(&commandLine{}, kong.Vars{"architectures": "", "cells": "", "mechanisms": ""}).Model.Children {
 		for _, flag := range command.Flags {
 			flags[command.Name+" "+flag.Name] = true
 			if !strings.Contains(manual, "`--"+flag.Name+"`") && !strings.Contains(manual, "`--"+flag.Name+" ") {

@@ -9,35 +9,32 @@ import (
 	"github.com/pkg/errors"
 )
 
-// settings layers the preset, the model to fine-tune, and what the TOML file and the flags gave.
-func (t *trainCommand) settings(parsed *kong.Context, init *translate.Model) (s translate.Settings, err error) {
-	if t.Preset != "" {
+// settings layers, each over the last: the preset, the model to fine-tune, the checkpoint that is
+// resumed, and what the TOML file and the flags gave.
+func (t *trainCommand) settings(parsed *kong.Context, options translate.TrainOptions) (s translate.Settings, err error) {
+	resumed, err := options.ResumedSettings()
+	switch {
+	case err != nil:
+	case t.Preset != "":
 		s, err = translate.Preset(t.Preset)
-	} else if init == nil && t.Config == "" {
+	case options.Init == nil && resumed == nil && t.Config == "":
 		err = errors.New("choose a --preset: g2p (pronunciation), chars (characters to characters) or mt (translation)")
 	}
 	if err != nil {
 		return s, err
 	}
-	given := map[string]bool{}
-	for _, element := range parsed.Path {
-		if element.Flag != nil {
-			given[element.Flag.Name] = true
-		}
+	if options.Init != nil {
+		copySettings(&s, options.Init.Info().Settings, func(field reflect.StructField) bool {
+			group := field.Tag.Get("group")
+			return t.Preset == "" || group == "Tokens" || group == "Network"
+		})
 	}
-	typed, inherited := reflect.ValueOf(t.Settings), reflect.ValueOf(init.Info().Settings)
-	for field, value := range reflect.ValueOf(&s).Elem().Fields() {
-		name, group := settingName(field), field.Tag.Get("group")
-		if init != nil && (t.Preset == "" || group == "Tokens" || group == "Network") {
-			value.Set(inherited.FieldByIndex(field.Index))
-		}
-		if given[name] {
-			if value.Set(typed.FieldByIndex(field.Index)); value.IsZero() && !zeroIsOff(name) {
-				return s, errors.Errorf("%s cannot be %#v", name, value.Interface())
-			}
-		}
+	if resumed != nil {
+		s = *resumed
 	}
-	if init == nil { // a preset gives way to the flags that it would contradict
+	given := givenFlags(parsed)
+	copySettings(&s, t.Settings, func(field reflect.StructField) bool { return given[settingName(field)] })
+	if options.Init == nil && resumed == nil { // a preset gives way to the flags that it would contradict
 		if given["layers"] && !given["encoder-layers"] {
 			s.EncoderLayers = 0
 		}
@@ -45,21 +42,41 @@ func (t *trainCommand) settings(parsed *kong.Context, init *translate.Model) (s 
 			s.JointVocabulary = false
 		}
 	}
-	return s, nil
+	return s, refuseZeros(s, given)
+}
+
+// givenFlags names those that were typed, or are in the TOML file.
+func givenFlags(parsed *kong.Context) map[string]bool {
+	given := map[string]bool{}
+	for _, element := range parsed.Path {
+		if element.Flag != nil {
+			given[element.Flag.Name] = true
+		}
+	}
+	return given
+}
+
+func copySettings(to *translate.Settings, from translate.Settings, selected func(reflect.StructField) bool) {
+	for field, value := range reflect.ValueOf(to).Elem().Fields() {
+		if selected(field) {
+			value.Set(reflect.ValueOf(from).FieldByIndex(field.Index))
+		}
+	}
+}
+
+// refuseZeros finds a zero that stands for a default in Go, and so is a mistake when it is typed.
+func refuseZeros(s translate.Settings, given map[string]bool) error {
+	for field, value := range reflect.ValueOf(s).Fields() {
+		usual := field.Tag.Get("zero")
+		if name := settingName(field); given[name] && value.IsZero() && usual != "" && usual != "none" {
+			return errors.Errorf("%s cannot be %#v", name, value.Interface())
+		}
+	}
+	return nil
 }
 
 // settingName is the flag and the TOML key of a field of translate.Settings, or "-" if it has none.
 func settingName(field reflect.StructField) string {
 	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 	return name
-}
-
-// zeroIsOff is false for the settings whose zero value stands for a default in Go, and is a mistake when typed.
-func zeroIsOff(name string) bool {
-	switch name {
-	case "source-tokens", "target-tokens", "max-length", "cell", "attention", "layers", "units", "embedding",
-		"epochs", "batch-size", "accumulate", "rate", "dev-score":
-		return false
-	}
-	return true
 }

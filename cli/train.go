@@ -72,7 +72,7 @@ func (t *trainCommand) train(ctx context.Context, c console, parsed *kong.Contex
 			return err
 		}
 	}
-	settings, err := t.settings(parsed, options.Init)
+	settings, err := t.settings(parsed, options)
 	if err != nil {
 		return err
 	}

@@ -23,11 +23,11 @@ import (
 // N(0, 0.3²), and other matrices as U(-0.1, 0.1) unless a part says otherwise.
 type Model struct {
 	// SourceVocabulary and TargetVocabulary count the ids of each side.
-	SourceVocabulary int `json:"source_vocabulary"`
-	TargetVocabulary int `json:"target_vocabulary"`
+	SourceVocabulary int `json:"source_vocabulary,omitempty"`
+	TargetVocabulary int `json:"target_vocabulary,omitempty"`
 	// Start and End are the target ids that begin and end an output.
-	Start int `json:"start"`
-	End   int `json:"end"`
+	Start int `json:"start,omitempty"`
+	End   int `json:"end,omitempty"`
 	// Embedding is the width of a token's vector.
 	Embedding int `json:"embedding"`
 
@@ -56,7 +56,8 @@ type Model struct {
 	TieOutput bool `json:"tie_output,omitempty"`
 	// TieSource embeds the source with the target embedding. Both sides need one vocabulary.
 	TieSource bool `json:"tie_source,omitempty"`
-	// Output, if set, replaces the output layer. It is not saved, so set it again after loading.
+	// Output, if set, replaces the output layer. It is saved if [RegisterOutput] has named its type.
+	// With any other, a loaded model refuses to run until Output is set again.
 	Output OutputLayer `json:"-"`
 }
 
@@ -92,43 +93,25 @@ func (m Model) Check() error {
 // Predictor compiles the model for searching. Start it with a [SourceFeed].
 func (m Model) Predictor(store *nn.Store) *Predictor { return NewPredictor(store, network{m}) }
 
-// Loss builds the cross-entropy, in nats, of the batch that [Model.Feed] made. It returns the sum
-// over the target tokens and their number, End included. Outside training it is not smoothed.
-func (m Model) Loss(s *nn.Scope) (sum, weight *gorgonia.Node) {
-	s = m.scope(s)
-	memory, state := m.encode(s)
-	cell := m.decoder(memory, state)
-	previous := s.Input(feedPrevious)
-	batch, steps := nn.Dim(previous, 0), nn.Dim(previous, 1)
-
-	decoded := nn.Loop{
-		Steps:  steps,
-		Inputs: nn.Leaf(nn.SwapLeading(m.embed(s.In("target"), m.targetEmbedding(s), previous))),
-		State:  state,
-		Step: func(s *nn.Scope, _ *gorgonia.Node, x, state nn.Tree) nn.Next {
-			y, state := cell.Step(s, x.Leaf(), state)
-			return nn.Next{State: state, Output: m.readable(s, y, state)}
-		},
-	}.Run(s.In("decoder"))
-
-	// The output layer is most of the work, so it sees real tokens only.
-	positions := s.Input(feedPositions)
-	tokens := nn.Map(decoded.Outputs, func(_ nn.Kind, n *gorgonia.Node) *gorgonia.Node {
-		return nn.Gather(nn.Reshape(n, append([]int{steps * batch}, n.Shape()[2:]...)...), positions)
-	})
-	smoothing := 0.0
-	if s.Training() {
-		smoothing = m.LabelSmoothing
-	}
-	sentenceOf := func() *gorgonia.Node {
-		return nn.Gather(nn.Reshape(nn.Broadcast(s.Range(batch), steps, batch), steps*batch), positions)
-	}
-	logits := m.logits(s, tokens, func() *gorgonia.Node { return nn.Gather(s.Input(feedSource), sentenceOf()) })
-	losses := nn.CrossEntropy(logits, s.Input(feedTargets), smoothing)
-	return nn.SumAll(losses), nn.Scalar(losses, float64(nn.Dim(positions, 0)))
+// Network implements [Architecture]. The task's sizes, ids and rates replace the model's own.
+func (m Model) Network(task Task) (Network, error) {
+	m.SourceVocabulary, m.TargetVocabulary, m.Start, m.End = task.SourceVocabulary, task.TargetVocabulary, task.Start, task.End
+	m.Dropout, m.MemoryDropout, m.TokenDropout = task.Dropout, task.MemoryDropout, task.TokenDropout
+	return network{m}, m.Check()
 }
 
-// network is a model as a search runs it.
+// Loss builds the cross-entropy, in nats, of the batch that [Model.Feed] made. It returns the sum
+// over the target tokens and their number, End included. Outside training it is not smoothed.
+func (m Model) Loss(s *nn.Scope) (sum, weight *gorgonia.Node) { return m.objective().Loss(s) }
+
+// Feed is the input of [Model.Loss] for a batch. Its shapes follow from the pairs' lengths alone.
+func (m Model) Feed(pairs []Pair) nn.Feed { return m.objective().Feed(pairs) }
+
+func (m Model) objective() Objective {
+	return Objective{Network: network{m}, Start: m.Start, End: m.End, LabelSmoothing: m.LabelSmoothing}
+}
+
+// network is a model as a [Teacher].
 type network struct{ Model }
 
 func (n network) Start(s *nn.Scope) (memory, state nn.Tree) { return n.encode(n.scope(s)) }
@@ -136,11 +119,39 @@ func (n network) Start(s *nn.Scope) (memory, state nn.Tree) { return n.encode(n.
 func (n network) Step(s *nn.Scope, ids *gorgonia.Node, memory, state nn.Tree) (logits, alignments *gorgonia.Node, next nn.Tree) {
 	s = n.scope(s)
 	y, next := n.decoder(memory, state).Step(s.In("decoder"), nn.Gather(n.targetEmbedding(s), ids), state)
-	logits = n.logits(s, n.readable(s, y, next), func() *gorgonia.Node {
-		source := memory.Get("source")
-		return TileBatch(nn.Leaf(source), nn.Dim(ids, 0)/nn.Dim(source, 0)).Leaf()
+	logits = n.logits(s, n.readable(s, ids, y, next), memory, func(sentences *gorgonia.Node) *gorgonia.Node {
+		return TileBatch(nn.Leaf(sentences), nn.Dim(ids, 0)/nn.Dim(sentences, 0)).Leaf()
 	})
 	return logits, attention.Alignments(next)[0], next
+}
+
+func (n network) Teach(s *nn.Scope, previous, tokens *gorgonia.Node) (logits, alignments *gorgonia.Node) {
+	s = n.scope(s)
+	memory, state := n.encode(s)
+	cell := n.decoder(memory, state)
+	batch, steps := nn.Dim(previous, 0), nn.Dim(previous, 1)
+
+	decoded := nn.Loop{
+		Steps: steps,
+		Inputs: nn.Named(map[string]*gorgonia.Node{
+			"ids": nn.SwapLeading(previous), "x": nn.SwapLeading(embed(s.In("target"), n.targetEmbedding(s), previous, n.Dropout, n.TokenDropout)),
+		}),
+		State: state,
+		Step: func(s *nn.Scope, _ *gorgonia.Node, input, state nn.Tree) nn.Next {
+			y, state := cell.Step(s, input.Get("x"), state)
+			return nn.Next{State: state, Output: n.readable(s, input.Get("ids"), y, state)}
+		},
+	}.Run(s.In("decoder"))
+
+	// The output layer is most of the work, so it sees real tokens only.
+	realTokens := func(_ nn.Kind, all *gorgonia.Node) *gorgonia.Node { // from [steps, batch, ...]
+		return nn.Gather(nn.Reshape(all, append([]int{steps * batch}, all.Shape()[2:]...)...), tokens)
+	}
+	rows := nn.Map(decoded.Outputs, realTokens)
+	logits = n.logits(s, rows, memory, func(sentences *gorgonia.Node) *gorgonia.Node {
+		return nn.Gather(sentences, realTokens(nn.KindRows, nn.Broadcast(s.Range(batch), steps, batch)))
+	})
+	return logits, rows.Get("alignments")
 }
 
 // scope checks the settings, and sets the default initialiser.
@@ -154,7 +165,7 @@ func (m Model) scope(s *nn.Scope) *nn.Scope {
 // encode returns what the decoder reads, and its first state.
 func (m Model) encode(s *nn.Scope) (memory, state nn.Tree) {
 	source, lengths := s.Input(feedSource), s.Input(feedSourceLengths)
-	x := m.embed(s.In("source"), m.sourceEmbedding(s), source)
+	x := embed(s.In("source"), m.sourceEmbedding(s), source, m.Dropout, m.TokenDropout)
 	finals := make([]nn.Tree, max(m.EncoderLayers, 1))
 	for i := range finals {
 		layer := s.In("encoder").In(strconv.Itoa(i))
@@ -171,7 +182,11 @@ func (m Model) encode(s *nn.Scope) (memory, state nn.Tree) {
 	prepared := wrapper.Prepare(decoder, attention.Memory{Values: x, Lengths: lengths})
 	state = wrapper.Over(prepared).ZeroState(decoder, nn.Dim(source, 0))
 	state = state.With("cell_state", m.Bridge.Apply(s.In("bridge"), nn.List(finals...), state.Field("cell_state")))
-	return nn.Fields(map[string]nn.Tree{"prepared": prepared, "source": nn.Leaf(source)}), state
+	memory = nn.Fields(map[string]nn.Tree{"prepared": prepared})
+	if m.Output != nil {
+		memory = memory.With("source", nn.Leaf(source)).With("values", nn.Leaf(x)).With("mask", nn.Leaf(nn.SequenceMask(lengths, nn.Dim(x, 1))))
+	}
+	return memory, state
 }
 
 // joinDirections makes one state of twice the width from the two of a bidirectional layer.
@@ -219,34 +234,37 @@ func (m Model) targetEmbedding(s *nn.Scope) *gorgonia.Node {
 	return s.Reuse().Param("target_embedding", nn.InitNormal(embeddingDeviation), m.TargetVocabulary, m.Embedding)
 }
 
-// embed turns ids [batch, time] into [batch, time, Embedding], with both kinds of dropout.
-func (m Model) embed(s *nn.Scope, table, ids *gorgonia.Node) *gorgonia.Node {
-	x := nn.Dropout(s, nn.Gather(table, ids), m.Dropout)
-	if m.TokenDropout == 0 || !s.Training() {
+// embed turns ids [batch, time] into [batch, time, width], with dropout of elements and of whole tokens.
+func embed(s *nn.Scope, table, ids *gorgonia.Node, dropout, tokenDropout float64) *gorgonia.Node {
+	x := nn.Dropout(s, nn.Gather(table, ids), dropout)
+	if tokenDropout == 0 || !s.Training() {
 		return x
 	}
 	whole := s.Fill(s.Dtype(), 1, nn.Dim(ids, 0), nn.Dim(ids, 1), 1)
-	return nn.Mul(x, nn.Dropout(s.In("tokens"), whole, m.TokenDropout))
+	return nn.Mul(x, nn.Dropout(s.In("tokens"), whole, tokenDropout))
 }
 
-// readable is what the output layer needs of a step.
-func (m Model) readable(s *nn.Scope, y *gorgonia.Node, state nn.Tree) nn.Tree {
+// readable is what may be needed of a step after it. Only a custom output layer needs the state.
+func (m Model) readable(s *nn.Scope, previous, y *gorgonia.Node, state nn.Tree) nn.Tree {
+	rows := nn.Named(map[string]*gorgonia.Node{"output": y, "alignments": attention.Alignments(state)[0]})
 	if m.Output == nil {
-		return nn.List(nn.Leaf(y))
+		return rows
 	}
-	return nn.List(nn.Leaf(y), inRows(s, state, nn.Dim(y, 0)))
+	return rows.With("previous", nn.Leaf(previous)).With("state", inRows(s, state, nn.Dim(y, 0)))
 }
 
-// logits applies the output layer to rows of what readable returned. Only a custom layer needs their source.
-func (m Model) logits(s *nn.Scope, rows nn.Tree, source func() *gorgonia.Node) *gorgonia.Node {
-	layer, readout := m.Output, Readout{Output: rows.At(0).Leaf()}
+// logits applies the output layer to rows of what readable returned. forRows gives each row its sentence's part of a node.
+func (m Model) logits(s *nn.Scope, rows, memory nn.Tree, forRows func(sentences *gorgonia.Node) *gorgonia.Node) *gorgonia.Node {
+	layer, r := m.Output, Readout{Output: rows.Get("output")}
 	switch {
 	case layer != nil:
-		readout.State, readout.Source = rows.At(1), source()
+		r.State, r.Previous = rows.Field("state"), rows.Get("previous")
+		r.Source, r.Memory, r.Mask = forRows(memory.Get("source")), forRows(memory.Get("values")), forRows(memory.Get("mask"))
+		r.Vocabulary = m.TargetVocabulary
 	case m.TieOutput:
 		layer = TiedOutput{m.targetEmbedding(s)}
 	default:
 		layer = DenseOutput{m.TargetVocabulary}
 	}
-	return layer.Logits(s.In("output"), readout)
+	return layer.Logits(s.In("output"), r)
 }

@@ -21,6 +21,15 @@ type Readout struct {
 	State nn.Tree
 	// Source has the source ids of each row [rows, positions]. Padding holds id 0, and gets no attention.
 	Source *gorgonia.Node
+
+	// The rest is given by a [Model], and not by a [BasicDecoder]. What a layer does not read costs nothing.
+
+	// Memory is the encoder's output [rows, positions, width], and Mask is bool [rows, positions], false at padding.
+	Memory, Mask *gorgonia.Node
+	// Previous is the id [rows] that the step was fed.
+	Previous *gorgonia.Node
+	// Vocabulary is the number of logits that a row needs.
+	Vocabulary int
 }
 
 // DenseOutput is the usual output layer, with the parameters kernel [units, Vocabulary] and bias.

@@ -17,7 +17,7 @@ type dataset struct {
 	corpus         *text.Corpus
 	rows           []row
 	source, target side
-	network        seq2seq.Model
+	network        network
 
 	subwordDropout float64
 	seed           uint64
@@ -30,7 +30,7 @@ type row struct {
 }
 
 // newDataset also returns the lines that it left out for their length.
-func newDataset(corpus *text.Corpus, source, target side, network seq2seq.Model, limit int) (d *dataset, tooLong []int) {
+func newDataset(corpus *text.Corpus, source, target side, network network, limit int) (d *dataset, tooLong []int) {
 	d = &dataset{corpus: corpus, rows: make([]row, 0, corpus.Len()), source: source, target: target, network: network}
 	for i := range corpus.Len() {
 		pair := d.pair(i, 0, 0)
@@ -67,7 +67,7 @@ func (d *dataset) Feed(examples []int, epoch int) (nn.Feed, error) {
 		seed := op.Mix(op.Mix(d.seed, uint64(epoch)), uint64(example))
 		pairs[i] = d.pair(int(d.rows[example].index), d.subwordDropout, seed)
 	}
-	return d.network.Feed(pairs), nil
+	return d.network.feed(pairs), nil
 }
 
 // lengthRule limits an output to Slope times the source's tokens plus Offset, the end token included.

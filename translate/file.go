@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/nn"
-	"github.com/gorgoseq/gorgoseq/seq2seq"
 	"github.com/pkg/errors"
 )
 
@@ -18,8 +17,7 @@ const (
 	sourceKey      = "translate.source"
 	targetKey      = "translate.target"
 
-	fileFormat   = 1
-	architecture = "attentional-rnn"
+	fileFormat = 2
 
 	textInput     = "text"
 	featuresInput = "features"
@@ -27,14 +25,46 @@ const (
 
 // description is all that a model consists of, apart from its weights and its sides.
 type description struct {
-	Format       int           `json:"format"`
-	Architecture string        `json:"architecture"`
-	Inputs       []string      `json:"inputs"`
-	Network      seq2seq.Model `json:"network"`
-	Length       lengthRule    `json:"length"`
-	Settings     Settings      `json:"settings"`
-	Epochs       []Epoch       `json:"epochs"`
-	BestEpoch    int           `json:"best_epoch"`
+	Format       int             `json:"format"`
+	Architecture string          `json:"architecture,omitempty"` // in format 1 only
+	Inputs       []string        `json:"inputs"`
+	Network      json.RawMessage `json:"network"`
+	Length       lengthRule      `json:"length"`
+	Settings     Settings        `json:"settings"`
+	Epochs       []Epoch         `json:"epochs"`
+	BestEpoch    int             `json:"best_epoch"`
+}
+
+// MarshalJSON leaves out the settings that format 1 lacked, while they have their defaults.
+func (d description) MarshalJSON() ([]byte, error) {
+	type fields description
+	d.Settings = d.Settings.stored()
+	return json.Marshal(fields(d))
+}
+
+// setNetwork saves the architecture in the description's format.
+func (d *description) setNetwork(n network) (err error) {
+	if d.Format == 1 {
+		return d.setFormat1Network(n)
+	}
+	d.Network, err = architectures.Marshal(n.architecture)
+	return err
+}
+
+// network undoes setNetwork.
+func (d description) network(source, target side) (network, error) {
+	if d.Format == 1 {
+		return d.format1Network(source, target)
+	}
+	architecture, err := architectures.Unmarshal(d.Network)
+	if err == nil && architecture == nil {
+		err = errors.New("the model is damaged: it has no network")
+	}
+	if err != nil {
+		return network{}, err
+	}
+	n, err := newNetwork(architecture, d.Settings, source, target)
+	return n, errors.Wrap(err, "the model is damaged")
 }
 
 // LoadOptions say how a loaded model runs.
@@ -120,7 +150,7 @@ func getJSON(store *nn.Store, key string, value any) error {
 }
 
 func decodeModel(store *nn.Store, threads int) (*Model, error) {
-	if err := checkKind(store.Metadata(descriptionKey)); err != nil {
+	if err := checkFormat(store.Metadata(descriptionKey)); err != nil {
 		return nil, err
 	}
 	var d description
@@ -129,51 +159,44 @@ func decodeModel(store *nn.Store, threads int) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	d.Settings = d.Settings.withDefaults()
 	if err := d.check(source, target); err != nil {
 		return nil, errors.Wrap(err, "the model is damaged")
 	}
-	if err := checkWeights(store, d.Network); err != nil {
+	n, err := d.network(source, target)
+	if err != nil {
+		return nil, err
+	}
+	if err = n.checkSize(); err == nil {
+		err = n.trace(store)
+	}
+	if err != nil {
 		return nil, errors.Wrap(err, "the model is damaged")
 	}
-	return newModel(d, source, target, store, threads), nil
+	return newModel(d, n, source, target, store, threads), nil
 }
 
-// checkKind reads only the fields that every future format keeps.
-func checkKind(metadata string) error {
-	var kind struct {
-		Format       int
-		Architecture string
-	}
-	switch err := json.Unmarshal([]byte(metadata), &kind); {
+// checkFormat reads only the field that every future format keeps.
+func checkFormat(metadata string) error {
+	var d struct{ Format int }
+	switch err := json.Unmarshal([]byte(metadata), &d); {
 	case metadata == "":
 		return errors.Errorf("not a translation model: it has no metadata %q", descriptionKey)
-	case kind.Format > fileFormat:
-		return errors.Errorf("the model has format %d, and this version reads up to %d: upgrade gorgoseq", kind.Format, fileFormat)
-	case err != nil || kind.Format < 1:
+	case d.Format > fileFormat:
+		return errors.Errorf("the model has format %d, and this version reads up to %d: upgrade gorgoseq", d.Format, fileFormat)
+	case err != nil || d.Format < 1:
 		return errors.Errorf("the model is damaged: its metadata %q names no format", descriptionKey)
-	case kind.Architecture != architecture:
-		return errors.Errorf("the model has the architecture %.40q, which this version lacks: upgrade gorgoseq", kind.Architecture)
 	}
 	return nil
 }
 
 func (d description) check(source, target side) error {
-	if err := cmp.Or(errors.Wrap(source.check(), "source"), errors.Wrap(target.check(), "target")); err != nil {
-		return err
-	}
-	n := d.Network
-	switch {
-	case !slices.Equal(d.Inputs, []string{textInput}) && !slices.Equal(d.Inputs, []string{textInput, featuresInput}):
+	if !slices.Equal(d.Inputs, []string{textInput}) && !slices.Equal(d.Inputs, []string{textInput, featuresInput}) {
 		return errors.Errorf("its inputs must be %s and perhaps %s", textInput, featuresInput)
-	case n.SourceVocabulary != source.Vocabulary.Len() || n.TargetVocabulary != target.Vocabulary.Len():
-		return errors.New("its network and its vocabularies differ in size")
-	case n.Start != startID || n.End != endID:
-		return errors.New("its network has the wrong start or end token")
 	}
 	return cmp.Or(
-		within("the encoder's layers", n.EncoderLayers, 1, maxLayers),
-		within("the decoder's layers", n.DecoderLayers, 1, maxLayers),
-		within("the embedding", n.Embedding, 1, maxUnits),
+		errors.Wrap(source.check(), "source"),
+		errors.Wrap(target.check(), "target"),
 		within("the length's slope", d.Length.Slope, 0, 2*MaxTokens),
 		within("the length's offset", d.Length.Offset, 1, 2*MaxTokens),
 		within("the best epoch", d.BestEpoch, 0, len(d.Epochs)),

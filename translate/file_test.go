@@ -53,7 +53,7 @@ func TestWrongMetadataIsRefusedWithoutALargeAllocation(t *testing.T) {
 	const huge = "2000000000"
 	decoder := `"decoder":{"type":"lstm","package":"github.com/gorgoseq/gorgoseq/rnn","options":{"units":16}}`
 	for _, c := range []struct{ old, new, want string }{
-		{`"format":1`, `"format":2,"novelty":true`, "format 2"},
+		{`"format":1`, `"format":3,"novelty":true`, "format 3"},
 		{`"format":1`, `"format":"one"`, "names no format"},
 		{`"attentional-rnn"`, `"transformer"`, `architecture "transformer"`},
 		{`"inputs":["text"]`, `"inputs":["sound"]`, "inputs"},
@@ -61,7 +61,7 @@ func TestWrongMetadataIsRefusedWithoutALargeAllocation(t *testing.T) {
 		{`"type":"lstm","package":"github.com/gorgoseq/gorgoseq/rnn"`, `"type":"mgu","package":"example.com/mgu"`, `import _ "example.com/mgu"`},
 		{`"source_vocabulary":`, `"source_vocabulary":1000000`, "differ in size"},
 		{`"end":2`, `"end":0`, "end token"},
-		{`"embedding":8`, `"embedding":` + huge, "embedding"},
+		{`"embedding":8`, `"embedding":` + huge, "damaged"},
 		{`"decoder_layers":1`, `"decoder_layers":` + huge, "layers"},
 		{`"decoder_layers":1`, `"decoder_layers":2`, "no parameter"},
 		{`"decoder_layers":1`, `"decoder_layers":1,"attention_units":` + huge, "damaged"},

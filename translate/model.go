@@ -15,6 +15,7 @@ import (
 // any number of goroutines.
 type Model struct {
 	description    description
+	network        network
 	source, target side
 	store          *nn.Store
 	threads        int
@@ -27,10 +28,10 @@ type Model struct {
 var errNoModel = errors.New("there is no model: get one from Train, Load or Read")
 
 // newModel assembles a model whose store already holds its sides.
-func newModel(d description, source, target side, store *nn.Store, threads int) *Model {
+func newModel(d description, n network, source, target side, store *nn.Store, threads int) *Model {
 	return &Model{
-		description: d, source: source, target: target, store: store, threads: threads,
-		predictor:  d.Network.Predictor(store),
+		description: d, network: n, source: source, target: target, store: store, threads: threads,
+		predictor:  seq2seq.NewPredictor(store, n.objective.Network),
 		unwritable: target.unwritable(),
 		sidesDigest: sync.OnceValue(func() [sha256.Size]byte {
 			return sha256.Sum256([]byte(store.Metadata(sourceKey) + store.Metadata(targetKey)))
@@ -75,21 +76,13 @@ func (m *Model) Info() Info {
 		return Info{}
 	}
 	d := m.description
-	info := Info{
-		Settings: d.Settings, Inputs: slices.Clone(d.Inputs), Quantized: m.store.Quantized(),
+	return Info{
+		Settings: d.Settings, Inputs: slices.Clone(d.Inputs),
+		Parameters: countParameters(m.store), Quantized: m.store.Quantized(),
 		SourceVocabulary: m.source.Vocabulary.Len() - len(reservedNames),
 		TargetVocabulary: m.target.Vocabulary.Len() - len(reservedNames),
 		Epochs:           slices.Clone(d.Epochs), BestEpoch: d.BestEpoch,
 	}
-	for _, path := range m.store.Paths() {
-		shape, _ := m.store.Shape(path)
-		size := 1
-		for _, length := range shape {
-			size *= length
-		}
-		info.Parameters += size
-	}
-	return info
 }
 
 // Quantize returns a copy of the model with int8 matrices. It is about a quarter of the size,
@@ -106,5 +99,5 @@ func (m *Model) Quantize() (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newModel(m.description, m.source, m.target, store, m.threads), nil
+	return newModel(m.description, m.network, m.source, m.target, store, m.threads), nil
 }

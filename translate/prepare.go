@@ -3,9 +3,6 @@ package translate
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/nn"
@@ -24,25 +21,31 @@ type run struct {
 	fingerprints map[string]string
 }
 
-// inherited names the settings that fine-tuning cannot change.
-var inherited = []string{
-	"source-tokens", "target-tokens", "joint-vocabulary", "normalize", "normalize-source",
-	"cell", "attention", "layers", "encoder-layers", "units", "embedding", "tie-embeddings",
-}
-
 // newRun checks everything that can be checked, cheapest first, and makes the untrained model.
 func newRun(ctx context.Context, s Settings, pairs, dev *text.Corpus, options TrainOptions) (*run, error) {
 	s, err := s.resolve()
 	if err = cmp.Or(err, checkCorpora(pairs, dev), options.check()); err != nil {
 		return nil, err
 	}
-	network, source, target, err := s.startingPoint(ctx, pairs, options.Init)
+	format, err := options.format()
 	if err != nil {
 		return nil, err
 	}
-	network = s.complete(network, source, target)
-	if err := s.checkSize(network); err != nil {
+	architecture, source, target, err := s.startingPoint(ctx, pairs, options.Init, format)
+	if err != nil {
 		return nil, err
+	}
+	network, err := newNetwork(architecture, s, source, target)
+	if err != nil {
+		return nil, err
+	}
+	d := description{Format: format, Inputs: []string{textInput}, Settings: s.withoutParts()}
+	if err := d.setNetwork(network); err != nil {
+		return nil, err
+	}
+	if err := network.checkSize(); err != nil {
+		return nil, errors.WithMessagef(err, "with units %d, embedding %d, layers %d and vocabularies of %d and %d tokens",
+			s.Units, s.Embedding, s.Layers, source.Vocabulary.Len(), target.Vocabulary.Len())
 	}
 
 	r := &run{options: options}
@@ -50,11 +53,7 @@ func newRun(ctx context.Context, s Settings, pairs, dev *text.Corpus, options Tr
 		return nil, errors.Errorf("all %d training pairs are over the limit of %d tokens that max-length sets", pairs.Len(), s.MaxLength)
 	}
 	r.data.subwordDropout, r.data.seed = s.SubwordDropout, s.Seed
-	s.Encoder, s.Decoder, s.Mechanism = nil, nil, nil // the network has them, as it does in a loaded model
-	d := description{
-		Format: fileFormat, Architecture: architecture, Inputs: []string{textInput},
-		Network: network, Length: r.data.lengthRule(), Settings: s,
-	}
+	d.Length = r.data.lengthRule()
 	if options.Init != nil {
 		old := options.Init.description
 		d.Inputs = old.Inputs
@@ -63,7 +62,7 @@ func newRun(ctx context.Context, s Settings, pairs, dev *text.Corpus, options Tr
 	if hasFeatures(pairs) {
 		d.Inputs = []string{textInput, featuresInput}
 	}
-	if r.model, err = untrainedModel(d, source, target, options); err != nil {
+	if r.model, err = untrainedModel(d, network, source, target, options); err != nil {
 		return nil, err
 	}
 	r.plan.Info, r.plan.Pairs = r.model.Info(), r.data.Len()
@@ -75,7 +74,7 @@ func newRun(ctx context.Context, s Settings, pairs, dev *text.Corpus, options Tr
 		}
 		r.dev, r.plan.DevPairs = newDevScorer(r.model, data, options.Group), data.Len()
 	}
-	r.fingerprints, err = fingerprints(d, pairs, dev, options.Init)
+	r.fingerprints, err = fingerprints(r.model, pairs, dev, options.Init)
 	return r, err
 }
 
@@ -89,19 +88,19 @@ func checkCorpora(pairs, dev *text.Corpus) error {
 	return nil
 }
 
-// startingPoint learns the sides and builds the network, or takes both from the model to fine-tune.
-func (s Settings) startingPoint(ctx context.Context, pairs *text.Corpus, init *Model) (network seq2seq.Model, source, target side, err error) {
+// startingPoint builds the architecture and learns the sides, or takes both from the model to fine-tune.
+func (s Settings) startingPoint(ctx context.Context, pairs *text.Corpus, init *Model, format int) (a seq2seq.Architecture, source, target side, err error) {
 	if init == nil {
-		if network, err = s.network(); err == nil {
-			source, target, err = learnSides(ctx, s, pairs, fileFormat)
+		if a, err = s.architecture(); err == nil {
+			source, target, err = learnSides(ctx, s, pairs, format)
 		}
-		return network, source, target, err
+		return a, source, target, err
 	}
 	if err = s.checkInit(init); err == nil {
 		source, target, err = extendSides(ctx, s, pairs, init.source, init.target)
-		network = init.description.Network
+		a = init.network.architecture
 	}
-	return network, source, target, err
+	return a, source, target, err
 }
 
 func (s Settings) checkInit(init *Model) error {
@@ -111,50 +110,27 @@ func (s Settings) checkInit(init *Model) error {
 	if init.store.Quantized() {
 		return errors.New("the model to fine-tune is int8: use the one that it was made from")
 	}
-	if s.Decoder != nil || s.Mechanism != nil {
-		return errors.New("the model to fine-tune keeps its own cells and mechanism: leave Encoder, Decoder and Mechanism nil")
+	if s.Network != nil || s.Decoder != nil || s.Mechanism != nil {
+		return errors.New("the model to fine-tune keeps its own network: leave Network, Encoder, Decoder and Mechanism nil")
 	}
-	now, old := s.byName(), init.description.Settings.byName()
-	if i := slices.IndexFunc(inherited, func(name string) bool { return now[name] != old[name] }); i >= 0 {
-		name := inherited[i]
-		return errors.Errorf("%s is %s, but %s in the model to fine-tune, where it cannot change", name, now[name], old[name])
+	old := slices.Collect(init.description.Settings.all())
+	for i, now := range slices.Collect(s.all()) {
+		if now.isFixed() && !now.value.Equal(old[i].value) {
+			return errors.Errorf("%s is %#v, but %#v in the model to fine-tune, where it cannot change", now.name, now.value, old[i].value)
+		}
 	}
 	return nil
 }
 
-func untrainedModel(d description, source, target side, options TrainOptions) (*Model, error) {
+func untrainedModel(d description, n network, source, target side, options TrainOptions) (*Model, error) {
 	store := nn.NewStore(nn.StoreOptions{Seed: d.Settings.Seed})
 	err := cmp.Or(setJSON(store, descriptionKey, d), setJSON(store, sourceKey, source), setJSON(store, targetKey, target))
 	if err != nil {
 		return nil, err
 	}
-	m := newModel(d, source, target, store, options.Threads)
-	if err = traceNetwork(store, d.Network); err == nil && options.Init != nil {
+	m := newModel(d, n, source, target, store, options.Threads)
+	if err = n.trace(store); err == nil && options.Init != nil {
 		err = errors.Wrap(m.inherit(options.Init.store), "the model to fine-tune")
 	}
 	return m, err
-}
-
-// fingerprints names whatever must be the same when a run is resumed, or shared between processes.
-func fingerprints(d description, pairs, dev *text.Corpus, init *Model) (map[string]string, error) {
-	prints := d.Settings.byName()
-	if !d.Settings.decaysToTheEnd() {
-		delete(prints, "epochs")
-	}
-	prints["the training data"], prints["the dev data"], prints["init"] = corpusDigest(pairs), corpusDigest(dev), "none"
-	if d.Settings.Cell == custom || d.Settings.Attention == custom {
-		parts, err := json.Marshal([]any{d.Network.Encoder, d.Network.Decoder, d.Network.Attention})
-		if err != nil {
-			return nil, errors.WithStack(err)
-		}
-		prints["the custom parts"] = string(parts)
-	}
-	if init != nil {
-		hash := sha256.New()
-		if err := init.Write(hash); err != nil {
-			return nil, err
-		}
-		prints["init"] = fmt.Sprintf("a model with the hash %.8x", hash.Sum(nil))
-	}
-	return prints, nil
 }

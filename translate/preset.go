@@ -14,7 +14,7 @@ import (
 func Preset(name string) (Settings, error) {
 	s := Settings{
 		SourceTokens: text.Characters, TargetTokens: text.Characters, MaxLength: 250,
-		Cell: "lstm", Attention: "luong", Layers: 1, Units: 256, Embedding: 128,
+		Architecture: "rnn", Cell: "lstm", Attention: "luong", Layers: 1, Units: 256, Embedding: 128,
 		Dropout: 0.3, LabelSmoothing: 0.1,
 		Epochs: 40, BatchSize: 32, Accumulate: 1, Rate: 1e-3, Decay: "none", ClipNorm: 1, Average: 0.998, Seed: 1,
 		DevScore: "wer", PlateauFactor: 0.5, PlateauPatience: 2,

@@ -100,11 +100,7 @@ func (r *Registry[P]) marshal(part any, depth int) ([]byte, error) {
 	if depth > maxDepth {
 		return nil, r.tooDeep()
 	}
-	name := r.nameOf(value.Type())
-	value = reflect.Indirect(value)
-	if name == "" {
-		name = r.nameOf(value.Type())
-	}
+	name, value := r.nameOf(value.Type()), reflect.Indirect(value)
 	if name == "" {
 		return nil, errors.Errorf("the %s %T cannot be saved until it is given a name with %s", r.noun, part, r.register)
 	}
@@ -141,9 +137,19 @@ func (r *Registry[P]) unmarshal(data []byte, depth int) (part P, err error) {
 	return value.Interface().(P), nil
 }
 
+// Has reports whether a part's type is registered.
+func (r *Registry[P]) Has(part P) bool {
+	concrete := reflect.TypeOf(part)
+	return concrete != nil && r.nameOf(concrete) != ""
+}
+
+// nameOf lets a pointer go by the name of what it points to.
 func (r *Registry[P]) nameOf(concrete reflect.Type) string {
 	r.mutex.RLock()
 	defer r.mutex.RUnlock()
+	if r.names[concrete] == "" && concrete.Kind() == reflect.Pointer {
+		concrete = concrete.Elem()
+	}
 	return r.names[concrete]
 }
 

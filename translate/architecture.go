@@ -1,0 +1,86 @@
+package translate
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/gorgoseq/gorgoseq/attention"
+	"github.com/gorgoseq/gorgoseq/internal/registry"
+	"github.com/gorgoseq/gorgoseq/rnn"
+	"github.com/gorgoseq/gorgoseq/seq2seq"
+	"github.com/pkg/errors"
+)
+
+var (
+	architectures = registry.New[seq2seq.Architecture]("architecture", "translate.Register")
+	builders      sync.Map // name → builder
+)
+
+type builder func(Settings) (seq2seq.Architecture, error)
+
+func init() { Register("rnn", newRNN) }
+
+// Register gives the architecture A a name, under which a model file saves and loads it. Its options
+// are its exported fields, as package json writes them; hold a cell in an [rnn.Spec].
+//
+// If build is not nil, [Settings.Architecture] may be that name. build is given checked settings with
+// their defaults filled in, and takes from them what it has a use for, such as Units and Layers.
+// Call Register from an init function: it panics if the name is empty or taken.
+func Register[A seq2seq.Architecture](name string, build func(Settings) (A, error)) {
+	registry.Register[seq2seq.Architecture, A](architectures, name, nil)
+	if build != nil {
+		builders.Store(name, builder(func(s Settings) (seq2seq.Architecture, error) { return build(s) }))
+	}
+}
+
+// Architectures lists, in sorted order, the names that [Settings.Architecture] may have.
+func Architectures() []string {
+	var names []string
+	for name := range builders.Range {
+		names = append(names, name.(string))
+	}
+	slices.Sort(names)
+	return names
+}
+
+// architecture returns the one that the settings describe.
+func (s Settings) architecture() (seq2seq.Architecture, error) {
+	if s.Network != nil {
+		return s.Network, nil
+	}
+	build, ok := builders.Load(s.Architecture)
+	if !ok {
+		return nil, oneOf("architecture", s.Architecture, Architectures()...)
+	}
+	return build.(builder)(s)
+}
+
+// cells returns one direction of an encoder, and a decoder.
+func (s Settings) cells() (encoder, decoder rnn.Spec, err error) {
+	if s.Decoder != nil {
+		return rnn.Spec{Cell: s.Encoder}, rnn.Spec{Cell: s.Decoder}, nil
+	}
+	if s.Units%2 != 0 {
+		return encoder, decoder, errors.Errorf("units must be even, because each direction of the encoder has half, not %d", s.Units)
+	}
+	if encoder.Cell, err = rnn.New(s.Cell, s.Units/2); err == nil {
+		decoder.Cell, err = rnn.New(s.Cell, s.Units)
+	}
+	return encoder, decoder, err
+}
+
+func newRNN(s Settings) (m seq2seq.Model, err error) {
+	m = seq2seq.Model{
+		Embedding: s.Embedding, EncoderLayers: cmp.Or(s.EncoderLayers, s.Layers), DecoderLayers: s.Layers,
+		TieOutput: s.TieEmbeddings, TieSource: s.TieEmbeddings && s.JointVocabulary,
+	}
+	if s.EncoderLayers > s.Layers {
+		m.Bridge = seq2seq.BridgeTop
+	}
+	m.Encoder, m.Decoder, err = s.cells()
+	if m.Attention.Mechanism = s.Mechanism; err == nil && s.Mechanism == nil {
+		m.Attention.Mechanism, err = attention.New(s.Attention, s.Units)
+	}
+	return m, err
+}
