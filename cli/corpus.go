@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/gorgoseq/gorgoseq/translate"
@@ -13,7 +11,7 @@ import (
 
 // formatFlags describe the rows of a file.
 type formatFlags struct {
-	Header  bool   `help:"The first line holds titles."`
+	Header  bool   `help:"The first row holds titles."`
 	Columns string `placeholder:"LIST" help:"The file's columns in order, such as source,target,features; - skips one."`
 	Kind    string `name:"format" placeholder:"KIND" help:"tsv, csv, lexicon or jsonl (default: by the file's extension)."`
 }
@@ -22,60 +20,110 @@ func (f formatFlags) format() text.Format {
 	return text.Format{Header: f.Header, Columns: f.Columns, Kind: f.Kind}
 }
 
-// dataFlags name the corpora of a training run.
+// dataFlags name the corpora of a training run. Each file flag may be repeated.
 type dataFlags struct {
-	Train    string      `group:"Data" placeholder:"TSV" help:"Training pairs: source, tab, target."`
-	TrainSrc string      `group:"Data" placeholder:"FILE" help:"Training sources, one a line."`
-	TrainTgt string      `group:"Data" placeholder:"FILE" help:"Training targets, one a line."`
-	Dev      string      `group:"Data" placeholder:"TSV" help:"Held-out pairs, which pick the best epoch."`
-	DevSrc   string      `group:"Data" placeholder:"FILE" help:"Held-out sources."`
-	DevTgt   string      `group:"Data" placeholder:"FILE" help:"Held-out targets."`
+	Train    []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Training pairs: a TSV, a CSV, a lexicon or JSON lines. Repeat it for several files."`
+	TrainSrc []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Training sources, one a line."`
+	TrainTgt []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Training targets, one a line."`
+	Dev      []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Held-out pairs, which pick the best epoch."`
+	DevSrc   []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Held-out sources."`
+	DevTgt   []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Held-out targets."`
+	HoldOut  *float64    `group:"Data" placeholder:"SHARE" help:"With no dev file, the share of the sources to hold out; 0 trains on all (default: 0.1, up to 2000 pairs)."`
 	Format   formatFlags `group:"Data" embed:""`
 }
 
 // files lists the inputs. Some may be empty.
 func (d dataFlags) files() []string {
-	return []string{d.Train, d.TrainSrc, d.TrainTgt, d.Dev, d.DevSrc, d.DevTgt}
+	return slices.Concat(d.Train, d.TrainSrc, d.TrainTgt, d.Dev, d.DevSrc, d.DevTgt)
 }
 
-// read returns the training and the dev pairs.
-func (d dataFlags) read(_ context.Context, _ console, _ translate.Settings, _ *translate.Model) (pairs, dev namedCorpus, err error) {
-	if pairs, err = readPairs("train", d.Train, d.TrainSrc, d.TrainTgt, d.Format.format()); err == nil {
-		dev, err = readPairs("dev", d.Dev, d.DevSrc, d.DevTgt, d.Format.format())
+// read returns the training and the dev pairs. If there are no dev pairs, dev.Corpus is nil.
+// Every process of the run's group must call it.
+func (d dataFlags) read(ctx context.Context, s translate.Settings, run translate.TrainOptions) (pairs, dev namedCorpus, err error) {
+	hasDev := len(named(d.Dev))+len(named(d.DevSrc))+len(named(d.DevTgt)) > 0
+	if err := d.checkHoldOut(hasDev); err != nil {
+		return pairs, dev, err
 	}
+	if pairs, err = readPairs(ctx, "train", d.Train, d.TrainSrc, d.TrainTgt, d.Format.format()); err != nil {
+		return pairs, dev, err
+	}
+	if !hasDev {
+		return d.holdOut(pairs, s.Seed, run)
+	}
+	dev, err = readPairs(ctx, "dev", d.Dev, d.DevSrc, d.DevTgt, d.Format.format())
 	return pairs, dev, err
 }
 
-// namedCorpus is a corpus with the file that its line numbers belong to.
+// named returns the files of a repeated flag. An empty value names none and, as the last, takes back the others.
+func named(values []string) []string {
+	if len(values) > 0 && values[len(values)-1] == "" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(values), func(path string) bool { return path == "" })
+}
+
+// namedCorpus is the pairs of one or more files, whose lines are numbered as if the files were joined.
 type namedCorpus struct {
 	*text.Corpus
-	file string
+	files []corpusFile
+	notes []string // for when training starts
 }
 
-// readPairs reads the TSV, or the two files, that the flags with a prefix name.
-func readPairs(flag, tsv, source, target string, format text.Format) (c namedCorpus, err error) {
-	switch c.file = cmp.Or(tsv, source); {
-	case tsv != "" && source == "" && target == "":
-		c.Corpus, err = text.ReadTSV(tsv, format)
-	case tsv == "" && source != "" && target != "":
-		c.Corpus, err = text.ReadParallel(source, target, format)
-	default:
-		return c, errors.Errorf("give either --%[1]s, or both --%[1]s-src and --%[1]s-tgt", flag)
-	}
-	return c, err
+// corpusFile is a file whose line n is the corpus's line n+offset.
+type corpusFile struct {
+	name          string
+	offset, pairs int // pairs includes the skipped ones
 }
 
-func (n namedCorpus) noteSkipped(c console, lines []int, reason string) {
-	if len(lines) == 0 {
-		return
+// readPairs reads the files of pairs, or the parallel files, that the flags with a prefix name.
+func readPairs(ctx context.Context, flag string, tables, sources, targets []string, format text.Format) (all namedCorpus, err error) {
+	tables, sources, targets = named(tables), named(sources), named(targets)
+	switch parallel := len(tables) == 0; {
+	case parallel != (len(sources) > 0) || parallel != (len(targets) > 0):
+		return all, errors.Errorf("give either --%[1]s, or both --%[1]s-src and --%[1]s-tgt", flag)
+	case len(sources) != len(targets):
+		return all, errors.Errorf("each --%[1]s-src needs its own --%[1]s-tgt, but there are %d and %d", flag, len(sources), len(targets))
 	}
-	list := strings.ReplaceAll(strings.Trim(fmt.Sprint(lines[:min(len(lines), maxNotes)]), "[]"), " ", ", ")
-	if len(lines) > maxNotes {
-		list += ", ..."
+	for i, path := range slices.Concat(tables, sources) {
+		var corpus *text.Corpus
+		if len(tables) > 0 {
+			corpus, err = text.ReadPairs(ctx, path, format)
+		} else {
+			corpus, err = text.ReadParallelContext(ctx, path, targets[i], format)
+		}
+		if err == nil {
+			all.notes = append(all.notes, fileNotes(path, corpus, format)...)
+			err = all.join(path, corpus)
+		}
+		if err != nil {
+			return all, err
+		}
 	}
-	noun := "line"
-	if len(lines) > 1 {
-		noun = "lines"
+	return all, nil
+}
+
+// join appends a file's pairs.
+func (n *namedCorpus) join(path string, more *text.Corpus) error {
+	file := corpusFile{name: path, pairs: more.Len() + len(more.Skipped)}
+	if n.Corpus == nil {
+		n.Corpus, n.files = more, []corpusFile{file}
+		return nil
 	}
-	c.notef("%s: skipped %d of %d pairs, which %s: %s %s", n.file, len(lines), n.Len()+len(n.Skipped), reason, noun, list)
+	file.offset = n.At(n.Len() - 1).Line
+	n.files = append(n.files, file)
+	for e := range more.All() {
+		e.Line += file.offset
+		if err := n.Add(e); err != nil {
+			return errors.Wrap(err, path)
+		}
+	}
+	return nil
+}
+
+// locate returns the file that one of the corpus's lines is from, by its index, and the line's number there.
+func (n namedCorpus) locate(line int) (file, lineInFile int) {
+	for file+1 < len(n.files) && line > n.files[file+1].offset {
+		file++
+	}
+	return file, line - n.files[file].offset
 }

@@ -22,9 +22,14 @@ func inFolder(t *testing.T, files ...string) {
 	t.Chdir(t.TempDir())
 	files = append([]string{"model", read(t, filepath.Join(testdata, "format1.safetensors")), "pairs.tsv", tenPairs}, files...)
 	for file := range slices.Chunk(files, 2) {
-		if err := os.WriteFile(file[0], []byte(file[1]), 0o666); err != nil {
-			t.Fatal(err)
-		}
+		writeFile(t, file[0], file[1])
+	}
+}
+
+func writeFile(t *testing.T, path, content string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
+		t.Fatal(err)
 	}
 }
 
@@ -42,9 +47,24 @@ type outcome struct {
 	out, messages string
 }
 
+// arguments splits a command. A file that it names after trainTiny replaces trainTiny's.
+func arguments(command string) []string {
+	rest, isTiny := strings.CutPrefix(command, trainTiny)
+	if !isTiny {
+		return strings.Fields(command)
+	}
+	defaults, given := strings.Fields(trainTiny), strings.Fields(rest)
+	for _, flag := range []string{"--train", "--dev", "--model"} {
+		if i := slices.Index(defaults, flag); slices.Contains(given, flag) {
+			defaults = slices.Delete(defaults, i, i+2)
+		}
+	}
+	return append(defaults, given...)
+}
+
 func attempt(t *testing.T, command, input string) outcome {
 	var out, messages strings.Builder
-	status := run(t.Context(), strings.Fields(command), console{strings.NewReader(input), &out, &messages})
+	status := run(t.Context(), arguments(command), console{strings.NewReader(input), &out, &messages})
 	return outcome{status, out.String(), messages.String()}
 }
 

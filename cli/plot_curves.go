@@ -34,10 +34,13 @@ func saveCurves(path, devScore string, epochs []translate.Epoch) error {
 	}
 	losses := newPanel("loss per token")
 	panels := [][]*plot.Plot{{losses}}
-	err := plotutil.AddLinePoints(losses,
-		"train", curve(func(e translate.Epoch) float64 { return e.TrainLoss }),
-		"dev", curve(func(e translate.Epoch) float64 { return e.DevLoss }))
-	if err == nil && devScore != "loss" {
+	curves := []any{"train", curve(func(e translate.Epoch) float64 { return e.TrainLoss })}
+	hasDev := slices.ContainsFunc(epochs, hasDevScores)
+	if hasDev {
+		curves = append(curves, "dev", curve(func(e translate.Epoch) float64 { return e.DevLoss }))
+	}
+	err := plotutil.AddLinePoints(losses, curves...)
+	if err == nil && hasDev && devScore != "loss" {
 		scores := newPanel("dev " + devScore)
 		panels = append(panels, []*plot.Plot{scores})
 		err = plotutil.AddLinePoints(scores, curve(func(e translate.Epoch) float64 { return e.DevScore }))

@@ -34,10 +34,7 @@ type progress struct {
 
 func (p *progress) start(plan translate.Plan) (err error) {
 	p.settings = plan.Settings
-	p.pairs.noteSkipped(p.console, p.pairs.Skipped, "have no source")
-	p.pairs.noteSkipped(p.console, plan.TooLong, fmt.Sprintf("are over the limit of %d tokens that --max-length sets", p.settings.MaxLength))
-	p.dev.noteSkipped(p.console, p.dev.Skipped, "have no source")
-	p.dev.noteSkipped(p.console, plan.DevTooLong, fmt.Sprintf("are over the limit of %d tokens", translate.MaxTokens))
+	noteData(p.console, plan, p.pairs, p.dev)
 	p.notef("%d training and %d dev pairs; vocabularies of %d source and %d target tokens; %d parameters",
 		plan.Pairs, plan.DevPairs, plan.SourceVocabulary, plan.TargetVocabulary, plan.Parameters)
 
@@ -98,10 +95,12 @@ func (p *progress) epoch(r translate.EpochReport) error {
 	return cmp.Or(p.draw(r.Epochs), p.record(struct {
 		Event string `json:"event"`
 		translate.Epoch
-		Best    bool    `json:"best"`
-		Seconds float64 `json:"seconds"`
-		Speed   float64 `json:"tokens_per_s"`
-	}{"epoch", e, best, r.Seconds, speed}))
+		DevLoss  *float64 `json:"dev_loss"`
+		DevScore *float64 `json:"dev_score"`
+		Best     bool     `json:"best"`
+		Seconds  float64  `json:"seconds"`
+		Speed    float64  `json:"tokens_per_s"`
+	}{"epoch", e, ifScored(e, e.DevLoss), ifScored(e, e.DevScore), best, r.Seconds, speed}))
 }
 
 func (p *progress) finish(info translate.Info) error {
@@ -110,14 +109,28 @@ func (p *progress) finish(info translate.Info) error {
 	}
 	best := info.Epochs[info.BestEpoch-1]
 	p.notef("%s has epoch %d: %s", p.command.Model, best.Number, devScores(p.settings, best))
-	return cmp.Or(p.draw(info.Epochs), p.record(map[string]any{"event": "done", "best_epoch": best.Number, "dev_score": best.DevScore}))
+	return cmp.Or(p.draw(info.Epochs), p.record(map[string]any{"event": "done", "best_epoch": best.Number, "dev_score": ifScored(best, best.DevScore)}))
 }
 
 func devScores(s translate.Settings, e translate.Epoch) string {
+	if !hasDevScores(e) {
+		return "no dev score"
+	}
 	if s.DevScore == "loss" {
 		return fmt.Sprintf("dev loss %.4f", e.DevLoss)
 	}
 	return fmt.Sprintf("dev loss %.4f, dev %s %.2f", e.DevLoss, s.DevScore, e.DevScore)
+}
+
+// hasDevScores is false in a run without dev pairs, whose zeros must not pass for a perfect score.
+func hasDevScores(e translate.Epoch) bool { return e.DevLoss != 0 || e.DevScore != 0 }
+
+// ifScored returns one of an epoch's dev scores for the log, or nil if it has none.
+func ifScored(e translate.Epoch, score float64) *float64 {
+	if !hasDevScores(e) {
+		return nil
+	}
+	return &score
 }
 
 func (p *progress) draw(epochs []translate.Epoch) error {

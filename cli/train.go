@@ -76,7 +76,7 @@ func (t *trainCommand) train(ctx context.Context, c console, parsed *kong.Contex
 	if err != nil {
 		return err
 	}
-	pairs, dev, err := t.Data.read(ctx, c, settings, options.Init)
+	pairs, dev, err := t.Data.read(ctx, settings, options)
 	if err != nil {
 		return err
 	}
