@@ -30,6 +30,8 @@ type translateCommand struct {
 	Temperature     *float64 `group:"Search" placeholder:"X" help:"Sample at this temperature (default: 1)."`
 	Seed            uint64   `group:"Search" placeholder:"N" help:"Seed of the samples."`
 
+	Steering steeringFlags `embed:""`
+
 	NBest *int   `group:"Output" name:"nbest" placeholder:"N" help:"Write up to N hypotheses for each line: line, rank, score and text."`
 	JSON  bool   `group:"Output" help:"Write one JSON object for each line."`
 	Plot  string `group:"Output" placeholder:"FILE" help:"Draw the attention of the first 16 lines as SVG."`
@@ -59,7 +61,10 @@ func (t *translateCommand) options() (translate.Options, error) {
 	case t.Plot != "" && extension(t.Plot) != "svg":
 		return o, errors.Errorf("%s: the attention plot is SVG, so its name must end in .svg", t.Plot)
 	}
-	return o, checkOutputs([]string{t.Plot}, append([]string{t.Input}, t.Model...))
+	if err := t.Steering.apply(&o); err != nil {
+		return o, err
+	}
+	return o, checkOutputs([]string{t.Plot}, append([]string{t.Input, t.Steering.Allow}, t.Model...))
 }
 
 func (t *translateCommand) Run(ctx context.Context, c console) error {
@@ -98,7 +103,7 @@ func (t *translateCommand) Run(ctx context.Context, c console) error {
 	err = ensemble.Stream(ctx, rows, options, func(results []translate.Result) error {
 		for _, r := range results {
 			notes.add(r)
-			if t.Plot != "" && len(plotted) < maxAttentionMaps && len(r.SourceTokens) > 0 {
+			if t.Plot != "" && len(plotted) < maxAttentionMaps && len(r.SourceTokens) > 0 && r.Err == nil {
 				plotted = append(plotted, r)
 			}
 			if err := t.write(out, r); err != nil {
@@ -136,6 +141,7 @@ type resultRecord struct {
 	Line         int                `json:"line"`
 	Source       string             `json:"source"`
 	Features     string             `json:"features,omitempty"`
+	Prefix       string             `json:"prefix,omitempty"`
 	SourceTokens []string           `json:"source_tokens"`
 	Unknown      []string           `json:"unknown"`
 	Hypotheses   []hypothesisRecord `json:"hypotheses"`
@@ -147,13 +153,14 @@ type hypothesisRecord struct {
 	Score          float64     `json:"score"`
 	LogProbability float64     `json:"log_probability"`
 	Tokens         []string    `json:"tokens"`
+	TokenScores    []float64   `json:"token_scores"`
 	Alignment      [][]float32 `json:"alignment"`
 	Truncated      bool        `json:"truncated"`
 }
 
 func resultRecordOf(r translate.Result) resultRecord {
 	record := resultRecord{
-		Line: r.Line, Source: r.Input.Text, Features: r.Input.Features,
+		Line: r.Line, Source: r.Input.Text, Features: r.Input.Features, Prefix: r.Input.Prefix,
 		SourceTokens: append([]string{}, r.SourceTokens...), Unknown: append([]string{}, r.Unknown...),
 		Hypotheses: make([]hypothesisRecord, len(r.Hypotheses)),
 	}
@@ -168,7 +175,7 @@ func resultRecordOf(r translate.Result) resultRecord {
 			}
 		}
 		record.Hypotheses[i] = hypothesisRecord{
-			h.Text, h.Score, h.LogProbability, append([]string{}, h.Tokens...), alignment, h.Truncated,
+			h.Text, h.Score, h.LogProbability, append([]string{}, h.Tokens...), append([]float64{}, h.TokenScores...), alignment, h.Truncated,
 		}
 	}
 	return record

@@ -18,6 +18,11 @@ const MaxWidth = 1024
 type SearchOptions struct {
 	// Start is the id that the first step is fed, and End the id that ends a hypothesis.
 	Start, End int
+	// Unknown is the id that a member of an [Ensemble] is fed in place of one that it has no logit for.
+	Unknown int
+	// EndAfterLimit makes a sentence's Limit count only the tokens before End. A hypothesis of that
+	// many is stepped once more: it has ended if its first choice is End, and is truncated otherwise.
+	EndAfterLimit bool
 	// Width is the number of hypotheses kept for a sentence, up to [MaxWidth]. Zero means 1.
 	Width int
 	// NBest is the most hypotheses reported for a sentence, up to Width. Zero means 1.
@@ -34,6 +39,10 @@ type SearchOptions struct {
 	// Temperature, if positive, draws Width independent samples from softmax(logits / Temperature)
 	// in place of the beam. They may repeat, and are scored as a beam's hypotheses are.
 	Temperature float64
+	// TopK, if positive, draws only among so many of the likeliest tokens, up to [MaxWidth]. TopP, if
+	// positive, then keeps the fewest whose chances add up to this share. Both need a Temperature.
+	TopK int
+	TopP float64
 	// Seed decides the samples, together with each sentence's ID.
 	Seed uint64
 	// Alignments asks for each hypothesis's attention, if the model has any.
@@ -50,6 +59,8 @@ type Sentence struct {
 	SourceLength int
 	// ID identifies the sentence to sampling, so that its draws are the same in any batch.
 	ID int64
+	// Constraint, if set, limits the hypotheses. A truncated one must meet it too.
+	Constraint Constraint
 }
 
 // Hypothesis is one output of a search.
@@ -70,7 +81,8 @@ type Hypothesis struct {
 
 // Search decodes the sentences of a model that has not been stepped yet, and returns the hypotheses
 // of each, best first. sentences describes the rows of the model's batch, in order. A sentence has no
-// hypothesis only if the model gives no allowed token any probability. The model cannot be stepped afterwards.
+// hypothesis only if all came to a point where no allowed token had any probability. The model cannot
+// be stepped afterwards.
 //
 // Each step extends a sentence's live hypotheses by every token. An extension by End that is among
 // the Width likeliest has ended, and its score is final. The Width likeliest of the others live on.
@@ -85,6 +97,9 @@ func Search(ctx context.Context, model Stepper, sentences []Sentence, options Se
 	if err := cmp.Or(options.resolve(), checkLimits(sentences)); err != nil {
 		return nil, err
 	}
+	if e, ok := model.(*ensemble); ok {
+		e.unknown = options.Unknown
+	}
 	beams := make([]beam, len(sentences))
 	s := search{model: model, options: &options, width: 1}
 	for i, sentence := range sentences {
@@ -94,9 +109,7 @@ func Search(ctx context.Context, model Stepper, sentences []Sentence, options Se
 	if err := s.run(ctx); err != nil {
 		return nil, err
 	}
-	if decoding, ok := model.(*Decoding); ok {
-		decoding.finish()
-	}
+	finish(model)
 	results = make([][]Hypothesis, len(beams))
 	for i := range beams {
 		results[i] = beams[i].best(options.NBest)
@@ -119,7 +132,19 @@ func (o *SearchOptions) resolve() error {
 	if !isFinite(o.Temperature) || o.Temperature < 0 {
 		return errors.Errorf("the temperature must be 0 or more, not %v", o.Temperature)
 	}
-	return checkPenalties(o.LengthPenalty, o.CoveragePenalty)
+	return cmp.Or(o.checkTruncation(), checkPenalties(o.LengthPenalty, o.CoveragePenalty))
+}
+
+func (o *SearchOptions) checkTruncation() error {
+	switch isShare := o.TopP >= 0 && o.TopP <= 1; {
+	case o.TopK < 0 || o.TopK > MaxWidth:
+		return errors.Errorf("TopK must be from 0 to %d, not %d", MaxWidth, o.TopK)
+	case !isShare:
+		return errors.Errorf("TopP must be from 0 to 1, not %v", o.TopP)
+	case !o.samples() && (o.TopK > 0 || o.TopP > 0):
+		return errors.New("TopK and TopP apply to sampling, so they need a Temperature")
+	}
+	return nil
 }
 
 func checkLimits(sentences []Sentence) error {
@@ -210,15 +235,7 @@ func (s *search) step(ctx context.Context, step int) error {
 		return err
 	}
 
-	if o.samples() {
-		err = s.ranking.draw(p.Logits, o.Banned, o.Temperature, o.Threads, func(row int) float64 {
-			return s.beams[row/s.width].uniform(row%s.width, step)
-		})
-	} else {
-		// One more than the width, because one of a row's best may be End.
-		err = s.ranking.rank(p.Logits, o.Banned, o.Width+1, o.Threads)
-	}
-	if err != nil {
+	if err := s.ranking.fill(p.Logits, o, s); err != nil {
 		return errors.WithMessagef(err, "step %d", step+1)
 	}
 
@@ -231,6 +248,11 @@ func (s *search) step(ctx context.Context, step int) error {
 	}
 	return nil
 }
+
+func (s *search) constraint(row int) Constraint {
+	return s.beams[row/s.width].constraint(row % s.width)
+}
+func (s *search) uniform(row int) float64 { return s.beams[row/s.width].uniform(row % s.width) }
 
 func checkIDs(vocabulary int, what string, ids ...int) error {
 	for _, id := range ids {

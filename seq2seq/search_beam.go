@@ -18,8 +18,9 @@ type beam struct {
 	options *SearchOptions
 
 	steps    int
-	tokens   []token  // every token that was chosen, as a tree
-	live     []prefix // live[i] is in the sentence's row i; none once the sentence is done
+	tokens   []token     // every token that was chosen, as a tree
+	attended [][]float64 // the alignment of each of tokens, if they are asked for
+	live     []prefix    // live[i] is in the sentence's row i; none once the sentence is done
 	finished []result
 
 	spare []prefix
@@ -30,23 +31,25 @@ type beam struct {
 type token struct {
 	previous, id int // previous is -1 for a first token
 	score        float64
-	alignment    []float64
 }
 
 // prefix is a hypothesis so far.
 type prefix struct {
 	last           int // in beam.tokens
 	id             int // of the last token
+	length         int // in tokens
 	parent         int // the row of the sentence that it extends
 	sample         int // which of the sentence's samples it is
 	logProbability float64
-	coverage       []float64 // the attention summed over the steps, if a penalty needs it
+	coverage       []float64  // the attention summed over the steps, if a penalty needs it
+	constraint     Constraint // on the rest; nil if there is none
 }
 
+// result is a hypothesis that has left the beam.
 type result struct {
-	prefix
-	score     float64
-	truncated bool
+	last                  int // in beam.tokens
+	score, logProbability float64
+	truncated             bool
 }
 
 // outlook is one step's predictions for the rows of a sentence.
@@ -65,29 +68,45 @@ func (o outlook) alignment(row int) []float64 {
 }
 
 func newBeam(sentence Sentence, options *SearchOptions) beam {
+	first := prefix{last: -1, id: options.Start, constraint: sentence.Constraint}
 	b := beam{
 		Sentence: sentence, options: options,
 		tokens: make([]token, 0, options.Width*min(sentence.Limit, usualSteps)),
-		live:   append(make([]prefix, 0, options.Width), prefix{last: -1, id: options.Start}),
+		live:   append(make([]prefix, 0, options.Width), first),
 		spare:  make([]prefix, 0, options.Width),
 	}
 	if options.samples() {
-		for sample := 1; sample < options.Width; sample++ {
-			b.live = append(b.live, prefix{last: -1, id: options.Start, sample: sample})
+		for first.sample = 1; first.sample < options.Width; first.sample++ {
+			b.live = append(b.live, first)
 		}
 	}
 	b.settle()
 	return b
 }
 
-// uniform is the draw of a row at a step.
-func (b *beam) uniform(row, step int) float64 {
+// uniform is a row's draw for the coming step.
+func (b *beam) uniform(row int) float64 {
 	sample := b.live[min(row, len(b.live)-1)].sample
-	return kernel.Uniform(op.Mix(op.Mix(b.options.Seed, uint64(b.ID)), uint64(sample)), step)
+	return kernel.Uniform(op.Mix(op.Mix(b.options.Seed, uint64(b.ID)), uint64(sample)), b.steps)
+}
+
+// constraint is what limits a row's choices at the coming step.
+func (b *beam) constraint(row int) Constraint {
+	if row >= len(b.live) || b.live[row].constraint == nil {
+		return nil
+	}
+	if b.steps+1 == b.Limit {
+		return closing{b.live[row].constraint}
+	}
+	return b.live[row].constraint
 }
 
 // advance takes one step.
 func (b *beam) advance(o outlook) {
+	if b.steps == b.Limit {
+		b.endOrTruncate(o)
+		return
+	}
 	b.steps++
 	parents := b.live
 	b.live, b.spare = b.spare[:0], parents
@@ -99,6 +118,19 @@ func (b *beam) advance(o outlook) {
 		b.extendLikeliest(parents, o)
 	}
 	b.settle()
+}
+
+// endOrTruncate takes the step after the limit, which adds no token but End.
+func (b *beam) endOrTruncate(o outlook) {
+	parents := b.live
+	b.live = nil
+	for row, p := range parents {
+		if id, score := o.choice(row, 0); id == b.options.End && !math.IsInf(score, -1) {
+			b.extend(parents, o, row, 0)
+		} else {
+			b.finish(p, true)
+		}
+	}
 }
 
 // extendLikeliest merges the rankings of the rows until the beam is full. The lower row wins a tie.
@@ -128,36 +160,46 @@ func (b *beam) extend(parents []prefix, o outlook, row, rank int) {
 		return
 	}
 	p := parents[row]
-	next := token{previous: p.last, id: id, score: score}
 	if o.alignments != nil {
 		alignment := o.alignment(row)
 		if b.SourceLength > 0 {
 			alignment = alignment[:min(b.SourceLength, len(alignment))]
 		}
 		if b.options.Alignments {
-			next.alignment = alignment
+			b.attended = append(b.attended, alignment)
 		}
 		if b.options.CoveragePenalty != 0 {
 			p.coverage = covered(p.coverage, alignment)
 		}
 	}
-	p.last, p.id, p.parent = len(b.tokens), id, row
+	b.tokens = append(b.tokens, token{previous: p.last, id: id, score: score})
+	p.last, p.id, p.parent = len(b.tokens)-1, id, row
+	p.length++
 	p.logProbability += score
-	b.tokens = append(b.tokens, next)
 	if id == b.options.End {
-		b.finished = append(b.finished, result{prefix: p, score: b.score(p)})
-	} else {
-		b.live = append(b.live, p)
+		b.finish(p, false)
+		return
 	}
+	if p.constraint != nil {
+		p.constraint, _ = p.constraint.Next(id) // the ranking has only ids that it allows
+	}
+	b.live = append(b.live, p)
+}
+
+func (b *beam) finish(p prefix, truncated bool) {
+	b.finished = append(b.finished, result{p.last, b.score(p), p.logProbability, truncated})
 }
 
 // settle empties live if the sentence is done.
 func (b *beam) settle() {
 	if b.steps == b.Limit {
-		for _, p := range b.live {
-			b.finished = append(b.finished, result{prefix: p, score: b.score(p), truncated: true})
+		if !b.options.EndAfterLimit {
+			for _, p := range b.live {
+				b.finish(p, true)
+			}
+			b.live = nil
 		}
-		b.live = nil
+		return
 	}
 	if len(b.finished) < b.options.Width {
 		return
@@ -170,9 +212,8 @@ func (b *beam) settle() {
 
 func betterFirst(a, b result) int { return cmp.Compare(b.score, a.score) }
 
-// score is that of a prefix of the current length.
 func (b *beam) score(p prefix) float64 {
-	normalised := p.logProbability / math.Pow(float64(max(b.steps, 1)), b.options.LengthPenalty)
+	normalised := p.logProbability / math.Pow(float64(max(p.length, 1)), b.options.LengthPenalty)
 	return normalised + float64(b.options.CoveragePenalty*logCoverage(p.coverage))
 }
 
@@ -217,8 +258,8 @@ func (b *beam) spell(r result) Hypothesis {
 		if t.id != b.options.End {
 			h.IDs = append(h.IDs, t.id)
 		}
-		if t.alignment != nil {
-			h.Alignments = append(h.Alignments, slices.Clone(t.alignment))
+		if len(b.attended) == len(b.tokens) {
+			h.Alignments = append(h.Alignments, slices.Clone(b.attended[at]))
 		}
 	}
 	slices.Reverse(h.IDs)

@@ -12,68 +12,99 @@ import (
 )
 
 // Ensemble averages the probabilities of models that decode the same sentences into one
-// vocabulary. Its alignments are those of the first.
+// vocabulary. Its alignments are those of the first. A model may have more logits than another, as
+// one that copies from the source has: the other then gives the further ids no probability, and is
+// fed [SearchOptions.Unknown] in their place.
 func Ensemble(models ...Stepper) Stepper {
 	if len(models) == 1 {
 		return models[0]
 	}
-	return ensemble(slices.Clone(models))
+	return &ensemble{models: slices.Clone(models), widths: make([]int, len(models))}
 }
 
-type ensemble []Stepper
+type ensemble struct {
+	models  []Stepper
+	widths  []int // of each model's logits; 0 before the first step
+	unknown int
+}
 
-func (e ensemble) Step(ctx context.Context, ids []int) (mean Prediction, err error) {
+func (e *ensemble) Step(ctx context.Context, ids []int) (mean Prediction, err error) {
 	defer op.Catch(&err)
-	if len(e) == 0 {
+	if len(e.models) == 0 {
 		return Prediction{}, errors.New("an ensemble needs at least one model")
 	}
-	logits := make([]*tensor.Dense, len(e))
-	for i, model := range e {
-		p, err := predict(ctx, model, ids)
+	logits := make([]*tensor.Dense, len(e.models))
+	for i, model := range e.models {
+		p, err := predict(ctx, model, e.readable(ids, e.widths[i]))
 		if err != nil {
 			return Prediction{}, errors.WithMessagef(err, "model %d of the ensemble", i+1)
 		}
 		if i == 0 {
 			mean = p
 		}
-		if p.vocabulary() != mean.vocabulary() || p.Logits.Dtype() != mean.Logits.Dtype() {
-			return Prediction{}, errors.Errorf("model %d of the ensemble predicts %d tokens in %v, but the first %d in %v",
-				i+1, p.vocabulary(), p.Logits.Dtype(), mean.vocabulary(), mean.Logits.Dtype())
+		if p.Logits.Dtype() != mean.Logits.Dtype() {
+			return Prediction{}, errors.Errorf("model %d of the ensemble predicts in %v, but the first in %v", i+1, p.Logits.Dtype(), mean.Logits.Dtype())
 		}
-		logits[i] = p.Logits
+		logits[i], e.widths[i] = p.Logits, p.vocabulary()
 	}
 	if mean.Logits.Dtype() == tensor.Float64 {
-		mean.Logits = logOfSummedProbabilities[float64](logits)
+		mean.Logits = logOfSummedProbabilities[float64](logits, slices.Max(e.widths))
 	} else {
-		mean.Logits = logOfSummedProbabilities[float32](logits)
+		mean.Logits = logOfSummedProbabilities[float32](logits, slices.Max(e.widths))
 	}
 	return mean, nil
 }
 
-// logOfSummedProbabilities overwrites its operands.
-func logOfSummedProbabilities[T kernel.Float](logits []*tensor.Dense) *tensor.Dense {
-	set, shape := kernel.For[T](), logits[0].Shape()
+// readable replaces the ids that only a model of more logits can have chosen.
+func (e *ensemble) readable(ids []int, width int) []int {
+	if width == 0 || width == slices.Max(e.widths) {
+		return ids
+	}
+	ids = slices.Clone(ids)
+	for i, id := range ids {
+		if id >= width {
+			ids[i] = e.unknown
+		}
+	}
+	return ids
+}
+
+// logOfSummedProbabilities returns [rows, width]. It overwrites its operands.
+func logOfSummedProbabilities[T kernel.Float](logits []*tensor.Dense, width int) *tensor.Dense {
+	set, rows := kernel.For[T](), logits[0].Shape()[0]
 	var total []T
-	for i, member := range logits {
+	for _, member := range logits {
 		values := nn.Data[T](member)
-		for row := range slices.Chunk(values, shape[1]) {
+		for row := range slices.Chunk(values, member.Shape()[1]) {
 			set.Softmax(row, row)
 		}
-		if i == 0 {
-			total = values
-		} else {
-			set.Add(total, total, values)
+		if total == nil {
+			if total = values; len(values) == rows*width {
+				continue
+			}
+			total = make([]T, rows*width)
+		}
+		for row := range rows {
+			probabilities := rowOf(values, row, rows)
+			sum := rowOf(total, row, rows)[:len(probabilities)]
+			set.Add(sum, sum, probabilities)
 		}
 	}
 	set.Log(total, total)
-	return nn.NewTensor(total, shape...)
+	return nn.NewTensor(total, rows, width)
 }
 
-func (e ensemble) Keep(rows []int, width int) error {
-	for _, model := range e {
+func (e *ensemble) Keep(rows []int, width int) error {
+	for _, model := range e.models {
 		if err := model.Keep(rows, width); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (e *ensemble) finish() {
+	for _, model := range e.models {
+		finish(model)
+	}
 }

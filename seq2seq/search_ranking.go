@@ -29,80 +29,132 @@ func (r *ranking) at(row, rank int) (id int, score float64) {
 	return r.ids[row*r.depth+rank], r.scores[row*r.depth+rank]
 }
 
-// rank chooses the likeliest tokens of each row, best first. It overwrites the banned logits.
-func (r *ranking) rank(logits *tensor.Dense, banned []int, depth, threads int) error {
-	if logits.Dtype() == tensor.Float64 {
-		return choose(r, logits, banned, depth, threads, likeliest[float64])
-	}
-	return choose(r, logits, banned, depth, threads, likeliest[float32])
+// rowRules is what a ranking asks about each row.
+type rowRules interface {
+	// constraint is nil if the row has none.
+	constraint(row int) Constraint
+	// uniform is a draw from [0, 1).
+	uniform(row int) float64
 }
 
-func likeliest[T kernel.Float](ids []int, logits []T, _ int) { kernel.TopK(ids, logits) }
-
-// draw samples one token for each row, given a uniform draw for it. It overwrites the banned logits.
-func (r *ranking) draw(logits *tensor.Dense, banned []int, temperature float64, threads int, uniform func(row int) float64) error {
-	if logits.Dtype() == tensor.Float64 {
-		return choose(r, logits, banned, 1, threads, sampler[float64](temperature, uniform))
+// fill chooses the likeliest tokens of each row, best first, or draws one if the options sample.
+// It overwrites the logits.
+func (r *ranking) fill(logits *tensor.Dense, o *SearchOptions, rules rowRules) error {
+	// One more than the width, because one of a row's best may be End.
+	r.rows, r.depth = logits.Shape()[0], min(o.Width+1, logits.Shape()[1])
+	if o.samples() {
+		r.depth = 1
 	}
-	return choose(r, logits, banned, 1, threads, sampler[float32](temperature, uniform))
-}
-
-func sampler[T kernel.Float](temperature float64, uniform func(row int) float64) func([]int, []T, int) {
-	return func(ids []int, logits []T, row int) {
-		largest := float64(kernel.For[T]().Largest(logits))
-		weights := make([]float64, len(logits))
-		for i, logit := range logits {
-			weights[i] = math.Exp((float64(logit) - largest) / temperature)
-		}
-		ids[0] = drawIndex(weights, uniform(row))
-	}
-}
-
-// drawIndex turns a draw from [0, 1) into an index, in proportion to weights that need not add up
-// to one. However the sums round, it picks a positive weight if there is one.
-func drawIndex(weights []float64, uniform float64) int {
-	total := 0.0
-	for _, weight := range weights {
-		total += weight
-	}
-	remaining, chosen := float64(uniform*total), 0
-	for i, weight := range weights {
-		if weight > 0 {
-			chosen = i
-			if remaining -= weight; remaining < 0 {
-				break
-			}
-		}
-	}
-	return chosen
-}
-
-// choose fills r with the ids that pick selects from each row, and their log-probabilities.
-func choose[T kernel.Float](r *ranking, logits *tensor.Dense, banned []int, depth, threads int, pick func(ids []int, logits []T, row int)) error {
-	values, vocabulary := nn.Data[T](logits), logits.Shape()[1]
-	r.rows, r.depth = logits.Shape()[0], min(depth, vocabulary)
 	size := r.rows * r.depth
 	r.ids, r.scores = slices.Grow(r.ids[:0], size)[:size], slices.Grow(r.scores[:0], size)[:size]
-
-	set := kernel.For[T]()
-	kernel.Bands(threads, r.rows, bandLogits/vocabulary, func(from, to int) {
-		for row := from; row < to; row++ {
-			line := values[row*vocabulary:][:vocabulary]
-			logTotal := float64(set.LogSumExp(line))
-			for _, id := range banned {
-				line[id] = T(math.Inf(-1))
-			}
-			ids := r.ids[row*r.depth:][:r.depth]
-			pick(ids, line, row)
-			for rank, id := range ids {
-				r.scores[row*r.depth+rank] = logProbability(float64(line[id]), logTotal)
-			}
-		}
-	})
+	if logits.Dtype() == tensor.Float64 {
+		choose[float64](r, logits, o, rules)
+	} else {
+		choose[float32](r, logits, o, rules)
+	}
 	if slices.ContainsFunc(r.scores, math.IsNaN) {
 		return errors.WithStack(errNotFinite)
 	}
 	return nil
+}
+
+func choose[T kernel.Float](r *ranking, logits *tensor.Dense, o *SearchOptions, rules rowRules) {
+	set, values, vocabulary := kernel.For[T](), nn.Data[T](logits), logits.Shape()[1]
+	kernel.Bands(o.Threads, r.rows, bandLogits/vocabulary, func(from, to int) {
+		for row := from; row < to; row++ {
+			line := logitRow[T]{values[row*vocabulary:][:vocabulary], rules.constraint(row), o.End}
+			// The sum comes before any token is ruled out, so that scores stay the model's own.
+			logTotal := float64(set.LogSumExp(line.logits))
+			for _, id := range o.Banned {
+				line.ruleOut(id)
+			}
+			ids := r.ids[row*r.depth:][:r.depth]
+			if o.samples() {
+				ids[0] = drawIndex(line.weights(o), rules.uniform(row))
+			} else {
+				line.likeliest(ids)
+			}
+			for rank, id := range ids {
+				r.scores[row*r.depth+rank] = logProbability(float64(line.logits[id]), logTotal)
+			}
+		}
+	})
+}
+
+// logitRow is the logits of one hypothesis. A token is ruled out by setting its logit to -Inf.
+type logitRow[T kernel.Float] struct {
+	logits     []T
+	constraint Constraint // nil if there is none
+	end        int
+}
+
+func (l logitRow[T]) ruleOut(id int) { l.logits[id] = T(math.Inf(-1)) }
+
+// enforce rules a token out if the constraint refuses it, and reports whether that changed anything.
+func (l logitRow[T]) enforce(id int) bool {
+	allowed := true
+	switch {
+	case math.IsInf(float64(l.logits[id]), -1):
+	case id == l.end:
+		allowed = l.constraint.CanEnd()
+	default:
+		_, allowed = l.constraint.Next(id)
+	}
+	if !allowed {
+		l.ruleOut(id)
+	}
+	return !allowed
+}
+
+// keepListed rules out all but End and the ids that the constraint lists, if it lists any.
+func (l logitRow[T]) keepListed() {
+	ids, listed := choicesOf(l.constraint)
+	if !listed {
+		return
+	}
+	for id := range l.logits {
+		if len(ids) > 0 && ids[0] == id {
+			ids = ids[1:]
+		} else if id != l.end {
+			l.ruleOut(id)
+		}
+	}
+}
+
+// enforceAll rules out every token that the constraint refuses.
+func (l logitRow[T]) enforceAll() {
+	if l.constraint == nil {
+		return
+	}
+	l.keepListed()
+	for id := range l.logits {
+		l.enforce(id)
+	}
+}
+
+// hopefulRounds is how often a row's best tokens are tried before a constraint is asked about all.
+const hopefulRounds = 4
+
+// likeliest fills ids with the best tokens that the constraint allows. Most constraints refuse few
+// tokens, so it asks only about the best, and ranks again if one of them was refused.
+func (l logitRow[T]) likeliest(ids []int) {
+	if l.constraint == nil {
+		kernel.TopK(ids, l.logits)
+		return
+	}
+	l.keepListed()
+	for range hopefulRounds {
+		kernel.TopK(ids, l.logits)
+		refused := false
+		for _, id := range ids {
+			refused = l.enforce(id) || refused
+		}
+		if !refused {
+			return
+		}
+	}
+	l.enforceAll()
+	kernel.TopK(ids, l.logits)
 }
 
 var errNotFinite = errors.New("the model's logits hold NaN or +Inf")

@@ -70,3 +70,10 @@ func predict(ctx context.Context, model Stepper, ids []int) (Prediction, error) 
 	}
 	return p, p.check(len(ids))
 }
+
+// finish lets a model of this package reuse the memory of a search that is over.
+func finish(model Stepper) {
+	if own, ok := model.(interface{ finish() }); ok {
+		own.finish()
+	}
+}

@@ -196,7 +196,9 @@ func TestSearchRefuses(t *testing.T) {
 		"NaN in sampling": {newTable(fixedRule(0.5, math.NaN()), 0), options{Temperature: 1}, "NaN"},
 		"infinity":        {newTable(fixedRule(0.5, math.Inf(1)), 0), options{}, "+Inf"},
 		"empty ensemble":  {seq2seq.Ensemble(), options{}, "at least one model"},
-		"uneven ensemble": {seq2seq.Ensemble(sound(), newTable(fixedRule(1), 0)), options{}, "predicts 1 tokens"},
+		"top-k":           {sound(), options{Temperature: 1, TopK: -1}, "TopK must be"},
+		"top-p":           {sound(), options{Temperature: 1, TopP: math.NaN()}, "TopP must be"},
+		"top-k in a beam": {sound(), options{TopK: 2}, "need a Temperature"},
 		"no model":        {nil, options{}, "needs a model"},
 	} {
 		if _, err := seq2seq.Search(t.Context(), c.model, limits(2), c.options); err == nil || !strings.Contains(err.Error(), c.want) {

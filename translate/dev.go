@@ -115,7 +115,7 @@ func (d *devScorer) decodedScore(ctx context.Context) (float64, error) {
 	hypotheses, err := train.Distribute(d.group, d.data.Len(), func(indices []int) ([]string, error) {
 		inputs := make([]Input, len(indices))
 		for i, index := range indices {
-			inputs[i] = Input{example(index).Source, example(index).Features}
+			inputs[i] = Input{Text: example(index).Source, Features: example(index).Features}
 		}
 		results, err := d.model.TranslateInputs(ctx, inputs, Options{Beam: 1})
 		texts := make([]string, len(results))

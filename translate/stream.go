@@ -57,8 +57,8 @@ func readWindow(rows *text.Reader, lines int) (results []Result, err error) {
 		if bad := (*text.LineError)(nil); err != nil && !errors.As(err, &bad) {
 			return results, err
 		}
-		results = append(results, Result{Input: Input{row.Source, row.Features}, Line: row.Line, Err: err})
-		size += len(row.Source) + len(row.Features)
+		results = append(results, Result{Input: Input{Text: row.Source, Features: row.Features, Prefix: row.Prefix}, Line: row.Line, Err: err})
+		size += len(row.Source) + len(row.Features) + len(row.Prefix)
 	}
 	return results, nil
 }

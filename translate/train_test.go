@@ -37,7 +37,7 @@ func TestFeaturesDecideTheOutput(t *testing.T) {
 	pairs := corpus(t, "go\twent\tV;PST", "go\tgoes\tV;3;SG", "do\tdid\tV;PST", "do\tdoes\tV;3;SG", "to\t\tPART")
 	s := translate.Settings{Units: 16, Embedding: 8, Epochs: 60, Rate: 0.03, JointVocabulary: true, TieEmbeddings: true}
 	model := must(translate.Train(t.Context(), s, pairs, nil, translate.TrainOptions{}))(t)
-	inputs := []translate.Input{{"go", "V;PST"}, {"go", "V; 3; SG"}, {"do", "V;PST"}, {"to", "PART"}, {"go", "V;FUT"}}
+	inputs := []translate.Input{{Text: "go", Features: "V;PST"}, {Text: "go", Features: "V; 3; SG"}, {Text: "do", Features: "V;PST"}, {Text: "to", Features: "PART"}, {Text: "go", Features: "V;FUT"}}
 	r := must(model.TranslateInputs(t.Context(), inputs, translate.Options{}))(t)
 	if got, want := texts(r[:4]), []string{"went", "goes", "did", ""}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -1,0 +1,107 @@
+package translate
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/pkg/errors"
+)
+
+// Limits. What exceeds one is refused before any work is done on it.
+const (
+	// MaxTokens is the most tokens in a source, and in an output.
+	MaxTokens = 1024
+	// MaxBeam is the widest beam.
+	MaxBeam = 1024
+	// MaxParameters is the size of the largest model that can be trained.
+	MaxParameters = 500_000_000
+)
+
+// Input is one thing to translate.
+type Input struct {
+	Text string
+	// Features are tags such as "V;PST;3;SG", for a model that was trained with some.
+	Features string
+	// Prefix is how the output must start. It may end inside a subword, but a model that writes words
+	// or phones takes whole ones. A space at its end says that its last word is complete.
+	Prefix string `json:",omitempty"`
+	// Constraint, if set, is a rule for this input's outputs, beside those of the [Options].
+	Constraint Constraint `json:"-"`
+}
+
+// Options are the settings of a translation. The zero value searches with a beam of 5.
+type Options struct {
+	// Beam is the number of hypotheses that the search keeps. 1 is greedy decoding; 0 means 5.
+	Beam int
+	// NBest is the most hypotheses to return, up to Beam; 0 means 1. It never changes the search.
+	NBest int
+	// LengthPenalty is the power of its length by which a hypothesis's log-probability is divided.
+	// Nil means 1, which ranks by the mean per token; new(0.0) ranks by the total.
+	LengthPenalty *float64
+	// CoveragePenalty weighs the penalty on source tokens that got little attention.
+	CoveragePenalty float64
+	// Temperature, if positive, draws NBest samples instead of searching, and equal ones are merged.
+	// 1 is the model's own distribution. The draws depend on Seed and on [Result.Line].
+	Temperature float64
+	Seed        uint64
+	// TopK, if positive, draws each token from so many of the likeliest, up to [MaxBeam]. TopP, if
+	// positive, then keeps the fewest whose chances add up to this share. With either, a Temperature of 0 means 1.
+	TopK int
+	TopP float64
+	// MaxLength is the most tokens to write before the end. Zero means a limit that grows with the
+	// source's length, as the targets did in training.
+	MaxLength int
+
+	// The constraints rule outputs out, and leave the scores of the others as they are. An input for
+	// which the search finds no output gets [ErrNoOutput]. A blank input's output is empty all the same.
+
+	// MinLength is the fewest tokens to write before the end.
+	MinLength int
+	// NoRepeat, if positive, lets no run of so many tokens occur twice in an output.
+	NoRepeat int
+	// Ban has texts, one on each line, that no output may contain. An output counts as having a space
+	// at each end, so "cat" also bans "category", and " cat " only the word.
+	Ban string
+	// Allow, if set, has the only outputs that may be given.
+	Allow *AllowList `json:"-"`
+	// Constraint, if set, is a rule of one's own.
+	Constraint Constraint `json:"-"`
+
+	// Alignments asks for [Hypothesis.Alignment], if the model has attention.
+	Alignments bool
+	// BatchSize is the most inputs that are decoded together; 0 picks a number to suit the beam.
+	// Results do not depend on it.
+	BatchSize int
+}
+
+// resolve fills in the defaults and checks the options.
+func (o Options) resolve() (Options, error) {
+	o.Beam, o.NBest = cmp.Or(o.Beam, 5), cmp.Or(o.NBest, 1)
+	if o.TopK > 0 || o.TopP > 0 {
+		o.Temperature = cmp.Or(o.Temperature, 1)
+	}
+	if o.Temperature > 0 {
+		o.Beam = o.NBest
+	}
+	if o.LengthPenalty == nil {
+		o.LengthPenalty = new(1.0)
+	}
+	err := cmp.Or(
+		within("nbest", o.NBest, 1, MaxBeam),
+		within("beam", o.Beam, 1, MaxBeam),
+		within("length-penalty", *o.LengthPenalty, 0, 10),
+		within("coverage-penalty", o.CoveragePenalty, 0, 100),
+		within("temperature", o.Temperature, 0, 100),
+		within("max-length", o.MaxLength, 0, MaxTokens),
+		within("top-k", o.TopK, 0, MaxBeam),
+		within("top-p", o.TopP, 0, 1),
+		within("min-length", o.MinLength, 0, cmp.Or(o.MaxLength, MaxTokens)),
+		within("no-repeat", o.NoRepeat, 0, MaxTokens),
+		checkBan(o.Ban),
+		within("batch-size", o.BatchSize, 0, math.MaxInt32),
+	)
+	if err == nil && o.NBest > o.Beam {
+		err = errors.Errorf("nbest is %d, but the beam holds only %d hypotheses", o.NBest, o.Beam)
+	}
+	return o, err
+}

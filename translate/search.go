@@ -1,0 +1,178 @@
+package translate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/gorgoseq/gorgoseq/seq2seq"
+	"github.com/pkg/errors"
+)
+
+// What bounds a batch, and so the memory of a call. A row is one hypothesis.
+const (
+	defaultBatchRows = 320 // unless the caller sets the batch's size
+	maxBatchRows     = 2048
+	maxBatchCells    = 1 << 16 // rows times the longest source
+	maxBatchLogits   = 1 << 24 // rows times the vocabulary
+	// maxKeptAttention bounds rows times steps times the longest source, if a search is to keep its attention.
+	maxKeptAttention = 1 << 19
+)
+
+// request is an input that is ready for the search.
+type request struct {
+	result     *Result
+	ids        []int // with the end token
+	speller    *speller
+	limit      int // in tokens
+	constraint seq2seq.Constraint
+}
+
+// answer completes the results that have no error yet.
+func (e Ensemble) answer(ctx context.Context, results []Result, o Options) error {
+	if err := ctx.Err(); err != nil {
+		return errors.WithStack(err)
+	}
+	first := e[0]
+	steering := first.steering(o)
+	var requests []request
+	for i := range results {
+		r := request{result: &results[i], ids: first.read(&results[i]), speller: &speller{side: first.target}}
+		if r.ids == nil {
+			steerBlank(r.result)
+		} else if r.result.Err = steering.steer(&r, first.description.Length.limit(len(r.ids)-1)); r.result.Err == nil {
+			requests = append(requests, r)
+		}
+	}
+	// Inputs of like length are decoded together.
+	slices.SortStableFunc(requests, func(a, b request) int { return len(b.ids) - len(a.ids) })
+	for len(requests) > 0 {
+		size := min(first.batchSize(len(requests[0].ids), o), len(requests))
+		if err := e.answerBatch(ctx, requests[:size], o); err != nil {
+			return err
+		}
+		requests = requests[size:]
+	}
+	return nil
+}
+
+// batchSize is the most inputs of some length to decode together.
+func (m *Model) batchSize(length int, o Options) int {
+	rows := min(maxBatchRows, maxBatchCells/length, maxBatchLogits/m.target.Vocabulary.Len())
+	return max(min(cmp.Or(o.BatchSize, defaultBatchRows/o.Beam), rows/o.Beam), 1)
+}
+
+func (e Ensemble) answerBatch(ctx context.Context, batch []request, o Options) error {
+	options := seq2seq.SearchOptions{
+		Width: o.Beam, EndAfterLimit: o.MaxLength > 0,
+		LengthPenalty: *o.LengthPenalty, CoveragePenalty: o.CoveragePenalty,
+		Temperature: o.Temperature, Seed: o.Seed, TopK: o.TopK, TopP: o.TopP,
+		Alignments: o.Alignments && !isAttentionTooLarge(batch, o),
+	}
+	if o.NBest > 1 { // different subwords can spell one text, so an n-best list is drawn from the whole beam
+		options.NBest = o.Beam
+	}
+	found, err := e.search(ctx, batch, options)
+	if err != nil {
+		return err
+	}
+	for i, r := range batch {
+		found[i] = r.write(found[i], o.NBest)
+	}
+	if o.Alignments && !options.Alignments {
+		return e.align(ctx, batch, found)
+	}
+	return nil
+}
+
+// isAttentionTooLarge reports whether the attention of the hypotheses that are not reported would take much memory.
+func isAttentionTooLarge(batch []request, o Options) bool {
+	steps := 0
+	for _, r := range batch {
+		steps += r.limit
+	}
+	return o.Beam > o.NBest && o.Beam*steps*len(batch[0].ids) > maxKeptAttention
+}
+
+// align adds the attention of the hypotheses that were written, by decoding each once more with its
+// tokens forced. Rows do not affect each other, so it is the attention that the search computed.
+func (e Ensemble) align(ctx context.Context, batch []request, written [][]seq2seq.Hypothesis) error {
+	var replays []request
+	var hypotheses []*Hypothesis
+	for i, r := range batch {
+		for rank, h := range written[i] {
+			r.limit, r.constraint = max(len(h.IDs), 1), seq2seq.StartWith(h.IDs, nil)
+			replays, hypotheses = append(replays, r), append(hypotheses, &r.result.Hypotheses[rank])
+		}
+	}
+	// A replay has a copy of its source's encoding, where the rows of a beam share one.
+	for part := range slices.Chunk(replays, len(batch)) {
+		found, err := e.search(ctx, part, seq2seq.SearchOptions{Alignments: true})
+		if err != nil {
+			return err
+		}
+		for i, replayed := range found {
+			if len(replayed) > 0 {
+				hypotheses[i].align(replayed[0])
+			}
+		}
+		hypotheses = hypotheses[len(part):]
+	}
+	return nil
+}
+
+// align takes the attention of h's tokens, and not that of the end.
+func (h *Hypothesis) align(found seq2seq.Hypothesis) {
+	if found.Alignments != nil {
+		h.Alignment = found.Alignments[:len(h.Tokens)]
+	}
+}
+
+// search decodes one batch. It fills in the options that follow from the models.
+func (e Ensemble) search(ctx context.Context, batch []request, o seq2seq.SearchOptions) ([][]seq2seq.Hypothesis, error) {
+	o.Start, o.End, o.Unknown, o.Banned, o.Threads = startID, endID, unknownID, e[0].unwritable, e[0].threads
+	sources, sentences := make([][]int, len(batch)), make([]seq2seq.Sentence, len(batch))
+	for i, r := range batch {
+		sources[i] = r.ids
+		sentences[i] = seq2seq.Sentence{Limit: r.limit, SourceLength: len(r.ids), ID: int64(r.result.Line), Constraint: r.constraint}
+	}
+	feed := seq2seq.SourceFeed(sources)
+	if len(e) == 1 {
+		return e[0].predictor.Search(ctx, feed, sentences, o)
+	}
+	steppers := make([]seq2seq.Stepper, len(e))
+	for i, m := range e {
+		var err error
+		if steppers[i], err = m.predictor.Start(ctx, feed, seq2seq.StartOptions{Threads: o.Threads}); err != nil {
+			return nil, err
+		}
+	}
+	return seq2seq.Search(ctx, seq2seq.Ensemble(steppers...), sentences, o)
+}
+
+// write completes the result with the n best hypotheses that have distinct texts, and returns those.
+func (r request) write(found []seq2seq.Hypothesis, n int) (written []seq2seq.Hypothesis) {
+	result := r.result
+	for _, f := range found {
+		h := Hypothesis{
+			Tokens: r.speller.tokens(f.IDs), TokenScores: f.TokenScores,
+			Score: f.Score, LogProbability: f.LogProbability, Truncated: f.Truncated,
+		}
+		h.Text = r.speller.Tokenizer.Join(h.Tokens)
+		h.align(f)
+		if !slices.ContainsFunc(result.Hypotheses, func(other Hypothesis) bool { return other.Text == h.Text }) {
+			result.Hypotheses, written = append(result.Hypotheses, h), append(written, f)
+		}
+		if len(written) == n {
+			break
+		}
+	}
+	switch {
+	case len(found) > 0:
+	case r.constraint != nil:
+		result.Err = errors.WithStack(ErrNoOutput)
+	default:
+		result.Err = errors.New("the model gives no output any probability")
+	}
+	return written
+}
