@@ -23,7 +23,7 @@ func (m *Model) TranslateInputs(ctx context.Context, inputs []Input, options Opt
 
 // Ensemble translates with the mean of several models' probabilities. They must have the same
 // vocabularies, as models have that were trained on one corpus with different seeds or sizes.
-// The first model sets the number of threads.
+// The first model tokenises, and sets the number of threads.
 type Ensemble []*Model
 
 // Translate is [Model.Translate] with all the models.
@@ -63,12 +63,29 @@ func (e Ensemble) Check() error {
 		return errors.WithStack(errNoModel)
 	}
 	for i, m := range e[1:] {
-		if m.sidesDigest() != e[0].sidesDigest() {
+		if !m.sharesTokens(e[0]) {
 			return errors.Errorf("model %d has other vocabularies than model 1: an ensemble needs the same "+
 				"training data and token settings", i+2)
 		}
 	}
 	return nil
+}
+
+// sharesTokens reports whether two models give the same ids to the same tokens.
+func (m *Model) sharesTokens(other *Model) bool {
+	return m.sidesDigest() == other.sidesDigest() || m.source.isLike(other.source) && m.target.isLike(other.target)
+}
+
+// isLike overlooks how the tokenisers of different model formats treat a few rare characters.
+func (s side) isLike(other side) bool {
+	a, b := s.Tokenizer.Options(), other.Tokenizer.Options()
+	b.Legacy, b.KeepSpaces = a.Legacy, a.KeepSpaces
+	for id := range s.Vocabulary.Len() {
+		if s.Vocabulary.Token(id) != other.Vocabulary.Token(id) {
+			return false
+		}
+	}
+	return a == b && s.Vocabulary.Len() == other.Vocabulary.Len()
 }
 
 // prepare checks the models, and resolves the options.
