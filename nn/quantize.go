@@ -11,8 +11,12 @@ import (
 
 // Quantize converts every matrix to int8, for inference: the store shrinks to a quarter, and
 // products with those matrices scale their other operand row by row and run on integers.
-// A matrix whose path ends in "embedding" has one scale per row, and any other one per column.
 // The store cannot be trained afterwards.
+//
+// A matrix gets one scale per column if the functions that have run on the store multiply by it,
+// and one per row if they multiply by its transpose or only look up its rows. So run a loaded model
+// once first. Otherwise the scales are by row only if the path ends in "embedding"; a wrong guess
+// can cost accuracy, but neither speed nor memory.
 func (s *Store) Quantize() (err error) {
 	defer op.Catch(&err)
 	if s.options.Float64 {
@@ -31,7 +35,11 @@ func (s *Store) Quantize() (err error) {
 		matrices = append(matrices, path)
 	}
 	for _, path := range matrices {
-		s.parameters[path] = s.parameters[path].Quantize(strings.HasSuffix(path, "embedding"))
+		byRow, known := s.parameters[path].ScalesByRow()
+		if !known {
+			byRow = strings.HasSuffix(path, "embedding")
+		}
+		s.parameters[path] = s.parameters[path].Quantize(byRow)
 	}
 	s.generation.Add(1)
 	return nil

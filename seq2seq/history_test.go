@@ -1,6 +1,7 @@
 package seq2seq_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,6 +44,36 @@ func (n historySumNetwork) Start(s *nn.Scope) (memory, state nn.Tree) {
 func (n historySumNetwork) Step(s *nn.Scope, ids *gorgonia.Node, _, state nn.Tree) (logits, alignments *gorgonia.Node, next nn.Tree) {
 	logits, next = n.cell.Step(s, nn.ExpandDims(nn.Cast(ids, s.Dtype()), 1), state)
 	return logits, nil, next
+}
+
+// rememberedHistory outputs the sum of a history in its memory, such as an encoder leaves.
+type rememberedHistory struct{}
+
+func (rememberedHistory) Start(s *nn.Scope) (memory, state nn.Tree) {
+	return nn.LeafOf(nn.KindHistory, s.Constant(nn.NewTensor([]float32{1, 2, 10, 20, 100, 200}, 3, 2, 1))), nn.Tree{}
+}
+
+func (rememberedHistory) Step(_ *nn.Scope, _ *gorgonia.Node, memory, state nn.Tree) (logits, alignments *gorgonia.Node, next nn.Tree) {
+	return nn.Sum(memory.Leaf(), 0), nil, state
+}
+
+func TestAHistoryInTheMemoryIsWhole(t *testing.T) {
+	decoding, err := seq2seq.NewPredictor(nn.NewStore(nn.StoreOptions{}), rememberedHistory{}).Start(t.Context(), nil, seq2seq.StartOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range [][]float64{{111, 222}, {222}} {
+		p, err := decoding.Step(t.Context(), make([]int, len(want)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := nn.Float64s(p.Logits); !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+		if err := decoding.Keep([]int{len(want) - 1}, 1); err != nil {
+			t.Fatal(err)
+		}
+	}
 }
 
 func TestReadingAHistoryIsRefused(t *testing.T) {

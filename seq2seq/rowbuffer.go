@@ -68,9 +68,10 @@ func arrayOf(t *tensor.Dense) op.Array {
 	return a
 }
 
-// input is what a step is fed. A step only appends to a history, so it is given an empty one.
+// input is what a step is fed. A step only appends to a history in its state, so once that grows it
+// is fed as empty, and the step's shapes stay the same. A history in the memory is fed whole.
 func (b *rowBuffer) input(rows int) *tensor.Dense {
-	if b.kind == nn.KindHistory {
+	if hasGrown := b.result != nil; b.kind == nn.KindHistory && hasGrown {
 		return op.NewArray(b.value.Shaped(append([]int{0}, b.value.Shape[1:]...)...)).Dense()
 	}
 	if b.kind == nn.KindRows && b.rows() != rows {

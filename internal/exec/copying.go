@@ -175,7 +175,11 @@ func (c *compiler) lowerReverse(v *value, def op.ReverseSequence) {
 func (c *compiler) lowerGather(v *value) {
 	table, ids, items := v.in[0], c.flat(v.in[1]), v.in[1].Lead()
 	_, rows, columns := table.Around(0)
-	if p, ok := table.def.(*Parameter); ok && p.Quantized != nil {
+	p, isStored := table.def.(*Parameter)
+	if isStored {
+		p.noteGather()
+	}
+	if isStored && p.Quantized != nil {
 		out, perItem := c.output(v), v.in[1].Size()/items
 		c.emitRows(out, items, 4*v.Size(), func(f *frame, from, to int) {
 			for i, id := range elements[int](f, ids.origin)[from*perItem : to*perItem] {

@@ -1,22 +1,25 @@
 package exec
 
 import (
-	"sync"
-
 	"github.com/gorgoseq/gorgoseq/internal/kernel"
 	"github.com/gorgoseq/gorgoseq/internal/op"
 )
 
-// region is a block of a parameter, seen as a matrix of stride columns, that is the right operand of a product.
+// The product kernels read their right operand "packed": copied into panels of a few columns each.
+// Packing costs about as much as multiplying by a few rows, so weights are packed once, kept with
+// their parameter for all plans, and packed again only after a write.
+
+// region is a rectangle of a parameter that is the right operand of a product: a whole kernel,
+// say, or those rows of it that multiply a cell's state.
 type region struct {
 	parameter     *Parameter
-	row, column   int
-	rows, columns int
-	stride        int
-	transposed    bool
+	row, column   int  // where the rectangle starts
+	rows, columns int  // its size, before any transposing
+	stride        int  // the number of elements from one row to the next
+	transposed    bool // the product multiplies by the rectangle's transpose
 }
 
-// storedRegion reports whether a matrix is a block of a parameter.
+// storedRegion reports whether a matrix is a parameter, a reshaped one, or a slice of either.
 func storedRegion(v *value) (region, bool) {
 	switch def := v.def.(type) {
 	case *Parameter:
@@ -36,7 +39,40 @@ func storedRegion(v *value) (region, bool) {
 	return region{}, false
 }
 
-// matrixOf returns the region as the product sees it.
+// foldTransposedWeights turns MatMul(x, Transpose(w)) into MatMulTransposed(x, w) where w is a
+// parameter, so that w is not transposed and packed at every run, and stays int8 if it is.
+func foldTransposedWeights(outputs []*value) {
+	order, _ := reachable(outputs)
+	for _, v := range order {
+		def, isProduct := v.def.(product)
+		if !isProduct || v.Rank() != 2 {
+			continue
+		}
+		if weights := beforeTransposing(v.in[1]); weights != nil {
+			def.TransB = !def.TransB
+			v.def, v.in[1] = def, weights
+		}
+	}
+}
+
+// beforeTransposing returns the region of a parameter whose transpose is the matrix v, or nil.
+func beforeTransposing(v *value) *value {
+	switch def := v.def.(type) {
+	case op.Transpose:
+		if _, isStored := storedRegion(v.in[0]); isStored {
+			return v.in[0]
+		}
+	case op.Slice:
+		if whole := beforeTransposing(v.in[0]); whole != nil {
+			def.Axis = 1 - def.Axis
+			return apply(def, whole)
+		}
+	}
+	return nil
+}
+
+// matrixOf returns the region as the product sees it, given all of the parameter's values.
+// With nil values it has only its dimensions.
 func matrixOf[T kernel.Float](r region, values []T) kernel.Matrix[T] {
 	m := kernel.Matrix[T]{Rows: r.rows, Cols: r.columns, Stride: r.stride, Transposed: r.transposed}
 	if r.transposed {
@@ -48,15 +84,23 @@ func matrixOf[T kernel.Float](r region, values []T) kernel.Matrix[T] {
 	return m
 }
 
+// start is the index of the region's first element in the parameter.
 func (r region) start() int { return r.row*r.stride + r.column }
 
-// storedMultiplier returns the region's product. All plans share it, and so its packed weights.
+// isReshaped reports whether the region's rows are not those of the parameter.
+func (r region) isReshaped() bool { return r.stride != r.parameter.typ.Last() }
+
+// storedMultiplier returns the function that multiplies by a region. All plans share it, and so
+// its packed weights.
 func storedMultiplier[T kernel.Float](r region) multiplier[T] {
 	return shared(r.parameter, r, func() any {
-		// An int8 product needs one scale per column of its result.
-		if q := r.parameter.Quantized; q != nil && q.ByRow == r.transposed && r.stride == r.parameter.typ.Last() {
+		if r.isReshaped() { // an int8 matrix's scales would not line up with its new rows or columns
+			return floatMultiplier[T](r)
+		}
+		if q := r.parameter.Quantized; q != nil {
 			return int8Multiplier(r, q)
 		}
+		r.parameter.noteProduct(r.transposed)
 		return floatMultiplier[T](r)
 	}).(multiplier[T])
 }
@@ -71,18 +115,5 @@ func floatMultiplier[T kernel.Float](r region) multiplier[T] {
 	}}
 	return func(f *frame, c, init, a kernel.Matrix[T], threads int) {
 		kernel.MulPacked(c, init, a, packed.get(f), threads)
-	}
-}
-
-func int8Multiplier(r region, q *Quantized) multiplier[float32] {
-	packed := sync.OnceValue(func() kernel.PackedInt8 {
-		b, firstScale := matrixOf[float32](r, nil), r.column
-		if r.transposed {
-			firstScale = r.row
-		}
-		return kernel.PackInt8(q.Values[r.start():], b.Rows, b.Cols, b.Stride, b.Transposed, q.Scales[firstScale:][:b.Cols])
-	})
-	return func(_ *frame, c, init, a kernel.Matrix[float32], threads int) {
-		kernel.MulInt8(c, init, a, packed(), threads)
 	}
 }

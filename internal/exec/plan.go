@@ -68,6 +68,7 @@ func Compile(g Graph) *Plan {
 	outputs := importGraph(g)
 	if !g.Check {
 		moveOutOfLoops(outputs)
+		foldTransposedWeights(outputs)
 		tabulateEmbeddings(outputs)
 		packFixedOperands(outputs)
 	}

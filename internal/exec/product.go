@@ -5,7 +5,7 @@ import (
 	"github.com/gorgoseq/gorgoseq/internal/op"
 )
 
-// matrixView is a view with the dimensions that a product sees.
+// matrixView is where an operand of a product lies. Its rows and columns are those after transposing.
 type matrixView struct {
 	view
 	rows, columns int
@@ -33,16 +33,18 @@ func matrixAt[T kernel.Float](f *frame, m *matrixView, i int) kernel.Matrix[T] {
 	}
 }
 
-// multiplier sets c = init + a·b, for a right operand b that it knows.
+// multiplier sets c = init + a·b. It was made for one right operand b. An init without data is zero.
 type multiplier[T kernel.Float] func(f *frame, c, init, a kernel.Matrix[T], threads int)
 
-// A product may join a chain if it has no more rows than this, and no more weights: each thread
-// then reads all the weights, from a cache that must hold them.
+// A chain is a run of instructions through which each thread takes its own rows, without waiting
+// for the others. A product joins one only up to these sizes, because every thread then reads all
+// of the weights, which must fit in its cache. A larger product is shared out by the kernel.
 const (
 	chainedRows    = 256
 	chainedWeights = 1 << 20
 )
 
+// lowerProduct emits v = in[0]·in[1], plus in[2] if there is one.
 func lowerProduct[T kernel.Float](c *compiler, v *value, def product) {
 	if v.Rank() == 3 {
 		lowerStackedProduct[T](c, v, def)
@@ -58,7 +60,7 @@ func lowerProduct[T kernel.Float](c *compiler, v *value, def product) {
 	var init *matrixView
 	if len(v.in) == 3 {
 		init = &matrixView{view: c.matrix(v.in[2], v.Last()), rows: a.rows, columns: v.Last()}
-		if v.in[2].Rank() == 1 {
+		if v.in[2].Rank() == 1 { // a bias: with a stride of 0, every row starts from it
 			init.stride, reads = 0, append(reads, whole(init.view))
 		} else {
 			reads = append(reads, byItem(init.view, a.rows))
@@ -74,7 +76,7 @@ func lowerProduct[T kernel.Float](c *compiler, v *value, def product) {
 		multiply(f, rowsOf[T](f, &out, from, to), start, rowsOf[T](f, &a, from, to), threads)
 	}
 	in := &instruction{items: a.rows, reads: reads, writes: []*buffer{out.buffer}}
-	if _, isStored := storedRegion(v.in[1]); isStored && !def.TransA && a.rows <= chainedRows && v.in[1].Size() <= chainedWeights {
+	if canJoinChain(a, v.in[1]) {
 		in.run = func(f *frame, from, to int) { run(f, from, to, 1) }
 		in.threaded = func(f *frame, rows int) { run(f, 0, rows, f.threads) }
 	} else {
@@ -83,13 +85,23 @@ func lowerProduct[T kernel.Float](c *compiler, v *value, def product) {
 	c.emit(in)
 }
 
-// rowsOf returns some rows of a matrix. Those of a transposed one must start at 0.
+// canJoinChain reports whether a·b is a small product of rows by stored weights.
+func canJoinChain(a matrixView, b *value) bool {
+	_, isStored := storedRegion(b)
+	isSmall := a.rows <= chainedRows && b.Size() <= chainedWeights
+	return isStored && isSmall && !a.transposed
+}
+
+// rowsOf returns the rows of a matrix from from to to-1. For a transposed one, from must be 0.
 func rowsOf[T kernel.Float](f *frame, m *matrixView, from, to int) kernel.Matrix[T] {
 	rows := matrixAt[T](f, m, 0)
 	rows.Data, rows.Rows = rows.Data[from*m.stride:], to-from
 	return rows
 }
 
+// rightOperand returns the function that multiplies by b, and the memory that it reads. Weights are
+// packed once and kept; a matrix that all steps of a loop share was packed before the loop; any other
+// is packed as it is multiplied.
 func rightOperand[T kernel.Float](c *compiler, b *value, transposed bool) (multiplier[T], []read) {
 	if r, isStored := storedRegion(b); isStored {
 		r.transposed = transposed
@@ -116,6 +128,7 @@ func packedDims(b *value, transposed bool) (rows, columns int) {
 	return b.Lead(), b.Last()
 }
 
+// lowerPacked emits the packing of a computed matrix, for the products in a loop that follows.
 func lowerPacked[T kernel.Float](c *compiler, v *value, def packed) {
 	b := c.matrixOperand(v.in[0], def.transposed)
 	length := kernel.PackedLen[T](b.rows, b.columns)
@@ -126,6 +139,8 @@ func lowerPacked[T kernel.Float](c *compiler, v *value, def packed) {
 	}, b.view)
 }
 
+// lowerStackedProduct emits one product for each item of two stacks, as attention needs. These
+// matrices are small and used once, so they are not packed.
 func lowerStackedProduct[T kernel.Float](c *compiler, v *value, def product) {
 	a, b := c.matrixOperand(v.in[0], def.TransA), c.matrixOperand(v.in[1], def.TransB)
 	c.output(v)

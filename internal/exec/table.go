@@ -95,6 +95,7 @@ func asEmbedded(v *value) (gather, ids *value) {
 
 func lowerTabulated[T kernel.Float](c *compiler, v *value, def tabulated) {
 	rows, columns, items := def.embedding.typ.Lead(), v.Last(), v.Lead()
+	def.embedding.noteGather()
 	table, add := productTable[T](def), kernel.For[T]().Add
 	var bias view
 	if len(v.in) == 2 {
