@@ -52,9 +52,13 @@ func (s *Store) Write(w io.Writer) error {
 	return tensorfile.Write(w, file)
 }
 
-// LoadStore reads a file that [Store.Save] wrote. The store is frozen.
+// LoadStore reads a file that [Store.Save] wrote. The store is frozen: see [Store.Unfreeze].
+// For weights from another program, use [ImportStore].
 func LoadStore(path string) (*Store, error) {
 	file, err := tensorfile.Load(path)
+	if errors.Is(err, tensorfile.ErrForeign) {
+		return nil, errors.Errorf("%v; in Go, nn.ImportStore reads its weights", err)
+	}
 	if err != nil {
 		return nil, err
 	}

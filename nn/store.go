@@ -81,6 +81,15 @@ func (s *Store) Freeze() {
 	s.frozen = true
 }
 
+// Unfreeze lets a loaded or frozen store create parameters again, such as those of a new output
+// layer. A mistyped path then gives random weights, so build the old layers in a [Scope.Frozen],
+// and call [Store.Freeze] once the new ones exist.
+func (s *Store) Unfreeze() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.frozen = false
+}
+
 // Paths lists the parameters in sorted order.
 func (s *Store) Paths() []string {
 	s.mu.Lock()
@@ -191,7 +200,7 @@ func (s *Store) provide(path string, initializer Initializer, shape []int) *exec
 	case p != nil && !p.Type().Equal(want):
 		Failf("parameter %q is %v in the store, but the graph needs %v", path, p.Type(), want)
 	case p == nil && s.frozen:
-		Failf("the store has no parameter %q, and creates none once it is loaded or frozen", path)
+		Failf("the store has no parameter %q, and creates none once it is loaded or frozen; to add a layer, call Store.Unfreeze", path)
 	case p == nil && s.options.ShapesOnly:
 		p = exec.NewValueless(want)
 	case p == nil && s.options.Float64:

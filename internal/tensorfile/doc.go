@@ -1,5 +1,6 @@
 // Package tensorfile keeps named tensors and string metadata in one checked
-// safetensors file. Equal contents give equal bytes.
+// safetensors file. Equal contents give equal bytes. [LoadFloats] reads the
+// weights in another program's file.
 //
 // # Format
 //

@@ -91,7 +91,7 @@ func readHeader(r io.Reader) (safetensors.Metadata, error) {
 		return header, errors.Errorf("truncated file: the header has %d of its %d bytes", len(encoded), size)
 	}
 	if err := json.Unmarshal(encoded, &header); err != nil {
-		return header, errors.Errorf("damaged file: bad header: %.200v", err)
+		return header, errors.Errorf("damaged or unsupported file: bad header: %.200v", err)
 	}
 	return header, nil
 }
@@ -99,7 +99,7 @@ func readHeader(r io.Reader) (safetensors.Metadata, error) {
 func checkVersion(metadata map[string]string) error {
 	recorded, ok := metadata[versionKey]
 	if !ok {
-		return errors.New("a safetensors file that gorgoseq did not write: it has no " + versionKey)
+		return errors.WithStack(ErrForeign)
 	}
 	n, err := strconv.Atoi(recorded)
 	if err != nil || n < 1 {
@@ -133,9 +133,7 @@ func readTensors(r io.Reader, infos map[string]*safetensors.TensorInfo) (map[str
 		info := infos[name]
 		s := stored{dtype: info.DType, shape: info.Shape}
 		count := (info.DataOffsets[1] - info.DataOffsets[0]) / info.DType.Size()
-		if err := s.allocate(int(count)); err != nil {
-			return nil, errors.Wrapf(err, "damaged file: tensor %q", name)
-		}
+		s.allocate(int(count))
 		if _, err := io.ReadFull(r, s.bytes); err != nil {
 			return nil, errors.Wrapf(err, "tensor %q", name)
 		}

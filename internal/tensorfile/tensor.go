@@ -102,7 +102,7 @@ func encode(t Tensor) (stored, goType, error) {
 }
 
 // allocate gives s memory for n elements, for the caller to read s.bytes into.
-func (s *stored) allocate(n int) error {
+func (s *stored) allocate(n int) {
 	switch s.dtype {
 	case safetensors.F32:
 		s.typed, s.bytes = makeWithBytes[float32](n)
@@ -118,14 +118,16 @@ func (s *stored) allocate(n int) error {
 		s.typed, s.bytes = makeWithBytes[uint8](n)
 	case safetensors.BOOL:
 		s.typed, s.bytes = makeWithBytes[bool](n)
-	default:
-		return errors.Errorf("dtype %v is not supported", s.dtype)
+	default: // only another program's file has these, and s.typed stays nil
+		s.bytes = make([]byte, n*int(s.dtype.Size()))
 	}
-	return nil
 }
 
 // decode is the inverse of encode. The result takes over the memory of s.
 func (s stored) decode(extra goType) (Tensor, error) {
+	if s.typed == nil {
+		return Tensor{}, errors.Errorf("dtype %v is not supported", s.dtype)
+	}
 	shape, _, err := checkShape(s.shape)
 	if err != nil {
 		return Tensor{}, err
