@@ -2,6 +2,7 @@ package translate
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"slices"
 	"sync"
@@ -94,10 +95,23 @@ func (m *Model) Quantize() (*Model, error) {
 	}
 	store, err := nn.ReadStore(&file)
 	if err == nil {
+		err = traceOneStep(store, m.network.objective.Network)
+	}
+	if err == nil {
 		err = store.Quantize()
 	}
 	if err != nil {
 		return nil, err
 	}
 	return newModel(m.description, m.network, m.source, m.target, store, m.threads), nil
+}
+
+// traceOneStep shows a store how the network uses each matrix, which decides its int8 layout.
+func traceOneStep(store *nn.Store, network seq2seq.Network) error {
+	ctx, feed := context.Background(), seq2seq.SourceFeed([][]int{{unknownID, endID}})
+	decoding, err := seq2seq.NewPredictor(store, network).Start(ctx, feed, seq2seq.StartOptions{Threads: 1})
+	if err == nil {
+		_, err = decoding.Step(ctx, []int{startID})
+	}
+	return err
 }
