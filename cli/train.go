@@ -65,7 +65,7 @@ func (t *trainCommand) train(ctx context.Context, c console, parsed *kong.Contex
 	}
 	options := translate.TrainOptions{
 		Path: t.Model, Overwrite: t.Force, Resume: t.Resume, CheckpointEvery: t.CheckpointEvery,
-		Threads: t.Threads, Group: group,
+		PaceSaves: true, Threads: t.Threads, Group: group,
 	}
 	if t.Init != "" {
 		if options.Init, err = translate.Load(t.Init); err != nil {

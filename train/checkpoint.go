@@ -7,11 +7,11 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/gorgoseq/gorgoseq/internal/op"
 	"github.com/gorgoseq/gorgoseq/internal/tensorfile"
 	"github.com/pkg/errors"
+	"gorgonia.org/tensor"
 )
 
 const (
@@ -43,8 +43,16 @@ func (r *run) state(weights values) map[string]values {
 	return state
 }
 
-// save writes the checkpoint, if this process keeps one.
-func (r *run) save() (err error) {
+// save brings the model, through OnBest, and then the checkpoint up to date.
+func (r *run) save() error {
+	if err := r.offerBest(); err != nil {
+		return err
+	}
+	return r.pace.time(r.writeCheckpoint)
+}
+
+// writeCheckpoint does nothing in a process that keeps none.
+func (r *run) writeCheckpoint() (err error) {
 	defer op.Catch(&err)
 	if r.options.Checkpoint.Path == "" || r.group.Rank() != 0 {
 		return nil
@@ -54,20 +62,24 @@ func (r *run) save() (err error) {
 		return errors.Wrapf(err, "saving %s", r.options.Checkpoint.Path)
 	}
 	file := tensorfile.File{Metadata: map[string]string{checkpointKey: string(text)}, Tensors: map[string]tensorfile.Tensor{}}
+	r.carrier.addTo(file.Tensors)
 	return r.withWeights(func(weights values) error {
 		for name, v := range r.state(weights) {
 			for i, path := range r.paths {
-				a, err := op.FromValue(v[i])
-				if err != nil {
-					return err
-				}
-				file.Tensors[name+":"+path] = tensorfile.Tensor{Shape: a.Shape, Data: a.Data}
+				file.Tensors[name+":"+path] = stored(v[i])
 			}
 		}
-		err := tensorfile.Save(r.options.Checkpoint.Path, file)
-		r.savedAt = time.Now()
-		return err
+		return tensorfile.Save(r.options.Checkpoint.Path, file)
 	})
+}
+
+// stored shares a tensor's memory, in the form that files and messages take.
+func stored(t *tensor.Dense) tensorfile.Tensor {
+	a, err := op.FromValue(t)
+	if err != nil {
+		op.Failf("%v", err)
+	}
+	return tensorfile.Tensor{Shape: a.Shape, Data: a.Data}
 }
 
 // resume takes up the checkpoint, if there is one. Rank 0 reads it for the whole group.
@@ -86,7 +98,7 @@ func (r *run) resume() error {
 		return err
 	}
 	r.position, r.trainer.updates = all[0].Position, all[0].Updates
-	if len(r.Epochs) > 0 {
+	if r.noteEpochs(); len(r.Epochs) > 0 {
 		r.best = r.filled(0)
 	}
 	return r.withWeights(func(weights values) error {
@@ -94,8 +106,12 @@ func (r *run) resume() error {
 		if r.group.Rank() == 0 {
 			err = errors.Wrapf(r.restore(state, file), "%s is damaged", r.options.Checkpoint.Path)
 		}
-		if _, err := exchange(r.group, true, err); err != nil {
+		carried, err := exchange(r.group, r.carrier.leaves, err)
+		if err != nil {
 			return err
+		}
+		if r.Step > 0 && r.carrier.inUse() {
+			r.carrier.leaves = carried[0]
 		}
 		for _, name := range slices.Sorted(maps.Keys(state)) {
 			if err := r.group.broadcast(r.parameters, state[name]); err != nil {
@@ -149,7 +165,12 @@ func (r *run) admit(saved record) error {
 }
 
 // restore copies a checkpoint's tensors into the state: all of them, or none.
-func (r *run) restore(state map[string]values, file tensorfile.File) error {
+func (r *run) restore(state map[string]values, file tensorfile.File) (err error) {
+	if r.Step > 0 {
+		if r.carrier.leaves, err = r.carrier.find(file.Tensors); err != nil {
+			return err
+		}
+	}
 	loaded := map[string]values{}
 	for name := range state {
 		for i, path := range r.paths {

@@ -16,7 +16,7 @@ type Dataset interface {
 	Len() int
 	// Lengths places an example among those of similar size, which share a batch. Examples are sorted
 	// by major and then minor: for translation, the target's length and the source's.
-	// Where size does not matter, return zeros.
+	// A batch that would be mostly padding is computed in parts. Where size does not matter, return zeros.
 	Lengths(example int) (major, minor int)
 	// Feed returns the tensors for a batch, with one row for each example in the order given.
 	// They may vary with the epoch, which counts from 1. For a run to resume exactly, and to be the same
@@ -29,6 +29,7 @@ type buckets struct {
 	lengths [][2]int
 	size    int // examples per update
 	seed    uint64
+	inOrder bool
 }
 
 func newBuckets(data Dataset, size int, seed uint64) buckets {
@@ -45,12 +46,15 @@ func (b buckets) count() int { return (len(b.lengths)-1)/b.size + 1 }
 // epoch lists the examples of each update. Only ties and the order of the updates are random,
 // so every epoch has the same shapes.
 func (b buckets) epoch(number int) [][]int {
-	random := rand.New(rand.NewPCG(op.Mix(b.seed, 1), op.Mix(b.seed, uint64(number))))
-	shuffled := random.Perm(len(b.lengths))
-	order := make([]int, len(shuffled))
+	order := make([]int, len(b.lengths))
 	for i := range order {
 		order[i] = i
 	}
+	if b.inOrder {
+		return slices.Collect(slices.Chunk(order, b.size))
+	}
+	random := rand.New(rand.NewPCG(op.Mix(b.seed, 1), op.Mix(b.seed, uint64(number))))
+	shuffled := random.Perm(len(b.lengths))
 	slices.SortFunc(order, func(i, j int) int {
 		x, y := b.lengths[i], b.lengths[j]
 		return cmp.Or(cmp.Compare(x[0], y[0]), cmp.Compare(x[1], y[1]), cmp.Compare(shuffled[i], shuffled[j]))
@@ -69,19 +73,12 @@ func (b buckets) fingerprint() uint64 {
 	return key
 }
 
-// readBatches cuts examples into batches of at most size rows.
-func readBatches(data Dataset, examples []int, size, epoch int) ([]Batch, error) {
-	var batches []Batch
-	for rows := range slices.Chunk(examples, size) {
-		batch := Batch{Examples: make([]int64, len(rows))}
-		for i, example := range rows {
-			batch.Examples[i] = int64(example)
-		}
-		var err error
-		if batch.Feed, err = data.Feed(rows, epoch); err != nil {
-			return nil, errors.Wrap(err, "reading a batch")
-		}
-		batches = append(batches, batch)
+func readBatch(data Dataset, examples []int, epoch int) (Batch, error) {
+	batch := Batch{Examples: make([]int64, len(examples))}
+	for i, example := range examples {
+		batch.Examples[i] = int64(example)
 	}
-	return batches, nil
+	var err error
+	batch.Feed, err = data.Feed(examples, epoch)
+	return batch, errors.Wrap(err, "reading a batch")
 }

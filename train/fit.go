@@ -13,8 +13,16 @@ import (
 // store's seed. When Fit returns, with or without an error, the store holds the weights of
 // Result.BestEpoch, if any epoch has finished.
 func Fit(ctx context.Context, store *nn.Store, loss Loss, data Dataset, options FitOptions) (Result, error) {
-	r := &run{options: options, data: data, group: options.Group}
-	err := r.group.Finish(r.start(ctx, store, loss))
+	return FitObjective(ctx, store, loss.objective(), data, options)
+}
+
+// FitObjective is [Fit] for a loss with further values or a state. A state needs [FitOptions].InOrder.
+func FitObjective(ctx context.Context, store *nn.Store, objective Objective, data Dataset, options FitOptions) (Result, error) {
+	return (&run{options: options, data: data, group: options.Group}).fit(ctx, store, objective)
+}
+
+func (r *run) fit(ctx context.Context, store *nn.Store, objective Objective) (Result, error) {
+	err := r.group.Finish(r.start(ctx, store, objective))
 	if err != nil {
 		return Result{}, err
 	}
@@ -23,13 +31,15 @@ func Fit(ctx context.Context, store *nn.Store, loss Loss, data Dataset, options 
 		if failure := r.save(); failure != nil {
 			err = errors.Wrap(failure, "interrupted")
 		}
+	} else if err != nil {
+		_ = r.offerBest() // the first error is the one to report
 	}
 	if r.best != nil {
 		if failure := r.changeWeights(func(weights values) { r.assign(weights, r.best) }); err == nil {
 			err = failure
 		}
 	}
-	return r.result(), err
+	return r.result(r.Epochs), err
 }
 
 // run is one call of Fit.
@@ -43,9 +53,14 @@ type run struct {
 	settings settings
 
 	position
+	carrier carrier
 	average values // nil unless the weights are averaged
 	best    values // nil until an epoch has finished
-	savedAt time.Time
+
+	costs       []cost  // of Epochs
+	reported    []Epoch // a copy of Epochs for the callbacks, which may change what they are given
+	bestPending bool    // OnBest has yet to see the best epoch
+	pace        pace
 }
 
 // position is how far a run has come. The rate and the patience left follow from the scores.
@@ -59,58 +74,83 @@ type position struct {
 }
 
 // start checks the settings, creates the parameters, and takes up the checkpoint.
-func (r *run) start(ctx context.Context, store *nn.Store, loss Loss) (err error) {
+func (r *run) start(ctx context.Context, store *nn.Store, objective Objective) (err error) {
 	defer op.Catch(&err)
 	if r.options, err = r.options.resolve(); err != nil {
 		return err
 	}
-	if r.trainer, err = NewTrainer(store, loss, r.options.Options); err != nil {
+	if r.trainer, err = NewObjectiveTrainer(store, objective, r.options.Options); err != nil {
 		return err
 	}
 	if r.data == nil || r.data.Len() <= 0 {
 		return errors.New("there are no examples to train on")
 	}
 	r.buckets = newBuckets(r.data, r.options.BatchSize*r.options.Accumulate, store.Seed())
-
-	// One example shows every process the parameters, even a process that will never have a share.
-	if _, err := r.differentiate(ctx, []int{0}, 1); err != nil {
+	r.buckets.inOrder = r.options.InOrder
+	if err := r.probe(ctx); err != nil {
 		return err
 	}
-	r.parameters = r.trainer.parameters
 	if r.options.Average > 0 {
 		r.average = r.filled(0)
 		if err := r.changeWeights(func(weights values) { r.assign(r.average, weights) }); err != nil {
 			return err
 		}
 	}
-	r.settings = r.describe()
+	if r.settings, err = r.describe(); err != nil {
+		return err
+	}
 	if err := r.agree(); err != nil {
 		return err
 	}
-	r.savedAt = time.Now()
+	r.pace.savedAt = time.Now()
 	return r.resume()
+}
+
+// probe computes one example. That shows every process the parameters and the state's structure,
+// even a process that will never have a share.
+func (r *run) probe(ctx context.Context) error {
+	if r.trainer.otherCopies = 1; r.options.Average > 0 { // the best weights, and the average
+		r.trainer.otherCopies++
+	}
+	batch, err := readBatch(r.data, []int{0}, 1)
+	if err == nil {
+		_, err = r.trainer.differentiate(ctx, []Batch{batch})
+	}
+	if err != nil {
+		return err
+	}
+	r.parameters, r.carrier = r.trainer.parameters, carrier{size: r.buckets.size, layout: r.trainer.states[0]}
+	if r.carrier.inUse() && !r.options.InOrder {
+		return errors.New("the loss carries a state, so its examples must come in order: set InOrder")
+	}
+	return nil
 }
 
 func (r *run) train(ctx context.Context) (err error) {
 	defer op.Catch(&err)
-	for len(r.Epochs) < r.options.Epochs && !r.stopped() {
+	for !r.finished() {
 		if err := r.trainEpoch(ctx); err != nil {
 			return err
 		}
-		if err := r.finishEpoch(ctx); err != nil {
+		saves := r.pace.savesEpoch(r.options.Checkpoint, len(r.Epochs)+1)
+		if err := r.finishEpoch(ctx, saves); err != nil {
 			return err
 		}
-		if err := r.save(); err != nil {
-			return err
+		if saves || r.finished() {
+			if err := r.save(); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
+func (r *run) finished() bool { return len(r.Epochs) >= r.options.Epochs || r.stopped() }
+
 // trainEpoch makes the updates that the current epoch has left.
 func (r *run) trainEpoch(ctx context.Context) error {
 	epoch := len(r.Epochs) + 1
-	updates, rateShare := r.buckets.epoch(epoch), r.options.Plateau.after(r.costs())
+	updates, rateShare := r.buckets.epoch(epoch), r.options.Plateau.after(r.costs)
 	for r.Step < len(updates) {
 		if err := ctx.Err(); err != nil {
 			return errors.WithStack(err)
@@ -122,7 +162,7 @@ func (r *run) trainEpoch(ctx context.Context) error {
 		if r.options.OnStep != nil && r.group.Rank() == 0 {
 			r.options.OnStep(Progress{result, epoch, r.Step, len(updates), r.trainer.updates})
 		}
-		if time.Since(r.savedAt) >= r.options.Checkpoint.Every {
+		if time.Since(r.pace.savedAt) >= r.options.Checkpoint.Every {
 			if err := r.save(); err != nil {
 				return err
 			}
@@ -134,7 +174,15 @@ func (r *run) trainEpoch(ctx context.Context) error {
 // step makes one update: this process's gradients, their sum over the group, and the change of weights.
 func (r *run) step(ctx context.Context, examples []int, epoch int, rateShare float64) (StepResult, error) {
 	began := time.Now()
-	loss, err := r.differentiate(ctx, r.group.share(examples), epoch)
+	batches, err := r.readBatches(r.group.share(examples), epoch)
+	if err != nil {
+		return StepResult{}, err
+	}
+	loss, err := r.trainer.differentiate(ctx, batches)
+	if err != nil {
+		return StepResult{}, err
+	}
+	state, err := r.carrier.collect(r.group, batches, r.trainer.states)
 	if err != nil {
 		return StepResult{}, err
 	}
@@ -143,23 +191,16 @@ func (r *run) step(ctx context.Context, examples []int, epoch int, rateShare flo
 	}
 	result, err := r.trainer.apply(loss, rateShare)
 	if err != nil {
-		return result, err
+		return result, r.trainer.explain(ctx, r.group, batches, err)
 	}
 	if r.average != nil {
 		t := float64(r.trainer.updates)
 		err = r.changeWeights(func(weights values) { r.blend(r.average, weights, min(r.options.Average, (1+t)/(10+t))) })
 	}
 	r.Step++
+	r.carrier.leaves = state
 	r.Loss.add(loss)
 	r.Rate = result.Rate
 	r.Seconds += time.Since(began).Seconds()
 	return result, err
-}
-
-func (r *run) differentiate(ctx context.Context, examples []int, epoch int) (totals, error) {
-	batches, err := readBatches(r.data, examples, r.options.BatchSize, epoch)
-	if err != nil {
-		return totals{}, err
-	}
-	return r.trainer.differentiate(ctx, batches)
 }

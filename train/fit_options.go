@@ -20,6 +20,10 @@ type FitOptions struct {
 	// Accumulate is the number of batches in one update. Zero means 1. Up to rounding, the result
 	// is that of a batch so many times larger, in the memory of a small one.
 	Accumulate int
+	// InOrder takes the examples as they are numbered, neither sorted nor shuffled. An [Objective] with a
+	// state needs it: with n = BatchSize × Accumulate, example i starts from the state that example i-n
+	// left. The first n of each epoch start from the empty state.
+	InOrder bool
 	// Average, if set, is the decay per update, such as 0.999, of a moving average of the weights.
 	// The average is then what Dev scores and what is kept. Update t decays it by no more than
 	// (1+t)/(10+t), so that the initial weights soon fade.
@@ -47,8 +51,12 @@ type FitOptions struct {
 	// OnStep is called after each update, on rank 0.
 	OnStep func(Progress)
 	// OnEpoch is called after each epoch, on rank 0, while the store holds the weights that Dev scored.
-	// It is the place to save the model, if BestEpoch is the latest. An error ends the run.
+	// An error ends the run. The result's maps are shared with those of later calls.
 	OnEpoch func(Result) error
+	// OnBest is the place to save the model. It is called on rank 0, while the store holds the weights of
+	// a new best epoch, with the run up to that epoch. That is before the epoch's OnEpoch, unless
+	// [Checkpoint].Paced puts it off. An error ends the run.
+	OnBest func(Result) error
 }
 
 // Checkpoint says where [Fit] keeps its whole state. It replaces the file atomically after each
@@ -61,6 +69,10 @@ type Checkpoint struct {
 	Resume bool
 	// Every is the time between checkpoints within an epoch. Zero means five minutes.
 	Every time.Duration
+	// Paced is for runs of many quick epochs. After the tenth, it skips an epoch's checkpoint and puts off
+	// OnBest where they would take more than a twentieth of the time. Both catch up when the run ends or
+	// is cancelled, and results do not depend on it.
+	Paced bool
 }
 
 // Progress describes the latest update.
@@ -84,6 +96,8 @@ type Epoch struct {
 	Seconds float64
 	// Scores is what Dev returned.
 	Scores map[string]float64
+	// Values are the means of an [Outcome]'s further values.
+	Values map[string]float64 `json:",omitempty"`
 }
 
 // Result describes a run so far, including any part before it was resumed.

@@ -19,10 +19,12 @@ func newStore() *nn.Store { return nn.NewStore(nn.StoreOptions{Seed: 7}) }
 
 // session is one call of Fit on the toy task, with all that it reported.
 type session struct {
-	store   *nn.Store
-	loss    Loss
-	data    Dataset
-	options FitOptions
+	store *nn.Store
+	loss  Loss
+	// objective, if set, takes the place of loss.
+	objective Objective
+	data      Dataset
+	options   FitOptions
 	// stopAt, if set, is the update after which the context is cancelled.
 	stopAt int
 
@@ -97,7 +99,11 @@ func (s *session) fit() *session {
 			return nil
 		}
 	}
-	s.result, s.err = Fit(ctx, s.store, s.loss, s.data, options)
+	if s.objective != nil {
+		s.result, s.err = FitObjective(ctx, s.store, s.objective, s.data, options)
+	} else {
+		s.result, s.err = Fit(ctx, s.store, s.loss, s.data, options)
+	}
 	return s
 }
 
@@ -169,4 +175,22 @@ func mustStep(t testing.TB, trainer *Trainer, batches ...Batch) StepResult {
 		t.Fatal(err)
 	}
 	return result
+}
+
+// mustFitOnRanks runs a new session on each rank, and returns that of rank 0.
+func mustFitOnRanks(t *testing.T, size int, create func() *session) *session {
+	t.Helper()
+	sessions := make([]*session, size)
+	onRanks(size, func(group *Group) {
+		s := create()
+		s.options.Group = group
+		sessions[group.Rank()] = s.fit()
+	})
+	for _, s := range sessions {
+		if s.err != nil {
+			t.Fatal(s.err)
+		}
+		wantSameEnd(t, s, sessions[0])
+	}
+	return sessions[0]
 }

@@ -199,8 +199,8 @@ func TestOnlyTouchedRowsTravelAndInBuckets(t *testing.T) {
 			nn.Leaf(nn.NewTensor(slices.Repeat([]float32{1}, large), large)),
 			nn.Leaf(nn.NewTensor([]float32{float32(rank)})))
 		v := values(gradients.Leaves())
-		loss, err := group.combine(newParameters(newStore(), gradients, 1), v, totals{1, float64(rank)})
-		if err != nil || loss != (totals{2, 1}) {
+		loss, err := group.combine(newParameters(newStore(), gradients, 1), v, totals{Sum: 1, Weight: float64(rank)})
+		if err != nil || loss.Sum != 2 || loss.Weight != 1 {
 			t.Errorf("%v, %v", loss, err)
 		}
 		wantClose(t, nn.Float64s(v[0]), want, 0)

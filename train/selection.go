@@ -1,36 +1,46 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
 	"slices"
 
+	"github.com/gorgoseq/gorgoseq/internal/op"
 	"github.com/pkg/errors"
 )
 
 // finishEpoch scores the weights, or their average, and keeps them if they are the best so far.
-func (r *run) finishEpoch(ctx context.Context) (err error) {
-	if r.average != nil {
-		swap := func() error { return r.changeWeights(func(weights values) { r.swap(weights, r.average) }) }
-		if err := swap(); err != nil {
-			return err
-		}
-		defer func() {
-			if failure := swap(); err == nil {
-				err = failure
-			}
-		}()
+// With saves, OnBest is not put off.
+func (r *run) finishEpoch(ctx context.Context, saves bool) error {
+	return r.withStandIn(r.average, func() error { return r.judgeEpoch(ctx, saves) })
+}
+
+// withStandIn lets other values, unless they are nil, take the place of the weights for a while.
+func (r *run) withStandIn(other values, use func() error) (err error) {
+	if other == nil {
+		return use()
 	}
+	swap := func() error { return r.changeWeights(func(weights values) { r.swap(weights, other) }) }
+	if err := swap(); err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, swap()) }()
+	return use()
+}
+
+func (r *run) judgeEpoch(ctx context.Context, saves bool) error {
 	number := len(r.Epochs) + 1
 	scores, err := r.score(ctx)
 	if err != nil {
 		return errors.Wrapf(err, "after epoch %d", number)
 	}
-	r.position = position{Epochs: append(r.Epochs, Epoch{
-		Number: number, Updates: r.trainer.updates, Loss: r.Loss.mean(), Weight: r.Loss.Weight,
-		Rate: r.Rate, Seconds: r.Seconds, Scores: scores,
-	})}
+	r.position, r.carrier.leaves = position{Epochs: append(r.Epochs, Epoch{
+		Number: number, Updates: r.trainer.updates, Loss: r.Loss.perWeight(r.Loss.Sum), Weight: r.Loss.Weight,
+		Rate: r.Rate, Seconds: r.Seconds, Scores: scores, Values: r.Loss.meanValues(),
+	})}, nil
+	r.noteEpochs()
 	if r.bestEpoch() == number {
 		if r.best == nil {
 			r.best = r.filled(0)
@@ -38,11 +48,40 @@ func (r *run) finishEpoch(ctx context.Context) (err error) {
 		if err := r.changeWeights(func(weights values) { r.assign(r.best, weights) }); err != nil {
 			return err
 		}
+		r.bestPending = r.options.OnBest != nil && r.group.Rank() == 0
+	}
+	if saves {
+		if err := r.offerBest(); err != nil {
+			return err
+		}
 	}
 	if r.options.OnEpoch != nil && r.group.Rank() == 0 {
-		return r.options.OnEpoch(r.result())
+		return r.options.OnEpoch(r.result(r.reported))
 	}
 	return nil
+}
+
+// noteEpochs extends what is derived from the epochs, so that no epoch has to redo it for all before it.
+func (r *run) noteEpochs() {
+	for _, epoch := range r.Epochs[len(r.costs):] {
+		c, _ := r.cost(epoch.Scores)
+		epoch.Scores, epoch.Values = maps.Clone(epoch.Scores), maps.Clone(epoch.Values)
+		r.costs, r.reported = append(r.costs, c), append(r.reported, epoch)
+	}
+}
+
+// offerBest calls OnBest, if there is a best epoch that it has not seen.
+func (r *run) offerBest() (err error) {
+	defer op.Catch(&err)
+	if !r.bestPending {
+		return nil
+	}
+	r.bestPending = false
+	result := r.result(r.reported[:r.bestEpoch()])
+	result.Stopped = result.Stopped && result.BestEpoch == len(r.Epochs)
+	return r.pace.time(func() error {
+		return r.withStandIn(r.best, func() error { return r.options.OnBest(result) })
+	})
 }
 
 // score returns the dev scores of rank 0, so that every process takes the same decisions.
@@ -101,19 +140,11 @@ func (r *run) cost(scores map[string]float64) (c cost, found bool) {
 	return c, found
 }
 
-func (r *run) costs() []cost {
-	costs := make([]cost, len(r.Epochs))
-	for i, epoch := range r.Epochs {
-		costs[i], _ = r.cost(epoch.Scores)
-	}
-	return costs
-}
-
 func (r *run) bestEpoch() int {
 	if r.options.Dev == nil || len(r.Epochs) == 0 {
 		return len(r.Epochs)
 	}
-	best, costs := 0, r.costs()
+	best, costs := 0, r.costs
 	for i, c := range costs {
 		if c.gainsOn(costs[best], 0) {
 			best = i
@@ -127,15 +158,11 @@ func (r *run) stopped() bool {
 	if r.options.StopAfter == 0 || len(r.Epochs) == 0 {
 		return false
 	}
-	costs := r.costs()
+	costs := r.costs
 	best := costs[r.bestEpoch()-1].metric
 	return len(costs)-1-slices.IndexFunc(costs, func(c cost) bool { return c.metric == best }) >= r.options.StopAfter
 }
 
-func (r *run) result() Result {
-	epochs := slices.Clone(r.Epochs)
-	for i := range epochs {
-		epochs[i].Scores = maps.Clone(epochs[i].Scores)
-	}
-	return Result{Epochs: epochs, BestEpoch: r.bestEpoch(), Stopped: r.stopped(), Stats: r.trainer.Stats()}
+func (r *run) result(epochs []Epoch) Result {
+	return Result{Epochs: slices.Clone(epochs), BestEpoch: r.bestEpoch(), Stopped: r.stopped(), Stats: r.trainer.Stats()}
 }

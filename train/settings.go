@@ -23,7 +23,7 @@ type settings struct {
 	Own          map[string]string
 }
 
-func (r *run) describe() settings {
+func (r *run) describe() (settings, error) {
 	o, schedule := r.options, r.options.Schedule
 	o.Options = r.trainer.options
 	own := map[string]any{
@@ -52,6 +52,20 @@ func (r *run) describe() settings {
 	for i, path := range r.paths {
 		own["parameter "+path] = r.shapes[i]
 	}
+	// What follows is left out where it is unused, so that a checkpoint from before it still agrees.
+	if o.InOrder {
+		own["in order"] = true
+	}
+	if r.carrier.inUse() {
+		own["state"] = r.carrier.layout
+	}
+	for _, path := range r.trainer.frozen { // a checkpoint does not hold these
+		weights, err := r.store.Get(path)
+		if err != nil {
+			return settings{}, err
+		}
+		own["parameter "+path] = "frozen with the checksum " + checksum(values{weights})
+	}
 	s := settings{Fingerprints: map[string]string{}, Own: map[string]string{}}
 	for name, value := range own {
 		s.Own[name] = fmt.Sprint(value)
@@ -59,7 +73,7 @@ func (r *run) describe() settings {
 	for name, value := range o.Fingerprints {
 		s.Fingerprints[escape(name)] = escape(value)
 	}
-	return s
+	return s, nil
 }
 
 // escape makes any bytes into one line of UTF-8, which survives JSON.

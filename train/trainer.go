@@ -3,8 +3,11 @@ package train
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/gorgoseq/gorgoseq/internal/op"
 	"github.com/gorgoseq/gorgoseq/nn"
@@ -13,13 +16,8 @@ import (
 )
 
 // ErrNotFinite is the cause of the error when a loss, a gradient, a weight or a dev score is NaN or infinite.
-var ErrNotFinite = errors.New("not finite")
-
-// Loss builds the loss of the batch that the scope is fed. It returns two scalars: the sum over the
-// batch, and the weight of that sum, such as the number of tokens. Training minimises the total of the
-// sums over the total of the weights, however an update's examples are cut into batches. A nil weight
-// is 1. The loss must use the same parameters for every batch, and those are the ones trained.
-type Loss func(s *nn.Scope) (sum, weight *gorgonia.Node)
+// For a loss or a gradient, the error also names the first op that went wrong.
+var ErrNotFinite = nn.ErrNotFinite
 
 // Options are the settings of an update. The zero value is Adam at a constant rate of 0.001.
 type Options struct {
@@ -30,6 +28,10 @@ type Options struct {
 	Schedule Schedule
 	// ClipNorm, if set, scales the gradients down so that their global norm is no larger.
 	ClipNorm float64
+	// Freeze lists, with commas between them, patterns of the parameters to leave unchanged. They get
+	// no gradient and no optimiser state. A pattern names a path and all below it, and * stands for
+	// any text: "encoder,*/bias". One that matches nothing is an error.
+	Freeze string
 	// Threads limits the cores used. Zero means all. Results do not depend on it.
 	Threads int
 }
@@ -53,6 +55,8 @@ type Batch struct {
 	// Examples identifies the rows, so that an example's dropout is the same in any batch.
 	// Without it a row is known by its position.
 	Examples []int64
+	// State is given to an [Objective]. To carry it on, take it from [Trainer.States].
+	State nn.Values
 }
 
 // StepResult describes one update.
@@ -63,6 +67,16 @@ type StepResult struct {
 	Norm float64
 	// Rate is the learning rate that was used.
 	Rate float64
+
+	values *map[string]float64 // a pointer, so that results can be compared
+}
+
+// Values returns the means of an [Outcome]'s further values.
+func (r StepResult) Values() map[string]float64 {
+	if r.values == nil {
+		return nil
+	}
+	return maps.Clone(*r.values)
 }
 
 // Trainer updates a store's parameters one step at a time. It serves one goroutine, and nothing
@@ -72,33 +86,32 @@ type Trainer struct {
 	options  Options
 	function *nn.Function
 
-	parameters *parameters // nil until the first batch has been traced
+	// These are known once a batch has been traced.
+	weighted     bool     // the loss returns a weight, so a batch can be cut
+	frozen       []string // paths
+	trainedBytes int64
+	refusal      error // of Options.Freeze, without the place in the graph that a trace would add
+
+	otherCopies int // of the trained weights, which Fit holds
+
+	parameters *parameters // nil until the first batch has been computed
 	slots      []values    // the optimiser's accumulators
 	updates    int
 
 	// total has the gradients of an update, and extra those of each batch after its first.
 	total, extra nn.Values
-}
-
-// totals are the sums of a loss's two results.
-type totals struct{ Sum, Weight float64 }
-
-func (t *totals) add(other totals) {
-	t.Sum += other.Sum
-	t.Weight += other.Weight
-}
-
-func (t totals) mean() float64 {
-	if t.Weight == 0 {
-		return 0
-	}
-	return t.Sum / t.Weight
+	states       []nn.Values // one for each batch of the update
 }
 
 // NewTrainer returns a trainer that minimises a loss. The first step creates any parameters
 // that the store lacks.
 func NewTrainer(store *nn.Store, loss Loss, options Options) (*Trainer, error) {
-	if store == nil || loss == nil {
+	return NewObjectiveTrainer(store, loss.objective(), options)
+}
+
+// NewObjectiveTrainer is [NewTrainer] for a loss with further values or a state.
+func NewObjectiveTrainer(store *nn.Store, objective Objective, options Options) (*Trainer, error) {
+	if store == nil || objective == nil {
 		return nil, errors.New("training needs a store and a loss")
 	}
 	if store.Quantized() {
@@ -108,24 +121,34 @@ func NewTrainer(store *nn.Store, loss Loss, options Options) (*Trainer, error) {
 	if err != nil {
 		return nil, err
 	}
-	function := nn.NewFunction(store, func(s *nn.Scope) nn.Tree {
-		sum, weight := loss(s)
-		if weight == nil {
-			weight = s.Fill(s.Dtype(), 1)
+	t := &Trainer{store: store, options: options}
+	t.function = nn.NewFunction(store, func(s *nn.Scope) nn.Tree {
+		outcome := objective.trace(s)
+		if t.weighted = outcome.Weight != nil; !t.weighted {
+			outcome.Weight = s.Fill(s.Dtype(), 1)
 		}
-		if sum == nil || op.TypeOf(weight).Rank() != 0 {
-			nn.Failf("a loss must return a scalar sum and a scalar weight")
-		}
-		if t := op.TypeOf(sum); t.Rank() != 0 {
-			nn.Failf("a loss must return its sum as a float scalar, not %v; add it up with nn.SumAll", t)
-		}
-		if s.Parameters().Len() == 0 {
-			nn.Failf("the loss uses no parameters")
-		}
-		return nn.Named(map[string]*gorgonia.Node{"sum": sum, "weight": weight}).
-			With("gradients", nn.Gradients(sum, s.Parameters()))
+		// The gradients' name sorts first, so that they alone can be offered as a call's Into.
+		return nn.Named(map[string]*gorgonia.Node{"sum": outcome.Sum, "weight": outcome.Weight}).
+			With("gradients", nn.Gradients(outcome.Sum, t.selectTrained(s.Parameters()))).
+			With("values", nn.Named(outcome.Values)).With("state", outcome.State)
 	})
-	return &Trainer{store: store, options: options, function: function}, nil
+	return t, nil
+}
+
+// selectTrained leaves out the frozen parameters.
+func (t *Trainer) selectTrained(all nn.Tree) nn.Tree {
+	paths, frozen, err := splitFrozen(all.Names(), t.options.Freeze)
+	if err != nil {
+		t.refusal = err
+		nn.Failf("%v", err)
+	}
+	trained := map[string]*gorgonia.Node{}
+	t.frozen, t.trainedBytes = frozen, 0
+	for _, path := range paths {
+		trained[path] = all.Get(path)
+		t.trainedBytes += int64(op.TypeOf(trained[path]).Size()) * int64(t.store.Dtype().Size())
+	}
+	return nn.Named(trained)
 }
 
 // Step makes one update from the summed gradients of one or more batches. After an error, which
@@ -140,14 +163,39 @@ func (t *Trainer) Step(ctx context.Context, batches ...Batch) (result StepResult
 	if err != nil {
 		return result, err
 	}
-	return t.apply(loss, 1)
+	result, err = t.apply(loss, 1)
+	return result, t.explain(ctx, nil, batches, err)
 }
+
+// explain adds to an update's [ErrNotFinite] the op that caused it, which it finds by running the
+// batches again. Every process has the same error, but only one may have the batch.
+func (t *Trainer) explain(ctx context.Context, group *Group, batches []Batch, err error) error {
+	if !errors.Is(err, ErrNotFinite) {
+		return err
+	}
+	own := ""
+	for i := 0; i < len(batches) && own == ""; i++ {
+		call := t.call(batches[i])
+		call.Check = true
+		if _, found := t.function.Call(ctx, call); errors.Is(found, ErrNotFinite) {
+			own = strings.TrimSuffix(found.Error(), ": "+ErrNotFinite.Error())
+		}
+	}
+	causes, _ := exchange(group, own, nil) // without the others, the error stands as it is
+	if cause := cmp.Or(causes...); cause != "" {
+		return fmt.Errorf("%w: %s", err, cause)
+	}
+	return err
+}
+
+// States returns the [Outcome].State of each batch of the latest step. The caller may keep them.
+func (t *Trainer) States() []nn.Values { return t.states }
 
 // Stats says what has been compiled for the loss and its gradients.
 func (t *Trainer) Stats() nn.Stats { return t.function.Stats() }
 
 // gradients are those of the summed loss of the update in progress.
-func (t *Trainer) gradients() values { return t.total.Field("gradients").Leaves() }
+func (t *Trainer) gradients() values { return t.total.Leaves() }
 
 // differentiate sets the gradients to their sum over the batches.
 func (t *Trainer) differentiate(ctx context.Context, batches []Batch) (totals, error) {
@@ -155,28 +203,47 @@ func (t *Trainer) differentiate(ctx context.Context, batches []Batch) (totals, e
 	if len(batches) == 0 {
 		t.parameters.fill(t.gradients(), 0)
 	}
+	t.states = nil
 	for i, batch := range batches {
+		if err := t.checkMemory(batch); err != nil {
+			return loss, cmp.Or(t.refusal, err)
+		}
 		into := &t.total
 		if i > 0 {
 			into = &t.extra
 		}
-		out, err := t.function.Call(ctx, nn.Call{
-			Feed: batch.Feed, Examples: batch.Examples, Into: *into,
-			Training: true, Update: uint64(t.updates), Threads: t.options.Threads,
-		})
+		call := t.call(batch)
+		call.Into = *into
+		out, err := t.function.Call(ctx, call)
 		if err == nil {
 			err = t.adopt(out.Field("gradients"))
 		}
 		if err != nil {
 			return loss, err
 		}
-		*into = out
-		loss.add(totals{nn.Float64s(out.Get("sum"))[0], nn.Float64s(out.Get("weight"))[0]})
+		*into, t.states = out.Field("gradients"), append(t.states, out.Field("state"))
+		loss.add(readTotals(out))
 		if i > 0 {
-			t.parameters.add(t.gradients(), out.Field("gradients").Leaves())
+			t.parameters.add(t.gradients(), t.extra.Leaves())
 		}
 	}
 	return loss, nil
+}
+
+func (t *Trainer) call(batch Batch) nn.Call {
+	call := nn.Call{Feed: batch.Feed, Examples: batch.Examples, Training: true, Update: uint64(t.updates), Threads: t.options.Threads}
+	if len(batch.State.Leaves()) > 0 {
+		call.Trees = map[string]nn.Values{stateInput: batch.State}
+	}
+	return call
+}
+
+func readTotals(out nn.Values) totals {
+	sums := totals{Sum: nn.Float64s(out.Get("sum"))[0], Weight: nn.Float64s(out.Get("weight"))[0], Values: map[string]float64{}}
+	for name, value := range out.Field("values").All() {
+		sums.Values[name] = nn.Float64s(value.Leaf())[0]
+	}
+	return sums
 }
 
 // adopt learns the parameters from the first gradients, and holds later ones to them.
@@ -202,14 +269,12 @@ func (t *Trainer) adopt(gradients nn.Values) error {
 func (t *Trainer) apply(loss totals, rateShare float64) (StepResult, error) {
 	u := update{number: t.updates + 1}
 	u.rate = t.options.Rate * t.options.Schedule.at(u.number) * rateShare
-	result := StepResult{Loss: loss.mean(), Weight: loss.Weight, Rate: u.rate}
-	switch {
-	case !isFinite(loss.Sum) || !isFinite(loss.Weight):
-		return result, errors.Wrapf(ErrNotFinite, "update %d: the loss is %v with weight %v", u.number, loss.Sum, loss.Weight)
-	case loss.Weight < 0:
-		return result, errors.Errorf("update %d: the loss has the negative weight %v", u.number, loss.Weight)
-	case loss.Weight == 0:
-		return result, nil
+	result := StepResult{Loss: loss.perWeight(loss.Sum), Weight: loss.Weight, Rate: u.rate}
+	if len(loss.Values) > 0 {
+		result.values = new(loss.meanValues())
+	}
+	if err := loss.check(); err != nil || loss.Weight == 0 {
+		return result, errors.Wrapf(err, "update %d", u.number)
 	}
 
 	gradients := t.gradients()

@@ -1,16 +1,29 @@
 package translate
 
 import (
+	"context"
+	"slices"
+
 	"github.com/gorgoseq/gorgoseq/train"
+	"github.com/pkg/errors"
 )
+
+// fit trains the model.
+func (r *run) fit(ctx context.Context) (train.Result, error) {
+	result, err := train.Fit(ctx, r.model.store, r.model.loss, r.data, r.fitOptions())
+	if errors.Is(err, train.ErrTooLarge) {
+		err = errors.Wrap(err, "lower batch-size, max-length or units")
+	}
+	return result, err
+}
 
 func (r *run) fitOptions() train.FitOptions {
 	s, o := r.model.description.Settings, r.options
 	fit := train.FitOptions{
-		Options: train.Options{Rate: s.Rate, Schedule: s.schedule(r.data.Len()), ClipNorm: s.ClipNorm, Threads: o.Threads},
+		Options: train.Options{Rate: s.Rate, Schedule: s.schedule(r.data.Len()), ClipNorm: s.ClipNorm, Freeze: s.Freeze, Threads: o.Threads},
 		Epochs:  s.Epochs, BatchSize: s.BatchSize, Accumulate: s.Accumulate, Average: s.Average,
 		Fingerprints: r.fingerprints, Group: o.Group,
-		OnStep: o.OnStep, OnEpoch: r.finishEpoch,
+		OnStep: o.OnStep, OnEpoch: r.epochReporter(),
 	}
 	if s.WeightDecay > 0 {
 		fit.Optimizer = train.AdamW{WeightDecay: s.WeightDecay}
@@ -21,7 +34,11 @@ func (r *run) fitOptions() train.FitOptions {
 		fit.StopAfter = s.Patience
 	}
 	if o.Path != "" {
-		fit.Checkpoint = train.Checkpoint{Path: CheckpointPath(o.Path), Resume: o.Resume, Every: o.CheckpointEvery}
+		fit.Checkpoint = train.Checkpoint{
+			Path: CheckpointPath(o.Path), Resume: o.Resume, Every: o.CheckpointEvery,
+			Paced: o.PaceSaves || o.OnEpoch == nil,
+		}
+		fit.OnBest = func(result train.Result) error { return r.record(result, true) }
 	}
 	return fit
 }
@@ -41,21 +58,31 @@ func (s Settings) schedule(pairs int) train.Schedule {
 // decaysToTheEnd reports whether the rate of an update depends on the number of epochs.
 func (s Settings) decaysToTheEnd() bool { return s.Decay == "linear" || s.Decay == "cosine" }
 
-func (r *run) finishEpoch(result train.Result) error {
-	if err := r.record(result, result.BestEpoch == len(result.Epochs)); err != nil || r.options.OnEpoch == nil {
-		return err
+// epochReporter returns the function that hands each epoch to the caller's OnEpoch, if there is one.
+func (r *run) epochReporter() func(train.Result) error {
+	if r.options.OnEpoch == nil {
+		return nil
 	}
-	latest := result.Epochs[len(result.Epochs)-1]
-	return r.options.OnEpoch(EpochReport{r.model.Info().Epochs, result.BestEpoch, int(latest.Weight), latest.Seconds})
+	var history []Epoch
+	return func(result train.Result) error {
+		history = r.appendEpochs(history, result.Epochs[len(history):])
+		latest := result.Epochs[len(result.Epochs)-1]
+		return r.options.OnEpoch(EpochReport{slices.Clone(history), result.BestEpoch, int(latest.Weight), latest.Seconds})
+	}
+}
+
+func (r *run) appendEpochs(history []Epoch, epochs []train.Epoch) []Epoch {
+	score := r.model.description.Settings.DevScore
+	for _, e := range epochs {
+		history = append(history, Epoch{e.Number, e.Updates, e.Rate, e.Loss, e.Scores[lossScore], e.Scores[score]})
+	}
+	return history
 }
 
 // record puts the run's history into the model and, if the store holds the best weights, saves it.
 func (r *run) record(result train.Result, holdsBest bool) error {
 	d := &r.model.description
-	d.Epochs, d.BestEpoch = make([]Epoch, len(result.Epochs)), result.BestEpoch
-	for i, e := range result.Epochs {
-		d.Epochs[i] = Epoch{e.Number, e.Updates, e.Rate, e.Loss, e.Scores[lossScore], e.Scores[d.Settings.DevScore]}
-	}
+	d.Epochs, d.BestEpoch = r.appendEpochs(nil, result.Epochs), result.BestEpoch
 	if err := setJSON(r.model.store, descriptionKey, d); err != nil {
 		return err
 	}

@@ -28,6 +28,9 @@ type TrainOptions struct {
 	Resume bool
 	// CheckpointEvery is the time between checkpoints within an epoch. Zero means five minutes.
 	CheckpointEvery time.Duration
+	// PaceSaves lets the files lag behind OnEpoch where epochs are so quick that saving each would slow
+	// the run: see [train.Checkpoint].Paced. Without OnEpoch it is always so.
+	PaceSaves bool
 
 	// Init, if set, is a model to fine-tune. Its vocabularies gain the corpus's new tokens. The
 	// settings must agree with its [Info.Settings] on the tokens and the network.
@@ -81,7 +84,7 @@ func Train(ctx context.Context, settings Settings, pairs, dev *text.Corpus, opti
 	if err = options.Group.Finish(err); err != nil {
 		return nil, err
 	}
-	result, err := train.Fit(ctx, r.model.store, r.model.loss, r.data, r.fitOptions())
+	result, err := r.fit(ctx)
 	if err == nil {
 		err = r.record(result, true)
 	}

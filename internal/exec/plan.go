@@ -128,6 +128,9 @@ func (p *Plan) Fallbacks() []string { return slices.Clone(p.fallbacks) }
 // Run computes the outputs. It checks the context at each step of a loop.
 func (p *Plan) Run(ctx context.Context, call Call) (results []*tensor.Dense, err error) {
 	defer op.Catch(&err)
+	if err := CheckMemory(p.Workspace()); err != nil {
+		return nil, err
+	}
 	f := borrowFrame(p.arenaSize)
 	defer f.release()
 	f.ctx, f.rows, f.capacity = ctx, call.Rows, p.capacity

@@ -86,8 +86,11 @@ func CheckType(t Type) {
 	}
 	size := 1.0
 	for _, d := range t.Shape {
-		if size *= float64(max(d, 1)); d < 0 || size > maxElements {
-			Failf("shape %v is negative or has more than %d elements", t.Shape, maxElements)
+		if d < 0 {
+			Failf("shape %v is negative", t.Shape)
+		}
+		if size *= float64(max(d, 1)); size > maxElements {
+			Failf("shape %v has more than %d elements: %v", t.Shape, maxElements, ErrTooLarge)
 		}
 	}
 }

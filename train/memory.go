@@ -1,0 +1,109 @@
+package train
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gorgoseq/gorgoseq/internal/exec"
+	"github.com/gorgoseq/gorgoseq/internal/op"
+	"github.com/pkg/errors"
+)
+
+// ErrTooLarge is the cause of the error when training would need more memory than the machine has.
+var ErrTooLarge = op.ErrTooLarge
+
+// Batches are cut by fixed numbers, not by the machine's memory, so that a run is the same everywhere.
+const (
+	// lengthOffset is added to each length in an example's cost, major × minor. The product stands
+	// for attention, and the offset for what each position needs without it.
+	lengthOffset = 16
+	// smallCost is that of a batch too small to be worth cutting, such as 128 pairs of 29 tokens.
+	smallCost = 1 << 18
+	// maxPadding is how many times the cost of its examples a larger batch may cost once it is padded.
+	maxPadding = 4
+	// maxWorkspace is the most bytes that a batch of several examples may work in.
+	maxWorkspace = 8 << 30
+)
+
+// extent is the size of a batch, or of a part of one.
+type extent struct {
+	rows, major, minor float64
+	unpadded           float64 // the total of the examples' own costs
+}
+
+func (e extent) with(lengths [2]int) extent {
+	major, minor := float64(lengths[0])+lengthOffset, float64(lengths[1])+lengthOffset
+	return extent{e.rows + 1, max(e.major, major), max(e.minor, minor), e.unpadded + major*minor}
+}
+
+func (e extent) mostlyPadding() bool {
+	return e.rows*e.major*e.minor > max(smallCost, maxPadding*e.unpadded)
+}
+
+// parts cuts a batch that is mostly padding, such as one long example among short ones, into parts
+// that are not. Any other batch is one part, in its own order.
+func (b buckets) parts(batch []int) [][]int {
+	var whole extent
+	for _, example := range batch {
+		whole = whole.with(b.lengths[example])
+	}
+	if !whole.mostlyPadding() {
+		return [][]int{batch}
+	}
+	cost := func(example int) float64 { return extent{}.with(b.lengths[example]).unpadded }
+	batch = slices.SortedStableFunc(slices.Values(batch), func(x, y int) int { return cmp.Compare(cost(x), cost(y)) })
+	var parts [][]int
+	var part extent
+	from := 0
+	for i, example := range batch {
+		if part.with(b.lengths[example]).mostlyPadding() {
+			parts, part, from = append(parts, batch[from:i]), extent{}, i
+		}
+		part = part.with(b.lengths[example])
+	}
+	return append(parts, batch[from:])
+}
+
+// readBatches cuts this process's examples of an update into batches, and those that need it into parts.
+func (r *run) readBatches(examples []int, epoch int) ([]Batch, error) {
+	var pending [][]int
+	for rows := range slices.Chunk(examples, r.options.BatchSize) {
+		if r.trainer.weighted {
+			pending = append(pending, r.buckets.parts(rows)...)
+		} else {
+			pending = append(pending, rows)
+		}
+	}
+	var batches []Batch
+	for len(pending) > 0 {
+		rows := pending[0]
+		batch, err := readBatch(r.data, rows, epoch)
+		if err != nil {
+			return nil, err
+		}
+		batch.State = r.carrier.stateOf(batch.Examples)
+		if half := len(rows) / 2; half > 0 && r.trainer.wantsHalving(batch) {
+			pending = slices.Replace(pending, 0, 1, rows[:half], rows[half:])
+		} else {
+			batches, pending = append(batches, batch), pending[1:]
+		}
+	}
+	return batches, nil
+}
+
+// wantsHalving leaves any error but that of size to the call that follows.
+func (t *Trainer) wantsHalving(batch Batch) bool {
+	workspace, err := t.function.Workspace(t.call(batch))
+	return t.weighted && (workspace > maxWorkspace || errors.Is(err, ErrTooLarge))
+}
+
+// checkMemory refuses a batch that the machine cannot hold beside the weights and all their copies.
+// It comes before the first gradient and the optimiser's state are allocated.
+func (t *Trainer) checkMemory(batch Batch) error {
+	workspace, err := t.function.Workspace(t.call(batch))
+	if err != nil {
+		return err
+	}
+	copies := 2 + len(t.options.Optimizer.slots()) + t.otherCopies // the weights, their gradients, and so on
+	return errors.Wrap(exec.CheckMemory(workspace+int64(copies)*t.trainedBytes), "training")
+}
