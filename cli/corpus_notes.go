@@ -30,9 +30,17 @@ func noteData(c console, plan translate.Plan, pairs, dev namedCorpus) {
 // fileNotes tells of the trouble in one file. Like every note here, each is empty if there is none.
 func fileNotes(path string, corpus *text.Corpus, format text.Format) []string {
 	notes := []string{skipNote(path, corpus.Skipped, corpus.Len()+len(corpus.Skipped), "have no source")}
-	if first := corpus.At(0); !format.Header && startsWithTitles(corpus) {
-		notes = append(notes, fmt.Sprintf("%s: line %d: %q and %q look like titles, and are read as a pair; --header skips them",
-			path, first.Line, first.Source, first.Target))
+	if first := corpus.At(0); startsWithTitles(corpus) {
+		remedy := "--header skips them"
+		if format.Header {
+			remedy = "--header skips only one row, so delete the others"
+		}
+		notes = append(notes, fmt.Sprintf("%s: line %d: %q and %q look like titles, and are read as a pair; %s",
+			path, first.Line, first.Source, first.Target, remedy))
+	}
+	if len(corpus.UnreadTitles) > 0 {
+		notes = append(notes, fmt.Sprintf("%s: the columns %q are not read; --columns names those that are, features among them",
+			path, corpus.UnreadTitles))
 	}
 	if corpus.QuotedLine > 0 {
 		notes = append(notes, fmt.Sprintf("%s: line %d: its quotes look like a spreadsheet's, and are read as text; --format csv removes them",
@@ -149,15 +157,21 @@ var (
 	}
 )
 
-// startsWithTitles reports whether the first pair is two common titles, or two words that are unlike the other pairs.
+// startsWithTitles reports whether the first pair is two common titles, a heading with no target,
+// or two words that are unlike the other pairs.
 func startsWithTitles(corpus *text.Corpus) bool {
 	first, others := corpus.At(0), sample(corpus, 1)
 	if commonTitle.MatchString(first.Source) && commonTitle.MatchString(first.Target) {
 		return true
 	}
-	const fewestForAHabit = 10
+	if len(others) < 10 { // too few to show a habit
+		return false
+	}
+	if first.Target == "" {
+		return !slices.Contains(others, "")
+	}
 	areWords := possibleTitle.MatchString(first.Source) && possibleTitle.MatchString(first.Target)
-	return areWords && len(others) >= fewestForAHabit && slices.ContainsFunc(targetHabits, func(has func(string) bool) bool {
+	return areWords && slices.ContainsFunc(targetHabits, func(has func(string) bool) bool {
 		exceptions := len(slices.DeleteFunc(slices.Clone(others), has))
 		return !has(first.Target) && exceptions <= len(others)/50
 	})

@@ -16,6 +16,9 @@ const (
 	maxHeldOutPairs = 2000
 )
 
+// fewDevPairs is the number below which one answer moves the dev score by more than two points.
+const fewDevPairs = 50
+
 func (d dataFlags) checkHoldOut(hasDev bool) error {
 	if d.HoldOut == nil {
 		return nil
@@ -52,8 +55,11 @@ func (d dataFlags) holdOut(all namedCorpus, seed uint64, run translate.TrainOpti
 		return withoutDev("there is no --dev and there are too few sources to hold any out")
 	}
 	pairs.Corpus, dev.Corpus, dev.files = rest, held, all.files
-	pairs.notes = append(pairs.notes, fmt.Sprintf(
-		"held out %d of %d pairs to pick the best epoch, because there is no --dev; --hold-out 0 trains on all", held.Len(), all.Len()))
+	note := fmt.Sprintf("held out %d of %d pairs to pick the best epoch, because there is no --dev; --hold-out 0 trains on all", held.Len(), all.Len())
+	if held.Len() < fewDevPairs {
+		note += ", which may give a better model, as so few pairs give a rough score"
+	}
+	pairs.notes = append(pairs.notes, note)
 	return pairs, dev, nil
 }
 

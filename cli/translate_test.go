@@ -147,7 +147,7 @@ func svgTexts(t *testing.T, path string) []string {
 func TestUsersTextStaysTextInThePlot(t *testing.T) {
 	inFolder(t)
 	succeed(t, trainTiny+"--source-tokens words", "")
-	succeed(t, "translate --model new --plot map.svg", "\n</text><script>&amp; $x^2$ 한 a\x01\n")
+	succeed(t, "translate --model new --plot map.svg", "\n</text><script>&amp; $x^2$ 한 a\uFFFF\n")
 	texts := svgTexts(t, "map.svg")
 	for _, want := range []string{"line 2", "</text><script>&amp;", "$x^2$", "한", "a\uFFFD", "</s>"} {
 		if !slices.Contains(texts, want) {

@@ -39,14 +39,26 @@ func parseColumns(list string) (columns, error) {
 	return names, nil
 }
 
-// headerColumns returns the columns that a row names, or nil unless it
-// consists of two or more of our own names, source among them.
-func headerColumns(row string) columns {
-	names, err := parseColumns(strings.ReplaceAll(strings.TrimSpace(row), "\t", ","))
-	if err != nil || !strings.Contains(row, "\t") || !slices.Contains(names, sourceColumn) {
-		return nil
+// headerColumns returns the columns that two or more titles name, or nil if they name none. Either all are
+// our own names, source among them, or source and target are there, and the others are returned as unread.
+func headerColumns(titles []string) (names columns, unread []string) {
+	for _, title := range (columns{}).withoutSurplus(titles) {
+		name := strings.ToLower(Clean(title))
+		switch {
+		case name == "" || name == skippedColumn: // a data frame's index has no title
+			name = skippedColumn
+		case slices.Contains(names, name):
+			return nil, nil
+		case !slices.Contains(allColumns, name):
+			name, unread = skippedColumn, append(unread, Clean(title))
+		}
+		names = append(names, name)
 	}
-	return names
+	allOurs := len(names) > 1 && unread == nil && slices.Contains(names, sourceColumn)
+	if !allOurs && !names.hasPair() {
+		return nil, nil
+	}
+	return names, unread
 }
 
 func (c columns) hasPair() bool {
@@ -100,6 +112,8 @@ func (c columns) likelyCause(cells []string, kind string) string {
 		return "a cell with the separator in it lacks quotes" + nameThem
 	case kind == csvKind:
 		return "a comma or semicolon is missing; an empty cell needs one too, and plain lines need --format tsv"
+	case slices.ContainsFunc(cells, isPartOfQuotedCell):
+		return "has a spreadsheet quoted a cell with a tab or a line break in it (--format csv)? If not, a tab is missing or extra" + nameThem
 	case len(cells) > len(c):
 		return "a field contains a tab" + nameThem
 	case len(cells) == 1:

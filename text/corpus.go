@@ -20,6 +20,8 @@ type Corpus struct {
 	// QuotedLine is the first line of a TSV whose quotes look like a spreadsheet's,
 	// which the kind "csv" would remove, and not like part of the text. It is 0 if there is none.
 	QuotedLine int
+	// UnreadTitles lists the titles of the columns that were left out because the header names others source and target.
+	UnreadTitles []string
 
 	text strings.Builder
 	rows []corpusRow
@@ -102,12 +104,14 @@ func ReadPairs(ctx context.Context, path string, format Format) (*Corpus, error)
 	format.DefaultColumns = cmp.Or(format.DefaultColumns, "source,target")
 	err := withFile(ctx, path, format, func(r *Reader) error {
 		err := r.each(func(e Example) error {
-			mayBeHeader := corpus.Len() == 0 && !format.Header && r.kind != jsonKind
-			if mayBeHeader && headerColumns(e.Source+"\t"+e.Target).hasPair() {
-				return r.rowError(errors.New("this looks like a header; turn on the header setting (--header)"))
+			if mayBeHeader := corpus.Len() == 0 && !format.Header && r.kind != jsonKind; mayBeHeader {
+				if names, _ := headerColumns([]string{e.Source, e.Target}); names.hasPair() {
+					return r.rowError(errors.New("this looks like a header; turn on the header setting (--header)"))
+				}
 			}
 			return errors.Wrap(corpus.addClean(e), path)
 		})
+		corpus.UnreadTitles = r.unreadTitles
 		switch {
 		case !r.columns.hasPair():
 			return errors.Errorf("%s: columns %q: training needs both source and target", path, strings.Join(r.columns, ","))

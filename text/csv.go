@@ -44,6 +44,11 @@ func (c *csvCutter) endsInQuotedCell(row string) bool {
 
 func hasOddQuotes(line string) bool { return strings.Count(line, `"`)%2 == 1 }
 
+// isPartOfQuotedCell reports whether some text has the quote that opens or closes a cell, but not both.
+func isPartOfQuotedCell(s string) bool {
+	return hasOddQuotes(s) && (strings.HasPrefix(s, `"`) || strings.HasSuffix(s, `"`))
+}
+
 var errQuote = errors.New(`a quote is out of place: in CSV, a cell with a quote is written "like ""this"" one"`)
 
 func csvCells(row string, separator rune) ([]string, error) {

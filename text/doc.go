@@ -7,6 +7,8 @@
 // translating and scoring need; a Reader answers a pipe row by row and can go
 // on after a bad one.
 //
+// [Corpus.HoldOut] sets some of the pairs aside as a dev set.
+//
 // [Format.Kind], or else the file's extension, says how rows are written:
 //
 //	tsv      any other name    cells between tabs; quotes are ordinary text

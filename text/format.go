@@ -12,8 +12,9 @@ type Format struct {
 	// Header says that the first row that is not blank holds titles. JSON lines have none.
 	Header bool
 	// Columns lists the columns in the file's order, such as
-	// "source,target,features"; "-" skips one. If it is empty, a header made of
-	// those names serves. In JSON lines, it lists the keys to read.
+	// "source,target,features"; "-" skips one. If it is empty, a header serves that is made of
+	// those names, or has source and target among others. "prefix" is [Example.Prefix].
+	// In JSON lines, it lists the keys to read.
 	Columns string
 	// DefaultColumns serves if neither Columns nor the header names any. If it is
 	// empty, [ReadTSV] assumes "source,target". The other readers take a TSV's

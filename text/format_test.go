@@ -3,8 +3,10 @@ package text
 import (
 	"compress/gzip"
 	"context"
+	"encoding/csv"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"runtime"
 	"slices"
@@ -50,6 +52,10 @@ func TestKindsOfFile(t *testing.T) {
 		{"f.csv", "go,goes,V;3;SG\n", features, "1 go|goes|V;3;SG"},
 		{"f.csv", "go;goes;\"V;3;SG\"\n", features, "1 go|goes|V;3;SG"},
 		{"f.csv", ",,\n\"Target\",\"features\",\"source\",\nb,V;X,a,\n", Format{Header: true}, "3 a|b|V;X"},
+		{"f.csv", ",target,note,source,note\n0,b,x,a,\n", Format{Header: true}, "2 a|b"},
+		{"f.tsv", "\tsource\ttarget\n0\ta\tb\n", Format{Header: true}, "2 a|b"},
+		{"f.tsv", "target\tsource\tnote\nb\ta\t\n", Format{Header: true}, "2 a|b"},
+		{"f.tsv", "word\tsource\na\tb\n", Format{Header: true}, "2 a|b"},
 		{"f.csv", "\na,b\t\"c\n", Format{}, `2 a,b|"c`},
 		{"f.tsv", "a,b\t\"\"\"c\"\n\t\nd\t\n", Format{Kind: "csv"}, `1 a,b|"c / 3 d`},
 
@@ -81,6 +87,38 @@ func TestKindsOfFile(t *testing.T) {
 	}
 }
 
+func TestAnyCellsComeBackFromCSV(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	cell := func() string {
+		pieces := []string{"a", "é", " ", ",", ";", `"`, "\n", "#"}
+		s := "x"
+		for range random.IntN(5) {
+			s = pieces[random.IntN(len(pieces))] + s + pieces[random.IntN(len(pieces))]
+		}
+		return s
+	}
+	for _, separator := range ",;" {
+		var file strings.Builder
+		w := csv.NewWriter(&file)
+		w.Comma, w.UseCRLF = separator, separator == ';'
+		rows := [][]string{{"a", "b"}}
+		for range 500 {
+			rows = append(rows, []string{cell(), cell()})
+		}
+		_ = w.WriteAll(rows)
+		write(t, "f.csv", file.String())
+		got, err := ReadFile("f.csv", Format{})
+		if len(got) != len(rows) {
+			t.Fatalf("%d rows, %v", len(got), err)
+		}
+		for i, row := range rows {
+			if want := Clean(lineBreaks.Replace(row[0])) + "\t" + Clean(lineBreaks.Replace(row[1])); got[i].Source+"\t"+got[i].Target != want {
+				t.Errorf("%q came back as %+v", row, got[i])
+			}
+		}
+	}
+}
+
 func TestBadRowsOfEachKind(t *testing.T) {
 	whole := gzipped(strings.Repeat("a\tb\n", 100))
 	for _, test := range [][3]string{
@@ -91,6 +129,8 @@ func TestBadRowsOfEachKind(t *testing.T) {
 		{"f.csv", "\"" + strings.Repeat("a,b\n", MaxLineBytes) + "\",c\n", "line 1: a quote opens a cell"},
 		{"f.csv", "1,5;x\n", "line 1: either commas or semicolons"},
 		{"f.csv", "source,target\na,b\n", "line 1: this looks like a header"},
+		{"f.tsv", "a\t\"b\nc d\"\n", "line break in it (--format csv)"},
+		{"f.tsv", "a\t\"b\tc\"\n", "line break in it (--format csv)"},
 		{"f.dict", "a b\nc # d\n", "line 2: expected 2 space-separated columns"},
 		{"f.jsonl", "[\n", "line 1: expected one JSON object"},
 		{"f.jsonl", "{\n", "line 1: expected one whole JSON object"},

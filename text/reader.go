@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/gorgoseq/gorgoseq/internal/await"
 	"github.com/pkg/errors"
 )
 
@@ -30,6 +31,8 @@ type Reader struct {
 	kind    string
 	columns columns // nil if none are named
 	csv     csvCutter
+
+	unreadTitles []string // of the columns that the header's names leave out
 
 	line          int  // on which the last row starts
 	started       bool // a row that is not blank has been read
@@ -141,10 +144,9 @@ func (r *Reader) readHeader(row string) error {
 	if err != nil {
 		return r.rowError(err)
 	}
-	header := strings.Join(titles, "\t")
-	r.headerPending = isBlank(header)
-	if named := headerColumns(header); named != nil && r.headerNames {
-		r.columns = named
+	r.headerPending = isBlank(strings.Join(titles, ""))
+	if named, unread := headerColumns(titles); named != nil && r.headerNames {
+		r.columns, r.unreadTitles = named, unread
 	}
 	return nil
 }
@@ -233,18 +235,21 @@ func (r *Reader) each(visit func(Example) error) error {
 	}
 }
 
-// withFile closes the file as soon as the context is cancelled, which also ends a wait on a pipe.
+// withFile returns as soon as the context is cancelled, even from a wait on a pipe. Closing the file then stops use.
 func withFile(ctx context.Context, path string, format Format, use func(*Reader) error) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return errors.WithStack(err)
-	}
-	closeFile := func() { _ = file.Close() }
-	defer closeFile()
-	defer context.AfterFunc(ctx, closeFile)()
-	r, err := NewReader(file, path, format)
-	if err == nil {
-		err = use(r)
-	}
+	err := await.Call(ctx, func() error {
+		file, err := os.Open(path)
+		if err != nil {
+			return errors.WithStack(err)
+		}
+		closeFile := func() { _ = file.Close() }
+		defer closeFile()
+		defer context.AfterFunc(ctx, closeFile)()
+		r, err := NewReader(file, path, format)
+		if err != nil {
+			return err
+		}
+		return use(r)
+	})
 	return cmp.Or(errors.WithStack(ctx.Err()), err)
 }
