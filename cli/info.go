@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/gorgoseq/gorgoseq/translate"
+	"github.com/pelletier/go-toml/v2"
 	"github.com/pkg/errors"
 )
 
@@ -40,13 +42,26 @@ func (i *infoCommand) Run(c console) error {
 	lines = append(lines, "")
 	for field, value := range reflect.ValueOf(info.Settings).Fields() {
 		if name := settingName(field); name != "-" {
-			literal, err := json.Marshal(value.Interface()) // these scalars read the same in TOML
+			line, err := settingLine(name, value.Interface())
 			if err != nil {
-				return errors.WithStack(err)
+				return err
 			}
-			lines = append(lines, fmt.Sprintf("%s = %s", name, literal))
+			lines = append(lines, line)
 		}
 	}
 	_, err = fmt.Fprintln(c.out, strings.Join(lines, "\n"))
 	return errors.WithStack(err)
+}
+
+// settingLine writes one setting as TOML.
+func settingLine(name string, value any) (string, error) {
+	literal, err := json.Marshal(value) // these scalars read the same in TOML
+	line := fmt.Sprintf("%s = %s", name, literal)
+	switch {
+	case value == "custom" && slices.Contains([]string{"architecture", "cell", "attention"}, name):
+		line = "# " + line + ": a Go program set it, and only --init keeps it"
+	case toml.Unmarshal([]byte(line), new(map[string]any)) != nil: // TOML's integers end at 2^63
+		line = fmt.Sprintf("%s = %q", name, literal)
+	}
+	return line, errors.WithStack(err)
 }

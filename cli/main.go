@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"runtime/debug"
 	"strings"
 
@@ -69,9 +70,7 @@ func Main() {
 
 // run carries out one command line and returns its exit status.
 func run(ctx context.Context, args []string, c console) int {
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
+	args = withHelpFlag(args)
 	answered := false // by --help or --version
 	parser := kong.Must(&commandLine{},
 		kong.Name("gorgoseq"),
@@ -86,10 +85,17 @@ func run(ctx context.Context, args []string, c console) int {
 		kong.Exit(func(int) { answered = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.WithHyphenPrefixedParameters(true),
+		kong.KindMapper(reflect.Int, kong.MapperFunc(decimal)),
+		kong.KindMapper(reflect.Int64, kong.MapperFunc(decimal)),
+		kong.KindMapper(reflect.Uint64, kong.MapperFunc(decimal)),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(c),
 	)
-	command, err := parser.Parse(args)
+	var command *kong.Context
+	err := checkValues(parser.Model, args)
+	if err == nil {
+		command, err = parser.Parse(args)
+	}
 	if answered {
 		return 0
 	}

@@ -8,7 +8,9 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -91,4 +93,33 @@ func TestAFullDiskKeepsTheLastCheckpoint(t *testing.T) {
 		t.Errorf("the run gave %v, or the checkpoint changed", err)
 	}
 	wantParts(t, succeed(t, command+"--epochs 2", "").messages, "resumed after update 1")
+}
+
+func TestAnInterruptEndsTheWaitForAnIdlePipe(t *testing.T) {
+	inFolder(t)
+	if err := syscall.Mkfifo("pipe", 0o666); err != nil {
+		t.Skip(err)
+	}
+	cmd := process(t, "", "train --preset g2p --train pipe --dev pairs.tsv --model new")
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	pipe, err := os.OpenFile("pipe", os.O_WRONLY, 0) // returns once the command has opened its end
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = pipe.Close() }()
+	_ = cmd.Process.Signal(os.Interrupt)
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != exitInterrupted {
+		t.Errorf("the command ended with %v", cmd.ProcessState)
+	}
+}
+
+func TestAKilledRunLeavesNoLockInTheWay(t *testing.T) {
+	inFolder(t)
+	signalAfter(t, trainTiny+"--epochs 1000000", 0, os.Kill)
+	succeed(t, trainTiny+"--force", "")
+	if locks, _ := filepath.Glob("*.lock"); len(locks) > 0 {
+		t.Errorf("%q is left", locks)
+	}
 }

@@ -23,25 +23,28 @@ type progress struct {
 	command    *trainCommand
 	pairs, dev namedCorpus
 
-	settings translate.Settings
-	log      *os.File
-	bar      *progressbar.ProgressBar
+	settings     translate.Settings
+	storedEpochs int
+	log          *os.File
+	bar          *progressbar.ProgressBar
 
-	// These cover the updates since this process's first.
-	began, lastLine time.Time
-	updates, tokens float64
+	pace               pace
+	lastStep, lastLine time.Time
+
+	drawing rationer
+	undrawn []translate.Epoch // the curves, if the plot lags behind them
 }
 
 func (p *progress) start(plan translate.Plan) (err error) {
-	p.settings = plan.Settings
+	p.settings, p.storedEpochs = plan.Settings, plan.StoredEpochs
 	noteData(p.console, plan, p.pairs, p.dev)
 	p.notef("%d training and %d dev pairs; vocabularies of %d source and %d target tokens; %d parameters",
 		plan.Pairs, plan.DevPairs, plan.SourceVocabulary, plan.TargetVocabulary, plan.Parameters)
 
 	if p.command.Log != "" {
-		mode := os.O_TRUNC
-		if p.command.Resume {
-			mode = os.O_APPEND
+		mode := os.O_APPEND
+		if p.command.Force && !p.command.Resume {
+			mode = os.O_TRUNC
 		}
 		if p.log, err = os.OpenFile(p.command.Log, os.O_WRONLY|os.O_CREATE|mode, 0o666); err != nil {
 			return errors.WithStack(err)
@@ -55,17 +58,20 @@ func (p *progress) start(plan translate.Plan) (err error) {
 
 func (p *progress) step(s train.Progress) {
 	now := time.Now()
-	if p.began.IsZero() {
-		p.began, p.lastLine = now, now
+	if p.lastStep.IsZero() {
+		p.lastStep, p.lastLine = now, now
 		if s.Update > 1 {
 			p.notef("resumed after update %d, in epoch %d", s.Update-1, s.Epoch)
 		}
+		if s.Epoch < p.storedEpochs {
+			p.notef("%s has had %d epochs, and is kept until this run has come as far", p.command.Model, p.storedEpochs)
+		}
 		return
 	}
-	p.updates, p.tokens = p.updates+1, p.tokens+s.Weight
-	seconds := max(now.Sub(p.began).Seconds(), 1e-9)
-	left := time.Duration(seconds/p.updates*float64((p.settings.Epochs-s.Epoch+1)*s.Steps-s.Step)) * time.Second
-	status := fmt.Sprintf("loss %.3f, %.0f tokens/s, %v left", s.Loss, p.tokens/seconds, left)
+	p.pace.add(now.Sub(p.lastStep), s.Weight)
+	p.lastStep = now
+	left := p.pace.timeFor((p.settings.Epochs-s.Epoch+1)*s.Steps - s.Step)
+	status := fmt.Sprintf("loss %.3f, %.0f tokens/s, %v left", s.Loss, p.pace.tokensPerSecond(), left)
 
 	if file, isFile := p.messages.(*os.File); p.bar == nil && isFile && term.IsTerminal(int(file.Fd())) {
 		p.bar = progressbar.NewOptions(s.Steps, progressbar.OptionSetWriter(file), progressbar.OptionSetWidth(15),
@@ -88,11 +94,12 @@ func (p *progress) epoch(r translate.EpochReport) error {
 	best, speed := e.Number == r.BestEpoch, float64(r.Tokens)/max(r.Seconds, 1e-9)
 	line := fmt.Sprintf("epoch %d/%d: loss %.4f, %s, rate %.3g, %.0f tokens/s, %.1f s",
 		e.Number, p.settings.Epochs, e.TrainLoss, devScores(p.settings, e), e.Rate, speed, r.Seconds)
-	if best {
+	if best && e.Number >= p.storedEpochs {
 		line += ", saved"
 	}
 	p.notef("%s", line)
-	return cmp.Or(p.draw(r.Epochs), p.record(struct {
+	p.undrawn = r.Epochs
+	return cmp.Or(p.drawing.do(p.draw), p.record(struct {
 		Event string `json:"event"`
 		translate.Epoch
 		DevLoss  *float64 `json:"dev_loss"`
@@ -109,7 +116,8 @@ func (p *progress) finish(info translate.Info) error {
 	}
 	best := info.Epochs[info.BestEpoch-1]
 	p.notef("%s has epoch %d: %s", p.command.Model, best.Number, devScores(p.settings, best))
-	return cmp.Or(p.draw(info.Epochs), p.record(map[string]any{"event": "done", "best_epoch": best.Number, "dev_score": ifScored(best, best.DevScore)}))
+	p.undrawn = info.Epochs
+	return cmp.Or(p.draw(), p.record(map[string]any{"event": "done", "best_epoch": best.Number, "dev_score": ifScored(best, best.DevScore)}))
 }
 
 func devScores(s translate.Settings, e translate.Epoch) string {
@@ -133,8 +141,9 @@ func ifScored(e translate.Epoch, score float64) *float64 {
 	return &score
 }
 
-func (p *progress) draw(epochs []translate.Epoch) error {
-	if p.command.Plot == "" {
+func (p *progress) draw() error {
+	epochs := p.undrawn
+	if p.undrawn = nil; p.command.Plot == "" || epochs == nil {
 		return nil
 	}
 	return saveCurves(p.command.Plot, p.settings.DevScore, epochs)
@@ -155,8 +164,10 @@ func (p *progress) clearBar() {
 }
 
 func (p *progress) close() error {
-	if p.clearBar(); p.log == nil {
-		return nil
+	p.clearBar()
+	err := p.draw()
+	if p.log != nil {
+		err = cmp.Or(err, errors.WithStack(p.log.Close()))
 	}
-	return errors.WithStack(p.log.Close())
+	return err
 }

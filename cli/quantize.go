@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 
+	"github.com/gorgoseq/gorgoseq/internal/tensorfile"
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
 )
@@ -14,9 +15,17 @@ type quantizeCommand struct {
 }
 
 func (q *quantizeCommand) Run() error {
+	if q.Out == "" {
+		return errors.New("--out needs a file name")
+	}
 	if err := checkOutputs([]string{q.Out}, []string{q.Model}); err != nil {
 		return err
 	}
+	unlock, err := tensorfile.Lock(q.Out)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	if _, err := os.Stat(q.Out); err == nil && !q.Force {
 		return errors.Errorf("%s exists: add --force to replace it", q.Out)
 	}

@@ -25,11 +25,11 @@ type trainCommand struct {
 
 	Init            string        `group:"Run" placeholder:"FILE" help:"Fine-tune this model. It keeps its tokens and network and, with no preset, its other settings."`
 	Resume          bool          `group:"Run" help:"Continue from the checkpoint beside the model, if there is one."`
-	Force           bool          `group:"Run" help:"Replace an existing model."`
+	Force           bool          `group:"Run" help:"Replace the files of another run."`
 	CheckpointEvery time.Duration `group:"Run" default:"5m" help:"Time between checkpoints within an epoch."`
 	Threads         int           `group:"Run" placeholder:"N" help:"Cores to use (default: all)."`
 	Log             string        `group:"Run" placeholder:"FILE" help:"Write the progress as JSON lines."`
-	Plot            string        `group:"Run" placeholder:"FILE" help:"Draw the learning curves after each epoch: .svg, .png or .pdf."`
+	Plot            string        `group:"Run" placeholder:"FILE" help:"Draw the learning curves: .svg, .png or .pdf."`
 
 	// Settings holds only what the flags and the TOML file gave.
 	Settings translate.Settings `embed:""`
@@ -43,9 +43,9 @@ func (t *trainCommand) Run(ctx context.Context, c console, parsed *kong.Context)
 	err := mpi.Run(func(group *train.Group) error { return t.train(ctx, c, parsed, group) })
 	switch {
 	case errors.Is(err, fs.ErrExist) && t.Resume:
-		return errors.Errorf("%s is from another run, and has no checkpoint to resume: add --force to replace it", t.Model)
+		return errors.Errorf("%v: add --force to replace it", err)
 	case errors.Is(err, fs.ErrExist):
-		return errors.Errorf("%s exists: add --force to replace it, or --resume to continue its run", t.Model)
+		return errors.Errorf("%v: add --force to replace it, or --resume to continue its run", err)
 	case errors.Is(err, context.Canceled):
 		return interrupted{}
 	}
@@ -97,5 +97,6 @@ func (t *trainCommand) checkFiles() error {
 	}
 	inputs := append(t.Data.files(), t.Init, string(t.Config))
 	outputs := []string{t.Model, translate.CheckpointPath(t.Model), t.Log, t.Plot}
-	return cmp.Or(checkCurvesName(t.Plot), checkOutputs(outputs, inputs))
+	return cmp.Or(checkCurvesName(t.Plot), checkOutputs(outputs, inputs),
+		checkReport(t.Log, logMark, t.Force), checkReport(t.Plot, plotMarks[extension(t.Plot)], t.Force))
 }

@@ -64,7 +64,8 @@ func (t *translateCommand) options() (translate.Options, error) {
 	if err := t.Steering.apply(&o); err != nil {
 		return o, err
 	}
-	return o, checkOutputs([]string{t.Plot}, append([]string{t.Input, t.Steering.Allow}, t.Model...))
+	inputs := append([]string{t.Input, t.Steering.Allow, string(t.Config)}, t.Model...)
+	return o, cmp.Or(checkOutputs([]string{t.Plot}, inputs), checkReport(t.Plot, plotMarks["svg"], false))
 }
 
 func (t *translateCommand) Run(ctx context.Context, c console) error {

@@ -206,6 +206,13 @@ func (c Checkpoint) Epochs() (int, error) {
 	return saved.MaxEpochs, err
 }
 
+// History returns the epochs that the run had finished when it wrote the checkpoint.
+// If there is no file at Path, the error is an [fs.ErrNotExist].
+func (c Checkpoint) History() ([]Epoch, error) {
+	saved, err := c.record()
+	return saved.Position.Epochs, err
+}
+
 func (c Checkpoint) record() (record, error) {
 	file, err := tensorfile.Load(c.Path)
 	if err != nil {

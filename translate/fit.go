@@ -86,8 +86,8 @@ func (r *run) record(result train.Result, holdsBest bool) error {
 	if err := setJSON(r.model.store, descriptionKey, d); err != nil {
 		return err
 	}
-	if !holdsBest || r.options.Path == "" || r.options.Group.Rank() != 0 {
+	if !holdsBest {
 		return nil
 	}
-	return r.model.Save(r.options.Path)
+	return r.save()
 }

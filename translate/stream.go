@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/gorgoseq/gorgoseq/internal/await"
 	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/pkg/errors"
 )
@@ -17,7 +18,8 @@ const (
 // Stream translates rows as they arrive, in constant memory, and passes one result for each to
 // emit, in order and several at a time. It never waits for input while it holds a row that it has
 // not answered. A bad line gives a result whose Err is a *[text.LineError], and the stream goes
-// on; an error from emit ends it.
+// on; an error from emit ends it. So does a cancelled context, even while no input arrives: a
+// read may then still be waiting, so do not use rows again.
 func (m *Model) Stream(ctx context.Context, rows *text.Reader, options Options, emit func([]Result) error) error {
 	return Ensemble{m}.Stream(ctx, rows, options, emit)
 }
@@ -32,7 +34,14 @@ func (e Ensemble) Stream(ctx context.Context, rows *text.Reader, options Options
 		return errors.New("a stream needs a reader and a function to emit results")
 	}
 	for {
-		results, readErr := readWindow(rows, max(1, windowLines/options.NBest))
+		var results []Result
+		var readErr error
+		if err := await.Call(ctx, func() error {
+			results, readErr = readWindow(rows, max(1, windowLines/options.NBest))
+			return nil
+		}); err != nil {
+			return err
+		}
 		if len(results) > 0 {
 			if err := e.answer(ctx, results, options); err != nil {
 				return err

@@ -1,10 +1,10 @@
 package translate
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io/fs"
-	"maps"
 	"os"
 	"time"
 
@@ -19,12 +19,14 @@ import (
 type TrainOptions struct {
 	// Path, if set, holds the best model so far after each epoch. A checkpoint is kept beside it,
 	// at [CheckpointPath], after each epoch, at intervals, and when the context is cancelled.
+	// A path that another run is using is refused.
 	Path string
-	// Overwrite allows a file at Path to be replaced. Without it, the error matches [fs.ErrExist].
+	// Overwrite allows the run to replace a model or a checkpoint that it did not write. Without
+	// it, the error matches [fs.ErrExist].
 	Overwrite bool
 	// Resume continues from the checkpoint, if there is one, to the bytes of an unbroken run. Of
-	// the settings and the data, only Epochs may differ, by growing. With no checkpoint the run starts
-	// afresh, and needs Overwrite if Path holds a model of other settings, other tokens or more epochs.
+	// the settings and the data, only Epochs may differ, by growing. With no checkpoint, a run whose
+	// finished model is at Path returns it, and any other starts afresh.
 	Resume bool
 	// CheckpointEvery is the time between checkpoints within an epoch. Zero means five minutes.
 	CheckpointEvery time.Duration
@@ -57,6 +59,9 @@ type Plan struct {
 	// TooLong lists the lines of the training pairs that are left out for [Settings.MaxLength],
 	// and DevTooLong those of the dev pairs that are left out for [MaxTokens].
 	TooLong, DevTooLong []int
+	// StoredEpochs counts the epochs of the model that a resumed run finds at its path. That
+	// file is left alone until the run has come as far.
+	StoredEpochs int
 }
 
 // EpochReport describes a run after an epoch.
@@ -77,12 +82,26 @@ func CheckpointPath(model string) string { return model + ".checkpoint" }
 // are found before the first update. After a later error, such as a cancelled context or a loss that
 // is not finite, the file at [TrainOptions.Path] still holds the best model so far.
 func Train(ctx context.Context, settings Settings, pairs, dev *text.Corpus, options TrainOptions) (*Model, error) {
-	r, err := newRun(ctx, settings, pairs, dev, options)
-	if err = cmp.Or(err, errors.WithStack(ctx.Err())); err == nil && options.Group.Rank() == 0 {
-		err = r.begin()
+	unlock, err := options.lock()
+	if err != nil {
+		return nil, options.Group.Finish(err)
 	}
-	if err = options.Group.Finish(err); err != nil {
+	defer unlock()
+	r, err := newRun(ctx, settings, pairs, dev, options)
+	if err = options.Group.Finish(cmp.Or(err, errors.WithStack(ctx.Err()))); err != nil {
 		return nil, err
+	}
+	r.sign()
+	// Rank 0 alone sees the files, so it hands a finished model to the others.
+	finished, err := train.Distribute(options.Group, 1, func([]int) ([][]byte, error) {
+		file, err := r.begin()
+		return [][]byte{file}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(finished[0]) > 0 {
+		return Read(bytes.NewReader(finished[0]), LoadOptions{Threads: options.Threads})
 	}
 	result, err := r.fit(ctx)
 	if err == nil {
@@ -106,47 +125,27 @@ func (o TrainOptions) check() error {
 	if o.Path == "" && o.Resume {
 		return errors.New("resuming needs the model's path")
 	}
-	if o.Path == "" || o.Group.Rank() != 0 {
+	if !o.writesFiles() {
 		return nil
 	}
-	if err := cmp.Or(tensorfile.CheckWritable(o.Path), tensorfile.CheckWritable(CheckpointPath(o.Path))); err != nil {
-		return err
-	}
-	if _, err := os.Stat(o.Path); err == nil && !o.Overwrite && !o.Resume {
-		return errors.Wrap(fs.ErrExist, o.Path)
-	}
-	return nil
+	return o.checkPath()
 }
 
-// begin announces the run. A fresh one drops any older checkpoint, which must not be resumed in its place.
-func (r *run) begin() error {
-	if r.options.Resume && !r.options.Overwrite && r.wouldLoseAModel() {
-		return errors.Wrapf(fs.ErrExist, "%s is from another run, and has no checkpoint", r.options.Path)
+// begin announces the run, and returns the model's file if that is finished already. A fresh run
+// drops any older checkpoint, which must not be resumed in its place.
+func (r *run) begin() (finished []byte, err error) {
+	o := r.options
+	if o.Resume {
+		finished, err = r.claim()
 	}
-	if r.options.OnStart != nil {
-		if err := r.options.OnStart(r.plan); err != nil {
-			return err
-		}
+	if err == nil && o.OnStart != nil {
+		err = o.OnStart(r.plan)
 	}
-	if r.options.Path == "" || r.options.Resume {
-		return nil
+	if err != nil || o.Path == "" || o.Resume {
+		return finished, err
 	}
-	if err := os.Remove(CheckpointPath(r.options.Path)); !errors.Is(err, fs.ErrNotExist) {
-		return errors.WithStack(err)
+	if err := os.Remove(tensorfile.Resolve(CheckpointPath(o.Path))); !errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.WithStack(err)
 	}
-	return nil
-}
-
-// wouldLoseAModel reports whether resuming would start afresh over a file that the run will not make again.
-func (r *run) wouldLoseAModel() bool {
-	if _, err := os.Stat(CheckpointPath(r.options.Path)); err == nil {
-		return false
-	}
-	old, err := Load(r.options.Path)
-	if err != nil {
-		return !errors.Is(err, fs.ErrNotExist)
-	}
-	was, now := old.description.Settings, r.model.description.Settings
-	was.Epochs = max(len(old.description.Epochs), now.Epochs)
-	return !maps.Equal(was.byName(), now.byName()) || old.sidesDigest() != r.model.sidesDigest()
+	return nil, nil
 }

@@ -14,7 +14,7 @@ import (
 
 // Save writes f to path atomically: after a failure or a crash, path holds the
 // old file or the new one, whole. A new file gets the permissions of os.Create;
-// an existing one keeps its own, and a symbolic link to it is followed.
+// an existing one keeps its own. A symbolic link is followed.
 func Save(path string, f File) error {
 	err := replace(path, func(w io.Writer) error { return Write(w, f) })
 	// The temporary file's name would only confuse.
@@ -27,9 +27,7 @@ func Save(path string, f File) error {
 // replace puts what write produces at path. It does not use atomic.WriteFile,
 // which makes files private and hides the cause of a failure from errors.Is.
 func replace(path string, write func(io.Writer) error) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
+	path = Resolve(path)
 	old, err := os.Stat(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

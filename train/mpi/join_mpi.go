@@ -48,7 +48,7 @@ import (
 
 var joined atomic.Bool
 
-func join(count int, body func(*train.Group) error) error {
+func join(variable string, count int, body func(*train.Group) error) error {
 	if joined.Swap(true) {
 		return errors.New("mpi.Run can be called only once in a process")
 	}
@@ -61,8 +61,8 @@ func join(count int, body func(*train.Group) error) error {
 	}
 	if int(size) != count {
 		C.MPI_Finalize()
-		return errors.Errorf("started as one of %d ranks, but MPI sees %d: use the mpirun of the MPI "+
-			"that this program was built with, or srun --mpi=pmix", count, size)
+		return errors.Errorf("%[1]s says that this is one of %[2]d ranks, but MPI sees %[3]d: use the mpirun of the MPI "+
+			"that this program was built with or srun --mpi=pmix, or unset %[1]s to run alone", variable, count, size)
 	}
 	group := train.NewGroup(world{int(rank), int(size)})
 	err := group.Finish(body(group))

@@ -19,19 +19,44 @@ func Run(body func(group *train.Group) error) error {
 	if body == nil {
 		return errors.New("mpi.Run needs a function to run")
 	}
-	if count := launcherCount(); count > 1 {
-		return join(count, body)
+	if variable, count := launcherCount(); count > 1 {
+		return join(variable, count, body)
 	}
 	return body(nil)
 }
 
-// launcherCount is the number of processes that Open MPI, MPICH and its relatives, or srun
-// says it started. SLURM_NTASKS would not do: a batch script has it too, and is only one process.
-func launcherCount() int {
-	for _, name := range []string{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"} {
-		if count, err := strconv.Atoi(os.Getenv(name)); err == nil {
-			return count
+// launcherCount is the number of processes that Open MPI, MPICH and its relatives, or srun says it
+// started, and the variable that says so. SLURM_NTASKS would not do: a batch script has it too,
+// and is only one process.
+func launcherCount() (variable string, count int) {
+	variables := []string{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}
+	if !inSlurmShell() {
+		variables = append(variables, "SLURM_STEP_NUM_TASKS")
+	}
+	for _, variable := range variables {
+		if count, err := strconv.Atoi(os.Getenv(variable)); err == nil {
+			return variable, count
 		}
 	}
-	return 1
+	return "", 1
+}
+
+// inSlurmShell reports whether the process was started from the shell of "srun --pty bash". It then
+// inherits the shell's number of tasks, and is alone all the same.
+func inSlurmShell() bool {
+	startedBySrun := os.Getenv("SLURM_TASK_PID") == strconv.Itoa(os.Getpid())
+	if startedBySrun || os.Getenv("SLURM_PTY_PORT") == "" {
+		return false
+	}
+	// A further srun, typed in that shell, may start ranks through a script. They inherit
+	// SLURM_PTY_PORT too, but not the terminal.
+	return os.Getenv("PMIX_RANK") == "" || hasTerminal()
+}
+
+func hasTerminal() bool {
+	terminal, err := os.Open("/dev/tty")
+	if err == nil {
+		_ = terminal.Close()
+	}
+	return err == nil
 }

@@ -3,6 +3,8 @@
 package mpi
 
 import (
+	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -22,13 +24,37 @@ func TestOneOfSeveralRanksIsRefused(t *testing.T) {
 	} {
 		t.Run(c.variable+"="+c.count, func(t *testing.T) {
 			t.Setenv(c.variable, c.count)
+			t.Setenv("SLURM_PTY_PORT", "")
 			ran := false
 			err := Run(func(group *train.Group) error {
 				ran = group.Size() == 1
 				return nil
 			})
-			if refused := err != nil && strings.Contains(err.Error(), "-tags mpi"); ran != c.runs || refused == c.runs {
+			refused := err != nil && strings.Contains(err.Error(), "-tags mpi") && strings.Contains(err.Error(), c.variable)
+			if ran != c.runs || refused == c.runs {
 				t.Errorf("ran: %v, with the error %v", ran, err)
+			}
+		})
+	}
+}
+
+func TestACommandTypedInASlurmShellIsAlone(t *testing.T) {
+	t.Setenv("SLURM_STEP_NUM_TASKS", "4")
+	t.Setenv("SLURM_PTY_PORT", "40405")
+	t.Setenv("SLURM_TASK_PID", strconv.Itoa(os.Getppid()))
+	for name, c := range map[string]struct {
+		variable, value string
+		alone           bool
+	}{
+		"typed":                   {"SLURM_PROCID", "0", true},
+		"started by srun":         {"SLURM_TASK_PID", strconv.Itoa(os.Getpid()), false},
+		"started by mpirun":       {"OMPI_COMM_WORLD_SIZE", "2", false},
+		"in a step that has PMIx": {"PMIX_RANK", "0", hasTerminal()},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv(c.variable, c.value)
+			if err := Run(func(*train.Group) error { return nil }); (err == nil) != c.alone {
+				t.Errorf("Run gave %v", err)
 			}
 		})
 	}
