@@ -2,7 +2,9 @@
 //
 // A model gives it a [Loss]: the sum over a batch, and the weight of that sum. [Trainer.Step] makes
 // one update. [Fit] runs epochs over a [Dataset], scores each with a function of yours, and leaves
-// the best weights in the store.
+// the best weights in the store. An [Objective] is a loss that also reports further values, or carries
+// a state from batch to batch. [Options].Freeze leaves a part of the model as it is.
+// docs/training-in-go.md has examples.
 //
 // # An update
 //
@@ -21,6 +23,12 @@
 // batch shapes, so only the first one traces graphs. Another number of processes, or another cut of an
 // update into batches, changes nothing but rounding.
 //
+// # Memory
+//
+// Fit computes a batch in parts, and adds up their gradients, if it is large and more than three quarters
+// padding, or if it would work in more than 8 GiB. Neither rule depends on the machine. What the machine
+// still cannot hold gives [ErrTooLarge] before it is allocated.
+//
 // # Checkpoints
 //
 // A run that resumes from a [Checkpoint] equals an unbroken one. Fit compares its own settings, the
@@ -28,9 +36,10 @@
 // [FitOptions].Fingerprints. A finished run resumes to its result at once.
 //
 // A checkpoint is a safetensors file with a checksum. Its metadata "train.checkpoint" is JSON with the
-// format (1), the settings, the position and each epoch's scores. For each parameter it has the tensors
-// weights:PATH, the optimiser's slot0:PATH and onward, average:PATH if weights are averaged, and
-// best:PATH once an epoch has finished. It holds nothing else of the store, so save the model yourself.
+// format (1), the settings, the position and each epoch's scores. For each trained parameter it has the
+// tensors weights:PATH, the optimiser's slot0:PATH and onward, average:PATH if weights are averaged, and
+// best:PATH once an epoch has finished. Within an epoch, state:PATH is each leaf of an objective's state.
+// It holds nothing else of the store, and only checksums of frozen parameters, so save the model yourself.
 //
 // # Several machines
 //

@@ -59,6 +59,8 @@ type run struct {
 
 	costs       []cost  // of Epochs
 	reported    []Epoch // a copy of Epochs for the callbacks, which may change what they are given
+	bestEpoch   int     // counted from 1
+	gainEpoch   int     // the first with the best metric, whatever its loss
 	bestPending bool    // OnBest has yet to see the best epoch
 	pace        pace
 }

@@ -71,7 +71,8 @@ type Checkpoint struct {
 	Every time.Duration
 	// Paced is for runs of many quick epochs. After the tenth, it skips an epoch's checkpoint and puts off
 	// OnBest where they would take more than a twentieth of the time. Both catch up when the run ends or
-	// is cancelled, and results do not depend on it.
+	// is cancelled, and results do not depend on it. The callbacks then share one list of Epochs, which they
+	// must not change.
 	Paced bool
 }
 

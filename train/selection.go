@@ -41,7 +41,7 @@ func (r *run) judgeEpoch(ctx context.Context, saves bool) error {
 		Rate: r.Rate, Seconds: r.Seconds, Scores: scores, Values: r.Loss.meanValues(),
 	})}, nil
 	r.noteEpochs()
-	if r.bestEpoch() == number {
+	if r.bestEpoch == number {
 		if r.best == nil {
 			r.best = r.filled(0)
 		}
@@ -67,6 +67,13 @@ func (r *run) noteEpochs() {
 		c, _ := r.cost(epoch.Scores)
 		epoch.Scores, epoch.Values = maps.Clone(epoch.Scores), maps.Clone(epoch.Values)
 		r.costs, r.reported = append(r.costs, c), append(r.reported, epoch)
+		first := r.bestEpoch == 0
+		if first || c.metric < r.costs[r.bestEpoch-1].metric {
+			r.gainEpoch = len(r.costs)
+		}
+		if first || r.options.Dev == nil || c.gainsOn(r.costs[r.bestEpoch-1], 0) {
+			r.bestEpoch = len(r.costs)
+		}
 	}
 }
 
@@ -77,7 +84,7 @@ func (r *run) offerBest() (err error) {
 		return nil
 	}
 	r.bestPending = false
-	result := r.result(r.reported[:r.bestEpoch()])
+	result := r.result(r.reported[:r.bestEpoch])
 	result.Stopped = result.Stopped && result.BestEpoch == len(r.Epochs)
 	return r.pace.time(func() error {
 		return r.withStandIn(r.best, func() error { return r.options.OnBest(result) })
@@ -140,29 +147,14 @@ func (r *run) cost(scores map[string]float64) (c cost, found bool) {
 	return c, found
 }
 
-func (r *run) bestEpoch() int {
-	if r.options.Dev == nil || len(r.Epochs) == 0 {
-		return len(r.Epochs)
-	}
-	best, costs := 0, r.costs
-	for i, c := range costs {
-		if c.gainsOn(costs[best], 0) {
-			best = i
-		}
-	}
-	return best + 1
-}
-
 // stopped goes by the metric alone: the loss may creep down long after the metric is perfect.
 func (r *run) stopped() bool {
-	if r.options.StopAfter == 0 || len(r.Epochs) == 0 {
-		return false
-	}
-	costs := r.costs
-	best := costs[r.bestEpoch()-1].metric
-	return len(costs)-1-slices.IndexFunc(costs, func(c cost) bool { return c.metric == best }) >= r.options.StopAfter
+	return r.options.StopAfter > 0 && len(r.Epochs)-r.gainEpoch >= r.options.StopAfter
 }
 
 func (r *run) result(epochs []Epoch) Result {
-	return Result{Epochs: slices.Clone(epochs), BestEpoch: r.bestEpoch(), Stopped: r.stopped(), Stats: r.trainer.Stats()}
+	if !r.options.Checkpoint.Paced {
+		epochs = slices.Clone(epochs)
+	}
+	return Result{Epochs: slices.Clip(epochs), BestEpoch: r.bestEpoch, Stopped: r.stopped(), Stats: r.trainer.Stats()}
 }

@@ -66,8 +66,11 @@ func (r *run) epochReporter() func(train.Result) error {
 	var history []Epoch
 	return func(result train.Result) error {
 		history = r.appendEpochs(history, result.Epochs[len(history):])
-		latest := result.Epochs[len(result.Epochs)-1]
-		return r.options.OnEpoch(EpochReport{slices.Clone(history), result.BestEpoch, int(latest.Weight), latest.Seconds})
+		latest, epochs := result.Epochs[len(result.Epochs)-1], slices.Clip(history)
+		if !r.options.PaceSaves {
+			epochs = slices.Clone(epochs)
+		}
+		return r.options.OnEpoch(EpochReport{epochs, result.BestEpoch, int(latest.Weight), latest.Seconds})
 	}
 }
 

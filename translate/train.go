@@ -31,7 +31,8 @@ type TrainOptions struct {
 	// CheckpointEvery is the time between checkpoints within an epoch. Zero means five minutes.
 	CheckpointEvery time.Duration
 	// PaceSaves lets the files lag behind OnEpoch where epochs are so quick that saving each would slow
-	// the run: see [train.Checkpoint].Paced. Without OnEpoch it is always so.
+	// the run: see [train.Checkpoint].Paced. Without OnEpoch it is always so. The reports then share one
+	// list of Epochs, which must not be changed.
 	PaceSaves bool
 
 	// Init, if set, is a model to fine-tune. Its vocabularies gain the corpus's new tokens. The
