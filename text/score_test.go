@@ -16,19 +16,38 @@ func wantScore(t *testing.T, name string, score metric, want float64, hypotheses
 	}
 }
 
+// overLines is Metric.Score for references that have no sources.
+func overLines(m Metric, tokenize string) metric {
+	return func(hypotheses []string, references ...[]string) (float64, error) {
+		sets := make([][]Example, len(references))
+		for i, lines := range references {
+			for _, line := range lines {
+				sets[i] = append(sets[i], Example{Target: line})
+			}
+		}
+		score, err := m.Score(hypotheses, sets, ScoreOptions{Tokenize: tokenize})
+		return score.Value, err
+	}
+}
+
 // testdata/record_scores.py recorded the cases with sacreBLEU 2.6.0.
 func TestScoresEqualSacreBLEU(t *testing.T) {
 	data, _ := os.ReadFile("testdata/scores.json")
 	var cases []struct {
 		Hypotheses []string
 		References [][]string
-		BLEU, ChrF float64
+		BLEU       map[string]float64 // by tokeniser
+		ChrF       float64
 	}
 	if err := json.Unmarshal(data, &cases); err != nil || len(cases) == 0 {
 		t.Fatalf("%d cases, error %v", len(cases), err)
 	}
 	for _, c := range cases {
-		wantScore(t, "BLEU", BLEU, c.BLEU, c.Hypotheses, c.References...)
+		wantScore(t, "BLEU", BLEU, c.BLEU["13a"], c.Hypotheses, c.References...)
+		wantScore(t, "chrf", overLines("chrf", ""), c.ChrF, c.Hypotheses, c.References...)
+		for name := range bleuTokenizers {
+			wantScore(t, "bleu with "+name, overLines("bleu", name), c.BLEU[name], c.Hypotheses, c.References...)
+		}
 		wantScore(t, "chrF", ChrF, c.ChrF, c.Hypotheses, c.References...)
 	}
 }
@@ -40,7 +59,7 @@ func TestScoreExtremes(t *testing.T) {
 		best, worst float64
 	}{
 		"BLEU": {BLEU, 100, 0}, "chrF": {ChrF, 100, 0}, "exact": {ExactMatch, 100, 0},
-		"edit": {EditRate, 0, 100},
+		"edit": {EditRate, 0, 100}, "cer": {overLines("cer", ""), 0, 100},
 	} {
 		wantScore(t, name, test.score, test.best, []string{" un e\u0301te\u0301  à la mer", "a b c d "}, lines)
 		wantScore(t, name, test.score, test.worst, []string{"", ""}, lines)

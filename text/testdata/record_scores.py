@@ -6,10 +6,14 @@ import string
 
 import sacrebleu
 
+TOKENIZERS = ["13a", "zh", "char", "none"]
+
 WORDS = [
     *["the", "The", "cat", "sat", "on", "a", "mat", "Straße", "語", "it's", "x-ray", "3-4", "1,000.5", "U.S.", "..."],
     *["&quot;", "&amp;lt;", "&gt;", "<skipped>", "a\u00a0b", "a\x1fb", "a\tb", "٣.٥", ".5", "5."],
     *(f"a{mark}b" for mark in string.punctuation),
+    *["我们", "今天去学校。", "他说“好”", "第3-4章", "是1,000.5元", "かな"],
+    *["a…b", "a\U00020000b", "a\u3000b", "a\uff0cb"],
 ]
 
 
@@ -28,7 +32,7 @@ def record(rng: random.Random) -> str:
     case = {
         "hypotheses": hypotheses,
         "references": references,
-        "bleu": sacrebleu.corpus_bleu(hypotheses, references).score,
+        "bleu": {name: sacrebleu.corpus_bleu(hypotheses, references, tokenize=name).score for name in TOKENIZERS},
         "chrf": sacrebleu.corpus_chrf(hypotheses, references).score,
     }
     return json.dumps(case, ensure_ascii=False)
