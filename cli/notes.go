@@ -75,3 +75,22 @@ func (n *lineNotes) finish() error {
 	}
 	return nil
 }
+
+// noteScoring tells of settings that make a run's dev score mean less than it seems to.
+func noteScoring(c console, s translate.Settings, dev *text.Corpus) {
+	if s.Normalize != "" {
+		c.notef("--normalize %s folds the targets too, in the output and in the dev score: --normalize-source folds only the sources", s.Normalize)
+	}
+	if dev == nil {
+		return
+	}
+	var rows []text.Example
+	var targets []string
+	for e := range dev.All() {
+		rows, targets = append(rows, text.Example{Target: e.Target}), append(targets, e.Target)
+	}
+	// A note on perfect answers can only be about the metric.
+	if score, _ := text.Metric(s.DevScore).Score(targets, [][]text.Example{rows}, text.ScoreOptions{}); len(score.Notes) > 0 {
+		c.notef("--dev-score %s counts words, and the dev targets have too few spaces: use chrf or cer", s.DevScore)
+	}
+}

@@ -38,6 +38,7 @@ type progress struct {
 func (p *progress) start(plan translate.Plan) (err error) {
 	p.settings, p.storedEpochs = plan.Settings, plan.StoredEpochs
 	noteData(p.console, plan, p.pairs, p.dev)
+	noteScoring(p.console, plan.Settings, p.dev.Corpus)
 	p.notef("%d training and %d dev pairs; vocabularies of %d source and %d target tokens; %d parameters",
 		plan.Pairs, plan.DevPairs, plan.SourceVocabulary, plan.TargetVocabulary, plan.Parameters)
 

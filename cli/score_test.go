@@ -1,7 +1,12 @@
 package cli
 
 import (
+	"fmt"
+	"strings"
 	"testing"
+
+	"github.com/gorgoseq/gorgoseq/text"
+	"github.com/gorgoseq/gorgoseq/translate"
 )
 
 func TestScore(t *testing.T) {
@@ -21,6 +26,56 @@ func TestScore(t *testing.T) {
 	} {
 		if got := succeed(t, "score "+c.command, c.input).out; got != c.want+"\n" {
 			t.Errorf("score %s of %q is %q, want %s", c.command, c.input, got, c.want)
+		}
+	}
+}
+
+func TestScoreDoesNotMislead(t *testing.T) {
+	const chinese = "我们今天去学校。\n"
+	inFolder(t, "lexicon.tsv", "tava\tt a v a\ntava\tt e v a\nmilo\tm i l o\n", "zh", chinese, "es", "hablamos\n",
+		"lexicon.dict", ";;; two words\ntava t a v a\ntava(2) t e v a\nmilo m i l o\n",
+		"lexicon.csv", "tava,t a v a\ntava,t e v a\nmilo,m i l o\n",
+		"paradigms", "go\twent\tV;PST\n\nsee\tsaw\tV;PST\n\n")
+	const valid = "t e v a\nt e v a\nm i l o\n"
+	for _, c := range []struct{ command, input, want, note string }{
+		{"wer --ref lexicon.tsv --columns source,target", valid, "0.00", ""},
+		{"wer --ref lexicon.dict", valid, "0.00", ""},
+		{"wer --ref lexicon.csv", valid, "0.00", ""},
+		{"wer --ref lexicon.dict", "t e v a\nx\n", "50.00", "each distinct source"},
+		{"exact --ref paradigms --columns source,target,features", "goed\n\nseed\n\n", "0.00", ""},
+		{"bleu --ref zh", chinese, "0.00", "--tokenize zh"},
+		{"bleu --ref zh --tokenize zh", chinese, "100.00", ""},
+		{"bleu --ref zh --tokenize char", chinese, "100.00", ""},
+		{"bleu --ref zh --tokenize none", chinese, "0.00", ""},
+		{"cer --ref es", "hablamas\n", "12.50", ""},
+		{"edit --ref es", "hablamas\n", "100.00", "--metric cer"},
+	} {
+		got := succeed(t, "score --metric "+c.command, c.input)
+		if got.out != c.want+"\n" || !strings.Contains(got.messages, c.note) || c.note == "" && got.messages != "" {
+			t.Errorf("%s gave %+v, want %s and the note %q", c.command, got, c.want, c.note)
+		}
+	}
+}
+
+func TestTheDevScoreIsWhatTranslateAndScoreGive(t *testing.T) {
+	inFolder(t, "pairs.tsv", "TAVA\tT AA1 V AH0\nMILO\tM IY1 L OW0\n",
+		"dev.tsv", "tava\tT EY1 V AH0\n\nMILO\tm IY1 L OW0\ntava\tT AA1 V AH0\n")
+	const columns = " --columns source,target "
+	for _, metric := range text.Metrics() {
+		succeed(t, "train --preset g2p --train pairs.tsv --dev dev.tsv --model new --force --units 16 --embedding 8 "+
+			"--epochs 4 --rate 0.05 --average 0 --dropout 0 --normalize-source lowercase --dev-score "+string(metric), "")
+		model, err := translate.Load("new")
+		if err != nil {
+			t.Fatal(err)
+		}
+		answers := succeed(t, "translate --model new --beam 1"+columns+"dev.tsv", "").out
+		if answers == strings.ToLower(answers) {
+			t.Errorf("the answers are folded, or empty: %q", answers)
+		}
+		info := model.Info()
+		want := fmt.Sprintf("%.2f\n", info.Epochs[info.BestEpoch-1].DevScore)
+		if got := succeed(t, "score --ref dev.tsv"+columns+"--metric "+string(metric), answers).out; got != want {
+			t.Errorf("%s of %q is %s, and the dev score %s", metric, answers, got, want)
 		}
 	}
 }

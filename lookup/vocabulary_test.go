@@ -52,6 +52,7 @@ func TestBadVocabulariesAreRefused(t *testing.T) {
 		`{"tokens":["?"],"reserved":1,"unknown":1}`:      "unknown id 1",
 		`{"tokens":["?"],"reserved":1,"bytes":{"1":""}}`: "id 1",
 		`{"tokens":["?","a","a"],"reserved":1}`:          "ids 1 and 2",
+		`{"tokens":["?"],"reserved":1,"fold":true}`:      `unknown field "fold"`,
 	} {
 		wantError(t, json.Unmarshal([]byte(saved), new(Vocabulary)), want)
 	}

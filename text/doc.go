@@ -34,8 +34,9 @@
 //
 // # Scores
 //
-// [BLEU], [ChrF], [ExactMatch] and [EditRate] are
-// percentages over a whole corpus. Each takes the hypotheses and one or more
-// sets of references, every set with one line for each hypothesis, and applies
-// Clean to both. On text in NFC, BLEU and ChrF equal sacreBLEU's.
+// Scores are percentages over a whole corpus, with Clean applied to both sides.
+// [Metric.Score] takes the rows of reference files, so it knows that rows with
+// one source are alternatives, and that a blank line is no reference. [BLEU],
+// [ChrF], [ExactMatch] and [EditRate] take one or more sets of plain lines, and
+// count every line. On text in NFC, BLEU and chrF equal sacreBLEU's.
 package text

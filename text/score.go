@@ -105,6 +105,9 @@ func editRate[T comparable](segments []segment, split func(string) []T) float64 
 
 // editDistance is Levenshtein's, keeping one row of the table.
 func editDistance[T comparable](a, b []T) int {
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] { // a right answer takes linear time
+		a, b = a[1:], b[1:]
+	}
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

@@ -120,6 +120,8 @@ func TestBadTokenizersAreRefused(t *testing.T) {
 	const subwords = `{"unit":"subwords","alphabet":"a","merges":`
 	for saved, want := range map[string]string{
 		`{"unit":"bytes"}`:     `"bytes"`,
+		`{"uppercase":true}`:   `unknown field "uppercase"`,
+		`{"version":3}`:        "version 3",
 		`{"size":-1}`:          "negative",
 		subwords + `[[0,1]]}`:  "merge 0",
 		subwords + `[[-1,0]]}`: "merge 0",
