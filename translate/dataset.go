@@ -9,6 +9,7 @@ import (
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
 	"github.com/gorgoseq/gorgoseq/text"
+	"golang.org/x/text/unicode/norm"
 )
 
 // dataset is the pairs of a corpus that are within a length limit. It cuts them into tokens batch
@@ -110,7 +111,9 @@ func corpusDigest(corpus *text.Corpus) string {
 	}
 	hash := sha256.New()
 	for e := range corpus.All() {
-		_, _ = fmt.Fprintf(hash, "%d %d %d %s%s%s", len(e.Source), len(e.Target), len(e.Features), e.Source, e.Target, e.Features)
+		// Stored checkpoints hashed the text with the U+034F that norm inserts, and text.Clean leaves out.
+		source, target, features := norm.NFC.String(e.Source), norm.NFC.String(e.Target), norm.NFC.String(e.Features)
+		_, _ = fmt.Fprintf(hash, "%d %d %d %s%s%s", len(source), len(target), len(features), source, target, features)
 	}
 	return fmt.Sprintf("%d pairs with the hash %.8x", corpus.Len(), hash.Sum(nil))
 }

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -23,7 +24,7 @@ func storedScorer(t *testing.T, format, batchSize int, rows ...string) *devScore
 		}
 	}
 	m.description.Format, m.description.Settings.BatchSize, m.description.Settings.DevScore = format, batchSize, "wer"
-	data, _ := newDataset(&dev, m.source, m.target, m.description.Network, MaxTokens)
+	data, _ := newDataset(&dev, m.source, m.target, m.network, MaxTokens)
 	return newDevScorer(m, data, nil)
 }
 
@@ -58,6 +59,27 @@ func TestALongDevPairDoesNotPadAWholeBatch(t *testing.T) {
 		}
 		if !slices.Equal(sizes, c.want) {
 			t.Errorf("%s: batches of %v, want %v", name, sizes, c.want)
+		}
+	}
+}
+
+func TestACorpusHasTheDigestThatStoredCheckpointsHold(t *testing.T) {
+	var pairs text.Corpus
+	if err := pairs.Add(text.Example{Source: strings.Repeat("ㅠ", 31), Target: "a"}); err != nil {
+		t.Fatal(err)
+	}
+	if got := corpusDigest(&pairs); got != "1 pairs with the hash 3c7fa3ab6a516298" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestCountingTokensStopsWhenCancelled(t *testing.T) {
+	pairs := storedScorer(t, 2, 1, "a\tA", "b\tB", "c\tC").data.corpus
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	for source := range column(ctx, pairs, sourceOf) {
+		if cancel(); source != "a" {
+			t.Errorf("%q was read after cancelling", source)
 		}
 	}
 }

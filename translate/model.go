@@ -35,7 +35,7 @@ func newModel(d description, n network, source, target side, store *nn.Store, th
 		predictor:  seq2seq.NewPredictor(store, n.objective.Network),
 		unwritable: target.unwritable(),
 		sidesDigest: sync.OnceValue(func() [sha256.Size]byte {
-			return sha256.Sum256([]byte(store.Metadata(sourceKey) + store.Metadata(targetKey)))
+			return sha256.Sum256(append(source.identity(), target.identity()...))
 		}),
 	}
 }

@@ -61,7 +61,7 @@ type Settings struct {
 	Freeze     string  `json:"freeze,omitempty" group:"Updates" placeholder:"PATTERN" help:"Leave unchanged the parameters whose paths match, such as encoder,*_embedding."`
 	Seed       uint64  `json:"seed" group:"Updates" placeholder:"N" help:"Seed of the initial weights, the order and the dropout."`
 
-	DevScore        string  `json:"dev-score" zero:"loss" group:"Selection" placeholder:"NAME" help:"What picks the best epoch: loss or, by greedy decoding, wer, exact, edit, bleu or chrf."`
+	DevScore        string  `json:"dev-score" zero:"loss" group:"Selection" placeholder:"NAME" help:"What picks the best epoch: loss or, by greedy decoding, wer, exact, edit, cer, bleu or chrf."`
 	Patience        int     `json:"patience" group:"Selection" placeholder:"N" help:"Stop after so many epochs with no better dev score; 0 is never."`
 	PlateauFactor   float64 `json:"plateau-factor" range:"share" group:"Selection" placeholder:"X" help:"Multiply the rate by this on a plateau of the dev score; 0 is off."`
 	PlateauPatience int     `json:"plateau-patience" group:"Selection" placeholder:"N" help:"Epochs on a plateau that pass before the next one lowers the rate."`

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"encoding/json"
 	"strings"
 	"unicode"
 
@@ -37,6 +38,15 @@ func (s side) check() error {
 		return errors.Errorf("its vocabulary must start with %v", reservedNames)
 	}
 	return nil
+}
+
+// identity is equal for sides that give their ids the same meaning. It leaves out how the tokeniser
+// treats odd characters, so that a model of format 1 can share an ensemble with a later one.
+func (s side) identity() []byte {
+	options := s.Tokenizer.Options()
+	options.Legacy, options.KeepSpaces = false, false
+	data, _ := json.Marshal(side{s.Tokenizer.With(options), s.Vocabulary}) // neither part can fail
+	return data
 }
 
 // unwritable lists the ids that must never be generated. A joint vocabulary has features among them.

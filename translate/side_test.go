@@ -100,3 +100,26 @@ func TestCancellingIsNotTakenForAnEmptyVocabulary(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAStoredModelJoinsAnEnsembleWithANewOne(t *testing.T) {
+	stored := must(translate.Load(modelPath))(t)
+	s := stored.Info().Settings
+	s.Epochs = 1
+	pairs := must(text.ReadTSV("testdata/train.tsv", text.Format{}))(t)
+	fresh := must(translate.Train(t.Context(), s, pairs, nil, translate.TrainOptions{}))(t)
+	if err := (translate.Ensemble{stored, fresh}).Check(); err != nil {
+		t.Error(err)
+	}
+	s.NormalizeSource = "lowercase"
+	folding := must(translate.Train(t.Context(), s, pairs, nil, translate.TrainOptions{}))(t)
+	wantError(t, translate.Ensemble{stored, folding}.Check(), "token settings")
+}
+
+func TestFoldedTargetsAreScoredAgainstFoldedReferences(t *testing.T) {
+	s := translate.Settings{TargetTokens: text.Words, Normalize: "lowercase", DevScore: "exact"}
+	m := learnByHeart(t, s, corpus(t, "TAVA\tT AA1"), "TAVA\tT AA1")
+	info := m.Info()
+	if got, score := answer(t, m, "Tava").Text(), info.Epochs[info.BestEpoch-1].DevScore; got != "t aa1" || score != 100 {
+		t.Errorf("the answer is %q, and the dev score %v", got, score)
+	}
+}
