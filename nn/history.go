@@ -37,7 +37,11 @@ func AppendOnly(s *Scope, state Tree, step func(state Tree) (next, output Tree))
 	output = Map(s.CaptureTree(output), func(kind Kind, n *gorgonia.Node) *gorgonia.Node {
 		return newEntries(kind, n, standIns...)
 	})
-	used := ancestors(List(next, output).Leaves())
+	results := List(next, output).Leaves()
+	for _, watch := range s.trace.recorder.Watches {
+		results = append(results, watch.Value)
+	}
+	used := ancestors(results)
 	for path, leaf := range given.All() {
 		if leaf.kind == KindHistory && used[leaf.leaf] {
 			Failf("a step reads or changes the history %q, but may only append to it, with Concat(0, history, entries); "+

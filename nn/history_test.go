@@ -5,6 +5,7 @@ import (
 
 	"github.com/gorgoseq/gorgoseq/nn"
 	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
 )
 
 // historyStep is given a history [steps, 1, 1] and an entry [1, 1, 1]. It returns the next history and an output.
@@ -42,6 +43,10 @@ func TestAStepCannotReadAHistory(t *testing.T) {
 		"in an inner loop": func(s *nn.Scope, h, x node) (node, node) {
 			inner := nn.Loop{Steps: 1, Step: func(*nn.Scope, node, nn.Tree, nn.Tree) nn.Next { return nn.Next{Output: nn.Leaf(nn.Sum(h, 0))} }}
 			return nn.Concat(0, h, x), inner.Run(s).Outputs.Leaf()
+		},
+		"watch": func(s *nn.Scope, h, x node) (node, node) {
+			s.Watch(h, func(*tensor.Dense, []int) {})
+			return nn.Concat(0, h, x), x
 		},
 		"prepend": func(_ *nn.Scope, h, x node) (node, node) { return nn.Concat(0, x, h), x },
 		"repeat":  func(_ *nn.Scope, h, x node) (node, node) { return nn.Concat(0, h, h, x), x },
