@@ -47,6 +47,8 @@ type SearchOptions struct {
 	Seed uint64
 	// Alignments asks for each hypothesis's attention, if the model has any.
 	Alignments bool
+	// RoundShapes is [StartOptions.RoundShapes], for [Predictor.Search].
+	RoundShapes bool
 	// Threads limits the cores that the search uses; a [Stepper] has its own limit. Zero means all.
 	Threads int
 }

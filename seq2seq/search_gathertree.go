@@ -1,6 +1,7 @@
 package seq2seq
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/op"
@@ -15,7 +16,11 @@ import (
 // first end and past that length.
 func GatherTree(ids, parents *tensor.Dense, lengths []int, end int) (tree *tensor.Dense, err error) {
 	defer op.Catch(&err)
-	idArray, parentArray := arrayOf(ids), arrayOf(parents)
+	idArray, idErr := op.FromValue(ids)
+	parentArray, parentErr := op.FromValue(parents)
+	if err := cmp.Or(idErr, parentErr); err != nil {
+		return nil, err
+	}
 	shape := idArray.Shape
 	if len(shape) != 3 || !slices.Equal(shape, parentArray.Shape) || shape[1] != len(lengths) {
 		return nil, errors.Errorf("ids %v and parents %v must both be [steps, %d sentences, width]", shape, parentArray.Shape, len(lengths))

@@ -3,10 +3,10 @@ package seq2seq
 import (
 	"cmp"
 	"context"
-	"reflect"
 
 	"github.com/gorgoseq/gorgoseq/internal/kernel"
 	"github.com/gorgoseq/gorgoseq/internal/op"
+	"github.com/gorgoseq/gorgoseq/internal/rows"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/pkg/errors"
 )
@@ -23,7 +23,6 @@ const (
 // because it is free to share out the sentences. options.Threads limits the network too.
 func (p *Predictor) Search(ctx context.Context, feed nn.Feed, sentences []Sentence, options SearchOptions) (results [][]Hypothesis, err error) {
 	defer op.Catch(&err)
-	arrays := make(map[string]op.Array, len(feed))
 	for name, t := range feed {
 		a, err := op.FromValue(t)
 		if err != nil {
@@ -32,7 +31,6 @@ func (p *Predictor) Search(ctx context.Context, feed nn.Feed, sentences []Senten
 		if a.Rank() == 0 || a.Shape[0] != len(sentences) {
 			return nil, errors.Errorf("feed %q is %v, and needs one row for each of the %d sentences", name, a.Type, len(sentences))
 		}
-		arrays[name] = a
 	}
 	if err := cmp.Or(options.resolve(), checkLimits(sentences)); err != nil {
 		return nil, err
@@ -46,8 +44,8 @@ func (p *Predictor) Search(ctx context.Context, feed nn.Feed, sentences []Senten
 	results, failures := make([][]Hypothesis, len(sentences)), make([]error, len(sentences))
 	kernel.Bands(options.Threads, len(sentences), grain, func(from, to int) {
 		band, alone := nn.Feed{}, options
-		for name, a := range arrays {
-			band[name] = rowRange(a, from, to).Dense()
+		for name, t := range feed {
+			band[name] = rows.Range(rows.Leading, t, from, to)
 		}
 		alone.Threads = 1
 		found, err := p.searchTogether(ctx, band, sentences[from:to], alone)
@@ -61,7 +59,7 @@ func (p *Predictor) Search(ctx context.Context, feed nn.Feed, sentences []Senten
 }
 
 func (p *Predictor) searchTogether(ctx context.Context, feed nn.Feed, sentences []Sentence, options SearchOptions) ([][]Hypothesis, error) {
-	decoding, err := p.Start(ctx, feed, StartOptions{Threads: options.Threads})
+	decoding, err := p.Start(ctx, feed, StartOptions{Threads: options.Threads, RoundShapes: options.RoundShapes})
 	if err != nil {
 		return nil, err
 	}
@@ -78,13 +76,4 @@ func (p *Predictor) weights() (count int) {
 		count += op.Product(shape)
 	}
 	return count
-}
-
-// rowRange views some rows of an array that has at least one.
-func rowRange(a op.Array, from, to int) op.Array {
-	width := a.Size() / a.Shape[0]
-	return op.Array{
-		Type: a.Shaped(append([]int{to - from}, a.Shape[1:]...)...),
-		Data: reflect.ValueOf(a.Data).Slice(from*width, to*width).Interface(),
-	}
 }

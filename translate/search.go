@@ -14,6 +14,7 @@ const (
 	defaultBatchRows = 320 // unless the caller sets the batch's size
 	maxBatchRows     = 2048
 	maxBatchCells    = 1 << 16 // rows times the longest source
+	maxBatchTokens   = 1 << 14 // inputs times the longest source
 	maxBatchLogits   = 1 << 24 // rows times the vocabulary
 	// maxKeptAttention bounds rows times steps times the longest source, if a search is to keep its attention.
 	maxKeptAttention = 1 << 19
@@ -48,7 +49,9 @@ func (e Ensemble) answer(ctx context.Context, results []Result, o Options) error
 	slices.SortStableFunc(requests, func(a, b request) int { return len(b.ids) - len(a.ids) })
 	for len(requests) > 0 {
 		size := min(first.batchSize(len(requests[0].ids), o), len(requests))
-		if err := e.answerBatch(ctx, requests[:size], o); err != nil {
+		// The full batches of a long job repeat their shapes by themselves, so padding them would only cost time.
+		isLast := size == len(requests)
+		if err := e.answerBatch(ctx, requests[:size], o, isLast); err != nil {
 			return err
 		}
 		requests = requests[size:]
@@ -59,12 +62,12 @@ func (e Ensemble) answer(ctx context.Context, results []Result, o Options) error
 // batchSize is the most inputs of some length to decode together.
 func (m *Model) batchSize(length int, o Options) int {
 	rows := min(maxBatchRows, maxBatchCells/length, maxBatchLogits/m.target.Vocabulary.Len())
-	return max(min(cmp.Or(o.BatchSize, defaultBatchRows/o.Beam), rows/o.Beam), 1)
+	return max(min(cmp.Or(o.BatchSize, defaultBatchRows/o.Beam), rows/o.Beam, maxBatchTokens/length), 1)
 }
 
-func (e Ensemble) answerBatch(ctx context.Context, batch []request, o Options) error {
+func (e Ensemble) answerBatch(ctx context.Context, batch []request, o Options, roundShapes bool) error {
 	options := seq2seq.SearchOptions{
-		Width: o.Beam, EndAfterLimit: o.MaxLength > 0,
+		Width: o.Beam, EndAfterLimit: o.MaxLength > 0, RoundShapes: roundShapes,
 		LengthPenalty: *o.LengthPenalty, CoveragePenalty: o.CoveragePenalty,
 		Temperature: o.Temperature, Seed: o.Seed, TopK: o.TopK, TopP: o.TopP,
 		Alignments: o.Alignments && !isAttentionTooLarge(batch, o),
@@ -107,7 +110,7 @@ func (e Ensemble) align(ctx context.Context, batch []request, written [][]seq2se
 	}
 	// A replay has a copy of its source's encoding, where the rows of a beam share one.
 	for part := range slices.Chunk(replays, len(batch)) {
-		found, err := e.search(ctx, part, seq2seq.SearchOptions{Alignments: true})
+		found, err := e.search(ctx, part, seq2seq.SearchOptions{Alignments: true, RoundShapes: true})
 		if err != nil {
 			return err
 		}
@@ -143,7 +146,7 @@ func (e Ensemble) search(ctx context.Context, batch []request, o seq2seq.SearchO
 	steppers := make([]seq2seq.Stepper, len(e))
 	for i, m := range e {
 		var err error
-		if steppers[i], err = m.predictor.Start(ctx, feed, seq2seq.StartOptions{Threads: o.Threads}); err != nil {
+		if steppers[i], err = m.predictor.Start(ctx, feed, seq2seq.StartOptions{Threads: o.Threads, RoundShapes: o.RoundShapes}); err != nil {
 			return nil, err
 		}
 	}

@@ -1,50 +1,38 @@
-package seq2seq
+// Package rows holds the state of a search between its steps, and moves the rows as hypotheses
+// branch and sentences end. Misuse panics with an [*op.Error].
+package rows
 
 import (
 	"reflect"
-	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/kernel"
 	"github.com/gorgoseq/gorgoseq/internal/op"
-	"github.com/gorgoseq/gorgoseq/nn"
 	"gorgonia.org/tensor"
 )
 
-// rowTree holds a state or a memory between steps.
-type rowTree struct {
-	tree   nn.Nest[*rowBuffer]
-	leaves []*rowBuffer
+// Kind says where a value has its rows.
+type Kind int
 
-	fed     nn.Values       // the last input
-	headers []*tensor.Dense // its leaves
-}
+const (
+	// Leading is [rows, ...].
+	Leading Kind = iota
+	// Shared has no rows: it is the same for all.
+	Shared
+	// History is [steps, rows, ...], and each step appends to it.
+	History
+)
 
-func newRowTree(values nn.Values) rowTree {
-	tree := nn.Map(values, newRowBuffer)
-	return rowTree{tree: tree, leaves: tree.Leaves(), fed: values, headers: values.Leaves()}
-}
-
-// input is what a step is fed. It is built again only when a leaf has moved.
-func (t *rowTree) input(rows int) nn.Values {
-	moved := false
-	for i, buffer := range t.leaves {
-		header := buffer.input(rows)
-		moved = moved || header != t.headers[i]
-		t.headers[i] = header
+// axis is that of the rows, unless the kind is Shared.
+func (k Kind) axis() int {
+	if k == History {
+		return 1
 	}
-	if moved {
-		i := -1
-		t.fed = nn.Map(t.tree, func(nn.Kind, *rowBuffer) *tensor.Dense {
-			i++
-			return t.headers[i]
-		})
-	}
-	return t.fed
+	return 0
 }
 
-// rowBuffer holds one leaf, and moves its rows. While its shape stays the same, it keeps its memory.
-type rowBuffer struct {
-	kind     nn.Kind
+// Buffer holds one value, and moves its rows. While its shape stays the same, it keeps its memory.
+type Buffer struct {
+	kind     Kind
 	value    op.Array
 	borrowed bool // value lies in a step's result, which the next step overwrites
 
@@ -55,27 +43,31 @@ type rowBuffer struct {
 	resultArray op.Array
 }
 
-func newRowBuffer(kind nn.Kind, t *tensor.Dense) *rowBuffer {
+// NewBuffer takes over t, whose memory it may overwrite.
+func NewBuffer(kind Kind, t *tensor.Dense) *Buffer {
 	a := arrayOf(t)
-	return &rowBuffer{kind: kind, value: a, own: a, header: t}
+	return &Buffer{kind: kind, value: a, own: a, header: t}
 }
 
 func arrayOf(t *tensor.Dense) op.Array {
 	a, err := op.FromValue(t)
 	if err != nil {
-		nn.Failf("%v", err)
+		op.Failf("%v", err)
 	}
 	return a
 }
 
-// input is what a step is fed. A step only appends to a history in its state, so once that grows it
+// Value returns a copy of all that the buffer holds.
+func (b *Buffer) Value() *tensor.Dense { return b.value.Clone().Dense() }
+
+// Input is what a step is fed. A step only appends to a history in its state, so once that grows it
 // is fed as empty, and the step's shapes stay the same. A history in the memory is fed whole.
-func (b *rowBuffer) input(rows int) *tensor.Dense {
-	if hasGrown := b.result != nil; b.kind == nn.KindHistory && hasGrown {
+func (b *Buffer) Input(rows int) *tensor.Dense {
+	if hasGrown := b.result != nil; b.kind == History && hasGrown {
 		return op.NewArray(b.value.Shaped(append([]int{0}, b.value.Shape[1:]...)...)).Dense()
 	}
-	if b.kind == nn.KindRows && b.rows() != rows {
-		nn.Failf("the model holds %v where it is asked for %d rows", b.value.Type, rows)
+	if b.kind == Leading && b.rows() != rows {
+		op.Failf("the model holds %v where it is asked for %d rows", b.value.Type, rows)
 	}
 	if b.borrowed {
 		b.resize(b.value.Type)
@@ -85,13 +77,13 @@ func (b *rowBuffer) input(rows int) *tensor.Dense {
 	return b.header
 }
 
-// advance takes what a step returned.
-func (b *rowBuffer) advance(t *tensor.Dense) {
+// Advance takes what a step returned.
+func (b *Buffer) Advance(t *tensor.Dense) {
 	if t != b.result {
 		b.result, b.resultArray = t, arrayOf(t)
 	}
 	next := b.resultArray
-	if b.kind != nn.KindHistory {
+	if b.kind != History {
 		b.value, b.borrowed = next, true
 		return
 	}
@@ -101,22 +93,21 @@ func (b *rowBuffer) advance(t *tensor.Dense) {
 	b.value = joined
 }
 
-// undo reverses advance for some rows.
-func (b *rowBuffer) undo(selected func(row int) bool) {
-	if b.kind != nn.KindRows {
+// Undo reverses Advance for some rows.
+func (b *Buffer) Undo(selected func(row int) bool) {
+	if b.kind != Leading {
 		return
 	}
-	before := reflect.ValueOf(b.own.Data)
 	for row := range b.rows() {
-		if width := before.Len() / b.rows(); selected(row) {
-			copyAt(b.value, row*width, op.ArrayOf(before.Slice(row*width, (row+1)*width).Interface(), width))
+		if width := b.own.Size() / b.rows(); selected(row) {
+			copyAt(b.value, row*width, elements(b.own, row*width, (row+1)*width))
 		}
 	}
 }
 
-// keep makes row rows[i] the new row i.
-func (b *rowBuffer) keep(rows []int, threads int) {
-	if b.kind == nn.KindShared {
+// Keep makes row rows[i] the new row i.
+func (b *Buffer) Keep(rows []int, threads int) {
+	if b.kind == Shared {
 		return
 	}
 	if !b.borrowed {
@@ -128,15 +119,15 @@ func (b *rowBuffer) keep(rows []int, threads int) {
 	b.gather(rows, threads)
 }
 
-// compact is keep for rising rows, which can move in place.
-func (b *rowBuffer) compact(rows []int) {
-	if b.kind != nn.KindShared && !b.holdsJust(rows) {
+// Compact is Keep for rising rows, which can move in place.
+func (b *Buffer) Compact(rows []int) {
+	if b.kind != Shared && !b.holdsJust(rows) {
 		b.gather(rows, 1)
 	}
 }
 
 // holdsJust reports whether rows lists all of the buffer's, in order.
-func (b *rowBuffer) holdsJust(rows []int) bool {
+func (b *Buffer) holdsJust(rows []int) bool {
 	for i, row := range rows {
 		if row != i {
 			return false
@@ -145,33 +136,27 @@ func (b *rowBuffer) holdsJust(rows []int) bool {
 	return len(rows) == b.rows()
 }
 
-func (b *rowBuffer) rows() int {
-	if b.value.Rank() <= rowAxis(b.kind) {
-		nn.Failf("%v has no axis of rows; mark a value that all rows share with nn.KindShared", b.value.Type)
-	}
-	return b.value.Shape[rowAxis(b.kind)]
-}
+func (b *Buffer) rows() int { return b.kind.count(b.value.Type) }
 
-func (b *rowBuffer) gather(rows []int, threads int) {
+func (b *Buffer) gather(rows []int, threads int) {
 	from, count := b.value, b.rows()
 	for _, row := range rows {
 		if row < 0 || row >= count {
-			nn.Failf("there is no row %d among %d", row, count)
+			op.Failf("there is no row %d among %d", row, count)
 		}
 	}
-	shape := from.Shape
-	if len(rows) != count {
-		shape = slices.Clone(shape)
-		shape[rowAxis(b.kind)] = len(rows)
+	if len(rows) == count {
+		b.resize(from.Type) // the usual case, which allocates nothing
+	} else {
+		b.resize(b.kind.withRows(from.Type, len(rows)))
 	}
-	b.resize(from.Shaped(shape...))
 	b.value, b.borrowed = b.own, false
 	if b.own.Size() == 0 {
 		return
 	}
 	blocks := 1
-	if b.kind == nn.KindHistory {
-		blocks = shape[0]
+	if b.kind == History {
+		blocks = from.Shape[0]
 	}
 	if text, ok := from.Data.([]string); ok {
 		gatherRows(b.own.Data.([]string), text, blocks, count, rows, threads)
@@ -197,7 +182,7 @@ func gatherRows[T any](dst, src []T, blocks, count int, rows []int, threads int)
 }
 
 // resize gives own a type, keeping its memory if that is large enough.
-func (b *rowBuffer) resize(t op.Type) {
+func (b *Buffer) resize(t op.Type) {
 	if b.own.Data != nil && b.own.Equal(t) {
 		return
 	}
