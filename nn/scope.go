@@ -23,6 +23,7 @@ type Scope struct {
 
 // In returns the scope one level down, whose parameters have the prefix name + "/".
 func (s *Scope) In(name string) *Scope {
+	s.trace.store.countUse()
 	inner := *s
 	inner.path = joinPath(s.path, name)
 	s.trace.recorder.Scope = inner.path

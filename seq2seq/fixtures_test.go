@@ -46,6 +46,8 @@ func allModels() map[string]seq2seq.Model {
 	models, copying := standardModels(), lstmModel()
 	copying.Output = copyingOutput{}
 	models["copying"] = copying
+	copying.Output = repeating{Bonus: 2}
+	models["repeating"] = copying
 	models["monotonic"] = modelOf(rnn.GRU{Units: 4}, rnn.GRU{Units: 8}, attention.LuongMonotonic{})
 	return models
 }

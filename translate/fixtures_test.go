@@ -78,3 +78,8 @@ func texts(results []translate.Result) []string {
 	}
 	return all
 }
+
+// storedPairs are those that the models in testdata were trained and scored on.
+func storedPairs(t testing.TB) (pairs, dev *text.Corpus) {
+	return must(text.ReadTSV("testdata/train.tsv", text.Format{}))(t), must(text.ReadTSV("testdata/dev.tsv", text.Format{}))(t)
+}
