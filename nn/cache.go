@@ -22,6 +22,7 @@ type planCache struct {
 	size      int
 	traces    int
 	fallbacks []string
+	scalarOps []string
 }
 
 type cacheEntry struct {
@@ -45,6 +46,7 @@ func (c *planCache) get(key string, limit int, compile func() (compiled, error))
 	}
 	if result.plan != nil {
 		c.fallbacks = slices.Compact(slices.Sorted(slices.Values(append(c.fallbacks, result.plan.Fallbacks()...))))
+		c.scalarOps = slices.Compact(slices.Sorted(slices.Values(append(c.scalarOps, result.plan.ScalarOps()...))))
 	}
 	if c.size >= limit {
 		c.evict()
@@ -82,5 +84,5 @@ func (c *planCache) evict() {
 func (c *planCache) stats() Stats {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return Stats{Traces: c.traces, Fallbacks: slices.Clone(c.fallbacks)}
+	return Stats{Traces: c.traces, Fallbacks: slices.Clone(c.fallbacks), Scalar: slices.Clone(c.scalarOps)}
 }

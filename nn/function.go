@@ -114,6 +114,9 @@ type Stats struct {
 	Traces int
 	// Fallbacks names the ops that have no kernel, and run through their much slower Do.
 	Fallbacks []string
+	// Scalar names the other ops that compute one element at a time, and not with vector instructions,
+	// such as "Cumsum" and "Add of int". It does not list the arithmetic of float64, all of which does.
+	Scalar []string
 }
 
 // Stats reports on the calls so far.

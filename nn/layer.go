@@ -1,6 +1,9 @@
 package nn
 
-import "gorgonia.org/gorgonia"
+import (
+	"github.com/gorgoseq/gorgoseq/internal/op"
+	"gorgonia.org/gorgonia"
+)
 
 // Linear joins its inputs [..., width] on the last axis and multiplies them by the parameter
 // "kernel" [total width, units].
@@ -14,17 +17,24 @@ func Dense(s *Scope, units int, inputs ...*gorgonia.Node) *gorgonia.Node {
 	return Add(Linear(s, units, inputs...), s.Param("bias", InitConstant(0), units))
 }
 
-// layerNormEpsilon is TensorFlow's.
-const layerNormEpsilon = 1e-12
+// LayerNorm is [LayerNormEpsilon] with TensorFlow 1's epsilon, 1e-12.
+func LayerNorm(s *Scope, x *gorgonia.Node) *gorgonia.Node { return LayerNormEpsilon(s, x, 1e-12) }
 
-// LayerNorm gives the last axis of x mean 0 and variance 1, then applies the parameters "gamma",
-// which starts at one, and "beta".
-func LayerNorm(s *Scope, x *gorgonia.Node) *gorgonia.Node {
-	centred := Sub(x, ExpandDims(Mean(x, -1), -1))
-	variance := ExpandDims(Mean(Mul(centred, centred), -1), -1)
-	normal := Div(centred, Sqrt(Shift(variance, layerNormEpsilon)))
-	width := Dim(x, -1)
-	return Add(Mul(normal, s.Param("gamma", InitConstant(1), width)), s.Param("beta", InitConstant(0), width))
+// LayerNormEpsilon is (x - mean) / sqrt(variance + epsilon) * gamma + beta, along the last axis of x.
+// The parameter "gamma" starts at one, and "beta" at zero. PyTorch's default epsilon is 1e-5.
+func LayerNormEpsilon(s *Scope, x *gorgonia.Node, epsilon float64) *gorgonia.Node {
+	scaled := normalize(s, op.Normalize{Epsilon: epsilon, Centre: true}, x)
+	return Add(scaled, s.Param("beta", InitConstant(0), Dim(x, -1)))
+}
+
+// RMSNorm is x / sqrt(mean(x²) + epsilon) * gamma, along the last axis of x.
+// The parameter "gamma" starts at one.
+func RMSNorm(s *Scope, x *gorgonia.Node, epsilon float64) *gorgonia.Node {
+	return normalize(s, op.Normalize{Epsilon: epsilon}, x)
+}
+
+func normalize(s *Scope, def op.Normalize, x *gorgonia.Node) *gorgonia.Node {
+	return Mul(op.Apply(def, x), s.Param("gamma", InitConstant(1), Dim(x, -1)))
 }
 
 // Conv1D slides the parameter "kernel" [width, channels, filters] along x [batch, time, channels],
@@ -50,10 +60,13 @@ type Activation string
 
 // The activations.
 const (
-	ActivationNone    Activation = "none"
-	ActivationTanh    Activation = "tanh"
-	ActivationRelu    Activation = "relu"
-	ActivationSigmoid Activation = "sigmoid"
+	ActivationNone     Activation = "none"
+	ActivationTanh     Activation = "tanh"
+	ActivationRelu     Activation = "relu"
+	ActivationSigmoid  Activation = "sigmoid"
+	ActivationSiLU     Activation = "silu"
+	ActivationGELU     Activation = "gelu"
+	ActivationGELUTanh Activation = "gelu-tanh"
 )
 
 // Or returns a, or fallback if a is empty.
@@ -74,8 +87,14 @@ func (a Activation) Apply(x *gorgonia.Node) *gorgonia.Node {
 		x = Relu(x)
 	case ActivationSigmoid:
 		x = Sigmoid(x)
+	case ActivationSiLU:
+		x = SiLU(x)
+	case ActivationGELU:
+		x = GELU(x)
+	case ActivationGELUTanh:
+		x = GELUTanh(x)
 	default:
-		Failf("unknown activation %q; use none, tanh, relu or sigmoid", string(a))
+		Failf("unknown activation %q; use none, tanh, relu, sigmoid, silu, gelu or gelu-tanh", string(a))
 	}
 	return x
 }

@@ -67,6 +67,26 @@ func Relu(x *gorgonia.Node) *gorgonia.Node { return op.Apply(op.Relu, x) }
 // Softplus is log(1 + exp(x)), without overflow. -Softplus(-x) is the logarithm of Sigmoid(x).
 func Softplus(x *gorgonia.Node) *gorgonia.Node { return op.Apply(op.Softplus, x) }
 
+// SiLU is x * Sigmoid(x), which is also called Swish.
+func SiLU(x *gorgonia.Node) *gorgonia.Node { return op.Apply(op.SiLU, x) }
+
+// GELU is x * (1 + erf(x/√2)) / 2: x times the normal distribution's probability below x.
+func GELU(x *gorgonia.Node) *gorgonia.Node { return op.Apply(op.GELU, x) }
+
+// GELUTanh is the approximation of [GELU] that some models were trained with:
+// x * (1 + tanh(√(2/π) * (x + 0.044715x³))) / 2.
+func GELUTanh(x *gorgonia.Node) *gorgonia.Node { return op.Apply(op.GELUTanh, x) }
+
+// Sin is the sine of x radians. It is accurate for any x, but many times slower beyond ±2²⁰.
+func Sin(x *gorgonia.Node) *gorgonia.Node { return op.Apply(op.Sin, x) }
+
+// Cos is the cosine, with the range of [Sin].
+func Cos(x *gorgonia.Node) *gorgonia.Node { return op.Apply(op.Cos, x) }
+
+// Pow is x to the power y, for floats, as in Pow(x, Scalar(x, 3)). It has the special cases of
+// math.Pow: a negative x gives NaN unless y is whole. The gradient of y is NaN for a negative x.
+func Pow(x, y *gorgonia.Node) *gorgonia.Node { return op.Apply(op.Pow, x, y) }
+
 // Less gives bools: a < b.
 func Less(a, b *gorgonia.Node) *gorgonia.Node { return op.Apply(op.Less, a, b) }
 

@@ -68,6 +68,7 @@ func (p *Predictor) Stats() nn.Stats {
 	return nn.Stats{
 		Traces:    start.Traces + step.Traces,
 		Fallbacks: slices.Compact(slices.Sorted(slices.Values(append(start.Fallbacks, step.Fallbacks...)))),
+		Scalar:    slices.Compact(slices.Sorted(slices.Values(append(start.Scalar, step.Scalar...)))),
 	}
 }
 

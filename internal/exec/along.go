@@ -38,14 +38,41 @@ func addAlong[T kernel.Float](dst, values []T, indices []int) {
 
 // emitIndexed computes each line of v from the same line of its two operands: values and indices.
 func emitIndexed[T any](c *compiler, v *value, compute func(dst, line []T, indices []int)) {
-	n, k, width := v.in[0].Last(), v.in[1].Last(), v.Last()
-	lines := v.Size() / width
-	items := min(lines, v.Lead())
-	src, indices, out, perItem := c.matrix(v.in[0], n), c.matrix(v.in[1], k), c.output(v), lines/items
-	c.emitRows(out, items, v.Size()+8*v.in[1].Size(), func(f *frame, from, to int) {
-		dst, x, at := elements[T](f, out.origin), elements[T](f, src.origin), elements[int](f, indices.origin)
-		for line := from * perItem; line < to*perItem; line++ {
-			compute(dst[line*width:][:width], x[line*src.stride:][:n], at[line*indices.stride:][:k])
+	c.noteScalar(v)
+	emitLinePairs(c, v, v.Size()+scalarCost*v.in[1].Size(), compute)
+}
+
+// lowerCumsum keeps its running sums in float64. Each depends on the last, so vectors would not help.
+func lowerCumsum[T kernel.Float](c *compiler, v *value, def op.Cumsum) {
+	c.noteScalar(v)
+	outer, n, inner := v.Around(def.Axis)
+	first, step, items := 0, inner, min(outer, v.Lead())
+	if def.Reverse {
+		first, step = (n-1)*inner, -inner
+	}
+	src, out, perItem := c.flat(v.in[0]), c.output(v), outer/items
+	access := whole(src)
+	if def.Axis > 0 {
+		access = byItem(src, items)
+	}
+	c.emitRows(out, items, scalarCost*v.Size(), func(f *frame, from, to int) {
+		dst, x := elements[T](f, out.origin), elements[T](f, src.origin)
+		for group := from * perItem; group < to*perItem; group++ {
+			for column := range inner {
+				runningSum(dst, x, group*n*inner+first+column, step, n, def.Exclusive)
+			}
 		}
-	}, byItem(src, items), byItem(indices, items))
+	}, access)
+}
+
+// runningSum takes n elements that lie step apart, from the one at i.
+func runningSum[T kernel.Float](dst, x []T, i, step, n int, exclusive bool) {
+	sum, ahead := 0.0, 0
+	if exclusive {
+		dst[i], ahead, n = 0, step, n-1
+	}
+	for ; n > 0; n, i = n-1, i+step {
+		sum += float64(x[i])
+		dst[i+ahead] = T(sum)
+	}
 }

@@ -1,89 +1,75 @@
 package exec
 
 import (
-	"slices"
-
+	"github.com/gorgoseq/gorgoseq/internal/kernel"
 	"github.com/gorgoseq/gorgoseq/internal/op"
 )
 
-// sweep walks the result of an elementwise op in runs, each as long as all operands allow.
-type sweep struct {
-	runsPerItem, length int
-	// unbroken is set if any range of items is a single run.
-	unbroken bool
+// writeOut returns an operand repeated to a shape, for the instruction that is being planned.
+func (c *compiler) writeOut(v *value, shape []int) *value {
+	full := &value{Type: v.Shaped(shape...), def: op.Broadcast{Shape: shape}, in: []*value{v}, owner: c.loop}
+	c.doing("spread", v, func() { c.lowerBroadcast(full) })
+	return full
 }
 
-// operand is where an operand of a sweep has the elements for each run.
-type operand struct {
-	view
-	// repeated is set if one element stands for a whole run.
-	repeated bool
-	// runs and ownRuns are the axes that count the result's runs and the operand's, if they differ.
-	runs, ownRuns []int
-}
-
-// index is the position of the operand's first element for a run.
-func (o *operand) index(run int) int {
-	if o.runs != nil {
-		run = op.BroadcastIndex(run, o.runs, o.ownRuns)
+// lowerBroadcast moves elements as floats of their size.
+func (c *compiler) lowerBroadcast(v *value) {
+	switch elementSize(v.Type) {
+	case 1:
+		emitBroadcast(c, v, kernel.SpreadBools)
+	case 4:
+		emitBroadcast(c, v, kernel.For[float32]().Spread)
+	default:
+		emitBroadcast(c, v, kernel.For[float64]().Spread)
 	}
-	return run * o.stride
 }
 
-// step is the distance between the operand's elements within a run.
-func (o *operand) step() int {
-	if o.repeated {
-		return 0
+func emitBroadcast[T any](c *compiler, v *value, spread func(dst, x []T, width int)) {
+	b := broadcaster[T]{v.Shape, op.Aligned(v.in[0].Shape, v.Rank()), spread}
+	src, out := c.flat(v.in[0]), c.output(v)
+	size, ownSize, access := op.Product(b.shape[1:]), op.Product(b.own[1:]), whole(src)
+	hasItems := b.own[0] == b.shape[0]
+	if hasItems {
+		access = byItem(src, v.Lead())
 	}
-	return 1
-}
-
-// span returns the runs of a range of items, and their length.
-func (s sweep) span(from, to int) (first, end, length int) {
-	first, end = from*s.runsPerItem, to*s.runsPerItem
-	if s.unbroken {
-		return first, first + 1, (end - first) * s.length
-	}
-	return first, end, s.length
-}
-
-// planSweep locates operands that broadcast to the type out.
-func (c *compiler) planSweep(out op.Type, in ...*value) (sweep, []operand, []read) {
-	shape := op.Aligned(out.Shape, max(out.Rank(), 1))
-	split := max(len(shape)-1, 1) // a run covers the axes from here on
-	for split > 1 && !slices.ContainsFunc(in, func(v *value) bool {
-		tail := op.Product(op.Aligned(v.Shape, len(shape))[split-1:])
-		return tail != 1 && tail != op.Product(shape[split-1:]) || isSliced(v)
-	}) {
-		split--
-	}
-	s := sweep{op.Product(shape[1:split]), op.Product(shape[split:]), true}
-	operands, reads := make([]operand, len(in)), make([]read, len(in))
-	for i, v := range in {
-		own := op.Aligned(v.Shape, len(shape))
-		length := op.Product(own[split:])
-		o := operand{view: c.matrix(v, length), repeated: length == 1 && v.Size() < out.Size()}
-		switch {
-		case v.Size() == out.Size():
-			s.unbroken = s.unbroken && o.contiguous()
-		case v.Size() == length:
-			o.stride, s.unbroken = 0, s.unbroken && length == 1
-		case op.Product(own[:split]) == op.Product(shape[:split]):
-			s.unbroken = false
-		default:
-			o.runs, o.ownRuns, s.unbroken = shape[:split], own[:split], false
+	c.emitRows(out, v.Lead(), v.Size(), func(f *frame, from, to int) {
+		x := elements[T](f, src.origin)[:ownSize]
+		if hasItems {
+			x = x[from*ownSize : to*ownSize]
 		}
-		if operands[i], reads[i] = o, whole(o.view); own[0] == shape[0] {
-			reads[i] = byItem(o.view, shape[0])
+		if to > from {
+			b.fill(elements[T](f, out.origin)[from*size:to*size], x, 0)
+		}
+	}, access)
+}
+
+// broadcaster repeats an operand of the shape own, which has ones where shape has more.
+type broadcaster[T any] struct {
+	shape, own []int
+	spread     func(dst, x []T, width int)
+}
+
+// fill writes some positions of an axis, with all the later axes. x is the operand's part for them.
+func (b *broadcaster[T]) fill(dst, x []T, axis int) {
+	size, ownSize := op.Product(b.shape[axis+1:]), op.Product(b.own[axis+1:])
+	switch {
+	case len(dst) == len(x):
+		copy(dst, x)
+	case ownSize == 1:
+		b.spread(dst, x, len(dst)/len(x))
+	case b.own[axis] == 1:
+		b.fill(dst[:size], x, axis+1)
+		repeatStart(dst, size)
+	default:
+		for ; len(dst) > 0; dst, x = dst[size:], x[ownSize:] {
+			b.fill(dst[:size], x[:ownSize], axis+1)
 		}
 	}
-	return s, operands, reads
 }
 
-// isSliced reports whether a value may have gaps.
-func isSliced(v *value) bool {
-	for is[op.Reshape](v) {
-		v = v.in[0]
+// repeatStart fills dst with copies of its first n elements.
+func repeatStart[T any](dst []T, n int) {
+	for n < len(dst) {
+		n += copy(dst[n:], dst[:n])
 	}
-	return is[op.Slice](v)
 }

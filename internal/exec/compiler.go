@@ -21,6 +21,7 @@ type compiler struct {
 	capacity  int
 	exactOnly bool // some instruction would read past the live rows
 	fallbacks []string
+	scalarOps []string
 	checks    bool // every value is checked for NaNs
 
 	loop *loop          // whose step is being lowered; nil at the top level
@@ -140,7 +141,7 @@ func (c *compiler) emitValue(v *value) {
 	case needsNoCode(v), c.lowerMovement(v):
 	case computesIn(v, tensor.Float32) && lowerFloats[float32](c, v):
 	case computesIn(v, tensor.Float64) && lowerFloats[float64](c, v):
-	case c.lowerScalars(v):
+	case c.lowerDiscrete(v):
 	default:
 		c.lowerFallback(v)
 	}

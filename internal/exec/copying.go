@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"github.com/gorgoseq/gorgoseq/internal/kernel"
 	"github.com/gorgoseq/gorgoseq/internal/op"
 	"gorgonia.org/tensor"
 )
@@ -11,9 +12,9 @@ func (c *compiler) lowerMovement(v *value) bool {
 	case op.Fill:
 		c.lowerFill(v, def)
 	case op.Broadcast:
-		c.lowerWhere(v, apply(op.Fill{Of: op.Type{Dtype: tensor.Bool}, Value: 1}), v.in[0], v.in[0])
+		c.lowerBroadcast(v)
 	case op.Where:
-		c.lowerWhere(v, v.in[0], v.in[1], v.in[2])
+		c.lowerWhere(v)
 	case op.Concat:
 		c.lowerConcat(v, def.Axis)
 	case op.Transpose:
@@ -48,9 +49,7 @@ func repeat(dst, element []byte) {
 		clear(dst)
 		return
 	}
-	for done := copy(dst, element); done < len(dst); {
-		done += copy(dst[done:], dst[:done])
-	}
+	repeatStart(dst, copy(dst, element))
 }
 
 func isZero(element []byte) bool {
@@ -87,37 +86,6 @@ func (c *compiler) lowerFill(v *value, def op.Fill) {
 	c.emitRows(out, v.Lead(), v.Size(), func(f *frame, from, to int) {
 		repeat(f.bytes(out.origin)[from*size:to*size], element)
 	})
-}
-
-func (c *compiler) lowerWhere(v, condition, a, b *value) {
-	s, operands, reads := c.planSweep(v.Type, condition, a, b)
-	mask, choices := &operands[0], operands[1:]
-	out, width := c.output(v), elementSize(v.Type)
-	c.emitRows(out, v.Lead(), v.Size(), func(f *frame, from, to int) {
-		holds, result := elements[bool](f, mask.origin), f.bytes(out.origin)
-		first, end, length := s.span(from, to)
-		for run := first; run < end; run++ {
-			dst, holds := result[run*s.length*width:], holds[mask.index(run):]
-			for i, next := 0, 0; i < length; i = next { // elements i to next-1 have one condition, and are copied together
-				for next = i + 1; next < length && !mask.repeated && holds[next] == holds[i]; {
-					next++
-				}
-				if mask.repeated {
-					next = length
-				}
-				chosen := &choices[1]
-				if holds[i] {
-					chosen = &choices[0]
-				}
-				src := f.bytes(chosen.origin)[(chosen.index(run)+i*chosen.step())*width:]
-				if chosen.repeated {
-					repeat(dst[i*width:next*width], src[:width])
-				} else {
-					copy(dst[i*width:next*width], src)
-				}
-			}
-		}
-	}, reads...)
 }
 
 func (c *compiler) lowerConcat(v *value, axis int) {
@@ -157,12 +125,42 @@ func (c *compiler) lowerTranspose(v *value, def op.Transpose) {
 	for def.Order[moved-1] == moved-1 {
 		moved--
 	}
+	if moved == v.Rank() {
+		if v.Dtype == tensor.Float32 && c.lowerFloatTranspose(v, def) {
+			return
+		}
+		c.noteScalar(v)
+	}
 	src, source := c.matrix(v.in[0], op.Product(v.Shape[moved:])), def.Source(v.in[0].Shape[:moved])
 	access := whole(src)
 	if def.Order[0] == 0 {
 		access = byItem(src, v.Lead())
 	}
 	c.emitPicked(v, src, v.Lead(), func(_ *frame, run int) int { return source(run) }, access)
+}
+
+// lowerFloatTranspose has a kernel transpose each matrix of the result's last two axes, if the first of
+// those was the operand's last.
+func (c *compiler) lowerFloatTranspose(v *value, def op.Transpose) bool {
+	last, shape := v.Rank()-1, v.in[0].Shape
+	if def.Order[last-1] != last {
+		return false
+	}
+	rows, columns, stride := v.Shape[last-1], v.Shape[last], op.Product(shape[def.Order[last]+1:])
+	src, out, source, transpose := c.flat(v.in[0]), c.output(v), def.Source(shape), kernel.For[float32]().Transpose
+	matrices, access := v.Size()/(rows*columns), whole(src)
+	items := min(matrices, v.Lead())
+	size := v.Size() / items
+	if def.Order[0] == 0 {
+		access = byItem(src, items)
+	}
+	c.emitRows(out, items, 2*v.Size(), func(f *frame, from, to int) {
+		dst, x := elements[float32](f, out.origin), elements[float32](f, src.origin)
+		for at := from * size; at < to*size; at += rows * columns {
+			transpose(dst[at:], x[source(at):], rows, columns, stride)
+		}
+	}, access)
+	return true
 }
 
 func (c *compiler) lowerReverse(v *value, def op.ReverseSequence) {

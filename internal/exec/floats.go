@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"math"
-
 	"github.com/gorgoseq/gorgoseq/internal/kernel"
 	"github.com/gorgoseq/gorgoseq/internal/op"
 	"gorgonia.org/tensor"
@@ -18,6 +16,10 @@ func lowerFloats[T kernel.Float](c *compiler, v *value) bool {
 		lowerUnary[T](c, v, def)
 	case op.Binary:
 		lowerBinary[T](c, v, def)
+	case op.Compare:
+		lowerCompare[T](c, v, def)
+	case op.Cast:
+		return lowerCast[T](c, v)
 	case op.Noise:
 		lowerNoise[T](c, v, def)
 	case op.ScatterAdd:
@@ -34,88 +36,6 @@ func lowerFloats[T kernel.Float](c *compiler, v *value) bool {
 		return lowerReduction[T](c, v)
 	}
 	return true
-}
-
-func signs[T kernel.Float](dst, x []T) {
-	for i := range dst {
-		if dst[i] = x[i]; x[i] > 0 {
-			dst[i] = 1
-		} else if x[i] < 0 {
-			dst[i] = -1
-		}
-	}
-}
-
-func softplus[T kernel.Float](dst, x []T) {
-	for i := range dst {
-		dst[i] = max(x[i], 0) + T(math.Log1p(math.Exp(-math.Abs(float64(x[i])))))
-	}
-}
-
-func lowerUnary[T kernel.Float](c *compiler, v *value, def op.Unary) {
-	k := kernel.For[T]()
-	routine := [...]func(dst, x []T){
-		op.Neg: k.Neg, op.Abs: k.Abs, op.Sign: signs[T], op.Sqrt: k.Sqrt, op.Exp: k.Exp, op.Log: k.Log,
-		op.Sigmoid: k.Sigmoid, op.Tanh: k.Tanh, op.Relu: k.Relu, op.Softplus: softplus[T],
-	}[def]
-	s, operands, reads := c.planSweep(v.Type, v.in...)
-	x, out := &operands[0], c.output(v)
-	c.emitRows(out, v.Lead(), expCost*v.Size(), func(f *frame, from, to int) {
-		dst, src := elements[T](f, out.origin), elements[T](f, x.origin)
-		first, end, length := s.span(from, to)
-		for run := first; run < end; run++ {
-			routine(dst[run*s.length:][:length], src[x.index(run):][:length])
-		}
-	}, reads...)
-}
-
-func lowerBinary[T kernel.Float](c *compiler, v *value, def op.Binary) {
-	k := kernel.For[T]()
-	routine := [...]func(dst, a, b []T){
-		op.Add: k.Add, op.Sub: k.Sub, op.Mul: k.Mul, op.Div: k.Div, op.Min: k.Min, op.Max: k.Max,
-		op.SigmoidGrad: k.SigmoidGrad, op.TanhGrad: k.TanhGrad,
-	}[def]
-	s, operands, reads := c.planSweep(v.Type, v.in...)
-	x, y, out := &operands[0], &operands[1], c.output(v)
-	c.emitRows(out, v.Lead(), v.Size(), func(f *frame, from, to int) {
-		result, xs, ys := elements[T](f, out.origin), elements[T](f, x.origin), elements[T](f, y.origin)
-		first, end, length := s.span(from, to)
-		for run := first; run < end; run++ {
-			dst, a, b := result[run*s.length:][:length], xs[x.index(run):], ys[y.index(run):]
-			switch {
-			case length == 1 || !x.repeated && !y.repeated:
-				routine(dst, a[:length], b[:length])
-			case x.repeated && !withConstant(k, def, dst, b[:length], a[0], true):
-				routine(fill(dst, a[0]), dst, b[:length])
-			case y.repeated && !withConstant(k, def, dst, a[:length], b[0], false):
-				routine(fill(dst, b[0]), a[:length], dst)
-			}
-		}
-	}, reads...)
-}
-
-// withConstant applies def to x and a constant in one pass, if a kernel does that with the same rounding.
-func withConstant[T kernel.Float](k *kernel.Set[T], def op.Binary, dst, x []T, constant T, constantFirst bool) bool {
-	switch {
-	case def == op.Mul:
-		k.Affine(dst, x, constant, T(math.Copysign(0, -1)))
-	case def == op.Add:
-		k.Affine(dst, x, 1, constant)
-	case def == op.Sub && constantFirst:
-		k.Affine(dst, x, -1, constant)
-	case def == op.Sub:
-		k.Affine(dst, x, 1, -constant)
-	default:
-		return false
-	}
-	return true
-}
-
-func fill[T any](dst []T, value T) []T {
-	for i := range dst {
-		dst[i] = value
-	}
-	return dst
 }
 
 // emitAccumulate adds v to a sum over the steps of a loop.
@@ -161,7 +81,7 @@ func lowerScatterAdd[T kernel.Float](c *compiler, v *value) {
 func lowerNoise[T kernel.Float](c *compiler, v *value, def op.Noise) {
 	type counter struct {
 		view
-		load func([]byte, int) int64
+		isInt bool // a loop's step; the others are int64
 	}
 	var counters []counter
 	var reads []read
@@ -169,17 +89,24 @@ func lowerNoise[T kernel.Float](c *compiler, v *value, def op.Noise) {
 	for _, operand := range v.in {
 		located := c.flat(operand)
 		if def.IsCounter(operand.Type) {
-			counters, reads = append(counters, counter{located, loader[int64](operand.Dtype)}), append(reads, whole(located))
+			counters, reads = append(counters, counter{located, operand.Dtype == tensor.Int}), append(reads, whole(located))
 			continue
 		}
 		examples, count = located, operand.Size()
 		reads = append(reads, read{buffer: located.buffer, checked: true})
 	}
+	if def.Distribution != op.KeepMask {
+		c.noteScalar(v)
+	}
 	out, width, keepMask := c.output(v), v.Size()/rows, kernel.For[T]().KeepMask
 	c.emitRows(out, rows, expCost*v.Size(), func(f *frame, from, to int) {
 		key := def.Salt
 		for _, counter := range counters {
-			key = op.Mix(key, uint64(counter.load(f.bytes(counter.origin), 0)))
+			if counter.isInt {
+				key = op.Mix(key, uint64(elements[int](f, counter.origin)[0]))
+			} else {
+				key = op.Mix(key, uint64(elements[int64](f, counter.origin)[0]))
+			}
 		}
 		ids := elements[int64](f, examples.origin)[:f.itemsOf(count, examples.live)]
 		for row := from; row < to; row++ {

@@ -53,6 +53,7 @@ type Plan struct {
 	arenaSize int
 	capacity  int
 	fallbacks []string
+	scalarOps []string
 	listing   string
 }
 
@@ -107,6 +108,7 @@ func Compile(g Graph) *Plan {
 	}
 	stages := schedule(c.code)
 	p.arenaSize, p.code, p.slots, p.fallbacks = layOut(stages), assemble(stages), c.slots, c.fallbacks
+	p.scalarOps = c.scalarOps
 	if g.Listing {
 		p.listing = list(stages, outputs, p.arenaSize)
 	}
@@ -124,6 +126,9 @@ func (d delivery) suitsLiveRows(capacity int) bool {
 
 // Fallbacks names the ops that have no kernel, and run through their reference evaluation.
 func (p *Plan) Fallbacks() []string { return slices.Clone(p.fallbacks) }
+
+// ScalarOps names the other ops that are computed one element at a time.
+func (p *Plan) ScalarOps() []string { return slices.Clone(p.scalarOps) }
 
 // Run computes the outputs. It checks the context at each step of a loop.
 func (p *Plan) Run(ctx context.Context, call Call) (results []*tensor.Dense, err error) {

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"math"
+
 	"github.com/gorgoseq/gorgoseq/internal/kernel"
 	"github.com/gorgoseq/gorgoseq/internal/op"
 )
@@ -12,22 +14,28 @@ func lowerReduction[T kernel.Float](c *compiler, v *value) bool {
 	case op.Sum:
 		// The choice decides the rounding, so it must not depend on the size of a batch.
 		if _, n, inner := v.in[0].Around(def.Axis); inner == 1 && (def.Axis > 0 || v.Rank() == 1) {
-			emitLines(c, v, n, 1, func(dst, line []T) { dst[0] = k.Sum(line) })
+			emitLines(c, v, n, 1, func(dst, line []T) { dst[0] = k.Sum(line) }, k.SumLines)
 		} else {
-			lowerSumOfRows[T](c, v, def.Axis)
+			emitRowFold(c, v, def.Axis, k.Add, 0)
 		}
 	case op.Largest:
-		_, n, inner := v.in[0].Around(def.Axis)
-		if inner != 1 {
-			return false
+		if _, n, inner := v.in[0].Around(def.Axis); inner == 1 {
+			emitLines(c, v, n, 1, func(dst, line []T) { dst[0] = k.Largest(line) }, k.LargestLines)
+		} else {
+			emitRowFold(c, v, def.Axis, k.Max, T(math.Inf(-1)))
 		}
-		emitLines(c, v, n, 1, func(dst, line []T) { dst[0] = k.Largest(line) })
 	case op.ArgMax:
-		emitLines(c, v, v.in[0].Last(), 2, func(dst []int, line []T) { dst[0] = k.ArgMax(line) })
+		emitLines(c, v, v.in[0].Last(), 2, func(dst []int, line []T) { dst[0] = k.ArgMax(line) }, nil)
 	case op.LogSumExp:
-		emitLines(c, v, v.in[0].Last(), expCost, func(dst, line []T) { dst[0] = k.LogSumExp(line) })
+		emitLines(c, v, v.in[0].Last(), expCost, func(dst, line []T) { dst[0] = k.LogSumExp(line) }, k.LogSumExpLines)
 	case op.Softmax:
-		emitLines(c, v, v.Last(), 2*expCost, k.Softmax)
+		emitLines(c, v, v.Last(), 2*expCost, k.Softmax, k.SoftmaxLines)
+	case op.Normalize:
+		emitLines(c, v, v.Last(), 4, func(dst, line []T) { k.Normalize(dst, line, T(def.Epsilon), def.Centre) }, nil)
+	case op.NormalizeGrad:
+		emitLinePairs(c, v, 8*v.Size(), func(dst, line, grad []T) { k.NormalizeGrad(dst, line, grad, T(def.Epsilon), def.Centre) })
+	case op.Cumsum:
+		lowerCumsum[T](c, v, def)
 	case op.CrossEntropy:
 		lowerCrossEntropy[T](c, v, def.Smoothing)
 	case op.CrossEntropyGrad:
@@ -38,40 +46,71 @@ func lowerReduction[T kernel.Float](c *compiler, v *value) bool {
 	return true
 }
 
-// emitLines computes an equal share of v from each run of n elements of its operand.
-func emitLines[In, Out any](c *compiler, v *value, n, cost int, compute func(dst []Out, line []In)) {
+// shortLine is the length up to which lines are better done many to a call.
+const shortLine = 64
+
+// emitLines is for an op that reads its operand in lines of n elements, such as those of the last axis,
+// and makes one element, or n, of each. one computes a line. many, if not nil, gives the same bits for
+// several lines that lie end to end. cost is that of an element of the operand.
+func emitLines[In, Out any](c *compiler, v *value, n, cost int, one func(dst []Out, line []In), many func(dst []Out, lines []In, n int)) {
 	lines := v.Size()
-	if is[op.Softmax](v) {
+	if v.Size() == v.in[0].Size() {
 		lines /= n
 	}
 	items := min(lines, v.Lead())
 	src, out, width, perItem := c.matrix(v.in[0], n), c.output(v), v.Size()/lines, lines/items
+	if isShort := n > 0 && n <= shortLine; !isShort || !src.contiguous() {
+		many = nil
+	}
 	c.emitRows(out, items, cost*lines*n, func(f *frame, from, to int) {
-		dst, x := elements[Out](f, out.origin), elements[In](f, src.origin)
-		for line := from * perItem; line < to*perItem; line++ {
-			compute(dst[line*width:][:width], x[line*src.stride:][:n])
+		dst, x, first, end := elements[Out](f, out.origin), elements[In](f, src.origin), from*perItem, to*perItem
+		if many != nil && end-first > 2 {
+			many(dst[first*width:end*width], x[first*n:end*n], n)
+			return
+		}
+		for line := first; line < end; line++ {
+			one(dst[line*width:][:width], x[line*src.stride:][:n])
 		}
 	}, byItem(src, items))
 }
 
-// sumColumns is how many columns one thread adds up at a time.
-const sumColumns = 512
+// emitLinePairs computes each line of v's last axis from the same line of its two operands.
+func emitLinePairs[T, U any](c *compiler, v *value, cost int, compute func(dst, a []T, b []U)) {
+	n, k, width := v.in[0].Last(), v.in[1].Last(), v.Last()
+	lines := v.Size() / width
+	items := min(lines, v.Lead())
+	a, b, out, perItem := c.matrix(v.in[0], n), c.matrix(v.in[1], k), c.output(v), lines/items
+	c.emitRows(out, items, cost, func(f *frame, from, to int) {
+		dst, x, y := elements[T](f, out.origin), elements[T](f, a.origin), elements[U](f, b.origin)
+		for line := from * perItem; line < to*perItem; line++ {
+			compute(dst[line*width:][:width], x[line*a.stride:][:n], y[line*b.stride:][:k])
+		}
+	}, byItem(a, items), byItem(b, items))
+}
 
-// lowerSumOfRows adds the rows of an axis in order.
-func lowerSumOfRows[T kernel.Float](c *compiler, v *value, axis int) {
+// foldColumns is how many columns one thread reduces at a time.
+const foldColumns = 512
+
+// emitRowFold reduces an axis by combining its rows in order. If there are none, it gives empty.
+func emitRowFold[T any](c *compiler, v *value, axis int, combine func(dst, a, b []T), empty T) {
 	outer, n, inner := v.in[0].Around(axis)
-	src, out, add := c.matrix(v.in[0], inner), c.output(v), kernel.For[T]().Add
-	sum := func(f *frame, group, first, end int) {
+	src, out := c.matrix(v.in[0], inner), c.output(v)
+	fold := func(f *frame, group, first, end int) {
 		dst, x := elements[T](f, out.origin)[group*inner+first:group*inner+end], elements[T](f, src.origin)
-		clear(dst)
-		for row := group * n; row < (group+1)*n; row++ {
-			add(dst, dst, x[row*src.stride+first:][:len(dst)])
+		if n == 0 {
+			dst[0] = empty
+			repeatStart(dst, 1)
+			return
+		}
+		copy(dst, x[group*n*src.stride+first:])
+		for row := group*n + 1; row < (group+1)*n; row++ {
+			combine(dst, dst, x[row*src.stride+first:][:len(dst)])
 		}
 	}
 	if axis == 0 {
 		c.emitWhole(out, func(f *frame) {
-			kernel.Parallel(min(f.threads, 1+n*inner/sharedCost), (inner+sumColumns-1)/sumColumns, func(part int) {
-				sum(f, 0, part*sumColumns, min((part+1)*sumColumns, inner))
+			kernel.Parallel(min(f.threads, 1+n*inner/sharedCost), (inner+foldColumns-1)/foldColumns, func(part int) {
+				fold(f, 0, part*foldColumns, min((part+1)*foldColumns, inner))
 			})
 		}, src)
 		return
@@ -79,7 +118,7 @@ func lowerSumOfRows[T kernel.Float](c *compiler, v *value, axis int) {
 	perItem := outer / v.Lead()
 	c.emitRows(out, v.Lead(), outer*n*inner, func(f *frame, from, to int) {
 		for group := from * perItem; group < to*perItem; group++ {
-			sum(f, group, 0, inner)
+			fold(f, group, 0, inner)
 		}
 	}, byItem(src, v.Lead()))
 }

@@ -1,123 +1,156 @@
 package exec
 
 import (
-	"math"
+	"fmt"
+	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/op"
 	"gorgonia.org/tensor"
 )
 
-// wide is a type that holds any float, or any integer or bool, exactly.
-type wide interface{ float64 | int64 }
+// scalarCost is the cost of an element that a Go loop computes.
+const scalarCost = 8
 
-// lowerScalars lowers the bookkeeping on ids, lengths and masks. Those are small, so it goes
-// element by element.
-func (c *compiler) lowerScalars(v *value) bool {
-	switch {
-	case len(v.in) == 0 || v.in[0].Dtype == tensor.String:
-		return false
-	case v.in[0].IsFloat():
-		return lowerAs(c, v, math.Inf(-1))
+// noteScalar records that v is computed one element at a time.
+func (c *compiler) noteScalar(v *value) {
+	name := opName(v)
+	switch v.def.(type) {
+	case op.Cast:
+		name = fmt.Sprintf("Cast of %v to %v", v.in[0].Dtype, v.Dtype)
+	case op.Compare:
+		name = fmt.Sprintf("%s of %v", name, v.in[0].Dtype)
+	default:
+		if v.Dtype != tensor.Float32 {
+			name = fmt.Sprintf("%s of %v", name, v.Dtype)
+		}
 	}
-	return lowerAs[int64](c, v, 0)
+	if !slices.Contains(c.scalarOps, name) {
+		c.scalarOps = append(c.scalarOps, name)
+	}
 }
 
-// lowerAs computes in the type W, in which the largest of no elements is lowest.
-func lowerAs[W wide](c *compiler, v *value, lowest W) bool {
+// numeric is how any element but a string is held. A bool is a byte.
+type numeric interface{ op.Number | uint8 }
+
+// lowerDiscrete lowers the bookkeeping on ids, lengths and masks, and the remaining casts. Only the
+// comparisons of ints have kernels.
+func (c *compiler) lowerDiscrete(v *value) (done bool) {
+	if len(v.in) == 0 {
+		return false
+	}
+	switch v.in[0].Dtype {
+	case tensor.Int:
+		if def, ok := v.def.(op.Compare); ok {
+			c.lowerCompareInts(v, def)
+			return true
+		}
+		done = lowerIntegers[int](c, v)
+	case tensor.Int32:
+		done = lowerIntegers[int32](c, v)
+	case tensor.Int64:
+		done = lowerIntegers[int64](c, v)
+	case tensor.Float32:
+		done = lowerScalars[float32](c, v)
+	case tensor.Float64:
+		done = lowerScalars[float64](c, v)
+	case tensor.Bool:
+		done = lowerScalars[uint8](c, v)
+	}
+	if done {
+		c.noteScalar(v)
+	}
+	return done
+}
+
+func lowerIntegers[T int | int32 | int64](c *compiler, v *value) bool {
 	switch def := v.def.(type) {
-	case op.Cast:
-		emitPairs(c, v, v.in[0], v.in[0], func(x, _ W) W { return x })
 	case op.Binary:
-		emitPairs(c, v, v.in[0], v.in[1], func(x, y W) W {
-			if def == op.Div && y == 0 { // floats have kernels, so these are integers
-				op.Failf("integer divide by zero")
-			}
-			return op.Arithmetic(def, x, y)
-		})
-	case op.Compare:
-		emitPairs(c, v, v.in[0], v.in[1], func(x, y W) W { return fromBool[W](op.Holds(def, x, y)) })
+		emitPairs(c, v, scalarCost, func(dst, a, b []T) { arithmetic(def, dst, a, b) })
 	case op.Sum:
-		emitFold(c, v, def.Axis, op.Add, W(0))
+		emitFold(c, v, def.Axis, func(dst, a, b []T) { arithmetic(op.Add, dst, a, b) }, func(line []T) (sum T) {
+			for _, x := range line {
+				sum += x
+			}
+			return sum
+		})
 	case op.Largest:
-		emitFold(c, v, def.Axis, op.Max, lowest)
+		emitFold(c, v, def.Axis, func(dst, a, b []T) { arithmetic(op.Max, dst, a, b) }, slices.Max[[]T])
+	default:
+		return lowerScalars[T](c, v)
+	}
+	return true
+}
+
+// arithmetic repeats an operand of one element.
+func arithmetic[T int | int32 | int64](def op.Binary, dst, a, b []T) {
+	if def == op.Div && slices.Contains(b, 0) {
+		op.Failf("integer divide by zero")
+	}
+	aStep, bStep := min(len(a)-1, 1), min(len(b)-1, 1)
+	for i := range dst {
+		switch x, y := a[i*aStep], b[i*bStep]; def {
+		case op.Add:
+			dst[i] = x + y
+		case op.Sub:
+			dst[i] = x - y
+		case op.Mul:
+			dst[i] = x * y
+		default:
+			dst[i] = op.Arithmetic(def, x, y)
+		}
+	}
+}
+
+// emitFold reduces an axis of integers: by ofLine if the axis is the last, and else row by row with combine.
+// An empty axis gives 0.
+func emitFold[T any](c *compiler, v *value, axis int, combine func(dst, a, b []T), ofLine func(line []T) T) {
+	if _, n, inner := v.in[0].Around(axis); inner == 1 && n > 0 {
+		emitLines(c, v, n, scalarCost, func(dst, line []T) { dst[0] = ofLine(line) }, nil)
+	} else {
+		var zero T
+		emitRowFold(c, v, axis, combine, zero)
+	}
+}
+
+func lowerScalars[T numeric](c *compiler, v *value) bool {
+	switch def := v.def.(type) {
+	case op.Compare:
+		emitPairs(c, v, scalarCost, func(dst []bool, a, b []T) {
+			for i := range dst {
+				dst[i] = op.Holds(def, a[min(i, len(a)-1)], b[min(i, len(b)-1)])
+			}
+		})
+	case op.Cast:
+		lowerScalarCast[T](c, v)
 	default:
 		return false
 	}
 	return true
 }
 
-func emitPairs[W wide](c *compiler, v, a, b *value, compute func(x, y W) W) {
-	s, operands, reads := c.planSweep(v.Type, a, b)
-	x, y, out, load, store := &operands[0], &operands[1], c.output(v), loader[W](a.Dtype), storer[W](v.Dtype)
-	c.emitRows(out, v.Lead(), 32*v.Size(), func(f *frame, from, to int) {
-		dst, xs, ys := f.bytes(out.origin), f.bytes(x.origin), f.bytes(y.origin)
-		first, end, length := s.span(from, to)
-		for run := first; run < end; run++ {
-			xStart, yStart := x.index(run), y.index(run)
-			for i := range length {
-				store(dst, run*s.length+i, compute(load(xs, xStart+i*x.step()), load(ys, yStart+i*y.step())))
-			}
-		}
-	}, reads...)
-}
-
-func emitFold[W wide](c *compiler, v *value, axis int, def op.Binary, empty W) {
-	_, n, inner := v.in[0].Around(axis)
-	src, out, load, store := c.flat(v.in[0]), c.output(v), loader[W](v.Dtype), storer[W](v.Dtype)
-	perItem := v.Size() / v.Lead()
-	c.emitRows(out, v.Lead(), 32*v.in[0].Size(), func(f *frame, from, to int) {
-		for i := from * perItem; i < to*perItem; i++ {
-			total := empty
-			for k := range n {
-				if x := load(f.bytes(src.origin), (i/inner*n+k)*inner+i%inner); k == 0 {
-					total = x
-				} else {
-					total = op.Arithmetic(def, total, x)
-				}
-			}
-			store(f.bytes(out.origin), i, total)
-		}
-	}, byItem(src, v.Lead()))
-}
-
-func fromBool[W wide](holds bool) W {
-	if holds {
-		return 1
-	}
-	return 0
-}
-
-func loadAs[W wide, T op.Number](b []byte, i int) W     { return W(cast[T](b)[i]) }
-func storeAs[W wide, T op.Number](b []byte, i int, x W) { cast[T](b)[i] = T(x) }
-
-func loader[W wide](dtype tensor.Dtype) func(b []byte, i int) W {
-	switch dtype {
+func lowerScalarCast[From numeric](c *compiler, v *value) {
+	switch v.Dtype {
 	case tensor.Float32:
-		return loadAs[W, float32]
+		emitEach(c, v, scalarCost, convert[From, float32])
 	case tensor.Float64:
-		return loadAs[W, float64]
+		emitEach(c, v, scalarCost, convert[From, float64])
 	case tensor.Int:
-		return loadAs[W, int]
+		emitEach(c, v, scalarCost, convert[From, int])
 	case tensor.Int32:
-		return loadAs[W, int32]
+		emitEach(c, v, scalarCost, convert[From, int32])
 	case tensor.Int64:
-		return loadAs[W, int64]
+		emitEach(c, v, scalarCost, convert[From, int64])
+	default:
+		emitEach(c, v, scalarCost, func(dst []bool, x []From) {
+			for i := range dst {
+				dst[i] = x[i] != 0
+			}
+		})
 	}
-	return func(b []byte, i int) W { return W(b[i]) }
 }
 
-func storer[W wide](dtype tensor.Dtype) func(b []byte, i int, x W) {
-	switch dtype {
-	case tensor.Float32:
-		return storeAs[W, float32]
-	case tensor.Float64:
-		return storeAs[W, float64]
-	case tensor.Int:
-		return storeAs[W, int]
-	case tensor.Int32:
-		return storeAs[W, int32]
-	case tensor.Int64:
-		return storeAs[W, int64]
+func convert[From, To numeric](dst []To, x []From) {
+	for i, v := range x[:len(dst)] {
+		dst[i] = To(v)
 	}
-	return func(b []byte, i int, x W) { cast[bool](b)[i] = x != 0 }
 }

@@ -136,7 +136,7 @@ func multiply(t op.Type, def op.MatMul, a, b *value) *value {
 	return sum[0]
 }
 
-// binary folds an addition into a product, and drops a Broadcast that the op would do by itself.
+// binary folds an addition into a product, makes a square a multiplication, and drops a Broadcast that the op would do by itself.
 func binary(t op.Type, def op.Binary, x, y *value) *value {
 	if def == op.Add {
 		if sum := startFrom(y, x); sum != nil {
@@ -145,6 +145,9 @@ func binary(t op.Type, def op.Binary, x, y *value) *value {
 		if sum := startFrom(x, y); sum != nil {
 			return sum
 		}
+	}
+	if exponent, _ := y.def.(op.Fill); def == op.Pow && exponent.Value == 2 && x.Equal(t) {
+		return newValue(t, op.Mul, x, x)
 	}
 	if is[op.Broadcast](x) && y.Equal(t) {
 		x = x.in[0]

@@ -6,36 +6,58 @@ package kernel
 
 func avx2Routines() routines[float32] {
 	return routines[float32]{
-		name:        "avx2",
-		add:         avx2Add,
-		sub:         avx2Sub,
-		mul:         avx2Mul,
-		div:         avx2Div,
-		min:         avx2Min,
-		max:         avx2Max,
-		sigmoidGrad: avx2SigmoidGrad,
-		tanhGrad:    avx2TanhGrad,
-		neg:         avx2Neg,
-		abs:         avx2Abs,
-		sqrt:        avx2Sqrt,
-		exp:         avx2Exp,
-		log:         avx2Log,
-		sigmoid:     avx2Sigmoid,
-		tanh:        avx2Tanh,
-		relu:        avx2Relu,
-		affine:      avx2Affine,
-		expAffine:   avx2ExpAffine,
-		keepMask:    avx2KeepMask,
-		adam:        avx2Adam,
-		sum:         avx2Sum,
-		largest:     avx2Largest,
-		dot:         avx2Dot,
-		sumExp:      avx2SumExp,
-		storeExp:    avx2StoreExp,
-		firstAbove:  avx2FirstAbove,
-		copyPanel:   avx2CopyPanel,
-		transpose:   avx2Transpose,
-		dots:        avx2Dots,
+		name:         "avx2",
+		add:          avx2Add,
+		sub:          avx2Sub,
+		mul:          avx2Mul,
+		div:          avx2Div,
+		min:          avx2Min,
+		max:          avx2Max,
+		sigmoidGrad:  avx2SigmoidGrad,
+		tanhGrad:     avx2TanhGrad,
+		pow:          avx2Pow,
+		siluGrad:     avx2SiluGrad,
+		geluGrad:     avx2GeluGrad,
+		geluTanhGrad: avx2GeluTanhGrad,
+		neg:          avx2Neg,
+		abs:          avx2Abs,
+		sqrt:         avx2Sqrt,
+		exp:          avx2Exp,
+		log:          avx2Log,
+		sigmoid:      avx2Sigmoid,
+		tanh:         avx2Tanh,
+		relu:         avx2Relu,
+		sign:         avx2Sign,
+		softplus:     avx2Softplus,
+		silu:         avx2Silu,
+		gelu:         avx2Gelu,
+		geluTanh:     avx2GeluTanh,
+		sin:          avx2Sin,
+		cos:          avx2Cos,
+		affine:       avx2Affine,
+		expAffine:    avx2ExpAffine,
+		keepMask:     avx2KeepMask,
+		adam:         avx2Adam,
+		less:         avx2Less,
+		lessEqual:    avx2LessEqual,
+		equal:        avx2Equal,
+		lessInts:     avx2LessInts,
+		equalInts:    avx2EqualInts,
+		where:        avx2Where,
+		fromInts:     avx2FromInts,
+		toInts:       avx2ToInts,
+		sum:          avx2Sum,
+		largest:      avx2Largest,
+		dot:          avx2Dot,
+		sumExp:       avx2SumExp,
+		storeExp:     avx2StoreExp,
+		firstAbove:   avx2FirstAbove,
+		sumLines:     avx2SumLines,
+		largestLines: avx2LargestLines,
+		spread:       avx2Spread,
+		copyPanel:    avx2CopyPanel,
+		transpose:    avx2Transpose,
+		dots:         avx2Dots,
 		tiles: tileTable[float32]{
 			{avx2Tile1x16, avx2Tile1x32, avx2Tile1x48, avx2Tile1x64},
 			{avx2Tile2x16, avx2Tile2x32},
@@ -64,32 +86,32 @@ func avx2Int8Routines() int8Routines {
 	}
 }
 
-// avx2Add sets dst[i] = a[i] + b[i].
+// avx2Add sets dst[i] = a[i] + b[i]. An operand of one element is repeated.
 //
 //go:noescape
 func avx2Add(dst, a, b []float32)
 
-// avx2Sub sets dst[i] = a[i] - b[i].
+// avx2Sub sets dst[i] = a[i] - b[i]. An operand of one element is repeated.
 //
 //go:noescape
 func avx2Sub(dst, a, b []float32)
 
-// avx2Mul sets dst[i] = a[i] * b[i].
+// avx2Mul sets dst[i] = a[i] * b[i]. An operand of one element is repeated.
 //
 //go:noescape
 func avx2Mul(dst, a, b []float32)
 
-// avx2Div sets dst[i] = a[i] / b[i].
+// avx2Div sets dst[i] = a[i] / b[i]. An operand of one element is repeated.
 //
 //go:noescape
 func avx2Div(dst, a, b []float32)
 
-// avx2Min sets dst[i] = min(a[i], b[i]).
+// avx2Min sets dst[i] = min(a[i], b[i]). An operand of one element is repeated.
 //
 //go:noescape
 func avx2Min(dst, a, b []float32)
 
-// avx2Max sets dst[i] = max(a[i], b[i]).
+// avx2Max sets dst[i] = max(a[i], b[i]). An operand of one element is repeated.
 //
 //go:noescape
 func avx2Max(dst, a, b []float32)
@@ -103,6 +125,26 @@ func avx2SigmoidGrad(dst, a, b []float32)
 //
 //go:noescape
 func avx2TanhGrad(dst, a, b []float32)
+
+// avx2Pow sets dst[i] = a[i] to the power b[i].
+//
+//go:noescape
+func avx2Pow(dst, a, b []float32)
+
+// avx2SiluGrad sets dst[i] = b[i] * silu'(a[i]).
+//
+//go:noescape
+func avx2SiluGrad(dst, a, b []float32)
+
+// avx2GeluGrad sets dst[i] = b[i] * gelu'(a[i]).
+//
+//go:noescape
+func avx2GeluGrad(dst, a, b []float32)
+
+// avx2GeluTanhGrad sets dst[i] = b[i] * geluTanh'(a[i]).
+//
+//go:noescape
+func avx2GeluTanhGrad(dst, a, b []float32)
 
 // avx2Neg sets dst[i] = neg(x[i]).
 //
@@ -144,6 +186,41 @@ func avx2Tanh(dst, x []float32)
 //go:noescape
 func avx2Relu(dst, x []float32)
 
+// avx2Sign sets dst[i] = sign(x[i]).
+//
+//go:noescape
+func avx2Sign(dst, x []float32)
+
+// avx2Softplus sets dst[i] = softplus(x[i]).
+//
+//go:noescape
+func avx2Softplus(dst, x []float32)
+
+// avx2Silu sets dst[i] = silu(x[i]).
+//
+//go:noescape
+func avx2Silu(dst, x []float32)
+
+// avx2Gelu sets dst[i] = gelu(x[i]).
+//
+//go:noescape
+func avx2Gelu(dst, x []float32)
+
+// avx2GeluTanh sets dst[i] = geluTanh(x[i]).
+//
+//go:noescape
+func avx2GeluTanh(dst, x []float32)
+
+// avx2Sin is sinGo.
+//
+//go:noescape
+func avx2Sin(dst, x []float32) float32
+
+// avx2Cos is cosGo.
+//
+//go:noescape
+func avx2Cos(dst, x []float32) float32
+
 // avx2Affine is affineGo.
 //
 //go:noescape
@@ -163,6 +240,46 @@ func avx2KeepMask(dst []float32, low, high, threshold uint32, kept float32)
 //
 //go:noescape
 func avx2Adam(w, m, v, grad []float32, gradScale, beta1, rest1, beta2, rest2, rate, epsilon, decay float32)
+
+// avx2Less sets dst[i] = a[i] < b[i]. An operand of one element is repeated.
+//
+//go:noescape
+func avx2Less(dst []bool, a, b []float32)
+
+// avx2LessEqual sets dst[i] = a[i] <= b[i]. An operand of one element is repeated.
+//
+//go:noescape
+func avx2LessEqual(dst []bool, a, b []float32)
+
+// avx2Equal sets dst[i] = a[i] == b[i]. An operand of one element is repeated.
+//
+//go:noescape
+func avx2Equal(dst []bool, a, b []float32)
+
+// avx2LessInts sets dst[i] = a[i] < b[i]. An operand of one element is repeated.
+//
+//go:noescape
+func avx2LessInts(dst []bool, a, b []int)
+
+// avx2EqualInts sets dst[i] = a[i] == b[i]. An operand of one element is repeated.
+//
+//go:noescape
+func avx2EqualInts(dst []bool, a, b []int)
+
+// avx2Where is whereGo.
+//
+//go:noescape
+func avx2Where(dst []float32, holds []bool, a, b []float32)
+
+// avx2FromInts is fromIntsGo.
+//
+//go:noescape
+func avx2FromInts(dst []float32, x []int) uint32
+
+// avx2ToInts is toIntsGo.
+//
+//go:noescape
+func avx2ToInts(dst []int, x []float32) uint32
 
 // avx2Sum is sumGo.
 //
@@ -193,6 +310,21 @@ func avx2StoreExp(dst, x []float32, offset float32) float32
 //
 //go:noescape
 func avx2FirstAbove(x []float32, threshold float32) int
+
+// avx2SumLines is sumLinesGo.
+//
+//go:noescape
+func avx2SumLines(dst, x []float32, width int)
+
+// avx2LargestLines is largestLinesGo.
+//
+//go:noescape
+func avx2LargestLines(dst, x []float32, width int)
+
+// avx2Spread is spreadGo.
+//
+//go:noescape
+func avx2Spread(dst, x []float32, width int)
 
 // avx2CopyPanel is copyPanelGo.
 //

@@ -12,10 +12,16 @@ TEXT ·avx2Add(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), CX
 	MOVQ a_base+24(FP), DX
 	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
 	CMPQ AX, $+8
-	JLT  done2
+	JLT  done4
 
-loop1:
+loop3:
 	VMOVUPS (DX), Y0
 	VMOVUPS (BX), Y1
 	VADDPS  Y1, Y0, Y0
@@ -25,11 +31,11 @@ loop1:
 	ADDQ    $+32, BX
 	ADDQ    $-8, AX
 	CMPQ    AX, $+8
-	JGE     loop1
+	JGE     loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
@@ -38,7 +44,94 @@ done2:
 	VADDPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (CX)
 
-skip3:
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Y0
+	CMPQ         AX, $+8
+	JLT          done7
+
+loop6:
+	VMOVUPS (DX), Y1
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y1, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (DX), Y1, Y2
+	VADDPS       Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Y0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+8
+	JLT          done11
+
+loop10:
+	VMOVUPS (BX), Y1
+	VADDPS  Y1, Y0, Y1
+	VMOVUPS Y1, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, BX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (BX), Y1, Y2
+	VADDPS       Y2, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Y1
+	CMPQ         AX, $+8
+	JLT          done14
+
+loop13:
+	VADDPS  Y1, Y0, Y2
+	VMOVUPS Y2, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
+	VADDPS       Y1, Y0, Y0
+	VMASKMOVPS   Y0, Y2, (CX)
+
+skip15:
 	VZEROUPPER
 	RET
 
@@ -55,10 +148,16 @@ TEXT ·avx2Sub(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), CX
 	MOVQ a_base+24(FP), DX
 	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
 	CMPQ AX, $+8
-	JLT  done2
+	JLT  done4
 
-loop1:
+loop3:
 	VMOVUPS (DX), Y0
 	VMOVUPS (BX), Y1
 	VSUBPS  Y1, Y0, Y0
@@ -68,11 +167,11 @@ loop1:
 	ADDQ    $+32, BX
 	ADDQ    $-8, AX
 	CMPQ    AX, $+8
-	JGE     loop1
+	JGE     loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
@@ -81,7 +180,94 @@ done2:
 	VSUBPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (CX)
 
-skip3:
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Y0
+	CMPQ         AX, $+8
+	JLT          done7
+
+loop6:
+	VMOVUPS (DX), Y1
+	VSUBPS  Y0, Y1, Y1
+	VMOVUPS Y1, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (DX), Y1, Y2
+	VSUBPS       Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Y0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+8
+	JLT          done11
+
+loop10:
+	VMOVUPS (BX), Y1
+	VSUBPS  Y1, Y0, Y1
+	VMOVUPS Y1, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, BX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (BX), Y1, Y2
+	VSUBPS       Y2, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Y1
+	CMPQ         AX, $+8
+	JLT          done14
+
+loop13:
+	VSUBPS  Y1, Y0, Y2
+	VMOVUPS Y2, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
+	VSUBPS       Y1, Y0, Y0
+	VMASKMOVPS   Y0, Y2, (CX)
+
+skip15:
 	VZEROUPPER
 	RET
 
@@ -92,10 +278,16 @@ TEXT ·avx2Mul(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), CX
 	MOVQ a_base+24(FP), DX
 	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
 	CMPQ AX, $+8
-	JLT  done2
+	JLT  done4
 
-loop1:
+loop3:
 	VMOVUPS (DX), Y0
 	VMOVUPS (BX), Y1
 	VMULPS  Y1, Y0, Y0
@@ -105,11 +297,11 @@ loop1:
 	ADDQ    $+32, BX
 	ADDQ    $-8, AX
 	CMPQ    AX, $+8
-	JGE     loop1
+	JGE     loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
@@ -118,7 +310,94 @@ done2:
 	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (CX)
 
-skip3:
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Y0
+	CMPQ         AX, $+8
+	JLT          done7
+
+loop6:
+	VMOVUPS (DX), Y1
+	VMULPS  Y0, Y1, Y1
+	VMOVUPS Y1, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (DX), Y1, Y2
+	VMULPS       Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Y0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+8
+	JLT          done11
+
+loop10:
+	VMOVUPS (BX), Y1
+	VMULPS  Y1, Y0, Y1
+	VMOVUPS Y1, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, BX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (BX), Y1, Y2
+	VMULPS       Y2, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Y1
+	CMPQ         AX, $+8
+	JLT          done14
+
+loop13:
+	VMULPS  Y1, Y0, Y2
+	VMOVUPS Y2, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
+	VMULPS       Y1, Y0, Y0
+	VMASKMOVPS   Y0, Y2, (CX)
+
+skip15:
 	VZEROUPPER
 	RET
 
@@ -129,10 +408,16 @@ TEXT ·avx2Div(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), CX
 	MOVQ a_base+24(FP), DX
 	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
 	CMPQ AX, $+8
-	JLT  done2
+	JLT  done4
 
-loop1:
+loop3:
 	VMOVUPS (DX), Y0
 	VMOVUPS (BX), Y1
 	VDIVPS  Y1, Y0, Y0
@@ -142,11 +427,11 @@ loop1:
 	ADDQ    $+32, BX
 	ADDQ    $-8, AX
 	CMPQ    AX, $+8
-	JGE     loop1
+	JGE     loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
@@ -155,7 +440,94 @@ done2:
 	VDIVPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (CX)
 
-skip3:
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Y0
+	CMPQ         AX, $+8
+	JLT          done7
+
+loop6:
+	VMOVUPS (DX), Y1
+	VDIVPS  Y0, Y1, Y1
+	VMOVUPS Y1, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (DX), Y1, Y2
+	VDIVPS       Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Y0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+8
+	JLT          done11
+
+loop10:
+	VMOVUPS (BX), Y1
+	VDIVPS  Y1, Y0, Y1
+	VMOVUPS Y1, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, BX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (BX), Y1, Y2
+	VDIVPS       Y2, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Y1
+	CMPQ         AX, $+8
+	JLT          done14
+
+loop13:
+	VDIVPS  Y1, Y0, Y2
+	VMOVUPS Y2, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
+	VDIVPS       Y1, Y0, Y0
+	VMASKMOVPS   Y0, Y2, (CX)
+
+skip15:
 	VZEROUPPER
 	RET
 
@@ -166,10 +538,16 @@ TEXT ·avx2Min(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), CX
 	MOVQ a_base+24(FP), DX
 	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
 	CMPQ AX, $+8
-	JLT  done2
+	JLT  done4
 
-loop1:
+loop3:
 	VMOVUPS (DX), Y0
 	VMOVUPS (BX), Y1
 	VMINPS  Y1, Y0, Y2
@@ -181,11 +559,11 @@ loop1:
 	ADDQ    $+32, BX
 	ADDQ    $-8, AX
 	CMPQ    AX, $+8
-	JGE     loop1
+	JGE     loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
@@ -196,7 +574,106 @@ done2:
 	VORPS        Y1, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (CX)
 
-skip3:
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Y0
+	CMPQ         AX, $+8
+	JLT          done7
+
+loop6:
+	VMOVUPS (DX), Y1
+	VMINPS  Y0, Y1, Y2
+	VMINPS  Y1, Y0, Y1
+	VORPS   Y1, Y2, Y1
+	VMOVUPS Y1, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (DX), Y1, Y2
+	VMINPS       Y0, Y2, Y3
+	VMINPS       Y2, Y0, Y0
+	VORPS        Y0, Y3, Y0
+	VMASKMOVPS   Y0, Y1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Y0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+8
+	JLT          done11
+
+loop10:
+	VMOVUPS (BX), Y1
+	VMINPS  Y1, Y0, Y2
+	VMINPS  Y0, Y1, Y1
+	VORPS   Y1, Y2, Y1
+	VMOVUPS Y1, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, BX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (BX), Y1, Y2
+	VMINPS       Y2, Y0, Y3
+	VMINPS       Y0, Y2, Y0
+	VORPS        Y0, Y3, Y0
+	VMASKMOVPS   Y0, Y1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Y1
+	CMPQ         AX, $+8
+	JLT          done14
+
+loop13:
+	VMINPS  Y1, Y0, Y2
+	VMINPS  Y0, Y1, Y3
+	VORPS   Y3, Y2, Y2
+	VMOVUPS Y2, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
+	VMINPS       Y1, Y0, Y3
+	VMINPS       Y0, Y1, Y0
+	VORPS        Y0, Y3, Y0
+	VMASKMOVPS   Y0, Y2, (CX)
+
+skip15:
 	VZEROUPPER
 	RET
 
@@ -207,10 +684,16 @@ TEXT ·avx2Max(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), CX
 	MOVQ a_base+24(FP), DX
 	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
 	CMPQ AX, $+8
-	JLT  done2
+	JLT  done4
 
-loop1:
+loop3:
 	VMOVUPS (DX), Y0
 	VMOVUPS (BX), Y1
 	VMAXPS  Y1, Y0, Y2
@@ -222,11 +705,11 @@ loop1:
 	ADDQ    $+32, BX
 	ADDQ    $-8, AX
 	CMPQ    AX, $+8
-	JGE     loop1
+	JGE     loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
@@ -237,7 +720,106 @@ done2:
 	VORPS        Y1, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (CX)
 
-skip3:
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Y0
+	CMPQ         AX, $+8
+	JLT          done7
+
+loop6:
+	VMOVUPS (DX), Y1
+	VMAXPS  Y0, Y1, Y2
+	VMAXPS  Y1, Y0, Y1
+	VORPS   Y1, Y2, Y1
+	VMOVUPS Y1, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (DX), Y1, Y2
+	VMAXPS       Y0, Y2, Y3
+	VMAXPS       Y2, Y0, Y0
+	VORPS        Y0, Y3, Y0
+	VMASKMOVPS   Y0, Y1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Y0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+8
+	JLT          done11
+
+loop10:
+	VMOVUPS (BX), Y1
+	VMAXPS  Y1, Y0, Y2
+	VMAXPS  Y0, Y1, Y1
+	VORPS   Y1, Y2, Y1
+	VMOVUPS Y1, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, BX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (BX), Y1, Y2
+	VMAXPS       Y2, Y0, Y3
+	VMAXPS       Y0, Y2, Y0
+	VORPS        Y0, Y3, Y0
+	VMASKMOVPS   Y0, Y1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Y1
+	CMPQ         AX, $+8
+	JLT          done14
+
+loop13:
+	VMAXPS  Y1, Y0, Y2
+	VMAXPS  Y0, Y1, Y3
+	VORPS   Y3, Y2, Y2
+	VMOVUPS Y2, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
+	VMAXPS       Y1, Y0, Y3
+	VMAXPS       Y0, Y1, Y0
+	VORPS        Y0, Y3, Y0
+	VMASKMOVPS   Y0, Y2, (CX)
+
+skip15:
 	VZEROUPPER
 	RET
 
@@ -339,6 +921,1580 @@ DATA all80000000<>+16(SB)/8, $0x8000000080000000
 DATA all80000000<>+24(SB)/8, $0x8000000080000000
 GLOBL all80000000<>(SB), RODATA|NOPTR, $32
 
+// func avx2Pow(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2Pow(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	CMPQ AX, $+16
+	JLT  done2
+
+loop1:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     32(DX), Y1
+	VANDPS      all7fffffff<>+0(SB), Y0, Y0
+	VANDPS      all7fffffff<>+0(SB), Y1, Y3
+	VCMPPS      $0x11, all00800000<>+0(SB), Y0, Y1
+	VCMPPS      $0x11, all00800000<>+0(SB), Y3, Y4
+	VMULPS      all4b000000<>+0(SB), Y0, Y2
+	VMULPS      all4b000000<>+0(SB), Y3, Y5
+	VBLENDVPS   Y1, Y2, Y0, Y0
+	VBLENDVPS   Y4, Y5, Y3, Y3
+	VPSUBD      all3f3504f3<>+0(SB), Y0, Y2
+	VPSUBD      all3f3504f3<>+0(SB), Y3, Y5
+	VPSRAD      $0x17, Y2, Y2
+	VPSRAD      $0x17, Y5, Y6
+	VPSLLD      $0x17, Y2, Y5
+	VPSLLD      $0x17, Y6, Y7
+	VPSUBD      Y5, Y0, Y0
+	VPSUBD      Y7, Y3, Y3
+	VCVTDQ2PS   Y2, Y2
+	VCVTDQ2PS   Y6, Y6
+	VMOVUPS     all00000000<>+0(SB), Y5
+	VMOVUPS     all00000000<>+0(SB), Y7
+	VBLENDVPS   Y1, all41b80000<>+0(SB), Y5, Y1
+	VBLENDVPS   Y4, all41b80000<>+0(SB), Y7, Y4
+	VSUBPS      Y1, Y2, Y1
+	VSUBPS      Y4, Y6, Y4
+	VSUBPS      all3f800000<>+0(SB), Y0, Y2
+	VSUBPS      all3f800000<>+0(SB), Y3, Y5
+	VADDPS      all3f800000<>+0(SB), Y0, Y0
+	VADDPS      all3f800000<>+0(SB), Y3, Y6
+	VMOVUPS     all40000000<>+0(SB), Y3
+	VMOVUPS     all40000000<>+0(SB), Y7
+	VDIVPS      Y0, Y3, Y0
+	VDIVPS      Y6, Y7, Y9
+	VMULPS      Y0, Y2, Y3
+	VMULPS      Y9, Y5, Y10
+	VMULPS      all3f000000<>+0(SB), Y3, Y6
+	VMULPS      all3f000000<>+0(SB), Y10, Y11
+	VXORPS      all80000000<>+0(SB), Y6, Y7
+	VXORPS      all80000000<>+0(SB), Y11, Y12
+	VSUBPS      Y3, Y2, Y8
+	VSUBPS      Y10, Y5, Y13
+	VMOVUPS     Y8, Y8
+	VMOVUPS     Y13, Y13
+	VFMADD231PS Y2, Y7, Y8
+	VFMADD231PS Y5, Y12, Y13
+	VMULPS      Y0, Y8, Y0
+	VMULPS      Y9, Y13, Y2
+	VMULPS      Y6, Y6, Y5
+	VMULPS      Y11, Y11, Y9
+	VMULPS      Y3, Y5, Y6
+	VMULPS      Y10, Y9, Y11
+	VMOVUPS     all3e4cbe16<>+0(SB), Y7
+	VMOVUPS     all3e4cbe16<>+0(SB), Y12
+	VFMADD231PS all3e177348<>+0(SB), Y5, Y7
+	VFMADD231PS all3e177348<>+0(SB), Y9, Y12
+	VMOVUPS     all3eaaaaae<>+0(SB), Y8
+	VMOVUPS     all3eaaaaae<>+0(SB), Y13
+	VFMADD231PS Y7, Y5, Y8
+	VFMADD231PS Y12, Y9, Y13
+	VMOVUPS     Y0, Y0
+	VMOVUPS     Y2, Y2
+	VFMADD231PS Y8, Y6, Y0
+	VFMADD231PS Y13, Y11, Y2
+	VMOVUPS     Y0, Y0
+	VMOVUPS     Y2, Y2
+	VFMADD231PS allb95e8083<>+0(SB), Y1, Y0
+	VFMADD231PS allb95e8083<>+0(SB), Y4, Y2
+	VMULPS      all3f318000<>+0(SB), Y1, Y1
+	VMULPS      all3f318000<>+0(SB), Y4, Y5
+	VADDPS      Y3, Y1, Y4
+	VADDPS      Y10, Y5, Y6
+	VSUBPS      Y4, Y1, Y1
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y10, Y5, Y3
+	VADDPS      Y1, Y0, Y0
+	VADDPS      Y3, Y2, Y2
+	VADDPS      Y0, Y4, Y1
+	VADDPS      Y2, Y6, Y3
+	VSUBPS      Y1, Y4, Y4
+	VSUBPS      Y3, Y6, Y5
+	VADDPS      Y0, Y4, Y0
+	VADDPS      Y2, Y5, Y4
+	VMOVUPS     (DX), Y2
+	VMOVUPS     32(DX), Y5
+	VANDPS      all7fffffff<>+0(SB), Y2, Y2
+	VANDPS      all7fffffff<>+0(SB), Y5, Y7
+	VMOVUPS     all00000000<>+0(SB), Y5
+	VMOVUPS     all00000000<>+0(SB), Y6
+	VCMPPS      $0x11, Y2, Y5, Y5
+	VCMPPS      $0x11, Y7, Y6, Y8
+	VMOVUPS     allff800000<>+0(SB), Y6
+	VMOVUPS     allff800000<>+0(SB), Y9
+	VBLENDVPS   Y5, Y1, Y6, Y1
+	VBLENDVPS   Y8, Y3, Y9, Y5
+	VCMPPS      $0x11, all7f800000<>+0(SB), Y2, Y3
+	VCMPPS      $0x11, all7f800000<>+0(SB), Y7, Y6
+	VBLENDVPS   Y3, Y1, Y2, Y1
+	VBLENDVPS   Y6, Y5, Y7, Y5
+	VMOVUPS     (BX), Y2
+	VMOVUPS     32(BX), Y6
+	VMOVUPS     allf1800000<>+0(SB), Y3
+	VMOVUPS     allf1800000<>+0(SB), Y7
+	VMAXPS      Y2, Y3, Y2
+	VMAXPS      Y6, Y7, Y6
+	VMOVUPS     all71800000<>+0(SB), Y3
+	VMOVUPS     all71800000<>+0(SB), Y7
+	VMINPS      Y2, Y3, Y2
+	VMINPS      Y6, Y7, Y7
+	VMULPS      Y1, Y2, Y3
+	VMULPS      Y5, Y7, Y8
+	VXORPS      all80000000<>+0(SB), Y3, Y6
+	VXORPS      all80000000<>+0(SB), Y8, Y9
+	VMOVUPS     Y6, Y6
+	VMOVUPS     Y9, Y9
+	VFMADD231PS Y1, Y2, Y6
+	VFMADD231PS Y5, Y7, Y9
+	VMOVUPS     Y6, Y1
+	VMOVUPS     Y9, Y5
+	VFMADD231PS Y0, Y2, Y1
+	VFMADD231PS Y4, Y7, Y5
+	VANDPS      all7fffffff<>+0(SB), Y3, Y0
+	VANDPS      all7fffffff<>+0(SB), Y8, Y2
+	VCMPPS      $0x11, all42c80000<>+0(SB), Y0, Y0
+	VCMPPS      $0x11, all42c80000<>+0(SB), Y2, Y4
+	VMOVUPS     all00000000<>+0(SB), Y2
+	VMOVUPS     all00000000<>+0(SB), Y6
+	VBLENDVPS   Y0, Y1, Y2, Y0
+	VBLENDVPS   Y4, Y5, Y6, Y2
+	VMOVUPS     allc2ae999a<>+0(SB), Y1
+	VMOVUPS     allc2ae999a<>+0(SB), Y4
+	VMAXPS      Y3, Y1, Y1
+	VMAXPS      Y8, Y4, Y4
+	VMOVUPS     all42b20000<>+0(SB), Y3
+	VMOVUPS     all42b20000<>+0(SB), Y5
+	VMINPS      Y1, Y3, Y1
+	VMINPS      Y4, Y5, Y5
+	VMOVUPS     all4b40007e<>+0(SB), Y3
+	VMOVUPS     all4b40007e<>+0(SB), Y6
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y1, Y3
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y5, Y6
+	VSUBPS      all4b40007e<>+0(SB), Y3, Y4
+	VSUBPS      all4b40007e<>+0(SB), Y6, Y7
+	VPSLLD      $0x17, Y3, Y3
+	VPSLLD      $0x17, Y6, Y6
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y5, Y5
+	VFMADD231PS allbf318000<>+0(SB), Y4, Y1
+	VFMADD231PS allbf318000<>+0(SB), Y7, Y5
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y5, Y5
+	VFMADD231PS all395e8083<>+0(SB), Y4, Y1
+	VFMADD231PS all395e8083<>+0(SB), Y7, Y5
+	VADDPS      Y0, Y1, Y0
+	VADDPS      Y2, Y5, Y4
+	VMOVUPS     all3c8913fc<>+0(SB), Y1
+	VMOVUPS     all3c8913fc<>+0(SB), Y5
+	VFMADD231PS all3b35f5f9<>+0(SB), Y0, Y1
+	VFMADD231PS all3b35f5f9<>+0(SB), Y4, Y5
+	VMOVUPS     all3daaab3a<>+0(SB), Y2
+	VMOVUPS     all3daaab3a<>+0(SB), Y7
+	VFMADD231PS Y1, Y0, Y2
+	VFMADD231PS Y5, Y4, Y7
+	VMOVUPS     all3eaaaa58<>+0(SB), Y1
+	VMOVUPS     all3eaaaa58<>+0(SB), Y5
+	VFMADD231PS Y2, Y0, Y1
+	VFMADD231PS Y7, Y4, Y5
+	VMOVUPS     all3f7fffff<>+0(SB), Y2
+	VMOVUPS     all3f7fffff<>+0(SB), Y7
+	VFMADD231PS Y1, Y0, Y2
+	VFMADD231PS Y5, Y4, Y7
+	VMOVUPS     all40000000<>+0(SB), Y1
+	VMOVUPS     all40000000<>+0(SB), Y5
+	VFMADD231PS Y2, Y0, Y1
+	VFMADD231PS Y7, Y4, Y5
+	VMOVUPS     all40000000<>+0(SB), Y2
+	VMOVUPS     all40000000<>+0(SB), Y7
+	VFMADD231PS Y1, Y0, Y2
+	VFMADD231PS Y5, Y4, Y7
+	VMULPS      Y2, Y3, Y0
+	VMULPS      Y7, Y6, Y2
+	VMOVUPS     (DX), Y1
+	VMOVUPS     32(DX), Y3
+	VCMPPS      $0x11, all00000000<>+0(SB), Y1, Y1
+	VCMPPS      $0x11, all00000000<>+0(SB), Y3, Y3
+	VBLENDVPS   Y1, all7fc00000<>+0(SB), Y0, Y1
+	VBLENDVPS   Y3, all7fc00000<>+0(SB), Y2, Y4
+	VMOVUPS     (DX), Y3
+	VMOVUPS     32(DX), Y5
+	VCMPPS      $0x00, allff800000<>+0(SB), Y3, Y3
+	VCMPPS      $0x00, allff800000<>+0(SB), Y5, Y5
+	VBLENDVPS   Y3, Y0, Y1, Y1
+	VBLENDVPS   Y5, Y2, Y4, Y4
+	VMOVUPS     (BX), Y3
+	VMOVUPS     32(BX), Y5
+	VANDPS      all7fffffff<>+0(SB), Y3, Y3
+	VANDPS      all7fffffff<>+0(SB), Y5, Y6
+	VMOVUPS     all4b800000<>+0(SB), Y5
+	VMOVUPS     all4b800000<>+0(SB), Y7
+	VMINPS      Y3, Y5, Y3
+	VMINPS      Y6, Y7, Y8
+	VCVTPS2DQ   Y3, Y5
+	VCVTPS2DQ   Y8, Y9
+	VPSLLD      $0x1f, Y5, Y6
+	VPSLLD      $0x1f, Y9, Y10
+	VMOVUPS     (DX), Y7
+	VMOVUPS     32(DX), Y11
+	VANDPS      Y7, Y6, Y6
+	VANDPS      Y11, Y10, Y7
+	VORPS       Y6, Y0, Y0
+	VORPS       Y7, Y2, Y2
+	VCVTDQ2PS   Y5, Y5
+	VCVTDQ2PS   Y9, Y6
+	VCMPPS      $0x00, Y3, Y5, Y3
+	VCMPPS      $0x00, Y8, Y6, Y5
+	VBLENDVPS   Y3, Y0, Y1, Y0
+	VBLENDVPS   Y5, Y2, Y4, Y2
+	VMOVUPS     (BX), Y1
+	VMOVUPS     32(BX), Y3
+	VCMPPS      $0x00, all00000000<>+0(SB), Y1, Y1
+	VCMPPS      $0x00, all00000000<>+0(SB), Y3, Y3
+	VBLENDVPS   Y1, all3f800000<>+0(SB), Y0, Y0
+	VBLENDVPS   Y3, all3f800000<>+0(SB), Y2, Y2
+	VMOVUPS     (DX), Y1
+	VMOVUPS     32(DX), Y3
+	VCMPPS      $0x00, all3f800000<>+0(SB), Y1, Y1
+	VCMPPS      $0x00, all3f800000<>+0(SB), Y3, Y3
+	VBLENDVPS   Y1, all3f800000<>+0(SB), Y0, Y0
+	VBLENDVPS   Y3, all3f800000<>+0(SB), Y2, Y1
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y1, 32(CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $+64, BX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         loop1
+
+done2:
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS     (DX), Y0
+	VANDPS      all7fffffff<>+0(SB), Y0, Y0
+	VCMPPS      $0x11, all00800000<>+0(SB), Y0, Y1
+	VMULPS      all4b000000<>+0(SB), Y0, Y2
+	VBLENDVPS   Y1, Y2, Y0, Y0
+	VPSUBD      all3f3504f3<>+0(SB), Y0, Y2
+	VPSRAD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y2, Y3
+	VPSUBD      Y3, Y0, Y0
+	VCVTDQ2PS   Y2, Y2
+	VMOVUPS     all00000000<>+0(SB), Y3
+	VBLENDVPS   Y1, all41b80000<>+0(SB), Y3, Y1
+	VSUBPS      Y1, Y2, Y1
+	VSUBPS      all3f800000<>+0(SB), Y0, Y2
+	VADDPS      all3f800000<>+0(SB), Y0, Y0
+	VMOVUPS     all40000000<>+0(SB), Y3
+	VDIVPS      Y0, Y3, Y0
+	VMULPS      Y0, Y2, Y3
+	VMULPS      all3f000000<>+0(SB), Y3, Y4
+	VXORPS      all80000000<>+0(SB), Y4, Y5
+	VSUBPS      Y3, Y2, Y6
+	VMOVUPS     Y6, Y6
+	VFMADD231PS Y2, Y5, Y6
+	VMULPS      Y0, Y6, Y0
+	VMULPS      Y4, Y4, Y2
+	VMULPS      Y3, Y2, Y4
+	VMOVUPS     all3e4cbe16<>+0(SB), Y5
+	VFMADD231PS all3e177348<>+0(SB), Y2, Y5
+	VMOVUPS     all3eaaaaae<>+0(SB), Y6
+	VFMADD231PS Y5, Y2, Y6
+	VMOVUPS     Y0, Y0
+	VFMADD231PS Y6, Y4, Y0
+	VMOVUPS     Y0, Y0
+	VFMADD231PS allb95e8083<>+0(SB), Y1, Y0
+	VMULPS      all3f318000<>+0(SB), Y1, Y1
+	VADDPS      Y3, Y1, Y2
+	VSUBPS      Y2, Y1, Y1
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VADDPS      Y0, Y2, Y1
+	VSUBPS      Y1, Y2, Y2
+	VADDPS      Y0, Y2, Y0
+	VMOVUPS     (DX), Y2
+	VANDPS      all7fffffff<>+0(SB), Y2, Y2
+	VMOVUPS     all00000000<>+0(SB), Y3
+	VCMPPS      $0x11, Y2, Y3, Y3
+	VMOVUPS     allff800000<>+0(SB), Y4
+	VBLENDVPS   Y3, Y1, Y4, Y1
+	VCMPPS      $0x11, all7f800000<>+0(SB), Y2, Y3
+	VBLENDVPS   Y3, Y1, Y2, Y1
+	VMOVUPS     (BX), Y2
+	VMOVUPS     allf1800000<>+0(SB), Y3
+	VMAXPS      Y2, Y3, Y2
+	VMOVUPS     all71800000<>+0(SB), Y3
+	VMINPS      Y2, Y3, Y2
+	VMULPS      Y1, Y2, Y3
+	VXORPS      all80000000<>+0(SB), Y3, Y4
+	VMOVUPS     Y4, Y4
+	VFMADD231PS Y1, Y2, Y4
+	VMOVUPS     Y4, Y1
+	VFMADD231PS Y0, Y2, Y1
+	VANDPS      all7fffffff<>+0(SB), Y3, Y0
+	VCMPPS      $0x11, all42c80000<>+0(SB), Y0, Y0
+	VMOVUPS     all00000000<>+0(SB), Y2
+	VBLENDVPS   Y0, Y1, Y2, Y0
+	VMOVUPS     allc2ae999a<>+0(SB), Y1
+	VMAXPS      Y3, Y1, Y1
+	VMOVUPS     all42b20000<>+0(SB), Y2
+	VMINPS      Y1, Y2, Y1
+	VMOVUPS     all4b40007e<>+0(SB), Y2
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS      all4b40007e<>+0(SB), Y2, Y3
+	VPSLLD      $0x17, Y2, Y2
+	VMOVUPS     Y1, Y1
+	VFMADD231PS allbf318000<>+0(SB), Y3, Y1
+	VMOVUPS     Y1, Y1
+	VFMADD231PS all395e8083<>+0(SB), Y3, Y1
+	VADDPS      Y0, Y1, Y0
+	VMOVUPS     all3c8913fc<>+0(SB), Y1
+	VFMADD231PS all3b35f5f9<>+0(SB), Y0, Y1
+	VMOVUPS     all3daaab3a<>+0(SB), Y3
+	VFMADD231PS Y1, Y0, Y3
+	VMOVUPS     all3eaaaa58<>+0(SB), Y1
+	VFMADD231PS Y3, Y0, Y1
+	VMOVUPS     all3f7fffff<>+0(SB), Y3
+	VFMADD231PS Y1, Y0, Y3
+	VMOVUPS     all40000000<>+0(SB), Y1
+	VFMADD231PS Y3, Y0, Y1
+	VMOVUPS     all40000000<>+0(SB), Y3
+	VFMADD231PS Y1, Y0, Y3
+	VMULPS      Y3, Y2, Y0
+	VMOVUPS     (DX), Y1
+	VCMPPS      $0x11, all00000000<>+0(SB), Y1, Y1
+	VBLENDVPS   Y1, all7fc00000<>+0(SB), Y0, Y1
+	VMOVUPS     (DX), Y2
+	VCMPPS      $0x00, allff800000<>+0(SB), Y2, Y2
+	VBLENDVPS   Y2, Y0, Y1, Y1
+	VMOVUPS     (BX), Y2
+	VANDPS      all7fffffff<>+0(SB), Y2, Y2
+	VMOVUPS     all4b800000<>+0(SB), Y3
+	VMINPS      Y2, Y3, Y2
+	VCVTPS2DQ   Y2, Y3
+	VPSLLD      $0x1f, Y3, Y4
+	VMOVUPS     (DX), Y5
+	VANDPS      Y5, Y4, Y4
+	VORPS       Y4, Y0, Y0
+	VCVTDQ2PS   Y3, Y3
+	VCMPPS      $0x00, Y2, Y3, Y2
+	VBLENDVPS   Y2, Y0, Y1, Y0
+	VMOVUPS     (BX), Y1
+	VCMPPS      $0x00, all00000000<>+0(SB), Y1, Y1
+	VBLENDVPS   Y1, all3f800000<>+0(SB), Y0, Y0
+	VMOVUPS     (DX), Y1
+	VCMPPS      $0x00, all3f800000<>+0(SB), Y1, Y1
+	VBLENDVPS   Y1, all3f800000<>+0(SB), Y0, Y0
+	VMOVUPS     Y0, (CX)
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $+32, BX
+	ADDQ        $-8, AX
+	CMPQ        AX, $+8
+	JGE         loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX), Y0, Y1
+	VANDPS       all7fffffff<>+0(SB), Y1, Y1
+	VCMPPS       $0x11, all00800000<>+0(SB), Y1, Y2
+	VMULPS       all4b000000<>+0(SB), Y1, Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VPSUBD       all3f3504f3<>+0(SB), Y1, Y3
+	VPSRAD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y3, Y4
+	VPSUBD       Y4, Y1, Y1
+	VCVTDQ2PS    Y3, Y3
+	VMOVUPS      all00000000<>+0(SB), Y4
+	VBLENDVPS    Y2, all41b80000<>+0(SB), Y4, Y2
+	VSUBPS       Y2, Y3, Y2
+	VSUBPS       all3f800000<>+0(SB), Y1, Y3
+	VADDPS       all3f800000<>+0(SB), Y1, Y1
+	VMOVUPS      all40000000<>+0(SB), Y4
+	VDIVPS       Y1, Y4, Y1
+	VMULPS       Y1, Y3, Y4
+	VMULPS       all3f000000<>+0(SB), Y4, Y5
+	VXORPS       all80000000<>+0(SB), Y5, Y6
+	VSUBPS       Y4, Y3, Y7
+	VMOVUPS      Y7, Y7
+	VFMADD231PS  Y3, Y6, Y7
+	VMULPS       Y1, Y7, Y1
+	VMULPS       Y5, Y5, Y3
+	VMULPS       Y4, Y3, Y5
+	VMOVUPS      all3e4cbe16<>+0(SB), Y6
+	VFMADD231PS  all3e177348<>+0(SB), Y3, Y6
+	VMOVUPS      all3eaaaaae<>+0(SB), Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VMOVUPS      Y1, Y1
+	VFMADD231PS  Y7, Y5, Y1
+	VMOVUPS      Y1, Y1
+	VFMADD231PS  allb95e8083<>+0(SB), Y2, Y1
+	VMULPS       all3f318000<>+0(SB), Y2, Y2
+	VADDPS       Y4, Y2, Y3
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y3, Y2
+	VSUBPS       Y2, Y3, Y3
+	VADDPS       Y1, Y3, Y1
+	VMASKMOVPS   (DX), Y0, Y3
+	VANDPS       all7fffffff<>+0(SB), Y3, Y3
+	VMOVUPS      all00000000<>+0(SB), Y4
+	VCMPPS       $0x11, Y3, Y4, Y4
+	VMOVUPS      allff800000<>+0(SB), Y5
+	VBLENDVPS    Y4, Y2, Y5, Y2
+	VCMPPS       $0x11, all7f800000<>+0(SB), Y3, Y4
+	VBLENDVPS    Y4, Y2, Y3, Y2
+	VMASKMOVPS   (BX), Y0, Y3
+	VMOVUPS      allf1800000<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VMOVUPS      all71800000<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMULPS       Y2, Y3, Y4
+	VXORPS       all80000000<>+0(SB), Y4, Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      Y5, Y2
+	VFMADD231PS  Y1, Y3, Y2
+	VANDPS       all7fffffff<>+0(SB), Y4, Y1
+	VCMPPS       $0x11, all42c80000<>+0(SB), Y1, Y1
+	VMOVUPS      all00000000<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      allc2ae999a<>+0(SB), Y2
+	VMAXPS       Y4, Y2, Y2
+	VMOVUPS      all42b20000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      all4b40007e<>+0(SB), Y3
+	VFMADD231PS  all3fb8aa3b<>+0(SB), Y2, Y3
+	VSUBPS       all4b40007e<>+0(SB), Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  allbf318000<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  all395e8083<>+0(SB), Y4, Y2
+	VADDPS       Y1, Y2, Y1
+	VMOVUPS      all3c8913fc<>+0(SB), Y2
+	VFMADD231PS  all3b35f5f9<>+0(SB), Y1, Y2
+	VMOVUPS      all3daaab3a<>+0(SB), Y4
+	VFMADD231PS  Y2, Y1, Y4
+	VMOVUPS      all3eaaaa58<>+0(SB), Y2
+	VFMADD231PS  Y4, Y1, Y2
+	VMOVUPS      all3f7fffff<>+0(SB), Y4
+	VFMADD231PS  Y2, Y1, Y4
+	VMOVUPS      all40000000<>+0(SB), Y2
+	VFMADD231PS  Y4, Y1, Y2
+	VMOVUPS      all40000000<>+0(SB), Y4
+	VFMADD231PS  Y2, Y1, Y4
+	VMULPS       Y4, Y3, Y1
+	VMASKMOVPS   (DX), Y0, Y2
+	VCMPPS       $0x11, all00000000<>+0(SB), Y2, Y2
+	VBLENDVPS    Y2, all7fc00000<>+0(SB), Y1, Y2
+	VMASKMOVPS   (DX), Y0, Y3
+	VCMPPS       $0x00, allff800000<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y2
+	VMASKMOVPS   (BX), Y0, Y3
+	VANDPS       all7fffffff<>+0(SB), Y3, Y3
+	VMOVUPS      all4b800000<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VCVTPS2DQ    Y3, Y4
+	VPSLLD       $0x1f, Y4, Y5
+	VMASKMOVPS   (DX), Y0, Y6
+	VANDPS       Y6, Y5, Y5
+	VORPS        Y5, Y1, Y1
+	VCVTDQ2PS    Y4, Y4
+	VCMPPS       $0x00, Y3, Y4, Y3
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VMASKMOVPS   (BX), Y0, Y2
+	VCMPPS       $0x00, all00000000<>+0(SB), Y2, Y2
+	VBLENDVPS    Y2, all3f800000<>+0(SB), Y1, Y1
+	VMASKMOVPS   (DX), Y0, Y2
+	VCMPPS       $0x00, all3f800000<>+0(SB), Y2, Y2
+	VBLENDVPS    Y2, all3f800000<>+0(SB), Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+DATA all7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
+DATA all7fffffff<>+8(SB)/8, $0x7fffffff7fffffff
+DATA all7fffffff<>+16(SB)/8, $0x7fffffff7fffffff
+DATA all7fffffff<>+24(SB)/8, $0x7fffffff7fffffff
+GLOBL all7fffffff<>(SB), RODATA|NOPTR, $32
+
+DATA all00800000<>+0(SB)/8, $0x0080000000800000
+DATA all00800000<>+8(SB)/8, $0x0080000000800000
+DATA all00800000<>+16(SB)/8, $0x0080000000800000
+DATA all00800000<>+24(SB)/8, $0x0080000000800000
+GLOBL all00800000<>(SB), RODATA|NOPTR, $32
+
+DATA all4b000000<>+0(SB)/8, $0x4b0000004b000000
+DATA all4b000000<>+8(SB)/8, $0x4b0000004b000000
+DATA all4b000000<>+16(SB)/8, $0x4b0000004b000000
+DATA all4b000000<>+24(SB)/8, $0x4b0000004b000000
+GLOBL all4b000000<>(SB), RODATA|NOPTR, $32
+
+DATA all3f3504f3<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA all3f3504f3<>+8(SB)/8, $0x3f3504f33f3504f3
+DATA all3f3504f3<>+16(SB)/8, $0x3f3504f33f3504f3
+DATA all3f3504f3<>+24(SB)/8, $0x3f3504f33f3504f3
+GLOBL all3f3504f3<>(SB), RODATA|NOPTR, $32
+
+DATA all41b80000<>+0(SB)/8, $0x41b8000041b80000
+DATA all41b80000<>+8(SB)/8, $0x41b8000041b80000
+DATA all41b80000<>+16(SB)/8, $0x41b8000041b80000
+DATA all41b80000<>+24(SB)/8, $0x41b8000041b80000
+GLOBL all41b80000<>(SB), RODATA|NOPTR, $32
+
+DATA all00000000<>+0(SB)/8, $0x0000000000000000
+DATA all00000000<>+8(SB)/8, $0x0000000000000000
+DATA all00000000<>+16(SB)/8, $0x0000000000000000
+DATA all00000000<>+24(SB)/8, $0x0000000000000000
+GLOBL all00000000<>(SB), RODATA|NOPTR, $32
+
+DATA all40000000<>+0(SB)/8, $0x4000000040000000
+DATA all40000000<>+8(SB)/8, $0x4000000040000000
+DATA all40000000<>+16(SB)/8, $0x4000000040000000
+DATA all40000000<>+24(SB)/8, $0x4000000040000000
+GLOBL all40000000<>(SB), RODATA|NOPTR, $32
+
+DATA all3f000000<>+0(SB)/8, $0x3f0000003f000000
+DATA all3f000000<>+8(SB)/8, $0x3f0000003f000000
+DATA all3f000000<>+16(SB)/8, $0x3f0000003f000000
+DATA all3f000000<>+24(SB)/8, $0x3f0000003f000000
+GLOBL all3f000000<>(SB), RODATA|NOPTR, $32
+
+DATA all3e177348<>+0(SB)/8, $0x3e1773483e177348
+DATA all3e177348<>+8(SB)/8, $0x3e1773483e177348
+DATA all3e177348<>+16(SB)/8, $0x3e1773483e177348
+DATA all3e177348<>+24(SB)/8, $0x3e1773483e177348
+GLOBL all3e177348<>(SB), RODATA|NOPTR, $32
+
+DATA all3e4cbe16<>+0(SB)/8, $0x3e4cbe163e4cbe16
+DATA all3e4cbe16<>+8(SB)/8, $0x3e4cbe163e4cbe16
+DATA all3e4cbe16<>+16(SB)/8, $0x3e4cbe163e4cbe16
+DATA all3e4cbe16<>+24(SB)/8, $0x3e4cbe163e4cbe16
+GLOBL all3e4cbe16<>(SB), RODATA|NOPTR, $32
+
+DATA all3eaaaaae<>+0(SB)/8, $0x3eaaaaae3eaaaaae
+DATA all3eaaaaae<>+8(SB)/8, $0x3eaaaaae3eaaaaae
+DATA all3eaaaaae<>+16(SB)/8, $0x3eaaaaae3eaaaaae
+DATA all3eaaaaae<>+24(SB)/8, $0x3eaaaaae3eaaaaae
+GLOBL all3eaaaaae<>(SB), RODATA|NOPTR, $32
+
+DATA allb95e8083<>+0(SB)/8, $0xb95e8083b95e8083
+DATA allb95e8083<>+8(SB)/8, $0xb95e8083b95e8083
+DATA allb95e8083<>+16(SB)/8, $0xb95e8083b95e8083
+DATA allb95e8083<>+24(SB)/8, $0xb95e8083b95e8083
+GLOBL allb95e8083<>(SB), RODATA|NOPTR, $32
+
+DATA all3f318000<>+0(SB)/8, $0x3f3180003f318000
+DATA all3f318000<>+8(SB)/8, $0x3f3180003f318000
+DATA all3f318000<>+16(SB)/8, $0x3f3180003f318000
+DATA all3f318000<>+24(SB)/8, $0x3f3180003f318000
+GLOBL all3f318000<>(SB), RODATA|NOPTR, $32
+
+DATA allff800000<>+0(SB)/8, $0xff800000ff800000
+DATA allff800000<>+8(SB)/8, $0xff800000ff800000
+DATA allff800000<>+16(SB)/8, $0xff800000ff800000
+DATA allff800000<>+24(SB)/8, $0xff800000ff800000
+GLOBL allff800000<>(SB), RODATA|NOPTR, $32
+
+DATA all7f800000<>+0(SB)/8, $0x7f8000007f800000
+DATA all7f800000<>+8(SB)/8, $0x7f8000007f800000
+DATA all7f800000<>+16(SB)/8, $0x7f8000007f800000
+DATA all7f800000<>+24(SB)/8, $0x7f8000007f800000
+GLOBL all7f800000<>(SB), RODATA|NOPTR, $32
+
+DATA all71800000<>+0(SB)/8, $0x7180000071800000
+DATA all71800000<>+8(SB)/8, $0x7180000071800000
+DATA all71800000<>+16(SB)/8, $0x7180000071800000
+DATA all71800000<>+24(SB)/8, $0x7180000071800000
+GLOBL all71800000<>(SB), RODATA|NOPTR, $32
+
+DATA allf1800000<>+0(SB)/8, $0xf1800000f1800000
+DATA allf1800000<>+8(SB)/8, $0xf1800000f1800000
+DATA allf1800000<>+16(SB)/8, $0xf1800000f1800000
+DATA allf1800000<>+24(SB)/8, $0xf1800000f1800000
+GLOBL allf1800000<>(SB), RODATA|NOPTR, $32
+
+DATA all42c80000<>+0(SB)/8, $0x42c8000042c80000
+DATA all42c80000<>+8(SB)/8, $0x42c8000042c80000
+DATA all42c80000<>+16(SB)/8, $0x42c8000042c80000
+DATA all42c80000<>+24(SB)/8, $0x42c8000042c80000
+GLOBL all42c80000<>(SB), RODATA|NOPTR, $32
+
+DATA all42b20000<>+0(SB)/8, $0x42b2000042b20000
+DATA all42b20000<>+8(SB)/8, $0x42b2000042b20000
+DATA all42b20000<>+16(SB)/8, $0x42b2000042b20000
+DATA all42b20000<>+24(SB)/8, $0x42b2000042b20000
+GLOBL all42b20000<>(SB), RODATA|NOPTR, $32
+
+DATA allc2ae999a<>+0(SB)/8, $0xc2ae999ac2ae999a
+DATA allc2ae999a<>+8(SB)/8, $0xc2ae999ac2ae999a
+DATA allc2ae999a<>+16(SB)/8, $0xc2ae999ac2ae999a
+DATA allc2ae999a<>+24(SB)/8, $0xc2ae999ac2ae999a
+GLOBL allc2ae999a<>(SB), RODATA|NOPTR, $32
+
+DATA all4b40007e<>+0(SB)/8, $0x4b40007e4b40007e
+DATA all4b40007e<>+8(SB)/8, $0x4b40007e4b40007e
+DATA all4b40007e<>+16(SB)/8, $0x4b40007e4b40007e
+DATA all4b40007e<>+24(SB)/8, $0x4b40007e4b40007e
+GLOBL all4b40007e<>(SB), RODATA|NOPTR, $32
+
+DATA all3fb8aa3b<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA all3fb8aa3b<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA all3fb8aa3b<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA all3fb8aa3b<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL all3fb8aa3b<>(SB), RODATA|NOPTR, $32
+
+DATA all395e8083<>+0(SB)/8, $0x395e8083395e8083
+DATA all395e8083<>+8(SB)/8, $0x395e8083395e8083
+DATA all395e8083<>+16(SB)/8, $0x395e8083395e8083
+DATA all395e8083<>+24(SB)/8, $0x395e8083395e8083
+GLOBL all395e8083<>(SB), RODATA|NOPTR, $32
+
+DATA allbf318000<>+0(SB)/8, $0xbf318000bf318000
+DATA allbf318000<>+8(SB)/8, $0xbf318000bf318000
+DATA allbf318000<>+16(SB)/8, $0xbf318000bf318000
+DATA allbf318000<>+24(SB)/8, $0xbf318000bf318000
+GLOBL allbf318000<>(SB), RODATA|NOPTR, $32
+
+DATA all3b35f5f9<>+0(SB)/8, $0x3b35f5f93b35f5f9
+DATA all3b35f5f9<>+8(SB)/8, $0x3b35f5f93b35f5f9
+DATA all3b35f5f9<>+16(SB)/8, $0x3b35f5f93b35f5f9
+DATA all3b35f5f9<>+24(SB)/8, $0x3b35f5f93b35f5f9
+GLOBL all3b35f5f9<>(SB), RODATA|NOPTR, $32
+
+DATA all3c8913fc<>+0(SB)/8, $0x3c8913fc3c8913fc
+DATA all3c8913fc<>+8(SB)/8, $0x3c8913fc3c8913fc
+DATA all3c8913fc<>+16(SB)/8, $0x3c8913fc3c8913fc
+DATA all3c8913fc<>+24(SB)/8, $0x3c8913fc3c8913fc
+GLOBL all3c8913fc<>(SB), RODATA|NOPTR, $32
+
+DATA all3daaab3a<>+0(SB)/8, $0x3daaab3a3daaab3a
+DATA all3daaab3a<>+8(SB)/8, $0x3daaab3a3daaab3a
+DATA all3daaab3a<>+16(SB)/8, $0x3daaab3a3daaab3a
+DATA all3daaab3a<>+24(SB)/8, $0x3daaab3a3daaab3a
+GLOBL all3daaab3a<>(SB), RODATA|NOPTR, $32
+
+DATA all3eaaaa58<>+0(SB)/8, $0x3eaaaa583eaaaa58
+DATA all3eaaaa58<>+8(SB)/8, $0x3eaaaa583eaaaa58
+DATA all3eaaaa58<>+16(SB)/8, $0x3eaaaa583eaaaa58
+DATA all3eaaaa58<>+24(SB)/8, $0x3eaaaa583eaaaa58
+GLOBL all3eaaaa58<>(SB), RODATA|NOPTR, $32
+
+DATA all3f7fffff<>+0(SB)/8, $0x3f7fffff3f7fffff
+DATA all3f7fffff<>+8(SB)/8, $0x3f7fffff3f7fffff
+DATA all3f7fffff<>+16(SB)/8, $0x3f7fffff3f7fffff
+DATA all3f7fffff<>+24(SB)/8, $0x3f7fffff3f7fffff
+GLOBL all3f7fffff<>(SB), RODATA|NOPTR, $32
+
+DATA all7fc00000<>+0(SB)/8, $0x7fc000007fc00000
+DATA all7fc00000<>+8(SB)/8, $0x7fc000007fc00000
+DATA all7fc00000<>+16(SB)/8, $0x7fc000007fc00000
+DATA all7fc00000<>+24(SB)/8, $0x7fc000007fc00000
+GLOBL all7fc00000<>(SB), RODATA|NOPTR, $32
+
+DATA all4b800000<>+0(SB)/8, $0x4b8000004b800000
+DATA all4b800000<>+8(SB)/8, $0x4b8000004b800000
+DATA all4b800000<>+16(SB)/8, $0x4b8000004b800000
+DATA all4b800000<>+24(SB)/8, $0x4b8000004b800000
+GLOBL all4b800000<>(SB), RODATA|NOPTR, $32
+
+// func avx2SiluGrad(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2SiluGrad(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	CMPQ AX, $+16
+	JLT  done2
+
+loop1:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     32(DX), Y2
+	VMOVUPS     allc2c80000<>+0(SB), Y1
+	VMOVUPS     allc2c80000<>+0(SB), Y3
+	VMAXPS      Y0, Y1, Y0
+	VMAXPS      Y2, Y3, Y2
+	VMOVUPS     all42c80000<>+0(SB), Y1
+	VMOVUPS     all42c80000<>+0(SB), Y3
+	VMINPS      Y0, Y1, Y0
+	VMINPS      Y2, Y3, Y3
+	VMULPS      allbf800000<>+0(SB), Y0, Y1
+	VMULPS      allbf800000<>+0(SB), Y3, Y4
+	VMOVUPS     allc2ae999a<>+0(SB), Y2
+	VMOVUPS     allc2ae999a<>+0(SB), Y5
+	VMAXPS      Y1, Y2, Y1
+	VMAXPS      Y4, Y5, Y4
+	VMOVUPS     all42b20000<>+0(SB), Y2
+	VMOVUPS     all42b20000<>+0(SB), Y5
+	VMINPS      Y1, Y2, Y1
+	VMINPS      Y4, Y5, Y5
+	VMOVUPS     all4b40007e<>+0(SB), Y2
+	VMOVUPS     all4b40007e<>+0(SB), Y6
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y1, Y2
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y5, Y6
+	VSUBPS      all4b40007e<>+0(SB), Y2, Y4
+	VSUBPS      all4b40007e<>+0(SB), Y6, Y7
+	VPSLLD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y6, Y6
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y5, Y5
+	VFMADD231PS allbf318000<>+0(SB), Y4, Y1
+	VFMADD231PS allbf318000<>+0(SB), Y7, Y5
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y5, Y5
+	VFMADD231PS all395e8083<>+0(SB), Y4, Y1
+	VFMADD231PS all395e8083<>+0(SB), Y7, Y5
+	VMOVUPS     all3c8913fc<>+0(SB), Y4
+	VMOVUPS     all3c8913fc<>+0(SB), Y8
+	VFMADD231PS all3b35f5f9<>+0(SB), Y1, Y4
+	VFMADD231PS all3b35f5f9<>+0(SB), Y5, Y8
+	VMOVUPS     all3daaab3a<>+0(SB), Y7
+	VMOVUPS     all3daaab3a<>+0(SB), Y9
+	VFMADD231PS Y4, Y1, Y7
+	VFMADD231PS Y8, Y5, Y9
+	VMOVUPS     all3eaaaa58<>+0(SB), Y4
+	VMOVUPS     all3eaaaa58<>+0(SB), Y8
+	VFMADD231PS Y7, Y1, Y4
+	VFMADD231PS Y9, Y5, Y8
+	VMOVUPS     all3f7fffff<>+0(SB), Y7
+	VMOVUPS     all3f7fffff<>+0(SB), Y9
+	VFMADD231PS Y4, Y1, Y7
+	VFMADD231PS Y8, Y5, Y9
+	VMOVUPS     all40000000<>+0(SB), Y4
+	VMOVUPS     all40000000<>+0(SB), Y8
+	VFMADD231PS Y7, Y1, Y4
+	VFMADD231PS Y9, Y5, Y8
+	VMOVUPS     all40000000<>+0(SB), Y7
+	VMOVUPS     all40000000<>+0(SB), Y9
+	VFMADD231PS Y4, Y1, Y7
+	VFMADD231PS Y8, Y5, Y9
+	VMULPS      Y7, Y2, Y1
+	VMULPS      Y9, Y6, Y5
+	VADDPS      all3f800000<>+0(SB), Y1, Y2
+	VADDPS      all3f800000<>+0(SB), Y5, Y6
+	VMOVUPS     all3f800000<>+0(SB), Y4
+	VMOVUPS     all3f800000<>+0(SB), Y7
+	VDIVPS      Y2, Y4, Y2
+	VDIVPS      Y6, Y7, Y6
+	VMOVUPS     all7f7fffff<>+0(SB), Y4
+	VMOVUPS     all7f7fffff<>+0(SB), Y7
+	VMINPS      Y1, Y4, Y1
+	VMINPS      Y5, Y7, Y4
+	VMULPS      Y1, Y2, Y1
+	VMULPS      Y4, Y6, Y4
+	VMULPS      all3f800000<>+0(SB), Y0, Y0
+	VMULPS      all3f800000<>+0(SB), Y3, Y5
+	VMOVUPS     all3f800000<>+0(SB), Y3
+	VMOVUPS     all3f800000<>+0(SB), Y7
+	VFMADD231PS Y0, Y1, Y3
+	VFMADD231PS Y5, Y4, Y7
+	VMULPS      Y3, Y2, Y0
+	VMULPS      Y7, Y6, Y2
+	VMOVUPS     (BX), Y1
+	VMOVUPS     32(BX), Y3
+	VMULPS      Y1, Y0, Y0
+	VMULPS      Y3, Y2, Y1
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y1, 32(CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $+64, BX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         loop1
+
+done2:
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     allc2c80000<>+0(SB), Y1
+	VMAXPS      Y0, Y1, Y0
+	VMOVUPS     all42c80000<>+0(SB), Y1
+	VMINPS      Y0, Y1, Y0
+	VMULPS      allbf800000<>+0(SB), Y0, Y1
+	VMOVUPS     allc2ae999a<>+0(SB), Y2
+	VMAXPS      Y1, Y2, Y1
+	VMOVUPS     all42b20000<>+0(SB), Y2
+	VMINPS      Y1, Y2, Y1
+	VMOVUPS     all4b40007e<>+0(SB), Y2
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS      all4b40007e<>+0(SB), Y2, Y3
+	VPSLLD      $0x17, Y2, Y2
+	VMOVUPS     Y1, Y1
+	VFMADD231PS allbf318000<>+0(SB), Y3, Y1
+	VMOVUPS     Y1, Y1
+	VFMADD231PS all395e8083<>+0(SB), Y3, Y1
+	VMOVUPS     all3c8913fc<>+0(SB), Y3
+	VFMADD231PS all3b35f5f9<>+0(SB), Y1, Y3
+	VMOVUPS     all3daaab3a<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS     all3eaaaa58<>+0(SB), Y3
+	VFMADD231PS Y4, Y1, Y3
+	VMOVUPS     all3f7fffff<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS     all40000000<>+0(SB), Y3
+	VFMADD231PS Y4, Y1, Y3
+	VMOVUPS     all40000000<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMULPS      Y4, Y2, Y1
+	VADDPS      all3f800000<>+0(SB), Y1, Y2
+	VMOVUPS     all3f800000<>+0(SB), Y3
+	VDIVPS      Y2, Y3, Y2
+	VMOVUPS     all7f7fffff<>+0(SB), Y3
+	VMINPS      Y1, Y3, Y1
+	VMULPS      Y1, Y2, Y1
+	VMULPS      all3f800000<>+0(SB), Y0, Y0
+	VMOVUPS     all3f800000<>+0(SB), Y3
+	VFMADD231PS Y0, Y1, Y3
+	VMULPS      Y3, Y2, Y0
+	VMOVUPS     (BX), Y1
+	VMULPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $+32, BX
+	ADDQ        $-8, AX
+	CMPQ        AX, $+8
+	JGE         loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX), Y0, Y1
+	VMOVUPS      allc2c80000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      all42c80000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMULPS       allbf800000<>+0(SB), Y1, Y2
+	VMOVUPS      allc2ae999a<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      all42b20000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      all4b40007e<>+0(SB), Y3
+	VFMADD231PS  all3fb8aa3b<>+0(SB), Y2, Y3
+	VSUBPS       all4b40007e<>+0(SB), Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  allbf318000<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  all395e8083<>+0(SB), Y4, Y2
+	VMOVUPS      all3c8913fc<>+0(SB), Y4
+	VFMADD231PS  all3b35f5f9<>+0(SB), Y2, Y4
+	VMOVUPS      all3daaab3a<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      all3eaaaa58<>+0(SB), Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVUPS      all3f7fffff<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      all40000000<>+0(SB), Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVUPS      all40000000<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMULPS       Y5, Y3, Y2
+	VADDPS       all3f800000<>+0(SB), Y2, Y3
+	VMOVUPS      all3f800000<>+0(SB), Y4
+	VDIVPS       Y3, Y4, Y3
+	VMOVUPS      all7f7fffff<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMULPS       Y2, Y3, Y2
+	VMULPS       all3f800000<>+0(SB), Y1, Y1
+	VMOVUPS      all3f800000<>+0(SB), Y4
+	VFMADD231PS  Y1, Y2, Y4
+	VMULPS       Y4, Y3, Y1
+	VMASKMOVPS   (BX), Y0, Y2
+	VMULPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+DATA allc2c80000<>+0(SB)/8, $0xc2c80000c2c80000
+DATA allc2c80000<>+8(SB)/8, $0xc2c80000c2c80000
+DATA allc2c80000<>+16(SB)/8, $0xc2c80000c2c80000
+DATA allc2c80000<>+24(SB)/8, $0xc2c80000c2c80000
+GLOBL allc2c80000<>(SB), RODATA|NOPTR, $32
+
+DATA allbf800000<>+0(SB)/8, $0xbf800000bf800000
+DATA allbf800000<>+8(SB)/8, $0xbf800000bf800000
+DATA allbf800000<>+16(SB)/8, $0xbf800000bf800000
+DATA allbf800000<>+24(SB)/8, $0xbf800000bf800000
+GLOBL allbf800000<>(SB), RODATA|NOPTR, $32
+
+DATA all7f7fffff<>+0(SB)/8, $0x7f7fffff7f7fffff
+DATA all7f7fffff<>+8(SB)/8, $0x7f7fffff7f7fffff
+DATA all7f7fffff<>+16(SB)/8, $0x7f7fffff7f7fffff
+DATA all7f7fffff<>+24(SB)/8, $0x7f7fffff7f7fffff
+GLOBL all7f7fffff<>(SB), RODATA|NOPTR, $32
+
+// func avx2GeluGrad(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2GeluGrad(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	CMPQ AX, $+16
+	JLT  done2
+
+loop1:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     32(DX), Y1
+	VANDPS      all7fffffff<>+0(SB), Y0, Y0
+	VANDPS      all7fffffff<>+0(SB), Y1, Y2
+	VMOVUPS     all41600000<>+0(SB), Y1
+	VMOVUPS     all41600000<>+0(SB), Y3
+	VMINPS      Y0, Y1, Y0
+	VMINPS      Y2, Y3, Y4
+	VMULPS      allbf000000<>+0(SB), Y0, Y1
+	VMULPS      allbf000000<>+0(SB), Y4, Y5
+	VMULPS      Y0, Y1, Y2
+	VMULPS      Y4, Y5, Y6
+	VXORPS      all80000000<>+0(SB), Y2, Y3
+	VXORPS      all80000000<>+0(SB), Y6, Y7
+	VMOVUPS     Y3, Y3
+	VMOVUPS     Y7, Y7
+	VFMADD231PS Y0, Y1, Y3
+	VFMADD231PS Y4, Y5, Y7
+	VMOVUPS     allc2ae999a<>+0(SB), Y1
+	VMOVUPS     allc2ae999a<>+0(SB), Y5
+	VMAXPS      Y2, Y1, Y1
+	VMAXPS      Y6, Y5, Y5
+	VMOVUPS     all42b20000<>+0(SB), Y2
+	VMOVUPS     all42b20000<>+0(SB), Y6
+	VMINPS      Y1, Y2, Y1
+	VMINPS      Y5, Y6, Y6
+	VMOVUPS     all4b40007e<>+0(SB), Y2
+	VMOVUPS     all4b40007e<>+0(SB), Y8
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y1, Y2
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y6, Y8
+	VSUBPS      all4b40007e<>+0(SB), Y2, Y5
+	VSUBPS      all4b40007e<>+0(SB), Y8, Y9
+	VPSLLD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y8, Y8
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y6, Y6
+	VFMADD231PS allbf318000<>+0(SB), Y5, Y1
+	VFMADD231PS allbf318000<>+0(SB), Y9, Y6
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y6, Y6
+	VFMADD231PS all395e8083<>+0(SB), Y5, Y1
+	VFMADD231PS all395e8083<>+0(SB), Y9, Y6
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y7, Y6, Y6
+	VMOVUPS     all3c8913fc<>+0(SB), Y3
+	VMOVUPS     all3c8913fc<>+0(SB), Y7
+	VFMADD231PS all3b35f5f9<>+0(SB), Y1, Y3
+	VFMADD231PS all3b35f5f9<>+0(SB), Y6, Y7
+	VMOVUPS     all3daaab3a<>+0(SB), Y5
+	VMOVUPS     all3daaab3a<>+0(SB), Y9
+	VFMADD231PS Y3, Y1, Y5
+	VFMADD231PS Y7, Y6, Y9
+	VMOVUPS     all3eaaaa58<>+0(SB), Y3
+	VMOVUPS     all3eaaaa58<>+0(SB), Y7
+	VFMADD231PS Y5, Y1, Y3
+	VFMADD231PS Y9, Y6, Y7
+	VMOVUPS     all3f7fffff<>+0(SB), Y5
+	VMOVUPS     all3f7fffff<>+0(SB), Y9
+	VFMADD231PS Y3, Y1, Y5
+	VFMADD231PS Y7, Y6, Y9
+	VMOVUPS     all40000000<>+0(SB), Y3
+	VMOVUPS     all40000000<>+0(SB), Y7
+	VFMADD231PS Y5, Y1, Y3
+	VFMADD231PS Y9, Y6, Y7
+	VMOVUPS     all40000000<>+0(SB), Y5
+	VMOVUPS     all40000000<>+0(SB), Y9
+	VFMADD231PS Y3, Y1, Y5
+	VFMADD231PS Y7, Y6, Y9
+	VMULPS      Y5, Y2, Y1
+	VMULPS      Y9, Y8, Y5
+	VADDPS      all40400000<>+0(SB), Y0, Y2
+	VADDPS      all40400000<>+0(SB), Y4, Y6
+	VMOVUPS     all40400000<>+0(SB), Y3
+	VMOVUPS     all40400000<>+0(SB), Y7
+	VDIVPS      Y2, Y3, Y2
+	VDIVPS      Y6, Y7, Y7
+	VMOVUPS     all3e0a0c03<>+0(SB), Y3
+	VMOVUPS     all3e0a0c03<>+0(SB), Y8
+	VFMADD231PS allbcc3b93a<>+0(SB), Y2, Y3
+	VFMADD231PS allbcc3b93a<>+0(SB), Y7, Y8
+	VMOVUPS     allbe901d8b<>+0(SB), Y6
+	VMOVUPS     allbe901d8b<>+0(SB), Y9
+	VFMADD231PS Y3, Y2, Y6
+	VFMADD231PS Y8, Y7, Y9
+	VMOVUPS     all3e6b7160<>+0(SB), Y3
+	VMOVUPS     all3e6b7160<>+0(SB), Y8
+	VFMADD231PS Y6, Y2, Y3
+	VFMADD231PS Y9, Y7, Y8
+	VMOVUPS     allbd779cc8<>+0(SB), Y6
+	VMOVUPS     allbd779cc8<>+0(SB), Y9
+	VFMADD231PS Y3, Y2, Y6
+	VFMADD231PS Y8, Y7, Y9
+	VMOVUPS     all3dfb5251<>+0(SB), Y3
+	VMOVUPS     all3dfb5251<>+0(SB), Y8
+	VFMADD231PS Y6, Y2, Y3
+	VFMADD231PS Y9, Y7, Y8
+	VMOVUPS     all3de4e13d<>+0(SB), Y6
+	VMOVUPS     all3de4e13d<>+0(SB), Y9
+	VFMADD231PS Y3, Y2, Y6
+	VFMADD231PS Y8, Y7, Y9
+	VMOVUPS     all3e08de23<>+0(SB), Y3
+	VMOVUPS     all3e08de23<>+0(SB), Y8
+	VFMADD231PS Y6, Y2, Y3
+	VFMADD231PS Y9, Y7, Y8
+	VMOVUPS     all3e082423<>+0(SB), Y6
+	VMOVUPS     all3e082423<>+0(SB), Y9
+	VFMADD231PS Y3, Y2, Y6
+	VFMADD231PS Y8, Y7, Y9
+	VMULPS      Y6, Y2, Y2
+	VMULPS      Y9, Y7, Y3
+	VMOVUPS     Y2, Y2
+	VMOVUPS     Y3, Y3
+	VFMADD231PS allbecc422a<>+0(SB), Y0, Y2
+	VFMADD231PS allbecc422a<>+0(SB), Y4, Y3
+	VMULPS      Y2, Y1, Y0
+	VMULPS      Y3, Y5, Y2
+	VMOVUPS     (DX), Y1
+	VMOVUPS     32(DX), Y3
+	VCMPPS      $0x11, all00000000<>+0(SB), Y1, Y1
+	VCMPPS      $0x11, all00000000<>+0(SB), Y3, Y4
+	VMOVUPS     all3f800000<>+0(SB), Y3
+	VMOVUPS     all3f800000<>+0(SB), Y5
+	VSUBPS      Y0, Y3, Y3
+	VSUBPS      Y2, Y5, Y5
+	VBLENDVPS   Y1, Y0, Y3, Y0
+	VBLENDVPS   Y4, Y2, Y5, Y2
+	VMOVUPS     (BX), Y1
+	VMOVUPS     32(BX), Y3
+	VMULPS      Y1, Y0, Y0
+	VMULPS      Y3, Y2, Y1
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y1, 32(CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $+64, BX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         loop1
+
+done2:
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS     (DX), Y0
+	VANDPS      all7fffffff<>+0(SB), Y0, Y0
+	VMOVUPS     all41600000<>+0(SB), Y1
+	VMINPS      Y0, Y1, Y0
+	VMULPS      allbf000000<>+0(SB), Y0, Y1
+	VMULPS      Y0, Y1, Y2
+	VXORPS      all80000000<>+0(SB), Y2, Y3
+	VMOVUPS     Y3, Y3
+	VFMADD231PS Y0, Y1, Y3
+	VMOVUPS     allc2ae999a<>+0(SB), Y1
+	VMAXPS      Y2, Y1, Y1
+	VMOVUPS     all42b20000<>+0(SB), Y2
+	VMINPS      Y1, Y2, Y1
+	VMOVUPS     all4b40007e<>+0(SB), Y2
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS      all4b40007e<>+0(SB), Y2, Y4
+	VPSLLD      $0x17, Y2, Y2
+	VMOVUPS     Y1, Y1
+	VFMADD231PS allbf318000<>+0(SB), Y4, Y1
+	VMOVUPS     Y1, Y1
+	VFMADD231PS all395e8083<>+0(SB), Y4, Y1
+	VADDPS      Y3, Y1, Y1
+	VMOVUPS     all3c8913fc<>+0(SB), Y3
+	VFMADD231PS all3b35f5f9<>+0(SB), Y1, Y3
+	VMOVUPS     all3daaab3a<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS     all3eaaaa58<>+0(SB), Y3
+	VFMADD231PS Y4, Y1, Y3
+	VMOVUPS     all3f7fffff<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS     all40000000<>+0(SB), Y3
+	VFMADD231PS Y4, Y1, Y3
+	VMOVUPS     all40000000<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMULPS      Y4, Y2, Y1
+	VADDPS      all40400000<>+0(SB), Y0, Y2
+	VMOVUPS     all40400000<>+0(SB), Y3
+	VDIVPS      Y2, Y3, Y2
+	VMOVUPS     all3e0a0c03<>+0(SB), Y3
+	VFMADD231PS allbcc3b93a<>+0(SB), Y2, Y3
+	VMOVUPS     allbe901d8b<>+0(SB), Y4
+	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS     all3e6b7160<>+0(SB), Y3
+	VFMADD231PS Y4, Y2, Y3
+	VMOVUPS     allbd779cc8<>+0(SB), Y4
+	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS     all3dfb5251<>+0(SB), Y3
+	VFMADD231PS Y4, Y2, Y3
+	VMOVUPS     all3de4e13d<>+0(SB), Y4
+	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS     all3e08de23<>+0(SB), Y3
+	VFMADD231PS Y4, Y2, Y3
+	VMOVUPS     all3e082423<>+0(SB), Y4
+	VFMADD231PS Y3, Y2, Y4
+	VMULPS      Y4, Y2, Y2
+	VMOVUPS     Y2, Y2
+	VFMADD231PS allbecc422a<>+0(SB), Y0, Y2
+	VMULPS      Y2, Y1, Y0
+	VMOVUPS     (DX), Y1
+	VCMPPS      $0x11, all00000000<>+0(SB), Y1, Y1
+	VMOVUPS     all3f800000<>+0(SB), Y2
+	VSUBPS      Y0, Y2, Y2
+	VBLENDVPS   Y1, Y0, Y2, Y0
+	VMOVUPS     (BX), Y1
+	VMULPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $+32, BX
+	ADDQ        $-8, AX
+	CMPQ        AX, $+8
+	JGE         loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX), Y0, Y1
+	VANDPS       all7fffffff<>+0(SB), Y1, Y1
+	VMOVUPS      all41600000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMULPS       allbf000000<>+0(SB), Y1, Y2
+	VMULPS       Y1, Y2, Y3
+	VXORPS       all80000000<>+0(SB), Y3, Y4
+	VMOVUPS      Y4, Y4
+	VFMADD231PS  Y1, Y2, Y4
+	VMOVUPS      allc2ae999a<>+0(SB), Y2
+	VMAXPS       Y3, Y2, Y2
+	VMOVUPS      all42b20000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      all4b40007e<>+0(SB), Y3
+	VFMADD231PS  all3fb8aa3b<>+0(SB), Y2, Y3
+	VSUBPS       all4b40007e<>+0(SB), Y3, Y5
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  allbf318000<>+0(SB), Y5, Y2
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  all395e8083<>+0(SB), Y5, Y2
+	VADDPS       Y4, Y2, Y2
+	VMOVUPS      all3c8913fc<>+0(SB), Y4
+	VFMADD231PS  all3b35f5f9<>+0(SB), Y2, Y4
+	VMOVUPS      all3daaab3a<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      all3eaaaa58<>+0(SB), Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVUPS      all3f7fffff<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      all40000000<>+0(SB), Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVUPS      all40000000<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMULPS       Y5, Y3, Y2
+	VADDPS       all40400000<>+0(SB), Y1, Y3
+	VMOVUPS      all40400000<>+0(SB), Y4
+	VDIVPS       Y3, Y4, Y3
+	VMOVUPS      all3e0a0c03<>+0(SB), Y4
+	VFMADD231PS  allbcc3b93a<>+0(SB), Y3, Y4
+	VMOVUPS      allbe901d8b<>+0(SB), Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVUPS      all3e6b7160<>+0(SB), Y4
+	VFMADD231PS  Y5, Y3, Y4
+	VMOVUPS      allbd779cc8<>+0(SB), Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVUPS      all3dfb5251<>+0(SB), Y4
+	VFMADD231PS  Y5, Y3, Y4
+	VMOVUPS      all3de4e13d<>+0(SB), Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVUPS      all3e08de23<>+0(SB), Y4
+	VFMADD231PS  Y5, Y3, Y4
+	VMOVUPS      all3e082423<>+0(SB), Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VMULPS       Y5, Y3, Y3
+	VMOVUPS      Y3, Y3
+	VFMADD231PS  allbecc422a<>+0(SB), Y1, Y3
+	VMULPS       Y3, Y2, Y1
+	VMASKMOVPS   (DX), Y0, Y2
+	VCMPPS       $0x11, all00000000<>+0(SB), Y2, Y2
+	VMOVUPS      all3f800000<>+0(SB), Y3
+	VSUBPS       Y1, Y3, Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMASKMOVPS   (BX), Y0, Y2
+	VMULPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+DATA all41600000<>+0(SB)/8, $0x4160000041600000
+DATA all41600000<>+8(SB)/8, $0x4160000041600000
+DATA all41600000<>+16(SB)/8, $0x4160000041600000
+DATA all41600000<>+24(SB)/8, $0x4160000041600000
+GLOBL all41600000<>(SB), RODATA|NOPTR, $32
+
+DATA allbf000000<>+0(SB)/8, $0xbf000000bf000000
+DATA allbf000000<>+8(SB)/8, $0xbf000000bf000000
+DATA allbf000000<>+16(SB)/8, $0xbf000000bf000000
+DATA allbf000000<>+24(SB)/8, $0xbf000000bf000000
+GLOBL allbf000000<>(SB), RODATA|NOPTR, $32
+
+DATA all40400000<>+0(SB)/8, $0x4040000040400000
+DATA all40400000<>+8(SB)/8, $0x4040000040400000
+DATA all40400000<>+16(SB)/8, $0x4040000040400000
+DATA all40400000<>+24(SB)/8, $0x4040000040400000
+GLOBL all40400000<>(SB), RODATA|NOPTR, $32
+
+DATA allbcc3b93a<>+0(SB)/8, $0xbcc3b93abcc3b93a
+DATA allbcc3b93a<>+8(SB)/8, $0xbcc3b93abcc3b93a
+DATA allbcc3b93a<>+16(SB)/8, $0xbcc3b93abcc3b93a
+DATA allbcc3b93a<>+24(SB)/8, $0xbcc3b93abcc3b93a
+GLOBL allbcc3b93a<>(SB), RODATA|NOPTR, $32
+
+DATA all3e0a0c03<>+0(SB)/8, $0x3e0a0c033e0a0c03
+DATA all3e0a0c03<>+8(SB)/8, $0x3e0a0c033e0a0c03
+DATA all3e0a0c03<>+16(SB)/8, $0x3e0a0c033e0a0c03
+DATA all3e0a0c03<>+24(SB)/8, $0x3e0a0c033e0a0c03
+GLOBL all3e0a0c03<>(SB), RODATA|NOPTR, $32
+
+DATA allbe901d8b<>+0(SB)/8, $0xbe901d8bbe901d8b
+DATA allbe901d8b<>+8(SB)/8, $0xbe901d8bbe901d8b
+DATA allbe901d8b<>+16(SB)/8, $0xbe901d8bbe901d8b
+DATA allbe901d8b<>+24(SB)/8, $0xbe901d8bbe901d8b
+GLOBL allbe901d8b<>(SB), RODATA|NOPTR, $32
+
+DATA all3e6b7160<>+0(SB)/8, $0x3e6b71603e6b7160
+DATA all3e6b7160<>+8(SB)/8, $0x3e6b71603e6b7160
+DATA all3e6b7160<>+16(SB)/8, $0x3e6b71603e6b7160
+DATA all3e6b7160<>+24(SB)/8, $0x3e6b71603e6b7160
+GLOBL all3e6b7160<>(SB), RODATA|NOPTR, $32
+
+DATA allbd779cc8<>+0(SB)/8, $0xbd779cc8bd779cc8
+DATA allbd779cc8<>+8(SB)/8, $0xbd779cc8bd779cc8
+DATA allbd779cc8<>+16(SB)/8, $0xbd779cc8bd779cc8
+DATA allbd779cc8<>+24(SB)/8, $0xbd779cc8bd779cc8
+GLOBL allbd779cc8<>(SB), RODATA|NOPTR, $32
+
+DATA all3dfb5251<>+0(SB)/8, $0x3dfb52513dfb5251
+DATA all3dfb5251<>+8(SB)/8, $0x3dfb52513dfb5251
+DATA all3dfb5251<>+16(SB)/8, $0x3dfb52513dfb5251
+DATA all3dfb5251<>+24(SB)/8, $0x3dfb52513dfb5251
+GLOBL all3dfb5251<>(SB), RODATA|NOPTR, $32
+
+DATA all3de4e13d<>+0(SB)/8, $0x3de4e13d3de4e13d
+DATA all3de4e13d<>+8(SB)/8, $0x3de4e13d3de4e13d
+DATA all3de4e13d<>+16(SB)/8, $0x3de4e13d3de4e13d
+DATA all3de4e13d<>+24(SB)/8, $0x3de4e13d3de4e13d
+GLOBL all3de4e13d<>(SB), RODATA|NOPTR, $32
+
+DATA all3e08de23<>+0(SB)/8, $0x3e08de233e08de23
+DATA all3e08de23<>+8(SB)/8, $0x3e08de233e08de23
+DATA all3e08de23<>+16(SB)/8, $0x3e08de233e08de23
+DATA all3e08de23<>+24(SB)/8, $0x3e08de233e08de23
+GLOBL all3e08de23<>(SB), RODATA|NOPTR, $32
+
+DATA all3e082423<>+0(SB)/8, $0x3e0824233e082423
+DATA all3e082423<>+8(SB)/8, $0x3e0824233e082423
+DATA all3e082423<>+16(SB)/8, $0x3e0824233e082423
+DATA all3e082423<>+24(SB)/8, $0x3e0824233e082423
+GLOBL all3e082423<>(SB), RODATA|NOPTR, $32
+
+DATA allbecc422a<>+0(SB)/8, $0xbecc422abecc422a
+DATA allbecc422a<>+8(SB)/8, $0xbecc422abecc422a
+DATA allbecc422a<>+16(SB)/8, $0xbecc422abecc422a
+DATA allbecc422a<>+24(SB)/8, $0xbecc422abecc422a
+GLOBL allbecc422a<>(SB), RODATA|NOPTR, $32
+
+// func avx2GeluTanhGrad(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2GeluTanhGrad(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	CMPQ AX, $+16
+	JLT  done2
+
+loop1:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     32(DX), Y2
+	VMOVUPS     allc2c80000<>+0(SB), Y1
+	VMOVUPS     allc2c80000<>+0(SB), Y3
+	VMAXPS      Y0, Y1, Y0
+	VMAXPS      Y2, Y3, Y2
+	VMOVUPS     all42c80000<>+0(SB), Y1
+	VMOVUPS     all42c80000<>+0(SB), Y3
+	VMINPS      Y0, Y1, Y0
+	VMINPS      Y2, Y3, Y3
+	VMULPS      Y0, Y0, Y1
+	VMULPS      Y3, Y3, Y4
+	VMOVUPS     allbfcc422a<>+0(SB), Y2
+	VMOVUPS     allbfcc422a<>+0(SB), Y5
+	VFMADD231PS allbd922279<>+0(SB), Y1, Y2
+	VFMADD231PS allbd922279<>+0(SB), Y4, Y5
+	VMULPS      Y2, Y0, Y1
+	VMULPS      Y5, Y3, Y4
+	VMOVUPS     allc2ae999a<>+0(SB), Y2
+	VMOVUPS     allc2ae999a<>+0(SB), Y5
+	VMAXPS      Y1, Y2, Y1
+	VMAXPS      Y4, Y5, Y4
+	VMOVUPS     all42b20000<>+0(SB), Y2
+	VMOVUPS     all42b20000<>+0(SB), Y5
+	VMINPS      Y1, Y2, Y1
+	VMINPS      Y4, Y5, Y5
+	VMOVUPS     all4b40007e<>+0(SB), Y2
+	VMOVUPS     all4b40007e<>+0(SB), Y6
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y1, Y2
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y5, Y6
+	VSUBPS      all4b40007e<>+0(SB), Y2, Y4
+	VSUBPS      all4b40007e<>+0(SB), Y6, Y7
+	VPSLLD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y6, Y6
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y5, Y5
+	VFMADD231PS allbf318000<>+0(SB), Y4, Y1
+	VFMADD231PS allbf318000<>+0(SB), Y7, Y5
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y5, Y5
+	VFMADD231PS all395e8083<>+0(SB), Y4, Y1
+	VFMADD231PS all395e8083<>+0(SB), Y7, Y5
+	VMOVUPS     all3c8913fc<>+0(SB), Y4
+	VMOVUPS     all3c8913fc<>+0(SB), Y8
+	VFMADD231PS all3b35f5f9<>+0(SB), Y1, Y4
+	VFMADD231PS all3b35f5f9<>+0(SB), Y5, Y8
+	VMOVUPS     all3daaab3a<>+0(SB), Y7
+	VMOVUPS     all3daaab3a<>+0(SB), Y9
+	VFMADD231PS Y4, Y1, Y7
+	VFMADD231PS Y8, Y5, Y9
+	VMOVUPS     all3eaaaa58<>+0(SB), Y4
+	VMOVUPS     all3eaaaa58<>+0(SB), Y8
+	VFMADD231PS Y7, Y1, Y4
+	VFMADD231PS Y9, Y5, Y8
+	VMOVUPS     all3f7fffff<>+0(SB), Y7
+	VMOVUPS     all3f7fffff<>+0(SB), Y9
+	VFMADD231PS Y4, Y1, Y7
+	VFMADD231PS Y8, Y5, Y9
+	VMOVUPS     all40000000<>+0(SB), Y4
+	VMOVUPS     all40000000<>+0(SB), Y8
+	VFMADD231PS Y7, Y1, Y4
+	VFMADD231PS Y9, Y5, Y8
+	VMOVUPS     all40000000<>+0(SB), Y7
+	VMOVUPS     all40000000<>+0(SB), Y9
+	VFMADD231PS Y4, Y1, Y7
+	VFMADD231PS Y8, Y5, Y9
+	VMULPS      Y7, Y2, Y1
+	VMULPS      Y9, Y6, Y5
+	VADDPS      all3f800000<>+0(SB), Y1, Y2
+	VADDPS      all3f800000<>+0(SB), Y5, Y6
+	VMOVUPS     all3f800000<>+0(SB), Y4
+	VMOVUPS     all3f800000<>+0(SB), Y7
+	VDIVPS      Y2, Y4, Y2
+	VDIVPS      Y6, Y7, Y6
+	VMOVUPS     all7f7fffff<>+0(SB), Y4
+	VMOVUPS     all7f7fffff<>+0(SB), Y7
+	VMINPS      Y1, Y4, Y1
+	VMINPS      Y5, Y7, Y4
+	VMULPS      Y1, Y2, Y1
+	VMULPS      Y4, Y6, Y7
+	VMULPS      Y0, Y0, Y4
+	VMULPS      Y3, Y3, Y8
+	VMOVUPS     all3fcc422a<>+0(SB), Y5
+	VMOVUPS     all3fcc422a<>+0(SB), Y9
+	VFMADD231PS all3e5b33b6<>+0(SB), Y4, Y5
+	VFMADD231PS all3e5b33b6<>+0(SB), Y8, Y9
+	VMULPS      Y5, Y0, Y0
+	VMULPS      Y9, Y3, Y4
+	VMOVUPS     all3f800000<>+0(SB), Y3
+	VMOVUPS     all3f800000<>+0(SB), Y5
+	VFMADD231PS Y0, Y1, Y3
+	VFMADD231PS Y4, Y7, Y5
+	VMULPS      Y3, Y2, Y0
+	VMULPS      Y5, Y6, Y2
+	VMOVUPS     (BX), Y1
+	VMOVUPS     32(BX), Y3
+	VMULPS      Y1, Y0, Y0
+	VMULPS      Y3, Y2, Y1
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y1, 32(CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $+64, BX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         loop1
+
+done2:
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     allc2c80000<>+0(SB), Y1
+	VMAXPS      Y0, Y1, Y0
+	VMOVUPS     all42c80000<>+0(SB), Y1
+	VMINPS      Y0, Y1, Y0
+	VMULPS      Y0, Y0, Y1
+	VMOVUPS     allbfcc422a<>+0(SB), Y2
+	VFMADD231PS allbd922279<>+0(SB), Y1, Y2
+	VMULPS      Y2, Y0, Y1
+	VMOVUPS     allc2ae999a<>+0(SB), Y2
+	VMAXPS      Y1, Y2, Y1
+	VMOVUPS     all42b20000<>+0(SB), Y2
+	VMINPS      Y1, Y2, Y1
+	VMOVUPS     all4b40007e<>+0(SB), Y2
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS      all4b40007e<>+0(SB), Y2, Y3
+	VPSLLD      $0x17, Y2, Y2
+	VMOVUPS     Y1, Y1
+	VFMADD231PS allbf318000<>+0(SB), Y3, Y1
+	VMOVUPS     Y1, Y1
+	VFMADD231PS all395e8083<>+0(SB), Y3, Y1
+	VMOVUPS     all3c8913fc<>+0(SB), Y3
+	VFMADD231PS all3b35f5f9<>+0(SB), Y1, Y3
+	VMOVUPS     all3daaab3a<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS     all3eaaaa58<>+0(SB), Y3
+	VFMADD231PS Y4, Y1, Y3
+	VMOVUPS     all3f7fffff<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS     all40000000<>+0(SB), Y3
+	VFMADD231PS Y4, Y1, Y3
+	VMOVUPS     all40000000<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMULPS      Y4, Y2, Y1
+	VADDPS      all3f800000<>+0(SB), Y1, Y2
+	VMOVUPS     all3f800000<>+0(SB), Y3
+	VDIVPS      Y2, Y3, Y2
+	VMOVUPS     all7f7fffff<>+0(SB), Y3
+	VMINPS      Y1, Y3, Y1
+	VMULPS      Y1, Y2, Y1
+	VMULPS      Y0, Y0, Y3
+	VMOVUPS     all3fcc422a<>+0(SB), Y4
+	VFMADD231PS all3e5b33b6<>+0(SB), Y3, Y4
+	VMULPS      Y4, Y0, Y0
+	VMOVUPS     all3f800000<>+0(SB), Y3
+	VFMADD231PS Y0, Y1, Y3
+	VMULPS      Y3, Y2, Y0
+	VMOVUPS     (BX), Y1
+	VMULPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $+32, BX
+	ADDQ        $-8, AX
+	CMPQ        AX, $+8
+	JGE         loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX), Y0, Y1
+	VMOVUPS      allc2c80000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      all42c80000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      allbfcc422a<>+0(SB), Y3
+	VFMADD231PS  allbd922279<>+0(SB), Y2, Y3
+	VMULPS       Y3, Y1, Y2
+	VMOVUPS      allc2ae999a<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      all42b20000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      all4b40007e<>+0(SB), Y3
+	VFMADD231PS  all3fb8aa3b<>+0(SB), Y2, Y3
+	VSUBPS       all4b40007e<>+0(SB), Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  allbf318000<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  all395e8083<>+0(SB), Y4, Y2
+	VMOVUPS      all3c8913fc<>+0(SB), Y4
+	VFMADD231PS  all3b35f5f9<>+0(SB), Y2, Y4
+	VMOVUPS      all3daaab3a<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      all3eaaaa58<>+0(SB), Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVUPS      all3f7fffff<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      all40000000<>+0(SB), Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVUPS      all40000000<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMULPS       Y5, Y3, Y2
+	VADDPS       all3f800000<>+0(SB), Y2, Y3
+	VMOVUPS      all3f800000<>+0(SB), Y4
+	VDIVPS       Y3, Y4, Y3
+	VMOVUPS      all7f7fffff<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMULPS       Y2, Y3, Y2
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      all3fcc422a<>+0(SB), Y5
+	VFMADD231PS  all3e5b33b6<>+0(SB), Y4, Y5
+	VMULPS       Y5, Y1, Y1
+	VMOVUPS      all3f800000<>+0(SB), Y4
+	VFMADD231PS  Y1, Y2, Y4
+	VMULPS       Y4, Y3, Y1
+	VMASKMOVPS   (BX), Y0, Y2
+	VMULPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+DATA allbd922279<>+0(SB)/8, $0xbd922279bd922279
+DATA allbd922279<>+8(SB)/8, $0xbd922279bd922279
+DATA allbd922279<>+16(SB)/8, $0xbd922279bd922279
+DATA allbd922279<>+24(SB)/8, $0xbd922279bd922279
+GLOBL allbd922279<>(SB), RODATA|NOPTR, $32
+
+DATA allbfcc422a<>+0(SB)/8, $0xbfcc422abfcc422a
+DATA allbfcc422a<>+8(SB)/8, $0xbfcc422abfcc422a
+DATA allbfcc422a<>+16(SB)/8, $0xbfcc422abfcc422a
+DATA allbfcc422a<>+24(SB)/8, $0xbfcc422abfcc422a
+GLOBL allbfcc422a<>(SB), RODATA|NOPTR, $32
+
+DATA all3e5b33b6<>+0(SB)/8, $0x3e5b33b63e5b33b6
+DATA all3e5b33b6<>+8(SB)/8, $0x3e5b33b63e5b33b6
+DATA all3e5b33b6<>+16(SB)/8, $0x3e5b33b63e5b33b6
+DATA all3e5b33b6<>+24(SB)/8, $0x3e5b33b63e5b33b6
+GLOBL all3e5b33b6<>(SB), RODATA|NOPTR, $32
+
+DATA all3fcc422a<>+0(SB)/8, $0x3fcc422a3fcc422a
+DATA all3fcc422a<>+8(SB)/8, $0x3fcc422a3fcc422a
+DATA all3fcc422a<>+16(SB)/8, $0x3fcc422a3fcc422a
+DATA all3fcc422a<>+24(SB)/8, $0x3fcc422a3fcc422a
+GLOBL all3fcc422a<>(SB), RODATA|NOPTR, $32
+
 // func avx2Neg(dst []float32, x []float32)
 // Requires: AVX, AVX2
 TEXT ·avx2Neg(SB), NOSPLIT, $0-48
@@ -404,12 +2560,6 @@ done2:
 skip3:
 	VZEROUPPER
 	RET
-
-DATA all7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
-DATA all7fffffff<>+8(SB)/8, $0x7fffffff7fffffff
-DATA all7fffffff<>+16(SB)/8, $0x7fffffff7fffffff
-DATA all7fffffff<>+24(SB)/8, $0x7fffffff7fffffff
-GLOBL all7fffffff<>(SB), RODATA|NOPTR, $32
 
 // func avx2Sqrt(dst []float32, x []float32)
 // Requires: AVX, AVX2
@@ -590,88 +2740,103 @@ skip5:
 	VZEROUPPER
 	RET
 
-DATA all42b20000<>+0(SB)/8, $0x42b2000042b20000
-DATA all42b20000<>+8(SB)/8, $0x42b2000042b20000
-DATA all42b20000<>+16(SB)/8, $0x42b2000042b20000
-DATA all42b20000<>+24(SB)/8, $0x42b2000042b20000
-GLOBL all42b20000<>(SB), RODATA|NOPTR, $32
-
-DATA allc2ae999a<>+0(SB)/8, $0xc2ae999ac2ae999a
-DATA allc2ae999a<>+8(SB)/8, $0xc2ae999ac2ae999a
-DATA allc2ae999a<>+16(SB)/8, $0xc2ae999ac2ae999a
-DATA allc2ae999a<>+24(SB)/8, $0xc2ae999ac2ae999a
-GLOBL allc2ae999a<>(SB), RODATA|NOPTR, $32
-
-DATA all4b40007e<>+0(SB)/8, $0x4b40007e4b40007e
-DATA all4b40007e<>+8(SB)/8, $0x4b40007e4b40007e
-DATA all4b40007e<>+16(SB)/8, $0x4b40007e4b40007e
-DATA all4b40007e<>+24(SB)/8, $0x4b40007e4b40007e
-GLOBL all4b40007e<>(SB), RODATA|NOPTR, $32
-
-DATA all3fb8aa3b<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA all3fb8aa3b<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA all3fb8aa3b<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA all3fb8aa3b<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
-GLOBL all3fb8aa3b<>(SB), RODATA|NOPTR, $32
-
-DATA all395e8083<>+0(SB)/8, $0x395e8083395e8083
-DATA all395e8083<>+8(SB)/8, $0x395e8083395e8083
-DATA all395e8083<>+16(SB)/8, $0x395e8083395e8083
-DATA all395e8083<>+24(SB)/8, $0x395e8083395e8083
-GLOBL all395e8083<>(SB), RODATA|NOPTR, $32
-
-DATA allbf318000<>+0(SB)/8, $0xbf318000bf318000
-DATA allbf318000<>+8(SB)/8, $0xbf318000bf318000
-DATA allbf318000<>+16(SB)/8, $0xbf318000bf318000
-DATA allbf318000<>+24(SB)/8, $0xbf318000bf318000
-GLOBL allbf318000<>(SB), RODATA|NOPTR, $32
-
-DATA all3b35f5f9<>+0(SB)/8, $0x3b35f5f93b35f5f9
-DATA all3b35f5f9<>+8(SB)/8, $0x3b35f5f93b35f5f9
-DATA all3b35f5f9<>+16(SB)/8, $0x3b35f5f93b35f5f9
-DATA all3b35f5f9<>+24(SB)/8, $0x3b35f5f93b35f5f9
-GLOBL all3b35f5f9<>(SB), RODATA|NOPTR, $32
-
-DATA all3c8913fc<>+0(SB)/8, $0x3c8913fc3c8913fc
-DATA all3c8913fc<>+8(SB)/8, $0x3c8913fc3c8913fc
-DATA all3c8913fc<>+16(SB)/8, $0x3c8913fc3c8913fc
-DATA all3c8913fc<>+24(SB)/8, $0x3c8913fc3c8913fc
-GLOBL all3c8913fc<>(SB), RODATA|NOPTR, $32
-
-DATA all3daaab3a<>+0(SB)/8, $0x3daaab3a3daaab3a
-DATA all3daaab3a<>+8(SB)/8, $0x3daaab3a3daaab3a
-DATA all3daaab3a<>+16(SB)/8, $0x3daaab3a3daaab3a
-DATA all3daaab3a<>+24(SB)/8, $0x3daaab3a3daaab3a
-GLOBL all3daaab3a<>(SB), RODATA|NOPTR, $32
-
-DATA all3eaaaa58<>+0(SB)/8, $0x3eaaaa583eaaaa58
-DATA all3eaaaa58<>+8(SB)/8, $0x3eaaaa583eaaaa58
-DATA all3eaaaa58<>+16(SB)/8, $0x3eaaaa583eaaaa58
-DATA all3eaaaa58<>+24(SB)/8, $0x3eaaaa583eaaaa58
-GLOBL all3eaaaa58<>(SB), RODATA|NOPTR, $32
-
-DATA all3f7fffff<>+0(SB)/8, $0x3f7fffff3f7fffff
-DATA all3f7fffff<>+8(SB)/8, $0x3f7fffff3f7fffff
-DATA all3f7fffff<>+16(SB)/8, $0x3f7fffff3f7fffff
-DATA all3f7fffff<>+24(SB)/8, $0x3f7fffff3f7fffff
-GLOBL all3f7fffff<>(SB), RODATA|NOPTR, $32
-
-DATA all40000000<>+0(SB)/8, $0x4000000040000000
-DATA all40000000<>+8(SB)/8, $0x4000000040000000
-DATA all40000000<>+16(SB)/8, $0x4000000040000000
-DATA all40000000<>+24(SB)/8, $0x4000000040000000
-GLOBL all40000000<>(SB), RODATA|NOPTR, $32
-
 // func avx2Log(dst []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·avx2Log(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+8
+	CMPQ AX, $+16
 	JLT  done2
 
 loop1:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     32(DX), Y3
+	VCMPPS      $0x11, all00800000<>+0(SB), Y0, Y1
+	VCMPPS      $0x11, all00800000<>+0(SB), Y3, Y4
+	VMULPS      all4b000000<>+0(SB), Y0, Y2
+	VMULPS      all4b000000<>+0(SB), Y3, Y5
+	VBLENDVPS   Y1, Y2, Y0, Y2
+	VBLENDVPS   Y4, Y5, Y3, Y6
+	VPSUBD      all3f3504f3<>+0(SB), Y2, Y5
+	VPSUBD      all3f3504f3<>+0(SB), Y6, Y7
+	VPSRAD      $0x17, Y5, Y5
+	VPSRAD      $0x17, Y7, Y8
+	VPSLLD      $0x17, Y5, Y7
+	VPSLLD      $0x17, Y8, Y9
+	VPSUBD      Y7, Y2, Y2
+	VPSUBD      Y9, Y6, Y6
+	VCVTDQ2PS   Y5, Y5
+	VCVTDQ2PS   Y8, Y8
+	VMOVUPS     all00000000<>+0(SB), Y7
+	VMOVUPS     all00000000<>+0(SB), Y9
+	VBLENDVPS   Y1, all41b80000<>+0(SB), Y7, Y1
+	VBLENDVPS   Y4, all41b80000<>+0(SB), Y9, Y4
+	VSUBPS      Y1, Y5, Y1
+	VSUBPS      Y4, Y8, Y5
+	VSUBPS      all3f800000<>+0(SB), Y2, Y4
+	VSUBPS      all3f800000<>+0(SB), Y6, Y7
+	VADDPS      all3f800000<>+0(SB), Y2, Y2
+	VADDPS      all3f800000<>+0(SB), Y6, Y6
+	VDIVPS      Y2, Y4, Y2
+	VDIVPS      Y6, Y7, Y8
+	VMULPS      Y2, Y2, Y4
+	VMULPS      Y8, Y8, Y9
+	VMOVUPS     all3e924925<>+0(SB), Y6
+	VMOVUPS     all3e924925<>+0(SB), Y10
+	VFMADD231PS all3e638e39<>+0(SB), Y4, Y6
+	VFMADD231PS all3e638e39<>+0(SB), Y9, Y10
+	VMOVUPS     all3ecccccd<>+0(SB), Y7
+	VMOVUPS     all3ecccccd<>+0(SB), Y11
+	VFMADD231PS Y6, Y4, Y7
+	VFMADD231PS Y10, Y9, Y11
+	VMOVUPS     all3f2aaaab<>+0(SB), Y6
+	VMOVUPS     all3f2aaaab<>+0(SB), Y10
+	VFMADD231PS Y7, Y4, Y6
+	VFMADD231PS Y11, Y9, Y10
+	VMOVUPS     all40000000<>+0(SB), Y7
+	VMOVUPS     all40000000<>+0(SB), Y11
+	VFMADD231PS Y6, Y4, Y7
+	VFMADD231PS Y10, Y9, Y11
+	VMULPS      allb95e8083<>+0(SB), Y1, Y4
+	VMULPS      allb95e8083<>+0(SB), Y5, Y6
+	VMOVUPS     Y4, Y4
+	VMOVUPS     Y6, Y6
+	VFMADD231PS Y7, Y2, Y4
+	VFMADD231PS Y11, Y8, Y6
+	VMOVUPS     Y4, Y2
+	VMOVUPS     Y6, Y4
+	VFMADD231PS all3f318000<>+0(SB), Y1, Y2
+	VFMADD231PS all3f318000<>+0(SB), Y5, Y4
+	VMOVUPS     all00000000<>+0(SB), Y1
+	VMOVUPS     all00000000<>+0(SB), Y5
+	VCMPPS      $0x11, Y0, Y1, Y1
+	VCMPPS      $0x11, Y3, Y5, Y6
+	VMOVUPS     allff800000<>+0(SB), Y5
+	VMOVUPS     allff800000<>+0(SB), Y7
+	VBLENDVPS   Y1, Y2, Y5, Y1
+	VBLENDVPS   Y6, Y4, Y7, Y4
+	VCMPPS      $0x11, all7f800000<>+0(SB), Y0, Y2
+	VCMPPS      $0x11, all7f800000<>+0(SB), Y3, Y5
+	VBLENDVPS   Y2, Y1, Y0, Y1
+	VBLENDVPS   Y5, Y4, Y3, Y2
+	VCMPPS      $0x11, all00000000<>+0(SB), Y0, Y0
+	VCMPPS      $0x11, all00000000<>+0(SB), Y3, Y3
+	VBLENDVPS   Y0, all7fc00000<>+0(SB), Y1, Y0
+	VBLENDVPS   Y3, all7fc00000<>+0(SB), Y2, Y1
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y1, 32(CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         loop1
+
+done2:
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
 	VMOVUPS     (DX), Y0
 	VCMPPS      $0x11, all00800000<>+0(SB), Y0, Y1
 	VMULPS      all4b000000<>+0(SB), Y0, Y2
@@ -705,20 +2870,20 @@ loop1:
 	VCMPPS      $0x11, Y0, Y1, Y1
 	VMOVUPS     allff800000<>+0(SB), Y3
 	VBLENDVPS   Y1, Y2, Y3, Y1
-	VCMPPS      $0x11, all00000000<>+0(SB), Y0, Y2
-	VBLENDVPS   Y2, all7fc00000<>+0(SB), Y1, Y1
 	VCMPPS      $0x11, all7f800000<>+0(SB), Y0, Y2
-	VBLENDVPS   Y2, Y1, Y0, Y0
+	VBLENDVPS   Y2, Y1, Y0, Y1
+	VCMPPS      $0x11, all00000000<>+0(SB), Y0, Y0
+	VBLENDVPS   Y0, all7fc00000<>+0(SB), Y1, Y0
 	VMOVUPS     Y0, (CX)
 	ADDQ        $+32, CX
 	ADDQ        $+32, DX
 	ADDQ        $-8, AX
 	CMPQ        AX, $+8
-	JGE         loop1
+	JGE         loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
@@ -755,45 +2920,15 @@ done2:
 	VCMPPS       $0x11, Y1, Y2, Y2
 	VMOVUPS      allff800000<>+0(SB), Y4
 	VBLENDVPS    Y2, Y3, Y4, Y2
-	VCMPPS       $0x11, all00000000<>+0(SB), Y1, Y3
-	VBLENDVPS    Y3, all7fc00000<>+0(SB), Y2, Y2
 	VCMPPS       $0x11, all7f800000<>+0(SB), Y1, Y3
-	VBLENDVPS    Y3, Y2, Y1, Y1
+	VBLENDVPS    Y3, Y2, Y1, Y2
+	VCMPPS       $0x11, all00000000<>+0(SB), Y1, Y1
+	VBLENDVPS    Y1, all7fc00000<>+0(SB), Y2, Y1
 	VMASKMOVPS   Y1, Y0, (CX)
 
-skip3:
+skip5:
 	VZEROUPPER
 	RET
-
-DATA all00000000<>+0(SB)/8, $0x0000000000000000
-DATA all00000000<>+8(SB)/8, $0x0000000000000000
-DATA all00000000<>+16(SB)/8, $0x0000000000000000
-DATA all00000000<>+24(SB)/8, $0x0000000000000000
-GLOBL all00000000<>(SB), RODATA|NOPTR, $32
-
-DATA all00800000<>+0(SB)/8, $0x0080000000800000
-DATA all00800000<>+8(SB)/8, $0x0080000000800000
-DATA all00800000<>+16(SB)/8, $0x0080000000800000
-DATA all00800000<>+24(SB)/8, $0x0080000000800000
-GLOBL all00800000<>(SB), RODATA|NOPTR, $32
-
-DATA all4b000000<>+0(SB)/8, $0x4b0000004b000000
-DATA all4b000000<>+8(SB)/8, $0x4b0000004b000000
-DATA all4b000000<>+16(SB)/8, $0x4b0000004b000000
-DATA all4b000000<>+24(SB)/8, $0x4b0000004b000000
-GLOBL all4b000000<>(SB), RODATA|NOPTR, $32
-
-DATA all3f3504f3<>+0(SB)/8, $0x3f3504f33f3504f3
-DATA all3f3504f3<>+8(SB)/8, $0x3f3504f33f3504f3
-DATA all3f3504f3<>+16(SB)/8, $0x3f3504f33f3504f3
-DATA all3f3504f3<>+24(SB)/8, $0x3f3504f33f3504f3
-GLOBL all3f3504f3<>(SB), RODATA|NOPTR, $32
-
-DATA all41b80000<>+0(SB)/8, $0x41b8000041b80000
-DATA all41b80000<>+8(SB)/8, $0x41b8000041b80000
-DATA all41b80000<>+16(SB)/8, $0x41b8000041b80000
-DATA all41b80000<>+24(SB)/8, $0x41b8000041b80000
-GLOBL all41b80000<>(SB), RODATA|NOPTR, $32
 
 DATA all3e638e39<>+0(SB)/8, $0x3e638e393e638e39
 DATA all3e638e39<>+8(SB)/8, $0x3e638e393e638e39
@@ -818,36 +2953,6 @@ DATA all3f2aaaab<>+8(SB)/8, $0x3f2aaaab3f2aaaab
 DATA all3f2aaaab<>+16(SB)/8, $0x3f2aaaab3f2aaaab
 DATA all3f2aaaab<>+24(SB)/8, $0x3f2aaaab3f2aaaab
 GLOBL all3f2aaaab<>(SB), RODATA|NOPTR, $32
-
-DATA all3f318000<>+0(SB)/8, $0x3f3180003f318000
-DATA all3f318000<>+8(SB)/8, $0x3f3180003f318000
-DATA all3f318000<>+16(SB)/8, $0x3f3180003f318000
-DATA all3f318000<>+24(SB)/8, $0x3f3180003f318000
-GLOBL all3f318000<>(SB), RODATA|NOPTR, $32
-
-DATA allb95e8083<>+0(SB)/8, $0xb95e8083b95e8083
-DATA allb95e8083<>+8(SB)/8, $0xb95e8083b95e8083
-DATA allb95e8083<>+16(SB)/8, $0xb95e8083b95e8083
-DATA allb95e8083<>+24(SB)/8, $0xb95e8083b95e8083
-GLOBL allb95e8083<>(SB), RODATA|NOPTR, $32
-
-DATA allff800000<>+0(SB)/8, $0xff800000ff800000
-DATA allff800000<>+8(SB)/8, $0xff800000ff800000
-DATA allff800000<>+16(SB)/8, $0xff800000ff800000
-DATA allff800000<>+24(SB)/8, $0xff800000ff800000
-GLOBL allff800000<>(SB), RODATA|NOPTR, $32
-
-DATA all7fc00000<>+0(SB)/8, $0x7fc000007fc00000
-DATA all7fc00000<>+8(SB)/8, $0x7fc000007fc00000
-DATA all7fc00000<>+16(SB)/8, $0x7fc000007fc00000
-DATA all7fc00000<>+24(SB)/8, $0x7fc000007fc00000
-GLOBL all7fc00000<>(SB), RODATA|NOPTR, $32
-
-DATA all7f800000<>+0(SB)/8, $0x7f8000007f800000
-DATA all7f800000<>+8(SB)/8, $0x7f8000007f800000
-DATA all7f800000<>+16(SB)/8, $0x7f8000007f800000
-DATA all7f800000<>+24(SB)/8, $0x7f8000007f800000
-GLOBL all7f800000<>(SB), RODATA|NOPTR, $32
 
 // func avx2Sigmoid(dst []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
@@ -1254,6 +3359,1157 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func avx2Sign(dst []float32, x []float32)
+// Requires: AVX, AVX2
+TEXT ·avx2Sign(SB), NOSPLIT, $0-48
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ AX, $+8
+	JLT  done2
+
+loop1:
+	VMOVUPS   (DX), Y0
+	VANDPS    all7fffffff<>+0(SB), Y0, Y1
+	VMOVUPS   all00000000<>+0(SB), Y2
+	VCMPPS    $0x11, Y1, Y2, Y1
+	VANDPS    all80000000<>+0(SB), Y0, Y2
+	VORPS     all3f800000<>+0(SB), Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVUPS   Y0, (CX)
+	ADDQ      $+32, CX
+	ADDQ      $+32, DX
+	ADDQ      $-8, AX
+	CMPQ      AX, $+8
+	JGE       loop1
+
+done2:
+	CMPQ         AX, $+0
+	JEQ          skip3
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX), Y0, Y1
+	VANDPS       all7fffffff<>+0(SB), Y1, Y2
+	VMOVUPS      all00000000<>+0(SB), Y3
+	VCMPPS       $0x11, Y2, Y3, Y2
+	VANDPS       all80000000<>+0(SB), Y1, Y3
+	VORPS        all3f800000<>+0(SB), Y3, Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func avx2Softplus(dst []float32, x []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2Softplus(SB), NOSPLIT, $0-48
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ AX, $+16
+	JLT  done2
+
+loop1:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     32(DX), Y3
+	VORPS       all80000000<>+0(SB), Y0, Y1
+	VORPS       all80000000<>+0(SB), Y3, Y4
+	VMOVUPS     allc2ae999a<>+0(SB), Y2
+	VMOVUPS     allc2ae999a<>+0(SB), Y5
+	VMAXPS      Y1, Y2, Y1
+	VMAXPS      Y4, Y5, Y4
+	VMOVUPS     all42b20000<>+0(SB), Y2
+	VMOVUPS     all42b20000<>+0(SB), Y5
+	VMINPS      Y1, Y2, Y1
+	VMINPS      Y4, Y5, Y5
+	VMOVUPS     all4b40007e<>+0(SB), Y2
+	VMOVUPS     all4b40007e<>+0(SB), Y6
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y1, Y2
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y5, Y6
+	VSUBPS      all4b40007e<>+0(SB), Y2, Y4
+	VSUBPS      all4b40007e<>+0(SB), Y6, Y7
+	VPSLLD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y6, Y6
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y5, Y5
+	VFMADD231PS allbf318000<>+0(SB), Y4, Y1
+	VFMADD231PS allbf318000<>+0(SB), Y7, Y5
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y5, Y5
+	VFMADD231PS all395e8083<>+0(SB), Y4, Y1
+	VFMADD231PS all395e8083<>+0(SB), Y7, Y5
+	VMOVUPS     all3c8913fc<>+0(SB), Y4
+	VMOVUPS     all3c8913fc<>+0(SB), Y8
+	VFMADD231PS all3b35f5f9<>+0(SB), Y1, Y4
+	VFMADD231PS all3b35f5f9<>+0(SB), Y5, Y8
+	VMOVUPS     all3daaab3a<>+0(SB), Y7
+	VMOVUPS     all3daaab3a<>+0(SB), Y9
+	VFMADD231PS Y4, Y1, Y7
+	VFMADD231PS Y8, Y5, Y9
+	VMOVUPS     all3eaaaa58<>+0(SB), Y4
+	VMOVUPS     all3eaaaa58<>+0(SB), Y8
+	VFMADD231PS Y7, Y1, Y4
+	VFMADD231PS Y9, Y5, Y8
+	VMOVUPS     all3f7fffff<>+0(SB), Y7
+	VMOVUPS     all3f7fffff<>+0(SB), Y9
+	VFMADD231PS Y4, Y1, Y7
+	VFMADD231PS Y8, Y5, Y9
+	VMOVUPS     all40000000<>+0(SB), Y4
+	VMOVUPS     all40000000<>+0(SB), Y8
+	VFMADD231PS Y7, Y1, Y4
+	VFMADD231PS Y9, Y5, Y8
+	VMOVUPS     all40000000<>+0(SB), Y7
+	VMOVUPS     all40000000<>+0(SB), Y9
+	VFMADD231PS Y4, Y1, Y7
+	VFMADD231PS Y8, Y5, Y9
+	VMULPS      Y7, Y2, Y1
+	VMULPS      Y9, Y6, Y4
+	VADDPS      all40000000<>+0(SB), Y1, Y2
+	VADDPS      all40000000<>+0(SB), Y4, Y5
+	VDIVPS      Y2, Y1, Y1
+	VDIVPS      Y5, Y4, Y6
+	VMULPS      Y1, Y1, Y2
+	VMULPS      Y6, Y6, Y7
+	VMOVUPS     all3e8f5d45<>+0(SB), Y4
+	VMOVUPS     all3e8f5d45<>+0(SB), Y8
+	VFMADD231PS all3e8f6ffc<>+0(SB), Y2, Y4
+	VFMADD231PS all3e8f6ffc<>+0(SB), Y7, Y8
+	VMOVUPS     all3ecce923<>+0(SB), Y5
+	VMOVUPS     all3ecce923<>+0(SB), Y9
+	VFMADD231PS Y4, Y2, Y5
+	VFMADD231PS Y8, Y7, Y9
+	VMOVUPS     all3f2aaa80<>+0(SB), Y4
+	VMOVUPS     all3f2aaa80<>+0(SB), Y8
+	VFMADD231PS Y5, Y2, Y4
+	VFMADD231PS Y9, Y7, Y8
+	VMOVUPS     all40000000<>+0(SB), Y5
+	VMOVUPS     all40000000<>+0(SB), Y9
+	VFMADD231PS Y4, Y2, Y5
+	VFMADD231PS Y8, Y7, Y9
+	VMOVUPS     all00000000<>+0(SB), Y2
+	VMOVUPS     all00000000<>+0(SB), Y4
+	VMAXPS      Y0, Y2, Y0
+	VMAXPS      Y3, Y4, Y2
+	VMOVUPS     Y0, Y0
+	VMOVUPS     Y2, Y2
+	VFMADD231PS Y5, Y1, Y0
+	VFMADD231PS Y9, Y6, Y2
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y2, 32(CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         loop1
+
+done2:
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS     (DX), Y0
+	VORPS       all80000000<>+0(SB), Y0, Y1
+	VMOVUPS     allc2ae999a<>+0(SB), Y2
+	VMAXPS      Y1, Y2, Y1
+	VMOVUPS     all42b20000<>+0(SB), Y2
+	VMINPS      Y1, Y2, Y1
+	VMOVUPS     all4b40007e<>+0(SB), Y2
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS      all4b40007e<>+0(SB), Y2, Y3
+	VPSLLD      $0x17, Y2, Y2
+	VMOVUPS     Y1, Y1
+	VFMADD231PS allbf318000<>+0(SB), Y3, Y1
+	VMOVUPS     Y1, Y1
+	VFMADD231PS all395e8083<>+0(SB), Y3, Y1
+	VMOVUPS     all3c8913fc<>+0(SB), Y3
+	VFMADD231PS all3b35f5f9<>+0(SB), Y1, Y3
+	VMOVUPS     all3daaab3a<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS     all3eaaaa58<>+0(SB), Y3
+	VFMADD231PS Y4, Y1, Y3
+	VMOVUPS     all3f7fffff<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS     all40000000<>+0(SB), Y3
+	VFMADD231PS Y4, Y1, Y3
+	VMOVUPS     all40000000<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMULPS      Y4, Y2, Y1
+	VADDPS      all40000000<>+0(SB), Y1, Y2
+	VDIVPS      Y2, Y1, Y1
+	VMULPS      Y1, Y1, Y2
+	VMOVUPS     all3e8f5d45<>+0(SB), Y3
+	VFMADD231PS all3e8f6ffc<>+0(SB), Y2, Y3
+	VMOVUPS     all3ecce923<>+0(SB), Y4
+	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS     all3f2aaa80<>+0(SB), Y3
+	VFMADD231PS Y4, Y2, Y3
+	VMOVUPS     all40000000<>+0(SB), Y4
+	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS     all00000000<>+0(SB), Y2
+	VMAXPS      Y0, Y2, Y0
+	VMOVUPS     Y0, Y0
+	VFMADD231PS Y4, Y1, Y0
+	VMOVUPS     Y0, (CX)
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $-8, AX
+	CMPQ        AX, $+8
+	JGE         loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX), Y0, Y1
+	VORPS        all80000000<>+0(SB), Y1, Y2
+	VMOVUPS      allc2ae999a<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      all42b20000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      all4b40007e<>+0(SB), Y3
+	VFMADD231PS  all3fb8aa3b<>+0(SB), Y2, Y3
+	VSUBPS       all4b40007e<>+0(SB), Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  allbf318000<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  all395e8083<>+0(SB), Y4, Y2
+	VMOVUPS      all3c8913fc<>+0(SB), Y4
+	VFMADD231PS  all3b35f5f9<>+0(SB), Y2, Y4
+	VMOVUPS      all3daaab3a<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      all3eaaaa58<>+0(SB), Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVUPS      all3f7fffff<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      all40000000<>+0(SB), Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVUPS      all40000000<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMULPS       Y5, Y3, Y2
+	VADDPS       all40000000<>+0(SB), Y2, Y3
+	VDIVPS       Y3, Y2, Y2
+	VMULPS       Y2, Y2, Y3
+	VMOVUPS      all3e8f5d45<>+0(SB), Y4
+	VFMADD231PS  all3e8f6ffc<>+0(SB), Y3, Y4
+	VMOVUPS      all3ecce923<>+0(SB), Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVUPS      all3f2aaa80<>+0(SB), Y4
+	VFMADD231PS  Y5, Y3, Y4
+	VMOVUPS      all40000000<>+0(SB), Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVUPS      all00000000<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMOVUPS      Y1, Y1
+	VFMADD231PS  Y5, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+DATA all3e8f6ffc<>+0(SB)/8, $0x3e8f6ffc3e8f6ffc
+DATA all3e8f6ffc<>+8(SB)/8, $0x3e8f6ffc3e8f6ffc
+DATA all3e8f6ffc<>+16(SB)/8, $0x3e8f6ffc3e8f6ffc
+DATA all3e8f6ffc<>+24(SB)/8, $0x3e8f6ffc3e8f6ffc
+GLOBL all3e8f6ffc<>(SB), RODATA|NOPTR, $32
+
+DATA all3e8f5d45<>+0(SB)/8, $0x3e8f5d453e8f5d45
+DATA all3e8f5d45<>+8(SB)/8, $0x3e8f5d453e8f5d45
+DATA all3e8f5d45<>+16(SB)/8, $0x3e8f5d453e8f5d45
+DATA all3e8f5d45<>+24(SB)/8, $0x3e8f5d453e8f5d45
+GLOBL all3e8f5d45<>(SB), RODATA|NOPTR, $32
+
+DATA all3ecce923<>+0(SB)/8, $0x3ecce9233ecce923
+DATA all3ecce923<>+8(SB)/8, $0x3ecce9233ecce923
+DATA all3ecce923<>+16(SB)/8, $0x3ecce9233ecce923
+DATA all3ecce923<>+24(SB)/8, $0x3ecce9233ecce923
+GLOBL all3ecce923<>(SB), RODATA|NOPTR, $32
+
+DATA all3f2aaa80<>+0(SB)/8, $0x3f2aaa803f2aaa80
+DATA all3f2aaa80<>+8(SB)/8, $0x3f2aaa803f2aaa80
+DATA all3f2aaa80<>+16(SB)/8, $0x3f2aaa803f2aaa80
+DATA all3f2aaa80<>+24(SB)/8, $0x3f2aaa803f2aaa80
+GLOBL all3f2aaa80<>(SB), RODATA|NOPTR, $32
+
+// func avx2Silu(dst []float32, x []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2Silu(SB), NOSPLIT, $0-48
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ AX, $+16
+	JLT  done2
+
+loop1:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     32(DX), Y2
+	VMOVUPS     allc2c80000<>+0(SB), Y1
+	VMOVUPS     allc2c80000<>+0(SB), Y3
+	VMAXPS      Y0, Y1, Y0
+	VMAXPS      Y2, Y3, Y3
+	VMULPS      allbf800000<>+0(SB), Y0, Y1
+	VMULPS      allbf800000<>+0(SB), Y3, Y4
+	VMOVUPS     allc2ae999a<>+0(SB), Y2
+	VMOVUPS     allc2ae999a<>+0(SB), Y5
+	VMAXPS      Y1, Y2, Y1
+	VMAXPS      Y4, Y5, Y4
+	VMOVUPS     all42b20000<>+0(SB), Y2
+	VMOVUPS     all42b20000<>+0(SB), Y5
+	VMINPS      Y1, Y2, Y1
+	VMINPS      Y4, Y5, Y5
+	VMOVUPS     all4b40007e<>+0(SB), Y2
+	VMOVUPS     all4b40007e<>+0(SB), Y6
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y1, Y2
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y5, Y6
+	VSUBPS      all4b40007e<>+0(SB), Y2, Y4
+	VSUBPS      all4b40007e<>+0(SB), Y6, Y7
+	VPSLLD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y6, Y6
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y5, Y5
+	VFMADD231PS allbf318000<>+0(SB), Y4, Y1
+	VFMADD231PS allbf318000<>+0(SB), Y7, Y5
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y5, Y5
+	VFMADD231PS all395e8083<>+0(SB), Y4, Y1
+	VFMADD231PS all395e8083<>+0(SB), Y7, Y5
+	VMOVUPS     all3c8913fc<>+0(SB), Y4
+	VMOVUPS     all3c8913fc<>+0(SB), Y8
+	VFMADD231PS all3b35f5f9<>+0(SB), Y1, Y4
+	VFMADD231PS all3b35f5f9<>+0(SB), Y5, Y8
+	VMOVUPS     all3daaab3a<>+0(SB), Y7
+	VMOVUPS     all3daaab3a<>+0(SB), Y9
+	VFMADD231PS Y4, Y1, Y7
+	VFMADD231PS Y8, Y5, Y9
+	VMOVUPS     all3eaaaa58<>+0(SB), Y4
+	VMOVUPS     all3eaaaa58<>+0(SB), Y8
+	VFMADD231PS Y7, Y1, Y4
+	VFMADD231PS Y9, Y5, Y8
+	VMOVUPS     all3f7fffff<>+0(SB), Y7
+	VMOVUPS     all3f7fffff<>+0(SB), Y9
+	VFMADD231PS Y4, Y1, Y7
+	VFMADD231PS Y8, Y5, Y9
+	VMOVUPS     all40000000<>+0(SB), Y4
+	VMOVUPS     all40000000<>+0(SB), Y8
+	VFMADD231PS Y7, Y1, Y4
+	VFMADD231PS Y9, Y5, Y8
+	VMOVUPS     all40000000<>+0(SB), Y7
+	VMOVUPS     all40000000<>+0(SB), Y9
+	VFMADD231PS Y4, Y1, Y7
+	VFMADD231PS Y8, Y5, Y9
+	VMULPS      Y7, Y2, Y1
+	VMULPS      Y9, Y6, Y2
+	VADDPS      all3f800000<>+0(SB), Y1, Y1
+	VADDPS      all3f800000<>+0(SB), Y2, Y2
+	VDIVPS      Y1, Y0, Y0
+	VDIVPS      Y2, Y3, Y1
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y1, 32(CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         loop1
+
+done2:
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     allc2c80000<>+0(SB), Y1
+	VMAXPS      Y0, Y1, Y0
+	VMULPS      allbf800000<>+0(SB), Y0, Y1
+	VMOVUPS     allc2ae999a<>+0(SB), Y2
+	VMAXPS      Y1, Y2, Y1
+	VMOVUPS     all42b20000<>+0(SB), Y2
+	VMINPS      Y1, Y2, Y1
+	VMOVUPS     all4b40007e<>+0(SB), Y2
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS      all4b40007e<>+0(SB), Y2, Y3
+	VPSLLD      $0x17, Y2, Y2
+	VMOVUPS     Y1, Y1
+	VFMADD231PS allbf318000<>+0(SB), Y3, Y1
+	VMOVUPS     Y1, Y1
+	VFMADD231PS all395e8083<>+0(SB), Y3, Y1
+	VMOVUPS     all3c8913fc<>+0(SB), Y3
+	VFMADD231PS all3b35f5f9<>+0(SB), Y1, Y3
+	VMOVUPS     all3daaab3a<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS     all3eaaaa58<>+0(SB), Y3
+	VFMADD231PS Y4, Y1, Y3
+	VMOVUPS     all3f7fffff<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS     all40000000<>+0(SB), Y3
+	VFMADD231PS Y4, Y1, Y3
+	VMOVUPS     all40000000<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMULPS      Y4, Y2, Y1
+	VADDPS      all3f800000<>+0(SB), Y1, Y1
+	VDIVPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $-8, AX
+	CMPQ        AX, $+8
+	JGE         loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX), Y0, Y1
+	VMOVUPS      allc2c80000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       allbf800000<>+0(SB), Y1, Y2
+	VMOVUPS      allc2ae999a<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      all42b20000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      all4b40007e<>+0(SB), Y3
+	VFMADD231PS  all3fb8aa3b<>+0(SB), Y2, Y3
+	VSUBPS       all4b40007e<>+0(SB), Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  allbf318000<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  all395e8083<>+0(SB), Y4, Y2
+	VMOVUPS      all3c8913fc<>+0(SB), Y4
+	VFMADD231PS  all3b35f5f9<>+0(SB), Y2, Y4
+	VMOVUPS      all3daaab3a<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      all3eaaaa58<>+0(SB), Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVUPS      all3f7fffff<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      all40000000<>+0(SB), Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVUPS      all40000000<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMULPS       Y5, Y3, Y2
+	VADDPS       all3f800000<>+0(SB), Y2, Y2
+	VDIVPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func avx2Gelu(dst []float32, x []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2Gelu(SB), NOSPLIT, $0-48
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ AX, $+16
+	JLT  done2
+
+loop1:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     32(DX), Y3
+	VANDPS      all7fffffff<>+0(SB), Y0, Y1
+	VANDPS      all7fffffff<>+0(SB), Y3, Y4
+	VMOVUPS     all41600000<>+0(SB), Y2
+	VMOVUPS     all41600000<>+0(SB), Y5
+	VMINPS      Y1, Y2, Y1
+	VMINPS      Y4, Y5, Y6
+	VMULPS      allbf000000<>+0(SB), Y1, Y2
+	VMULPS      allbf000000<>+0(SB), Y6, Y7
+	VMULPS      Y1, Y2, Y4
+	VMULPS      Y6, Y7, Y8
+	VXORPS      all80000000<>+0(SB), Y4, Y5
+	VXORPS      all80000000<>+0(SB), Y8, Y9
+	VMOVUPS     Y5, Y5
+	VMOVUPS     Y9, Y9
+	VFMADD231PS Y1, Y2, Y5
+	VFMADD231PS Y6, Y7, Y9
+	VMOVUPS     allc2ae999a<>+0(SB), Y2
+	VMOVUPS     allc2ae999a<>+0(SB), Y7
+	VMAXPS      Y4, Y2, Y2
+	VMAXPS      Y8, Y7, Y7
+	VMOVUPS     all42b20000<>+0(SB), Y4
+	VMOVUPS     all42b20000<>+0(SB), Y8
+	VMINPS      Y2, Y4, Y2
+	VMINPS      Y7, Y8, Y8
+	VMOVUPS     all4b40007e<>+0(SB), Y4
+	VMOVUPS     all4b40007e<>+0(SB), Y10
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y2, Y4
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y8, Y10
+	VSUBPS      all4b40007e<>+0(SB), Y4, Y7
+	VSUBPS      all4b40007e<>+0(SB), Y10, Y11
+	VPSLLD      $0x17, Y4, Y4
+	VPSLLD      $0x17, Y10, Y10
+	VMOVUPS     Y2, Y2
+	VMOVUPS     Y8, Y8
+	VFMADD231PS allbf318000<>+0(SB), Y7, Y2
+	VFMADD231PS allbf318000<>+0(SB), Y11, Y8
+	VMOVUPS     Y2, Y2
+	VMOVUPS     Y8, Y8
+	VFMADD231PS all395e8083<>+0(SB), Y7, Y2
+	VFMADD231PS all395e8083<>+0(SB), Y11, Y8
+	VADDPS      Y5, Y2, Y2
+	VADDPS      Y9, Y8, Y8
+	VMOVUPS     all3c8913fc<>+0(SB), Y5
+	VMOVUPS     all3c8913fc<>+0(SB), Y9
+	VFMADD231PS all3b35f5f9<>+0(SB), Y2, Y5
+	VFMADD231PS all3b35f5f9<>+0(SB), Y8, Y9
+	VMOVUPS     all3daaab3a<>+0(SB), Y7
+	VMOVUPS     all3daaab3a<>+0(SB), Y11
+	VFMADD231PS Y5, Y2, Y7
+	VFMADD231PS Y9, Y8, Y11
+	VMOVUPS     all3eaaaa58<>+0(SB), Y5
+	VMOVUPS     all3eaaaa58<>+0(SB), Y9
+	VFMADD231PS Y7, Y2, Y5
+	VFMADD231PS Y11, Y8, Y9
+	VMOVUPS     all3f7fffff<>+0(SB), Y7
+	VMOVUPS     all3f7fffff<>+0(SB), Y11
+	VFMADD231PS Y5, Y2, Y7
+	VFMADD231PS Y9, Y8, Y11
+	VMOVUPS     all40000000<>+0(SB), Y5
+	VMOVUPS     all40000000<>+0(SB), Y9
+	VFMADD231PS Y7, Y2, Y5
+	VFMADD231PS Y11, Y8, Y9
+	VMOVUPS     all40000000<>+0(SB), Y7
+	VMOVUPS     all40000000<>+0(SB), Y11
+	VFMADD231PS Y5, Y2, Y7
+	VFMADD231PS Y9, Y8, Y11
+	VMULPS      Y7, Y4, Y2
+	VMULPS      Y11, Y10, Y7
+	VADDPS      all40400000<>+0(SB), Y1, Y4
+	VADDPS      all40400000<>+0(SB), Y6, Y8
+	VMOVUPS     all40400000<>+0(SB), Y5
+	VMOVUPS     all40400000<>+0(SB), Y9
+	VDIVPS      Y4, Y5, Y4
+	VDIVPS      Y8, Y9, Y9
+	VMOVUPS     all3e0a0c03<>+0(SB), Y5
+	VMOVUPS     all3e0a0c03<>+0(SB), Y10
+	VFMADD231PS allbcc3b93a<>+0(SB), Y4, Y5
+	VFMADD231PS allbcc3b93a<>+0(SB), Y9, Y10
+	VMOVUPS     allbe901d8b<>+0(SB), Y8
+	VMOVUPS     allbe901d8b<>+0(SB), Y11
+	VFMADD231PS Y5, Y4, Y8
+	VFMADD231PS Y10, Y9, Y11
+	VMOVUPS     all3e6b7160<>+0(SB), Y5
+	VMOVUPS     all3e6b7160<>+0(SB), Y10
+	VFMADD231PS Y8, Y4, Y5
+	VFMADD231PS Y11, Y9, Y10
+	VMOVUPS     allbd779cc8<>+0(SB), Y8
+	VMOVUPS     allbd779cc8<>+0(SB), Y11
+	VFMADD231PS Y5, Y4, Y8
+	VFMADD231PS Y10, Y9, Y11
+	VMOVUPS     all3dfb5251<>+0(SB), Y5
+	VMOVUPS     all3dfb5251<>+0(SB), Y10
+	VFMADD231PS Y8, Y4, Y5
+	VFMADD231PS Y11, Y9, Y10
+	VMOVUPS     all3de4e13d<>+0(SB), Y8
+	VMOVUPS     all3de4e13d<>+0(SB), Y11
+	VFMADD231PS Y5, Y4, Y8
+	VFMADD231PS Y10, Y9, Y11
+	VMOVUPS     all3e08de23<>+0(SB), Y5
+	VMOVUPS     all3e08de23<>+0(SB), Y10
+	VFMADD231PS Y8, Y4, Y5
+	VFMADD231PS Y11, Y9, Y10
+	VMOVUPS     all3e082423<>+0(SB), Y8
+	VMOVUPS     all3e082423<>+0(SB), Y11
+	VFMADD231PS Y5, Y4, Y8
+	VFMADD231PS Y10, Y9, Y11
+	VMULPS      Y8, Y4, Y4
+	VMULPS      Y11, Y9, Y8
+	VMOVUPS     all00000000<>+0(SB), Y5
+	VMOVUPS     all00000000<>+0(SB), Y9
+	VMAXPS      Y0, Y5, Y0
+	VMAXPS      Y3, Y9, Y3
+	VMULPS      Y4, Y1, Y1
+	VMULPS      Y8, Y6, Y4
+	VMULPS      Y2, Y1, Y1
+	VMULPS      Y7, Y4, Y2
+	VSUBPS      Y1, Y0, Y0
+	VSUBPS      Y2, Y3, Y1
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y1, 32(CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         loop1
+
+done2:
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS     (DX), Y0
+	VANDPS      all7fffffff<>+0(SB), Y0, Y1
+	VMOVUPS     all41600000<>+0(SB), Y2
+	VMINPS      Y1, Y2, Y1
+	VMULPS      allbf000000<>+0(SB), Y1, Y2
+	VMULPS      Y1, Y2, Y3
+	VXORPS      all80000000<>+0(SB), Y3, Y4
+	VMOVUPS     Y4, Y4
+	VFMADD231PS Y1, Y2, Y4
+	VMOVUPS     allc2ae999a<>+0(SB), Y2
+	VMAXPS      Y3, Y2, Y2
+	VMOVUPS     all42b20000<>+0(SB), Y3
+	VMINPS      Y2, Y3, Y2
+	VMOVUPS     all4b40007e<>+0(SB), Y3
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y2, Y3
+	VSUBPS      all4b40007e<>+0(SB), Y3, Y5
+	VPSLLD      $0x17, Y3, Y3
+	VMOVUPS     Y2, Y2
+	VFMADD231PS allbf318000<>+0(SB), Y5, Y2
+	VMOVUPS     Y2, Y2
+	VFMADD231PS all395e8083<>+0(SB), Y5, Y2
+	VADDPS      Y4, Y2, Y2
+	VMOVUPS     all3c8913fc<>+0(SB), Y4
+	VFMADD231PS all3b35f5f9<>+0(SB), Y2, Y4
+	VMOVUPS     all3daaab3a<>+0(SB), Y5
+	VFMADD231PS Y4, Y2, Y5
+	VMOVUPS     all3eaaaa58<>+0(SB), Y4
+	VFMADD231PS Y5, Y2, Y4
+	VMOVUPS     all3f7fffff<>+0(SB), Y5
+	VFMADD231PS Y4, Y2, Y5
+	VMOVUPS     all40000000<>+0(SB), Y4
+	VFMADD231PS Y5, Y2, Y4
+	VMOVUPS     all40000000<>+0(SB), Y5
+	VFMADD231PS Y4, Y2, Y5
+	VMULPS      Y5, Y3, Y2
+	VADDPS      all40400000<>+0(SB), Y1, Y3
+	VMOVUPS     all40400000<>+0(SB), Y4
+	VDIVPS      Y3, Y4, Y3
+	VMOVUPS     all3e0a0c03<>+0(SB), Y4
+	VFMADD231PS allbcc3b93a<>+0(SB), Y3, Y4
+	VMOVUPS     allbe901d8b<>+0(SB), Y5
+	VFMADD231PS Y4, Y3, Y5
+	VMOVUPS     all3e6b7160<>+0(SB), Y4
+	VFMADD231PS Y5, Y3, Y4
+	VMOVUPS     allbd779cc8<>+0(SB), Y5
+	VFMADD231PS Y4, Y3, Y5
+	VMOVUPS     all3dfb5251<>+0(SB), Y4
+	VFMADD231PS Y5, Y3, Y4
+	VMOVUPS     all3de4e13d<>+0(SB), Y5
+	VFMADD231PS Y4, Y3, Y5
+	VMOVUPS     all3e08de23<>+0(SB), Y4
+	VFMADD231PS Y5, Y3, Y4
+	VMOVUPS     all3e082423<>+0(SB), Y5
+	VFMADD231PS Y4, Y3, Y5
+	VMULPS      Y5, Y3, Y3
+	VMOVUPS     all00000000<>+0(SB), Y4
+	VMAXPS      Y0, Y4, Y0
+	VMULPS      Y3, Y1, Y1
+	VMULPS      Y2, Y1, Y1
+	VSUBPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $-8, AX
+	CMPQ        AX, $+8
+	JGE         loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX), Y0, Y1
+	VANDPS       all7fffffff<>+0(SB), Y1, Y2
+	VMOVUPS      all41600000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMULPS       allbf000000<>+0(SB), Y2, Y3
+	VMULPS       Y2, Y3, Y4
+	VXORPS       all80000000<>+0(SB), Y4, Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      allc2ae999a<>+0(SB), Y3
+	VMAXPS       Y4, Y3, Y3
+	VMOVUPS      all42b20000<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      all4b40007e<>+0(SB), Y4
+	VFMADD231PS  all3fb8aa3b<>+0(SB), Y3, Y4
+	VSUBPS       all4b40007e<>+0(SB), Y4, Y6
+	VPSLLD       $0x17, Y4, Y4
+	VMOVUPS      Y3, Y3
+	VFMADD231PS  allbf318000<>+0(SB), Y6, Y3
+	VMOVUPS      Y3, Y3
+	VFMADD231PS  all395e8083<>+0(SB), Y6, Y3
+	VADDPS       Y5, Y3, Y3
+	VMOVUPS      all3c8913fc<>+0(SB), Y5
+	VFMADD231PS  all3b35f5f9<>+0(SB), Y3, Y5
+	VMOVUPS      all3daaab3a<>+0(SB), Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VMOVUPS      all3eaaaa58<>+0(SB), Y5
+	VFMADD231PS  Y6, Y3, Y5
+	VMOVUPS      all3f7fffff<>+0(SB), Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VMOVUPS      all40000000<>+0(SB), Y5
+	VFMADD231PS  Y6, Y3, Y5
+	VMOVUPS      all40000000<>+0(SB), Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VMULPS       Y6, Y4, Y3
+	VADDPS       all40400000<>+0(SB), Y2, Y4
+	VMOVUPS      all40400000<>+0(SB), Y5
+	VDIVPS       Y4, Y5, Y4
+	VMOVUPS      all3e0a0c03<>+0(SB), Y5
+	VFMADD231PS  allbcc3b93a<>+0(SB), Y4, Y5
+	VMOVUPS      allbe901d8b<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VMOVUPS      all3e6b7160<>+0(SB), Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      allbd779cc8<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VMOVUPS      all3dfb5251<>+0(SB), Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      all3de4e13d<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VMOVUPS      all3e08de23<>+0(SB), Y5
+	VFMADD231PS  Y6, Y4, Y5
+	VMOVUPS      all3e082423<>+0(SB), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VMULPS       Y6, Y4, Y4
+	VMOVUPS      all00000000<>+0(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y3, Y2, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func avx2GeluTanh(dst []float32, x []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2GeluTanh(SB), NOSPLIT, $0-48
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ AX, $+16
+	JLT  done2
+
+loop1:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     32(DX), Y2
+	VMOVUPS     allc2c80000<>+0(SB), Y1
+	VMOVUPS     allc2c80000<>+0(SB), Y3
+	VMAXPS      Y0, Y1, Y0
+	VMAXPS      Y2, Y3, Y3
+	VMULPS      Y0, Y0, Y1
+	VMULPS      Y3, Y3, Y4
+	VMOVUPS     allbfcc422a<>+0(SB), Y2
+	VMOVUPS     allbfcc422a<>+0(SB), Y5
+	VFMADD231PS allbd922279<>+0(SB), Y1, Y2
+	VFMADD231PS allbd922279<>+0(SB), Y4, Y5
+	VMULPS      Y2, Y0, Y1
+	VMULPS      Y5, Y3, Y4
+	VMOVUPS     allc2ae999a<>+0(SB), Y2
+	VMOVUPS     allc2ae999a<>+0(SB), Y5
+	VMAXPS      Y1, Y2, Y1
+	VMAXPS      Y4, Y5, Y4
+	VMOVUPS     all42b20000<>+0(SB), Y2
+	VMOVUPS     all42b20000<>+0(SB), Y5
+	VMINPS      Y1, Y2, Y1
+	VMINPS      Y4, Y5, Y5
+	VMOVUPS     all4b40007e<>+0(SB), Y2
+	VMOVUPS     all4b40007e<>+0(SB), Y6
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y1, Y2
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y5, Y6
+	VSUBPS      all4b40007e<>+0(SB), Y2, Y4
+	VSUBPS      all4b40007e<>+0(SB), Y6, Y7
+	VPSLLD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y6, Y6
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y5, Y5
+	VFMADD231PS allbf318000<>+0(SB), Y4, Y1
+	VFMADD231PS allbf318000<>+0(SB), Y7, Y5
+	VMOVUPS     Y1, Y1
+	VMOVUPS     Y5, Y5
+	VFMADD231PS all395e8083<>+0(SB), Y4, Y1
+	VFMADD231PS all395e8083<>+0(SB), Y7, Y5
+	VMOVUPS     all3c8913fc<>+0(SB), Y4
+	VMOVUPS     all3c8913fc<>+0(SB), Y8
+	VFMADD231PS all3b35f5f9<>+0(SB), Y1, Y4
+	VFMADD231PS all3b35f5f9<>+0(SB), Y5, Y8
+	VMOVUPS     all3daaab3a<>+0(SB), Y7
+	VMOVUPS     all3daaab3a<>+0(SB), Y9
+	VFMADD231PS Y4, Y1, Y7
+	VFMADD231PS Y8, Y5, Y9
+	VMOVUPS     all3eaaaa58<>+0(SB), Y4
+	VMOVUPS     all3eaaaa58<>+0(SB), Y8
+	VFMADD231PS Y7, Y1, Y4
+	VFMADD231PS Y9, Y5, Y8
+	VMOVUPS     all3f7fffff<>+0(SB), Y7
+	VMOVUPS     all3f7fffff<>+0(SB), Y9
+	VFMADD231PS Y4, Y1, Y7
+	VFMADD231PS Y8, Y5, Y9
+	VMOVUPS     all40000000<>+0(SB), Y4
+	VMOVUPS     all40000000<>+0(SB), Y8
+	VFMADD231PS Y7, Y1, Y4
+	VFMADD231PS Y9, Y5, Y8
+	VMOVUPS     all40000000<>+0(SB), Y7
+	VMOVUPS     all40000000<>+0(SB), Y9
+	VFMADD231PS Y4, Y1, Y7
+	VFMADD231PS Y8, Y5, Y9
+	VMULPS      Y7, Y2, Y1
+	VMULPS      Y9, Y6, Y2
+	VADDPS      all3f800000<>+0(SB), Y1, Y1
+	VADDPS      all3f800000<>+0(SB), Y2, Y2
+	VDIVPS      Y1, Y0, Y0
+	VDIVPS      Y2, Y3, Y1
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y1, 32(CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         loop1
+
+done2:
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     allc2c80000<>+0(SB), Y1
+	VMAXPS      Y0, Y1, Y0
+	VMULPS      Y0, Y0, Y1
+	VMOVUPS     allbfcc422a<>+0(SB), Y2
+	VFMADD231PS allbd922279<>+0(SB), Y1, Y2
+	VMULPS      Y2, Y0, Y1
+	VMOVUPS     allc2ae999a<>+0(SB), Y2
+	VMAXPS      Y1, Y2, Y1
+	VMOVUPS     all42b20000<>+0(SB), Y2
+	VMINPS      Y1, Y2, Y1
+	VMOVUPS     all4b40007e<>+0(SB), Y2
+	VFMADD231PS all3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS      all4b40007e<>+0(SB), Y2, Y3
+	VPSLLD      $0x17, Y2, Y2
+	VMOVUPS     Y1, Y1
+	VFMADD231PS allbf318000<>+0(SB), Y3, Y1
+	VMOVUPS     Y1, Y1
+	VFMADD231PS all395e8083<>+0(SB), Y3, Y1
+	VMOVUPS     all3c8913fc<>+0(SB), Y3
+	VFMADD231PS all3b35f5f9<>+0(SB), Y1, Y3
+	VMOVUPS     all3daaab3a<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS     all3eaaaa58<>+0(SB), Y3
+	VFMADD231PS Y4, Y1, Y3
+	VMOVUPS     all3f7fffff<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS     all40000000<>+0(SB), Y3
+	VFMADD231PS Y4, Y1, Y3
+	VMOVUPS     all40000000<>+0(SB), Y4
+	VFMADD231PS Y3, Y1, Y4
+	VMULPS      Y4, Y2, Y1
+	VADDPS      all3f800000<>+0(SB), Y1, Y1
+	VDIVPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $-8, AX
+	CMPQ        AX, $+8
+	JGE         loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX), Y0, Y1
+	VMOVUPS      allc2c80000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      allbfcc422a<>+0(SB), Y3
+	VFMADD231PS  allbd922279<>+0(SB), Y2, Y3
+	VMULPS       Y3, Y1, Y2
+	VMOVUPS      allc2ae999a<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      all42b20000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      all4b40007e<>+0(SB), Y3
+	VFMADD231PS  all3fb8aa3b<>+0(SB), Y2, Y3
+	VSUBPS       all4b40007e<>+0(SB), Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  allbf318000<>+0(SB), Y4, Y2
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  all395e8083<>+0(SB), Y4, Y2
+	VMOVUPS      all3c8913fc<>+0(SB), Y4
+	VFMADD231PS  all3b35f5f9<>+0(SB), Y2, Y4
+	VMOVUPS      all3daaab3a<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      all3eaaaa58<>+0(SB), Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVUPS      all3f7fffff<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      all40000000<>+0(SB), Y4
+	VFMADD231PS  Y5, Y2, Y4
+	VMOVUPS      all40000000<>+0(SB), Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMULPS       Y5, Y3, Y2
+	VADDPS       all3f800000<>+0(SB), Y2, Y2
+	VDIVPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func avx2Sin(dst []float32, x []float32) float32
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2Sin(SB), NOSPLIT, $0-52
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    x_base+24(FP), DX
+	VMOVUPS all00000000<>+0(SB), Y0
+	CMPQ    AX, $+8
+	JLT     done2
+
+loop1:
+	VMOVUPS     (DX), Y1
+	VMOVUPS     all00000000<>+0(SB), Y2
+	VFMADD231PS all3ea2f983<>+0(SB), Y1, Y2
+	VCVTPS2DQ   Y2, Y2
+	VCVTDQ2PS   Y2, Y3
+	VSUBPS      all00000000<>+0(SB), Y3, Y3
+	VMOVUPS     Y1, Y4
+	VFMADD231PS allc0490fdb<>+0(SB), Y3, Y4
+	VMOVUPS     Y4, Y4
+	VFMADD231PS all33bbbd2e<>+0(SB), Y3, Y4
+	VMOVUPS     Y4, Y4
+	VFMADD231PS all27772ced<>+0(SB), Y3, Y4
+	VMULPS      Y4, Y4, Y3
+	VMULPS      Y4, Y3, Y5
+	VMOVUPS     allb94fa47e<>+0(SB), Y6
+	VFMADD231PS all362dcc2e<>+0(SB), Y3, Y6
+	VMOVUPS     all3c0886ff<>+0(SB), Y7
+	VFMADD231PS Y6, Y3, Y7
+	VMOVUPS     allbe2aaaa3<>+0(SB), Y6
+	VFMADD231PS Y7, Y3, Y6
+	VMOVUPS     Y4, Y3
+	VFMADD231PS Y6, Y5, Y3
+	VPSLLD      $0x1f, Y2, Y2
+	VXORPS      Y2, Y3, Y2
+	VANDPS      all7fffffff<>+0(SB), Y1, Y3
+	VMOVUPS     all49800000<>+0(SB), Y4
+	VCMPPS      $0x11, Y3, Y4, Y4
+	VBLENDVPS   Y4, Y1, Y2, Y1
+	VMOVUPS     Y1, (CX)
+	VMAXPS      Y0, Y3, Y0
+	VMOVUPS     Y0, Y0
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $-8, AX
+	CMPQ        AX, $+8
+	JGE         loop1
+
+done2:
+	CMPQ         AX, $+0
+	JEQ          skip3
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (DX), Y1, Y2
+	VMOVUPS      all00000000<>+0(SB), Y3
+	VFMADD231PS  all3ea2f983<>+0(SB), Y2, Y3
+	VCVTPS2DQ    Y3, Y3
+	VCVTDQ2PS    Y3, Y4
+	VSUBPS       all00000000<>+0(SB), Y4, Y4
+	VMOVUPS      Y2, Y5
+	VFMADD231PS  allc0490fdb<>+0(SB), Y4, Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  all33bbbd2e<>+0(SB), Y4, Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  all27772ced<>+0(SB), Y4, Y5
+	VMULPS       Y5, Y5, Y4
+	VMULPS       Y5, Y4, Y6
+	VMOVUPS      allb94fa47e<>+0(SB), Y7
+	VFMADD231PS  all362dcc2e<>+0(SB), Y4, Y7
+	VMOVUPS      all3c0886ff<>+0(SB), Y8
+	VFMADD231PS  Y7, Y4, Y8
+	VMOVUPS      allbe2aaaa3<>+0(SB), Y7
+	VFMADD231PS  Y8, Y4, Y7
+	VMOVUPS      Y5, Y4
+	VFMADD231PS  Y7, Y6, Y4
+	VPSLLD       $0x1f, Y3, Y3
+	VXORPS       Y3, Y4, Y3
+	VANDPS       all7fffffff<>+0(SB), Y2, Y4
+	VMOVUPS      all49800000<>+0(SB), Y5
+	VCMPPS       $0x11, Y4, Y5, Y5
+	VBLENDVPS    Y5, Y2, Y3, Y2
+	VMASKMOVPS   Y2, Y1, (CX)
+	VMAXPS       Y0, Y4, Y0
+	VMOVUPS      Y0, Y0
+
+skip3:
+	VPERMPD   $0x4e, Y0, Y1
+	VMAXPS    Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VMAXPS    Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VMAXPS    Y1, Y0, Y0
+	VMOVSS    X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA all3ea2f983<>+0(SB)/8, $0x3ea2f9833ea2f983
+DATA all3ea2f983<>+8(SB)/8, $0x3ea2f9833ea2f983
+DATA all3ea2f983<>+16(SB)/8, $0x3ea2f9833ea2f983
+DATA all3ea2f983<>+24(SB)/8, $0x3ea2f9833ea2f983
+GLOBL all3ea2f983<>(SB), RODATA|NOPTR, $32
+
+DATA allc0490fdb<>+0(SB)/8, $0xc0490fdbc0490fdb
+DATA allc0490fdb<>+8(SB)/8, $0xc0490fdbc0490fdb
+DATA allc0490fdb<>+16(SB)/8, $0xc0490fdbc0490fdb
+DATA allc0490fdb<>+24(SB)/8, $0xc0490fdbc0490fdb
+GLOBL allc0490fdb<>(SB), RODATA|NOPTR, $32
+
+DATA all33bbbd2e<>+0(SB)/8, $0x33bbbd2e33bbbd2e
+DATA all33bbbd2e<>+8(SB)/8, $0x33bbbd2e33bbbd2e
+DATA all33bbbd2e<>+16(SB)/8, $0x33bbbd2e33bbbd2e
+DATA all33bbbd2e<>+24(SB)/8, $0x33bbbd2e33bbbd2e
+GLOBL all33bbbd2e<>(SB), RODATA|NOPTR, $32
+
+DATA all27772ced<>+0(SB)/8, $0x27772ced27772ced
+DATA all27772ced<>+8(SB)/8, $0x27772ced27772ced
+DATA all27772ced<>+16(SB)/8, $0x27772ced27772ced
+DATA all27772ced<>+24(SB)/8, $0x27772ced27772ced
+GLOBL all27772ced<>(SB), RODATA|NOPTR, $32
+
+DATA all362dcc2e<>+0(SB)/8, $0x362dcc2e362dcc2e
+DATA all362dcc2e<>+8(SB)/8, $0x362dcc2e362dcc2e
+DATA all362dcc2e<>+16(SB)/8, $0x362dcc2e362dcc2e
+DATA all362dcc2e<>+24(SB)/8, $0x362dcc2e362dcc2e
+GLOBL all362dcc2e<>(SB), RODATA|NOPTR, $32
+
+DATA allb94fa47e<>+0(SB)/8, $0xb94fa47eb94fa47e
+DATA allb94fa47e<>+8(SB)/8, $0xb94fa47eb94fa47e
+DATA allb94fa47e<>+16(SB)/8, $0xb94fa47eb94fa47e
+DATA allb94fa47e<>+24(SB)/8, $0xb94fa47eb94fa47e
+GLOBL allb94fa47e<>(SB), RODATA|NOPTR, $32
+
+DATA all3c0886ff<>+0(SB)/8, $0x3c0886ff3c0886ff
+DATA all3c0886ff<>+8(SB)/8, $0x3c0886ff3c0886ff
+DATA all3c0886ff<>+16(SB)/8, $0x3c0886ff3c0886ff
+DATA all3c0886ff<>+24(SB)/8, $0x3c0886ff3c0886ff
+GLOBL all3c0886ff<>(SB), RODATA|NOPTR, $32
+
+DATA allbe2aaaa3<>+0(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA allbe2aaaa3<>+8(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA allbe2aaaa3<>+16(SB)/8, $0xbe2aaaa3be2aaaa3
+DATA allbe2aaaa3<>+24(SB)/8, $0xbe2aaaa3be2aaaa3
+GLOBL allbe2aaaa3<>(SB), RODATA|NOPTR, $32
+
+DATA all49800000<>+0(SB)/8, $0x4980000049800000
+DATA all49800000<>+8(SB)/8, $0x4980000049800000
+DATA all49800000<>+16(SB)/8, $0x4980000049800000
+DATA all49800000<>+24(SB)/8, $0x4980000049800000
+GLOBL all49800000<>(SB), RODATA|NOPTR, $32
+
+// func avx2Cos(dst []float32, x []float32) float32
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2Cos(SB), NOSPLIT, $0-52
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    x_base+24(FP), DX
+	VMOVUPS all00000000<>+0(SB), Y0
+	CMPQ    AX, $+8
+	JLT     done2
+
+loop1:
+	VMOVUPS     (DX), Y1
+	VMOVUPS     all3f000000<>+0(SB), Y2
+	VFMADD231PS all3ea2f983<>+0(SB), Y1, Y2
+	VCVTPS2DQ   Y2, Y2
+	VCVTDQ2PS   Y2, Y3
+	VSUBPS      all3f000000<>+0(SB), Y3, Y3
+	VMOVUPS     Y1, Y4
+	VFMADD231PS allc0490fdb<>+0(SB), Y3, Y4
+	VMOVUPS     Y4, Y4
+	VFMADD231PS all33bbbd2e<>+0(SB), Y3, Y4
+	VMOVUPS     Y4, Y4
+	VFMADD231PS all27772ced<>+0(SB), Y3, Y4
+	VMULPS      Y4, Y4, Y3
+	VMULPS      Y4, Y3, Y5
+	VMOVUPS     allb94fa47e<>+0(SB), Y6
+	VFMADD231PS all362dcc2e<>+0(SB), Y3, Y6
+	VMOVUPS     all3c0886ff<>+0(SB), Y7
+	VFMADD231PS Y6, Y3, Y7
+	VMOVUPS     allbe2aaaa3<>+0(SB), Y6
+	VFMADD231PS Y7, Y3, Y6
+	VMOVUPS     Y4, Y3
+	VFMADD231PS Y6, Y5, Y3
+	VPSLLD      $0x1f, Y2, Y2
+	VXORPS      Y2, Y3, Y2
+	VANDPS      all7fffffff<>+0(SB), Y1, Y3
+	VMOVUPS     all49800000<>+0(SB), Y4
+	VCMPPS      $0x11, Y3, Y4, Y4
+	VBLENDVPS   Y4, Y1, Y2, Y1
+	VMOVUPS     Y1, (CX)
+	VMAXPS      Y0, Y3, Y0
+	VMOVUPS     Y0, Y0
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $-8, AX
+	CMPQ        AX, $+8
+	JGE         loop1
+
+done2:
+	CMPQ         AX, $+0
+	JEQ          skip3
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (DX), Y1, Y2
+	VMOVUPS      all3f000000<>+0(SB), Y3
+	VFMADD231PS  all3ea2f983<>+0(SB), Y2, Y3
+	VCVTPS2DQ    Y3, Y3
+	VCVTDQ2PS    Y3, Y4
+	VSUBPS       all3f000000<>+0(SB), Y4, Y4
+	VMOVUPS      Y2, Y5
+	VFMADD231PS  allc0490fdb<>+0(SB), Y4, Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  all33bbbd2e<>+0(SB), Y4, Y5
+	VMOVUPS      Y5, Y5
+	VFMADD231PS  all27772ced<>+0(SB), Y4, Y5
+	VMULPS       Y5, Y5, Y4
+	VMULPS       Y5, Y4, Y6
+	VMOVUPS      allb94fa47e<>+0(SB), Y7
+	VFMADD231PS  all362dcc2e<>+0(SB), Y4, Y7
+	VMOVUPS      all3c0886ff<>+0(SB), Y8
+	VFMADD231PS  Y7, Y4, Y8
+	VMOVUPS      allbe2aaaa3<>+0(SB), Y7
+	VFMADD231PS  Y8, Y4, Y7
+	VMOVUPS      Y5, Y4
+	VFMADD231PS  Y7, Y6, Y4
+	VPSLLD       $0x1f, Y3, Y3
+	VXORPS       Y3, Y4, Y3
+	VANDPS       all7fffffff<>+0(SB), Y2, Y4
+	VMOVUPS      all49800000<>+0(SB), Y5
+	VCMPPS       $0x11, Y4, Y5, Y5
+	VBLENDVPS    Y5, Y2, Y3, Y2
+	VMASKMOVPS   Y2, Y1, (CX)
+	VMAXPS       Y0, Y4, Y0
+	VMOVUPS      Y0, Y0
+
+skip3:
+	VPERMPD   $0x4e, Y0, Y1
+	VMAXPS    Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VMAXPS    Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VMAXPS    Y1, Y0, Y0
+	VMOVSS    X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx2Affine(dst []float32, x []float32, scale float32, shift float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·avx2Affine(SB), NOSPLIT, $0-56
@@ -1642,6 +4898,1477 @@ DATA all0da24260<>+8(SB)/8, $0x0da242600da24260
 DATA all0da24260<>+16(SB)/8, $0x0da242600da24260
 DATA all0da24260<>+24(SB)/8, $0x0da242600da24260
 GLOBL all0da24260<>(SB), RODATA|NOPTR, $32
+
+// func avx2Less(dst []bool, a []float32, b []float32)
+// Requires: AVX, AVX2
+TEXT ·avx2Less(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (BX), Y1
+	VCMPPS       $0x11, Y1, Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $+32, DX
+	ADDQ         $+32, BX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	ADDQ         $-8, AX
+	MOVQ         $+1, SI
+	IMULQ        AX, SI
+	ADDQ         SI, CX
+	MOVQ         $+4, SI
+	IMULQ        AX, SI
+	ADDQ         SI, DX
+	MOVQ         $+4, SI
+	IMULQ        AX, SI
+	ADDQ         SI, BX
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (BX), Y1
+	VCMPPS       $0x11, Y1, Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Y0
+	CMPQ         AX, $+8
+	JLT          done7
+
+loop6:
+	VMOVUPS      (DX), Y1
+	VCMPPS       $0x11, Y0, Y1, Y1
+	VMOVUPS      all00000000<>+0(SB), Y2
+	VBLENDVPS    Y1, all00000001<>+0(SB), Y2, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X2
+	VPACKSSWB    X2, X2, X2
+	VMOVQ        X2, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	ADDQ         $-8, AX
+	MOVQ         $+1, BX
+	IMULQ        AX, BX
+	ADDQ         BX, CX
+	MOVQ         $+4, BX
+	IMULQ        AX, BX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y1
+	VCMPPS       $0x11, Y0, Y1, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Y0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+8
+	JLT          done11
+
+loop10:
+	VMOVUPS      (BX), Y1
+	VCMPPS       $0x11, Y1, Y0, Y1
+	VMOVUPS      all00000000<>+0(SB), Y2
+	VBLENDVPS    Y1, all00000001<>+0(SB), Y2, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X2
+	VPACKSSWB    X2, X2, X2
+	VMOVQ        X2, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $+32, BX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	ADDQ         $-8, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	MOVQ         $+4, DX
+	IMULQ        AX, DX
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y1
+	VCMPPS       $0x11, Y1, Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Y1
+	CMPQ         AX, $+8
+	JLT          done14
+
+loop13:
+	VCMPPS       $0x11, Y1, Y0, Y2
+	VMOVUPS      all00000000<>+0(SB), Y3
+	VBLENDVPS    Y2, all00000001<>+0(SB), Y3, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X3
+	VPACKSSWB    X3, X3, X3
+	VMOVQ        X3, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	ADDQ         $-8, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	VCMPPS       $0x11, Y1, Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip15:
+	VZEROUPPER
+	RET
+
+DATA all00000001<>+0(SB)/8, $0x0000000100000001
+DATA all00000001<>+8(SB)/8, $0x0000000100000001
+DATA all00000001<>+16(SB)/8, $0x0000000100000001
+DATA all00000001<>+24(SB)/8, $0x0000000100000001
+GLOBL all00000001<>(SB), RODATA|NOPTR, $32
+
+// func avx2LessEqual(dst []bool, a []float32, b []float32)
+// Requires: AVX, AVX2
+TEXT ·avx2LessEqual(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (BX), Y1
+	VCMPPS       $0x12, Y1, Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $+32, DX
+	ADDQ         $+32, BX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	ADDQ         $-8, AX
+	MOVQ         $+1, SI
+	IMULQ        AX, SI
+	ADDQ         SI, CX
+	MOVQ         $+4, SI
+	IMULQ        AX, SI
+	ADDQ         SI, DX
+	MOVQ         $+4, SI
+	IMULQ        AX, SI
+	ADDQ         SI, BX
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (BX), Y1
+	VCMPPS       $0x12, Y1, Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Y0
+	CMPQ         AX, $+8
+	JLT          done7
+
+loop6:
+	VMOVUPS      (DX), Y1
+	VCMPPS       $0x12, Y0, Y1, Y1
+	VMOVUPS      all00000000<>+0(SB), Y2
+	VBLENDVPS    Y1, all00000001<>+0(SB), Y2, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X2
+	VPACKSSWB    X2, X2, X2
+	VMOVQ        X2, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	ADDQ         $-8, AX
+	MOVQ         $+1, BX
+	IMULQ        AX, BX
+	ADDQ         BX, CX
+	MOVQ         $+4, BX
+	IMULQ        AX, BX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y1
+	VCMPPS       $0x12, Y0, Y1, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Y0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+8
+	JLT          done11
+
+loop10:
+	VMOVUPS      (BX), Y1
+	VCMPPS       $0x12, Y1, Y0, Y1
+	VMOVUPS      all00000000<>+0(SB), Y2
+	VBLENDVPS    Y1, all00000001<>+0(SB), Y2, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X2
+	VPACKSSWB    X2, X2, X2
+	VMOVQ        X2, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $+32, BX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	ADDQ         $-8, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	MOVQ         $+4, DX
+	IMULQ        AX, DX
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y1
+	VCMPPS       $0x12, Y1, Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Y1
+	CMPQ         AX, $+8
+	JLT          done14
+
+loop13:
+	VCMPPS       $0x12, Y1, Y0, Y2
+	VMOVUPS      all00000000<>+0(SB), Y3
+	VBLENDVPS    Y2, all00000001<>+0(SB), Y3, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X3
+	VPACKSSWB    X3, X3, X3
+	VMOVQ        X3, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	ADDQ         $-8, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	VCMPPS       $0x12, Y1, Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func avx2Equal(dst []bool, a []float32, b []float32)
+// Requires: AVX, AVX2
+TEXT ·avx2Equal(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (BX), Y1
+	VCMPPS       $0x00, Y1, Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $+32, DX
+	ADDQ         $+32, BX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	ADDQ         $-8, AX
+	MOVQ         $+1, SI
+	IMULQ        AX, SI
+	ADDQ         SI, CX
+	MOVQ         $+4, SI
+	IMULQ        AX, SI
+	ADDQ         SI, DX
+	MOVQ         $+4, SI
+	IMULQ        AX, SI
+	ADDQ         SI, BX
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (BX), Y1
+	VCMPPS       $0x00, Y1, Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Y0
+	CMPQ         AX, $+8
+	JLT          done7
+
+loop6:
+	VMOVUPS      (DX), Y1
+	VCMPPS       $0x00, Y0, Y1, Y1
+	VMOVUPS      all00000000<>+0(SB), Y2
+	VBLENDVPS    Y1, all00000001<>+0(SB), Y2, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X2
+	VPACKSSWB    X2, X2, X2
+	VMOVQ        X2, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	ADDQ         $-8, AX
+	MOVQ         $+1, BX
+	IMULQ        AX, BX
+	ADDQ         BX, CX
+	MOVQ         $+4, BX
+	IMULQ        AX, BX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y1
+	VCMPPS       $0x00, Y0, Y1, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Y0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+8
+	JLT          done11
+
+loop10:
+	VMOVUPS      (BX), Y1
+	VCMPPS       $0x00, Y1, Y0, Y1
+	VMOVUPS      all00000000<>+0(SB), Y2
+	VBLENDVPS    Y1, all00000001<>+0(SB), Y2, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X2
+	VPACKSSWB    X2, X2, X2
+	VMOVQ        X2, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $+32, BX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	ADDQ         $-8, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	MOVQ         $+4, DX
+	IMULQ        AX, DX
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y1
+	VCMPPS       $0x00, Y1, Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Y1
+	CMPQ         AX, $+8
+	JLT          done14
+
+loop13:
+	VCMPPS       $0x00, Y1, Y0, Y2
+	VMOVUPS      all00000000<>+0(SB), Y3
+	VBLENDVPS    Y2, all00000001<>+0(SB), Y3, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X3
+	VPACKSSWB    X3, X3, X3
+	VMOVQ        X3, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	ADDQ         $-8, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	VCMPPS       $0x00, Y1, Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func avx2LessInts(dst []bool, a []int, b []int)
+// Requires: AVX, AVX2
+TEXT ·avx2LessInts(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y2, Y3, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VMOVUPS      unzipPairs<>+0(SB), Y1
+	VPERMPS      Y0, Y1, Y0
+	VMOVUPS      (BX), Y1
+	VMOVUPS      32(BX), Y3
+	VSHUFPS      $0x88, Y3, Y1, Y4
+	VMOVUPS      unzipPairs<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y1, Y1
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y1, Y3, Y1
+	VXORPS       all80000000<>+0(SB), Y2, Y2
+	VXORPS       all80000000<>+0(SB), Y4, Y3
+	VPCMPGTD     Y2, Y3, Y2
+	VMOVUPS      all00000000<>+0(SB), Y3
+	VBLENDVPS    Y2, all00000001<>+0(SB), Y3, Y2
+	VPCMPGTD     Y0, Y1, Y3
+	VMOVUPS      all00000000<>+0(SB), Y4
+	VBLENDVPS    Y3, all00000001<>+0(SB), Y4, Y3
+	VPCMPEQD     Y1, Y0, Y0
+	VBLENDVPS    Y0, Y2, Y3, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	ADDQ         $-8, AX
+	MOVQ         $+1, SI
+	IMULQ        AX, SI
+	ADDQ         SI, CX
+	MOVQ         $+8, SI
+	IMULQ        AX, SI
+	ADDQ         SI, DX
+	MOVQ         $+8, SI
+	IMULQ        AX, SI
+	ADDQ         SI, BX
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y2, Y3, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VMOVUPS      unzipPairs<>+0(SB), Y1
+	VPERMPS      Y0, Y1, Y0
+	VMOVUPS      (BX), Y1
+	VMOVUPS      32(BX), Y3
+	VSHUFPS      $0x88, Y3, Y1, Y4
+	VMOVUPS      unzipPairs<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y1, Y1
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y1, Y3, Y1
+	VXORPS       all80000000<>+0(SB), Y2, Y2
+	VXORPS       all80000000<>+0(SB), Y4, Y3
+	VPCMPGTD     Y2, Y3, Y2
+	VMOVUPS      all00000000<>+0(SB), Y3
+	VBLENDVPS    Y2, all00000001<>+0(SB), Y3, Y2
+	VPCMPGTD     Y0, Y1, Y3
+	VMOVUPS      all00000000<>+0(SB), Y4
+	VBLENDVPS    Y3, all00000001<>+0(SB), Y4, Y3
+	VPCMPEQD     Y1, Y0, Y0
+	VBLENDVPS    Y0, Y2, Y3, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS 4(BX), Y1
+	CMPQ         AX, $+8
+	JLT          done7
+
+loop6:
+	VMOVUPS      (DX), Y2
+	VMOVUPS      32(DX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VMOVUPS      unzipPairs<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y2, Y3, Y2
+	VXORPS       all80000000<>+0(SB), Y4, Y3
+	VXORPS       all80000000<>+0(SB), Y0, Y4
+	VPCMPGTD     Y3, Y4, Y3
+	VMOVUPS      all00000000<>+0(SB), Y4
+	VBLENDVPS    Y3, all00000001<>+0(SB), Y4, Y3
+	VPCMPGTD     Y2, Y1, Y4
+	VMOVUPS      all00000000<>+0(SB), Y5
+	VBLENDVPS    Y4, all00000001<>+0(SB), Y5, Y4
+	VPCMPEQD     Y1, Y2, Y2
+	VBLENDVPS    Y2, Y3, Y4, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X3
+	VPACKSSWB    X3, X3, X3
+	VMOVQ        X3, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	ADDQ         $-8, AX
+	MOVQ         $+1, BX
+	IMULQ        AX, BX
+	ADDQ         BX, CX
+	MOVQ         $+8, BX
+	IMULQ        AX, BX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      32(DX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VMOVUPS      unzipPairs<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y2, Y3, Y2
+	VXORPS       all80000000<>+0(SB), Y4, Y3
+	VXORPS       all80000000<>+0(SB), Y0, Y0
+	VPCMPGTD     Y3, Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y3
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y3, Y0
+	VPCMPGTD     Y2, Y1, Y3
+	VMOVUPS      all00000000<>+0(SB), Y4
+	VBLENDVPS    Y3, all00000001<>+0(SB), Y4, Y3
+	VPCMPEQD     Y1, Y2, Y1
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS 4(DX), Y1
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+8
+	JLT          done11
+
+loop10:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VMOVUPS      unzipPairs<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y2, Y3, Y2
+	VXORPS       all80000000<>+0(SB), Y0, Y3
+	VXORPS       all80000000<>+0(SB), Y4, Y4
+	VPCMPGTD     Y3, Y4, Y3
+	VMOVUPS      all00000000<>+0(SB), Y4
+	VBLENDVPS    Y3, all00000001<>+0(SB), Y4, Y3
+	VPCMPGTD     Y1, Y2, Y4
+	VMOVUPS      all00000000<>+0(SB), Y5
+	VBLENDVPS    Y4, all00000001<>+0(SB), Y5, Y4
+	VPCMPEQD     Y2, Y1, Y2
+	VBLENDVPS    Y2, Y3, Y4, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X3
+	VPACKSSWB    X3, X3, X3
+	VMOVQ        X3, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $+64, BX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	ADDQ         $-8, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	MOVQ         $+8, DX
+	IMULQ        AX, DX
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VMOVUPS      unzipPairs<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y2, Y3, Y2
+	VXORPS       all80000000<>+0(SB), Y0, Y0
+	VXORPS       all80000000<>+0(SB), Y4, Y3
+	VPCMPGTD     Y0, Y3, Y0
+	VMOVUPS      all00000000<>+0(SB), Y3
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y3, Y0
+	VPCMPGTD     Y1, Y2, Y3
+	VMOVUPS      all00000000<>+0(SB), Y4
+	VBLENDVPS    Y3, all00000001<>+0(SB), Y4, Y3
+	VPCMPEQD     Y2, Y1, Y1
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Y2
+	VBROADCASTSS 4(BX), Y3
+	CMPQ         AX, $+8
+	JLT          done14
+
+loop13:
+	VXORPS       all80000000<>+0(SB), Y0, Y4
+	VXORPS       all80000000<>+0(SB), Y2, Y5
+	VPCMPGTD     Y4, Y5, Y4
+	VMOVUPS      all00000000<>+0(SB), Y5
+	VBLENDVPS    Y4, all00000001<>+0(SB), Y5, Y4
+	VPCMPGTD     Y1, Y3, Y5
+	VMOVUPS      all00000000<>+0(SB), Y6
+	VBLENDVPS    Y5, all00000001<>+0(SB), Y6, Y5
+	VPCMPEQD     Y3, Y1, Y6
+	VBLENDVPS    Y6, Y4, Y5, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X5
+	VPACKSSWB    X5, X5, X5
+	VMOVQ        X5, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	ADDQ         $-8, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	VXORPS       all80000000<>+0(SB), Y0, Y0
+	VXORPS       all80000000<>+0(SB), Y2, Y2
+	VPCMPGTD     Y0, Y2, Y0
+	VMOVUPS      all00000000<>+0(SB), Y2
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y2, Y0
+	VPCMPGTD     Y1, Y3, Y2
+	VMOVUPS      all00000000<>+0(SB), Y4
+	VBLENDVPS    Y2, all00000001<>+0(SB), Y4, Y2
+	VPCMPEQD     Y3, Y1, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip15:
+	VZEROUPPER
+	RET
+
+DATA unzipPairs<>+0(SB)/8, $0x0000000100000000
+DATA unzipPairs<>+8(SB)/8, $0x0000000500000004
+DATA unzipPairs<>+16(SB)/8, $0x0000000300000002
+DATA unzipPairs<>+24(SB)/8, $0x0000000700000006
+GLOBL unzipPairs<>(SB), RODATA|NOPTR, $32
+
+// func avx2EqualInts(dst []bool, a []int, b []int)
+// Requires: AVX, AVX2
+TEXT ·avx2EqualInts(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y2, Y3, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VMOVUPS      unzipPairs<>+0(SB), Y1
+	VPERMPS      Y0, Y1, Y0
+	VMOVUPS      (BX), Y1
+	VMOVUPS      32(BX), Y3
+	VSHUFPS      $0x88, Y3, Y1, Y4
+	VMOVUPS      unzipPairs<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y1, Y1
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y1, Y3, Y1
+	VXORPS       Y4, Y2, Y2
+	VXORPS       Y1, Y0, Y0
+	VORPS        Y0, Y2, Y0
+	VPCMPEQD     all00000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	ADDQ         $-8, AX
+	MOVQ         $+1, SI
+	IMULQ        AX, SI
+	ADDQ         SI, CX
+	MOVQ         $+8, SI
+	IMULQ        AX, SI
+	ADDQ         SI, DX
+	MOVQ         $+8, SI
+	IMULQ        AX, SI
+	ADDQ         SI, BX
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y2, Y3, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VMOVUPS      unzipPairs<>+0(SB), Y1
+	VPERMPS      Y0, Y1, Y0
+	VMOVUPS      (BX), Y1
+	VMOVUPS      32(BX), Y3
+	VSHUFPS      $0x88, Y3, Y1, Y4
+	VMOVUPS      unzipPairs<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y1, Y1
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y1, Y3, Y1
+	VXORPS       Y4, Y2, Y2
+	VXORPS       Y1, Y0, Y0
+	VORPS        Y0, Y2, Y0
+	VPCMPEQD     all00000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS 4(BX), Y1
+	CMPQ         AX, $+8
+	JLT          done7
+
+loop6:
+	VMOVUPS      (DX), Y2
+	VMOVUPS      32(DX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VMOVUPS      unzipPairs<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y2, Y3, Y2
+	VXORPS       Y0, Y4, Y3
+	VXORPS       Y1, Y2, Y2
+	VORPS        Y2, Y3, Y2
+	VPCMPEQD     all00000000<>+0(SB), Y2, Y2
+	VMOVUPS      all00000000<>+0(SB), Y3
+	VBLENDVPS    Y2, all00000001<>+0(SB), Y3, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X3
+	VPACKSSWB    X3, X3, X3
+	VMOVQ        X3, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	ADDQ         $-8, AX
+	MOVQ         $+1, BX
+	IMULQ        AX, BX
+	ADDQ         BX, CX
+	MOVQ         $+8, BX
+	IMULQ        AX, BX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      32(DX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VMOVUPS      unzipPairs<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y2, Y3, Y2
+	VXORPS       Y0, Y4, Y0
+	VXORPS       Y1, Y2, Y1
+	VORPS        Y1, Y0, Y0
+	VPCMPEQD     all00000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS 4(DX), Y1
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+8
+	JLT          done11
+
+loop10:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VMOVUPS      unzipPairs<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y2, Y3, Y2
+	VXORPS       Y4, Y0, Y3
+	VXORPS       Y2, Y1, Y2
+	VORPS        Y2, Y3, Y2
+	VPCMPEQD     all00000000<>+0(SB), Y2, Y2
+	VMOVUPS      all00000000<>+0(SB), Y3
+	VBLENDVPS    Y2, all00000001<>+0(SB), Y3, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPACKSSDW    X3, X2, X3
+	VPACKSSWB    X3, X3, X3
+	VMOVQ        X3, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $+64, BX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	ADDQ         $-8, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	MOVQ         $+8, DX
+	IMULQ        AX, DX
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VMOVUPS      unzipPairs<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VMOVUPS      unzipPairs<>+0(SB), Y3
+	VPERMPS      Y2, Y3, Y2
+	VXORPS       Y4, Y0, Y0
+	VXORPS       Y2, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VPCMPEQD     all00000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Y2
+	VBROADCASTSS 4(BX), Y3
+	CMPQ         AX, $+8
+	JLT          done14
+
+loop13:
+	VXORPS       Y2, Y0, Y4
+	VXORPS       Y3, Y1, Y5
+	VORPS        Y5, Y4, Y4
+	VPCMPEQD     all00000000<>+0(SB), Y4, Y4
+	VMOVUPS      all00000000<>+0(SB), Y5
+	VBLENDVPS    Y4, all00000001<>+0(SB), Y5, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X5
+	VPACKSSWB    X5, X5, X5
+	VMOVQ        X5, (CX)
+	ADDQ         $+8, CX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	ADDQ         $-8, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	VXORPS       Y2, Y0, Y0
+	VXORPS       Y3, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VPCMPEQD     all00000000<>+0(SB), Y0, Y0
+	VMOVUPS      all00000000<>+0(SB), Y1
+	VBLENDVPS    Y0, all00000001<>+0(SB), Y1, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X1
+	VPACKSSWB    X1, X1, X1
+	VMOVQ        X1, (CX)
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func avx2Where(dst []float32, holds []bool, a []float32, b []float32)
+// Requires: AVX, AVX2
+TEXT ·avx2Where(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ holds_base+24(FP), DX
+	MOVQ a_base+48(FP), BX
+	MOVQ b_base+72(FP), SI
+	MOVQ a_len+56(FP), DI
+	CMPQ DI, $+1
+	JEQ  single1
+	MOVQ b_len+80(FP), DI
+	CMPQ DI, $+1
+	JEQ  single2
+	CMPQ AX, $+8
+	JLT  done4
+
+loop3:
+	VPMOVZXBD (DX), Y0
+	VPCMPEQD  all00000000<>+0(SB), Y0, Y0
+	VMOVUPS   (SI), Y1
+	VMOVUPS   (BX), Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	VMOVUPS   Y0, (CX)
+	ADDQ      $+32, CX
+	ADDQ      $+8, DX
+	ADDQ      $+32, BX
+	ADDQ      $+32, SI
+	ADDQ      $-8, AX
+	CMPQ      AX, $+8
+	JGE       loop3
+
+done4:
+	CMPQ      AX, $+0
+	JEQ       skip5
+	ADDQ      $-8, AX
+	MOVQ      $+4, DI
+	IMULQ     AX, DI
+	ADDQ      DI, CX
+	MOVQ      $+1, DI
+	IMULQ     AX, DI
+	ADDQ      DI, DX
+	MOVQ      $+4, DI
+	IMULQ     AX, DI
+	ADDQ      DI, BX
+	MOVQ      $+4, DI
+	IMULQ     AX, DI
+	ADDQ      DI, SI
+	VPMOVZXBD (DX), Y0
+	VPCMPEQD  all00000000<>+0(SB), Y0, Y0
+	VMOVUPS   (SI), Y1
+	VMOVUPS   (BX), Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	VMOVUPS   Y0, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (SI), Y0
+	CMPQ         AX, $+8
+	JLT          done7
+
+loop6:
+	VPMOVZXBD (DX), Y1
+	VPCMPEQD  all00000000<>+0(SB), Y1, Y1
+	VMOVUPS   (BX), Y2
+	VBLENDVPS Y1, Y0, Y2, Y1
+	VMOVUPS   Y1, (CX)
+	ADDQ      $+32, CX
+	ADDQ      $+8, DX
+	ADDQ      $+32, BX
+	ADDQ      $-8, AX
+	CMPQ      AX, $+8
+	JGE       loop6
+
+done7:
+	CMPQ      AX, $+0
+	JEQ       skip8
+	ADDQ      $-8, AX
+	MOVQ      $+4, SI
+	IMULQ     AX, SI
+	ADDQ      SI, CX
+	MOVQ      $+1, SI
+	IMULQ     AX, SI
+	ADDQ      SI, DX
+	MOVQ      $+4, SI
+	IMULQ     AX, SI
+	ADDQ      SI, BX
+	VPMOVZXBD (DX), Y1
+	VPCMPEQD  all00000000<>+0(SB), Y1, Y1
+	VMOVUPS   (BX), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVUPS   Y0, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (BX), Y0
+	MOVQ         b_len+80(FP), BX
+	CMPQ         BX, $+1
+	JEQ          single9
+	CMPQ         AX, $+8
+	JLT          done11
+
+loop10:
+	VPMOVZXBD (DX), Y1
+	VPCMPEQD  all00000000<>+0(SB), Y1, Y1
+	VMOVUPS   (SI), Y2
+	VBLENDVPS Y1, Y2, Y0, Y1
+	VMOVUPS   Y1, (CX)
+	ADDQ      $+32, CX
+	ADDQ      $+8, DX
+	ADDQ      $+32, SI
+	ADDQ      $-8, AX
+	CMPQ      AX, $+8
+	JGE       loop10
+
+done11:
+	CMPQ      AX, $+0
+	JEQ       skip12
+	ADDQ      $-8, AX
+	MOVQ      $+4, BX
+	IMULQ     AX, BX
+	ADDQ      BX, CX
+	MOVQ      $+1, BX
+	IMULQ     AX, BX
+	ADDQ      BX, DX
+	MOVQ      $+4, BX
+	IMULQ     AX, BX
+	ADDQ      BX, SI
+	VPMOVZXBD (DX), Y1
+	VPCMPEQD  all00000000<>+0(SB), Y1, Y1
+	VMOVUPS   (SI), Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVUPS   Y0, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (SI), Y1
+	CMPQ         AX, $+8
+	JLT          done14
+
+loop13:
+	VPMOVZXBD (DX), Y2
+	VPCMPEQD  all00000000<>+0(SB), Y2, Y2
+	VBLENDVPS Y2, Y1, Y0, Y2
+	VMOVUPS   Y2, (CX)
+	ADDQ      $+32, CX
+	ADDQ      $+8, DX
+	ADDQ      $-8, AX
+	CMPQ      AX, $+8
+	JGE       loop13
+
+done14:
+	CMPQ      AX, $+0
+	JEQ       skip15
+	ADDQ      $-8, AX
+	MOVQ      $+4, BX
+	IMULQ     AX, BX
+	ADDQ      BX, CX
+	MOVQ      $+1, BX
+	IMULQ     AX, BX
+	ADDQ      BX, DX
+	VPMOVZXBD (DX), Y2
+	VPCMPEQD  all00000000<>+0(SB), Y2, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
+	VMOVUPS   Y0, (CX)
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func avx2FromInts(dst []float32, x []int) uint32
+// Requires: AVX, AVX2
+TEXT ·avx2FromInts(SB), NOSPLIT, $0-52
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    x_base+24(FP), DX
+	VMOVUPS all00000000<>+0(SB), Y0
+	CMPQ    AX, $+8
+	JLT     done2
+
+loop1:
+	VMOVUPS   (DX), Y1
+	VMOVUPS   32(DX), Y2
+	VSHUFPS   $0x88, Y2, Y1, Y3
+	VMOVUPS   unzipPairs<>+0(SB), Y4
+	VPERMPS   Y3, Y4, Y3
+	VSHUFPS   $0xdd, Y2, Y1, Y1
+	VMOVUPS   unzipPairs<>+0(SB), Y2
+	VPERMPS   Y1, Y2, Y1
+	VCVTDQ2PS Y3, Y2
+	VMOVUPS   Y2, (CX)
+	VPSRAD    $0x1f, Y3, Y2
+	VXORPS    Y2, Y1, Y1
+	VORPS     Y1, Y0, Y0
+	VMOVUPS   Y0, Y0
+	ADDQ      $+32, CX
+	ADDQ      $+64, DX
+	ADDQ      $-8, AX
+	CMPQ      AX, $+8
+	JGE       loop1
+
+done2:
+	CMPQ      AX, $+0
+	JEQ       skip3
+	ADDQ      $-8, AX
+	MOVQ      $+4, BX
+	IMULQ     AX, BX
+	ADDQ      BX, CX
+	MOVQ      $+8, BX
+	IMULQ     AX, BX
+	ADDQ      BX, DX
+	VMOVUPS   (DX), Y1
+	VMOVUPS   32(DX), Y2
+	VSHUFPS   $0x88, Y2, Y1, Y3
+	VMOVUPS   unzipPairs<>+0(SB), Y4
+	VPERMPS   Y3, Y4, Y3
+	VSHUFPS   $0xdd, Y2, Y1, Y1
+	VMOVUPS   unzipPairs<>+0(SB), Y2
+	VPERMPS   Y1, Y2, Y1
+	VCVTDQ2PS Y3, Y2
+	VMOVUPS   Y2, (CX)
+	VPSRAD    $0x1f, Y3, Y2
+	VXORPS    Y2, Y1, Y1
+	VORPS     Y1, Y0, Y0
+	VMOVUPS   Y0, Y0
+
+skip3:
+	VPERMPD   $0x4e, Y0, Y1
+	VORPS     Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VORPS     Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VORPS     Y1, Y0, Y0
+	VMOVSS    X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx2ToInts(dst []int, x []float32) uint32
+// Requires: AVX, AVX2
+TEXT ·avx2ToInts(SB), NOSPLIT, $0-52
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    x_base+24(FP), DX
+	VMOVUPS all00000000<>+0(SB), Y0
+	CMPQ    AX, $+8
+	JLT     done2
+
+loop1:
+	VMOVUPS    (DX), Y1
+	VCVTTPS2DQ Y1, Y2
+	VPSRAD     $0x1f, Y2, Y3
+	VMOVUPS    zipPairs<>+0(SB), Y4
+	VPERMPS    Y2, Y4, Y2
+	VMOVUPS    zipPairs<>+0(SB), Y4
+	VPERMPS    Y3, Y4, Y3
+	VUNPCKLPS  Y3, Y2, Y4
+	VMOVUPS    Y4, (CX)
+	VUNPCKHPS  Y3, Y2, Y2
+	VMOVUPS    Y2, 32(CX)
+	VANDPS     all7fffffff<>+0(SB), Y1, Y1
+	VCMPPS     $0x11, all4f000000<>+0(SB), Y1, Y1
+	VMOVUPS    all00000001<>+0(SB), Y2
+	VBLENDVPS  Y1, all00000000<>+0(SB), Y2, Y1
+	VORPS      Y1, Y0, Y0
+	VMOVUPS    Y0, Y0
+	ADDQ       $+64, CX
+	ADDQ       $+32, DX
+	ADDQ       $-8, AX
+	CMPQ       AX, $+8
+	JGE        loop1
+
+done2:
+	CMPQ       AX, $+0
+	JEQ        skip3
+	ADDQ       $-8, AX
+	MOVQ       $+8, BX
+	IMULQ      AX, BX
+	ADDQ       BX, CX
+	MOVQ       $+4, BX
+	IMULQ      AX, BX
+	ADDQ       BX, DX
+	VMOVUPS    (DX), Y1
+	VCVTTPS2DQ Y1, Y2
+	VPSRAD     $0x1f, Y2, Y3
+	VMOVUPS    zipPairs<>+0(SB), Y4
+	VPERMPS    Y2, Y4, Y2
+	VMOVUPS    zipPairs<>+0(SB), Y4
+	VPERMPS    Y3, Y4, Y3
+	VUNPCKLPS  Y3, Y2, Y4
+	VMOVUPS    Y4, (CX)
+	VUNPCKHPS  Y3, Y2, Y2
+	VMOVUPS    Y2, 32(CX)
+	VANDPS     all7fffffff<>+0(SB), Y1, Y1
+	VCMPPS     $0x11, all4f000000<>+0(SB), Y1, Y1
+	VMOVUPS    all00000001<>+0(SB), Y2
+	VBLENDVPS  Y1, all00000000<>+0(SB), Y2, Y1
+	VORPS      Y1, Y0, Y0
+	VMOVUPS    Y0, Y0
+
+skip3:
+	VPERMPD   $0x4e, Y0, Y1
+	VORPS     Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VORPS     Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VORPS     Y1, Y0, Y0
+	VMOVSS    X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA zipPairs<>+0(SB)/8, $0x0000000100000000
+DATA zipPairs<>+8(SB)/8, $0x0000000500000004
+DATA zipPairs<>+16(SB)/8, $0x0000000300000002
+DATA zipPairs<>+24(SB)/8, $0x0000000700000006
+GLOBL zipPairs<>(SB), RODATA|NOPTR, $32
+
+DATA all4f000000<>+0(SB)/8, $0x4f0000004f000000
+DATA all4f000000<>+8(SB)/8, $0x4f0000004f000000
+DATA all4f000000<>+16(SB)/8, $0x4f0000004f000000
+DATA all4f000000<>+24(SB)/8, $0x4f0000004f000000
+GLOBL all4f000000<>(SB), RODATA|NOPTR, $32
 
 // func avx2Sum(x []float32) float32
 // Requires: AVX, AVX2
@@ -2437,6 +7164,259 @@ skip5:
 skip4:
 	MOVQ x_len+8(FP), AX
 	MOVQ AX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func avx2SumLines(dst []float32, x []float32, width int)
+// Requires: AVX, AVX2
+TEXT ·avx2SumLines(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ width+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ dst_len+8(FP), SI
+	CMPQ SI, $+1
+	JLT  done2
+
+loop1:
+	MOVQ    CX, DI
+	MOVQ    DX, R8
+	VMOVUPS all00000000<>+0(SB), Y0
+	VMOVUPS all00000000<>+0(SB), Y1
+	VMOVUPS all00000000<>+0(SB), Y2
+	VMOVUPS all00000000<>+0(SB), Y3
+	CMPQ    R8, $+32
+	JLT     done4
+
+loop3:
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VMOVUPS Y0, Y0
+	VMOVUPS Y1, Y1
+	VMOVUPS 64(DI), Y4
+	VMOVUPS 96(DI), Y5
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+	VMOVUPS Y2, Y2
+	VMOVUPS Y3, Y3
+	ADDQ    $+128, DI
+	ADDQ    $-32, R8
+	CMPQ    R8, $+32
+	JGE     loop3
+
+done4:
+	CMPQ R8, $+8
+	JLT  done6
+
+loop5:
+	VMOVUPS (DI), Y4
+	VADDPS  Y4, Y0, Y4
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y3, Y2
+	VMOVUPS Y4, Y3
+	ADDQ    $+32, DI
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
+	JGE     loop5
+
+done6:
+	CMPQ         R8, $+0
+	JEQ          skip7
+	VMOVQ        R8, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
+	VMASKMOVPS   (DI), Y4, Y5
+	VMOVUPS      all00000000<>+0(SB), Y6
+	VBLENDVPS    Y4, Y5, Y6, Y4
+	VADDPS       Y4, Y0, Y4
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMOVUPS      Y3, Y2
+	VMOVUPS      Y4, Y3
+
+skip7:
+	VADDPS    Y2, Y0, Y0
+	VADDPS    Y3, Y1, Y1
+	VADDPS    Y1, Y0, Y0
+	VPERMPD   $0x4e, Y0, Y1
+	VADDPS    Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS    Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS    Y1, Y0, Y0
+	VMOVSS    X0, (AX)
+	ADDQ      $+4, AX
+	ADDQ      BX, CX
+	ADDQ      $-1, SI
+	CMPQ      SI, $+1
+	JGE       loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func avx2LargestLines(dst []float32, x []float32, width int)
+// Requires: AVX, AVX2
+TEXT ·avx2LargestLines(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ width+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ dst_len+8(FP), SI
+	CMPQ SI, $+1
+	JLT  done2
+
+loop1:
+	MOVQ    CX, DI
+	MOVQ    DX, R8
+	VMOVUPS allff800000<>+0(SB), Y0
+	VMOVUPS allff800000<>+0(SB), Y1
+	VMOVUPS allff800000<>+0(SB), Y2
+	VMOVUPS allff800000<>+0(SB), Y3
+	CMPQ    R8, $+32
+	JLT     done4
+
+loop3:
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y6
+	VMAXPS  Y4, Y0, Y5
+	VMAXPS  Y6, Y1, Y7
+	VMAXPS  Y0, Y4, Y0
+	VMAXPS  Y1, Y6, Y1
+	VORPS   Y0, Y5, Y0
+	VORPS   Y1, Y7, Y1
+	VMOVUPS Y0, Y0
+	VMOVUPS Y1, Y1
+	VMOVUPS 64(DI), Y4
+	VMOVUPS 96(DI), Y6
+	VMAXPS  Y4, Y2, Y5
+	VMAXPS  Y6, Y3, Y7
+	VMAXPS  Y2, Y4, Y2
+	VMAXPS  Y3, Y6, Y3
+	VORPS   Y2, Y5, Y2
+	VORPS   Y3, Y7, Y3
+	VMOVUPS Y2, Y2
+	VMOVUPS Y3, Y3
+	ADDQ    $+128, DI
+	ADDQ    $-32, R8
+	CMPQ    R8, $+32
+	JGE     loop3
+
+done4:
+	CMPQ R8, $+8
+	JLT  done6
+
+loop5:
+	VMOVUPS (DI), Y4
+	VMAXPS  Y4, Y0, Y5
+	VMAXPS  Y0, Y4, Y0
+	VORPS   Y0, Y5, Y4
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y3, Y2
+	VMOVUPS Y4, Y3
+	ADDQ    $+32, DI
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
+	JGE     loop5
+
+done6:
+	CMPQ         R8, $+0
+	JEQ          skip7
+	VMOVQ        R8, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
+	VMASKMOVPS   (DI), Y4, Y5
+	VMOVUPS      allff800000<>+0(SB), Y6
+	VBLENDVPS    Y4, Y5, Y6, Y4
+	VMAXPS       Y4, Y0, Y5
+	VMAXPS       Y0, Y4, Y0
+	VORPS        Y0, Y5, Y4
+	VMOVUPS      Y1, Y0
+	VMOVUPS      Y2, Y1
+	VMOVUPS      Y3, Y2
+	VMOVUPS      Y4, Y3
+
+skip7:
+	VMAXPS    Y2, Y0, Y4
+	VMAXPS    Y0, Y2, Y0
+	VORPS     Y0, Y4, Y0
+	VMAXPS    Y3, Y1, Y2
+	VMAXPS    Y1, Y3, Y1
+	VORPS     Y1, Y2, Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y0
+	VORPS     Y0, Y2, Y0
+	VPERMPD   $0x4e, Y0, Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y0
+	VORPS     Y0, Y2, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y0
+	VORPS     Y0, Y2, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y0
+	VORPS     Y0, Y2, Y0
+	VMOVSS    X0, (AX)
+	ADDQ      $+4, AX
+	ADDQ      BX, CX
+	ADDQ      $-1, SI
+	CMPQ      SI, $+1
+	JGE       loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func avx2Spread(dst []float32, x []float32, width int)
+// Requires: AVX, AVX2
+TEXT ·avx2Spread(SB), NOSPLIT, $0-56
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ width+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ x_len+32(FP), SI
+	CMPQ SI, $+1
+	JLT  done2
+
+loop1:
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	VBROADCASTSS (AX), Y0
+	CMPQ         R8, $+8
+	JLT          done4
+
+loop3:
+	VMOVUPS Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
+	JGE     loop3
+
+done4:
+	CMPQ         R8, $+0
+	JEQ          skip5
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   Y0, Y1, (DI)
+
+skip5:
+	ADDQ $+4, AX
+	ADDQ BX, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop1
+
+done2:
 	VZEROUPPER
 	RET
 

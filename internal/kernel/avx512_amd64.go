@@ -6,36 +6,58 @@ package kernel
 
 func avx512Routines() routines[float32] {
 	return routines[float32]{
-		name:        "avx512",
-		add:         avx512Add,
-		sub:         avx512Sub,
-		mul:         avx512Mul,
-		div:         avx512Div,
-		min:         avx512Min,
-		max:         avx512Max,
-		sigmoidGrad: avx512SigmoidGrad,
-		tanhGrad:    avx512TanhGrad,
-		neg:         avx512Neg,
-		abs:         avx512Abs,
-		sqrt:        avx512Sqrt,
-		exp:         avx512Exp,
-		log:         avx512Log,
-		sigmoid:     avx512Sigmoid,
-		tanh:        avx512Tanh,
-		relu:        avx512Relu,
-		affine:      avx512Affine,
-		expAffine:   avx512ExpAffine,
-		keepMask:    avx512KeepMask,
-		adam:        avx512Adam,
-		sum:         avx512Sum,
-		largest:     avx512Largest,
-		dot:         avx512Dot,
-		sumExp:      avx512SumExp,
-		storeExp:    avx512StoreExp,
-		firstAbove:  avx512FirstAbove,
-		copyPanel:   avx512CopyPanel,
-		transpose:   avx512Transpose,
-		dots:        avx512Dots,
+		name:         "avx512",
+		add:          avx512Add,
+		sub:          avx512Sub,
+		mul:          avx512Mul,
+		div:          avx512Div,
+		min:          avx512Min,
+		max:          avx512Max,
+		sigmoidGrad:  avx512SigmoidGrad,
+		tanhGrad:     avx512TanhGrad,
+		pow:          avx512Pow,
+		siluGrad:     avx512SiluGrad,
+		geluGrad:     avx512GeluGrad,
+		geluTanhGrad: avx512GeluTanhGrad,
+		neg:          avx512Neg,
+		abs:          avx512Abs,
+		sqrt:         avx512Sqrt,
+		exp:          avx512Exp,
+		log:          avx512Log,
+		sigmoid:      avx512Sigmoid,
+		tanh:         avx512Tanh,
+		relu:         avx512Relu,
+		sign:         avx512Sign,
+		softplus:     avx512Softplus,
+		silu:         avx512Silu,
+		gelu:         avx512Gelu,
+		geluTanh:     avx512GeluTanh,
+		sin:          avx512Sin,
+		cos:          avx512Cos,
+		affine:       avx512Affine,
+		expAffine:    avx512ExpAffine,
+		keepMask:     avx512KeepMask,
+		adam:         avx512Adam,
+		less:         avx512Less,
+		lessEqual:    avx512LessEqual,
+		equal:        avx512Equal,
+		lessInts:     avx512LessInts,
+		equalInts:    avx512EqualInts,
+		where:        avx512Where,
+		fromInts:     avx512FromInts,
+		toInts:       avx512ToInts,
+		sum:          avx512Sum,
+		largest:      avx512Largest,
+		dot:          avx512Dot,
+		sumExp:       avx512SumExp,
+		storeExp:     avx512StoreExp,
+		firstAbove:   avx512FirstAbove,
+		sumLines:     avx512SumLines,
+		largestLines: avx512LargestLines,
+		spread:       avx512Spread,
+		copyPanel:    avx512CopyPanel,
+		transpose:    avx512Transpose,
+		dots:         avx512Dots,
 		tiles: tileTable[float32]{
 			{avx512Tile1x16, avx512Tile1x32, avx512Tile1x48, avx512Tile1x64},
 			{avx512Tile2x16, avx512Tile2x32, avx512Tile2x48, avx512Tile2x64},
@@ -65,32 +87,32 @@ func avx512Int8Routines() int8Routines {
 	}
 }
 
-// avx512Add sets dst[i] = a[i] + b[i].
+// avx512Add sets dst[i] = a[i] + b[i]. An operand of one element is repeated.
 //
 //go:noescape
 func avx512Add(dst, a, b []float32)
 
-// avx512Sub sets dst[i] = a[i] - b[i].
+// avx512Sub sets dst[i] = a[i] - b[i]. An operand of one element is repeated.
 //
 //go:noescape
 func avx512Sub(dst, a, b []float32)
 
-// avx512Mul sets dst[i] = a[i] * b[i].
+// avx512Mul sets dst[i] = a[i] * b[i]. An operand of one element is repeated.
 //
 //go:noescape
 func avx512Mul(dst, a, b []float32)
 
-// avx512Div sets dst[i] = a[i] / b[i].
+// avx512Div sets dst[i] = a[i] / b[i]. An operand of one element is repeated.
 //
 //go:noescape
 func avx512Div(dst, a, b []float32)
 
-// avx512Min sets dst[i] = min(a[i], b[i]).
+// avx512Min sets dst[i] = min(a[i], b[i]). An operand of one element is repeated.
 //
 //go:noescape
 func avx512Min(dst, a, b []float32)
 
-// avx512Max sets dst[i] = max(a[i], b[i]).
+// avx512Max sets dst[i] = max(a[i], b[i]). An operand of one element is repeated.
 //
 //go:noescape
 func avx512Max(dst, a, b []float32)
@@ -104,6 +126,26 @@ func avx512SigmoidGrad(dst, a, b []float32)
 //
 //go:noescape
 func avx512TanhGrad(dst, a, b []float32)
+
+// avx512Pow sets dst[i] = a[i] to the power b[i].
+//
+//go:noescape
+func avx512Pow(dst, a, b []float32)
+
+// avx512SiluGrad sets dst[i] = b[i] * silu'(a[i]).
+//
+//go:noescape
+func avx512SiluGrad(dst, a, b []float32)
+
+// avx512GeluGrad sets dst[i] = b[i] * gelu'(a[i]).
+//
+//go:noescape
+func avx512GeluGrad(dst, a, b []float32)
+
+// avx512GeluTanhGrad sets dst[i] = b[i] * geluTanh'(a[i]).
+//
+//go:noescape
+func avx512GeluTanhGrad(dst, a, b []float32)
 
 // avx512Neg sets dst[i] = neg(x[i]).
 //
@@ -145,6 +187,41 @@ func avx512Tanh(dst, x []float32)
 //go:noescape
 func avx512Relu(dst, x []float32)
 
+// avx512Sign sets dst[i] = sign(x[i]).
+//
+//go:noescape
+func avx512Sign(dst, x []float32)
+
+// avx512Softplus sets dst[i] = softplus(x[i]).
+//
+//go:noescape
+func avx512Softplus(dst, x []float32)
+
+// avx512Silu sets dst[i] = silu(x[i]).
+//
+//go:noescape
+func avx512Silu(dst, x []float32)
+
+// avx512Gelu sets dst[i] = gelu(x[i]).
+//
+//go:noescape
+func avx512Gelu(dst, x []float32)
+
+// avx512GeluTanh sets dst[i] = geluTanh(x[i]).
+//
+//go:noescape
+func avx512GeluTanh(dst, x []float32)
+
+// avx512Sin is sinGo.
+//
+//go:noescape
+func avx512Sin(dst, x []float32) float32
+
+// avx512Cos is cosGo.
+//
+//go:noescape
+func avx512Cos(dst, x []float32) float32
+
 // avx512Affine is affineGo.
 //
 //go:noescape
@@ -164,6 +241,46 @@ func avx512KeepMask(dst []float32, low, high, threshold uint32, kept float32)
 //
 //go:noescape
 func avx512Adam(w, m, v, grad []float32, gradScale, beta1, rest1, beta2, rest2, rate, epsilon, decay float32)
+
+// avx512Less sets dst[i] = a[i] < b[i]. An operand of one element is repeated.
+//
+//go:noescape
+func avx512Less(dst []bool, a, b []float32)
+
+// avx512LessEqual sets dst[i] = a[i] <= b[i]. An operand of one element is repeated.
+//
+//go:noescape
+func avx512LessEqual(dst []bool, a, b []float32)
+
+// avx512Equal sets dst[i] = a[i] == b[i]. An operand of one element is repeated.
+//
+//go:noescape
+func avx512Equal(dst []bool, a, b []float32)
+
+// avx512LessInts sets dst[i] = a[i] < b[i]. An operand of one element is repeated.
+//
+//go:noescape
+func avx512LessInts(dst []bool, a, b []int)
+
+// avx512EqualInts sets dst[i] = a[i] == b[i]. An operand of one element is repeated.
+//
+//go:noescape
+func avx512EqualInts(dst []bool, a, b []int)
+
+// avx512Where is whereGo.
+//
+//go:noescape
+func avx512Where(dst []float32, holds []bool, a, b []float32)
+
+// avx512FromInts is fromIntsGo.
+//
+//go:noescape
+func avx512FromInts(dst []float32, x []int) uint32
+
+// avx512ToInts is toIntsGo.
+//
+//go:noescape
+func avx512ToInts(dst []int, x []float32) uint32
 
 // avx512Sum is sumGo.
 //
@@ -194,6 +311,21 @@ func avx512StoreExp(dst, x []float32, offset float32) float32
 //
 //go:noescape
 func avx512FirstAbove(x []float32, threshold float32) int
+
+// avx512SumLines is sumLinesGo.
+//
+//go:noescape
+func avx512SumLines(dst, x []float32, width int)
+
+// avx512LargestLines is largestLinesGo.
+//
+//go:noescape
+func avx512LargestLines(dst, x []float32, width int)
+
+// avx512Spread is spreadGo.
+//
+//go:noescape
+func avx512Spread(dst, x []float32, width int)
 
 // avx512CopyPanel is copyPanelGo.
 //

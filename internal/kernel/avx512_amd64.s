@@ -12,10 +12,16 @@ TEXT ·avx512Add(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), CX
 	MOVQ a_base+24(FP), DX
 	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
 	CMPQ AX, $+16
-	JLT  done2
+	JLT  done4
 
-loop1:
+loop3:
 	VMOVUPS (DX), Z0
 	VMOVUPS (BX), Z1
 	VADDPS  Z1, Z0, Z0
@@ -25,11 +31,11 @@ loop1:
 	ADDQ    $+64, BX
 	ADDQ    $-16, AX
 	CMPQ    AX, $+16
-	JGE     loop1
+	JGE     loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
 	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
@@ -38,7 +44,94 @@ done2:
 	VADDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (CX)
 
-skip3:
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Z0
+	CMPQ         AX, $+16
+	JLT          done7
+
+loop6:
+	VMOVUPS (DX), Z1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS.Z    (DX), K1, Z1
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Z0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+16
+	JLT          done11
+
+loop10:
+	VMOVUPS (BX), Z1
+	VADDPS  Z1, Z0, Z1
+	VMOVUPS Z1, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, BX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS.Z    (BX), K1, Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Z1
+	CMPQ         AX, $+16
+	JLT          done14
+
+loop13:
+	VADDPS  Z1, Z0, Z2
+	VMOVUPS Z2, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Z2
+	VPCMPGTD     laneNumbers<>+0(SB), Z2, K1
+	VADDPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip15:
 	VZEROUPPER
 	RET
 
@@ -59,10 +152,16 @@ TEXT ·avx512Sub(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), CX
 	MOVQ a_base+24(FP), DX
 	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
 	CMPQ AX, $+16
-	JLT  done2
+	JLT  done4
 
-loop1:
+loop3:
 	VMOVUPS (DX), Z0
 	VMOVUPS (BX), Z1
 	VSUBPS  Z1, Z0, Z0
@@ -72,11 +171,11 @@ loop1:
 	ADDQ    $+64, BX
 	ADDQ    $-16, AX
 	CMPQ    AX, $+16
-	JGE     loop1
+	JGE     loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
 	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
@@ -85,7 +184,94 @@ done2:
 	VSUBPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (CX)
 
-skip3:
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Z0
+	CMPQ         AX, $+16
+	JLT          done7
+
+loop6:
+	VMOVUPS (DX), Z1
+	VSUBPS  Z0, Z1, Z1
+	VMOVUPS Z1, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS.Z    (DX), K1, Z1
+	VSUBPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Z0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+16
+	JLT          done11
+
+loop10:
+	VMOVUPS (BX), Z1
+	VSUBPS  Z1, Z0, Z1
+	VMOVUPS Z1, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, BX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS.Z    (BX), K1, Z1
+	VSUBPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Z1
+	CMPQ         AX, $+16
+	JLT          done14
+
+loop13:
+	VSUBPS  Z1, Z0, Z2
+	VMOVUPS Z2, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Z2
+	VPCMPGTD     laneNumbers<>+0(SB), Z2, K1
+	VSUBPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip15:
 	VZEROUPPER
 	RET
 
@@ -96,10 +282,16 @@ TEXT ·avx512Mul(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), CX
 	MOVQ a_base+24(FP), DX
 	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
 	CMPQ AX, $+16
-	JLT  done2
+	JLT  done4
 
-loop1:
+loop3:
 	VMOVUPS (DX), Z0
 	VMOVUPS (BX), Z1
 	VMULPS  Z1, Z0, Z0
@@ -109,11 +301,11 @@ loop1:
 	ADDQ    $+64, BX
 	ADDQ    $-16, AX
 	CMPQ    AX, $+16
-	JGE     loop1
+	JGE     loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
 	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
@@ -122,7 +314,94 @@ done2:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (CX)
 
-skip3:
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Z0
+	CMPQ         AX, $+16
+	JLT          done7
+
+loop6:
+	VMOVUPS (DX), Z1
+	VMULPS  Z0, Z1, Z1
+	VMOVUPS Z1, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS.Z    (DX), K1, Z1
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Z0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+16
+	JLT          done11
+
+loop10:
+	VMOVUPS (BX), Z1
+	VMULPS  Z1, Z0, Z1
+	VMOVUPS Z1, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, BX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS.Z    (BX), K1, Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Z1
+	CMPQ         AX, $+16
+	JLT          done14
+
+loop13:
+	VMULPS  Z1, Z0, Z2
+	VMOVUPS Z2, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Z2
+	VPCMPGTD     laneNumbers<>+0(SB), Z2, K1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip15:
 	VZEROUPPER
 	RET
 
@@ -133,10 +412,16 @@ TEXT ·avx512Div(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), CX
 	MOVQ a_base+24(FP), DX
 	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
 	CMPQ AX, $+16
-	JLT  done2
+	JLT  done4
 
-loop1:
+loop3:
 	VMOVUPS (DX), Z0
 	VMOVUPS (BX), Z1
 	VDIVPS  Z1, Z0, Z0
@@ -146,11 +431,11 @@ loop1:
 	ADDQ    $+64, BX
 	ADDQ    $-16, AX
 	CMPQ    AX, $+16
-	JGE     loop1
+	JGE     loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
 	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
@@ -159,7 +444,94 @@ done2:
 	VDIVPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (CX)
 
-skip3:
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Z0
+	CMPQ         AX, $+16
+	JLT          done7
+
+loop6:
+	VMOVUPS (DX), Z1
+	VDIVPS  Z0, Z1, Z1
+	VMOVUPS Z1, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS.Z    (DX), K1, Z1
+	VDIVPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Z0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+16
+	JLT          done11
+
+loop10:
+	VMOVUPS (BX), Z1
+	VDIVPS  Z1, Z0, Z1
+	VMOVUPS Z1, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, BX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS.Z    (BX), K1, Z1
+	VDIVPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Z1
+	CMPQ         AX, $+16
+	JLT          done14
+
+loop13:
+	VDIVPS  Z1, Z0, Z2
+	VMOVUPS Z2, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Z2
+	VPCMPGTD     laneNumbers<>+0(SB), Z2, K1
+	VDIVPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip15:
 	VZEROUPPER
 	RET
 
@@ -170,10 +542,16 @@ TEXT ·avx512Min(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), CX
 	MOVQ a_base+24(FP), DX
 	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
 	CMPQ AX, $+16
-	JLT  done2
+	JLT  done4
 
-loop1:
+loop3:
 	VMOVUPS (DX), Z0
 	VMOVUPS (BX), Z1
 	VMINPS  Z1, Z0, Z2
@@ -185,11 +563,11 @@ loop1:
 	ADDQ    $+64, BX
 	ADDQ    $-16, AX
 	CMPQ    AX, $+16
-	JGE     loop1
+	JGE     loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
 	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
@@ -200,7 +578,106 @@ done2:
 	VORPS        Z0, Z2, Z0
 	VMOVUPS      Z0, K1, (CX)
 
-skip3:
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Z0
+	CMPQ         AX, $+16
+	JLT          done7
+
+loop6:
+	VMOVUPS (DX), Z1
+	VMINPS  Z0, Z1, Z2
+	VMINPS  Z1, Z0, Z1
+	VORPS   Z1, Z2, Z1
+	VMOVUPS Z1, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS.Z    (DX), K1, Z1
+	VMINPS       Z0, Z1, Z2
+	VMINPS       Z1, Z0, Z0
+	VORPS        Z0, Z2, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Z0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+16
+	JLT          done11
+
+loop10:
+	VMOVUPS (BX), Z1
+	VMINPS  Z1, Z0, Z2
+	VMINPS  Z0, Z1, Z1
+	VORPS   Z1, Z2, Z1
+	VMOVUPS Z1, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, BX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS.Z    (BX), K1, Z1
+	VMINPS       Z1, Z0, Z2
+	VMINPS       Z0, Z1, Z0
+	VORPS        Z0, Z2, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Z1
+	CMPQ         AX, $+16
+	JLT          done14
+
+loop13:
+	VMINPS  Z1, Z0, Z2
+	VMINPS  Z0, Z1, Z3
+	VORPS   Z3, Z2, Z2
+	VMOVUPS Z2, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Z2
+	VPCMPGTD     laneNumbers<>+0(SB), Z2, K1
+	VMINPS       Z1, Z0, Z2
+	VMINPS       Z0, Z1, Z0
+	VORPS        Z0, Z2, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip15:
 	VZEROUPPER
 	RET
 
@@ -211,10 +688,16 @@ TEXT ·avx512Max(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), CX
 	MOVQ a_base+24(FP), DX
 	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
 	CMPQ AX, $+16
-	JLT  done2
+	JLT  done4
 
-loop1:
+loop3:
 	VMOVUPS (DX), Z0
 	VMOVUPS (BX), Z1
 	VMAXPS  Z1, Z0, Z2
@@ -226,11 +709,11 @@ loop1:
 	ADDQ    $+64, BX
 	ADDQ    $-16, AX
 	CMPQ    AX, $+16
-	JGE     loop1
+	JGE     loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
 	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
@@ -241,7 +724,106 @@ done2:
 	VORPS        Z0, Z2, Z0
 	VMOVUPS      Z0, K1, (CX)
 
-skip3:
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Z0
+	CMPQ         AX, $+16
+	JLT          done7
+
+loop6:
+	VMOVUPS (DX), Z1
+	VMAXPS  Z0, Z1, Z2
+	VMAXPS  Z1, Z0, Z1
+	VORPS   Z1, Z2, Z1
+	VMOVUPS Z1, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS.Z    (DX), K1, Z1
+	VMAXPS       Z0, Z1, Z2
+	VMAXPS       Z1, Z0, Z0
+	VORPS        Z0, Z2, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Z0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+16
+	JLT          done11
+
+loop10:
+	VMOVUPS (BX), Z1
+	VMAXPS  Z1, Z0, Z2
+	VMAXPS  Z0, Z1, Z1
+	VORPS   Z1, Z2, Z1
+	VMOVUPS Z1, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, BX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS.Z    (BX), K1, Z1
+	VMAXPS       Z1, Z0, Z2
+	VMAXPS       Z0, Z1, Z0
+	VORPS        Z0, Z2, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Z1
+	CMPQ         AX, $+16
+	JLT          done14
+
+loop13:
+	VMAXPS  Z1, Z0, Z2
+	VMAXPS  Z0, Z1, Z3
+	VORPS   Z3, Z2, Z2
+	VMOVUPS Z2, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Z2
+	VPCMPGTD     laneNumbers<>+0(SB), Z2, K1
+	VMAXPS       Z1, Z0, Z2
+	VMAXPS       Z0, Z1, Z0
+	VORPS        Z0, Z2, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip15:
 	VZEROUPPER
 	RET
 
@@ -341,6 +923,2621 @@ skip3:
 DATA word80000000<>+0(SB)/8, $0x8000000080000000
 GLOBL word80000000<>(SB), RODATA|NOPTR, $8
 
+// func avx512Pow(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Pow(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	CMPQ AX, $+64
+	JLT  done2
+
+loop1:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z2
+	VMOVUPS      128(DX), Z4
+	VMOVUPS      192(DX), Z6
+	VBROADCASTSS word7fffffff<>+0(SB), Z1
+	VBROADCASTSS word7fffffff<>+0(SB), Z3
+	VBROADCASTSS word7fffffff<>+0(SB), Z5
+	VBROADCASTSS word7fffffff<>+0(SB), Z7
+	VANDPS       Z1, Z0, Z0
+	VANDPS       Z3, Z2, Z1
+	VANDPS       Z5, Z4, Z2
+	VANDPS       Z7, Z6, Z6
+	VBROADCASTSS word00800000<>+0(SB), Z3
+	VBROADCASTSS word00800000<>+0(SB), Z4
+	VBROADCASTSS word00800000<>+0(SB), Z5
+	VBROADCASTSS word00800000<>+0(SB), Z7
+	VCMPPS       $0x11, Z3, Z0, K1
+	VCMPPS       $0x11, Z4, Z1, K2
+	VCMPPS       $0x11, Z5, Z2, K3
+	VCMPPS       $0x11, Z7, Z6, K4
+	VBROADCASTSS word4b000000<>+0(SB), Z3
+	VBROADCASTSS word4b000000<>+0(SB), Z4
+	VBROADCASTSS word4b000000<>+0(SB), Z5
+	VBROADCASTSS word4b000000<>+0(SB), Z7
+	VMULPS       Z3, Z0, Z3
+	VMULPS       Z4, Z1, Z4
+	VMULPS       Z5, Z2, Z5
+	VMULPS       Z7, Z6, Z7
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z3, K1, Z0
+	VMOVUPS      Z4, K2, Z1
+	VMOVUPS      Z5, K3, Z2
+	VMOVUPS      Z7, K4, Z6
+	VBROADCASTSS word3f3504f3<>+0(SB), Z3
+	VBROADCASTSS word3f3504f3<>+0(SB), Z4
+	VBROADCASTSS word3f3504f3<>+0(SB), Z5
+	VBROADCASTSS word3f3504f3<>+0(SB), Z7
+	VPSUBD       Z3, Z0, Z3
+	VPSUBD       Z4, Z1, Z4
+	VPSUBD       Z5, Z2, Z5
+	VPSUBD       Z7, Z6, Z7
+	VPSRAD       $0x17, Z3, Z3
+	VPSRAD       $0x17, Z4, Z4
+	VPSRAD       $0x17, Z5, Z5
+	VPSRAD       $0x17, Z7, Z10
+	VPSLLD       $0x17, Z3, Z7
+	VPSLLD       $0x17, Z4, Z8
+	VPSLLD       $0x17, Z5, Z9
+	VPSLLD       $0x17, Z10, Z11
+	VPSUBD       Z7, Z0, Z0
+	VPSUBD       Z8, Z1, Z1
+	VPSUBD       Z9, Z2, Z2
+	VPSUBD       Z11, Z6, Z6
+	VCVTDQ2PS    Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VCVTDQ2PS    Z10, Z13
+	VBROADCASTSS word41b80000<>+0(SB), Z7
+	VBROADCASTSS word41b80000<>+0(SB), Z9
+	VBROADCASTSS word41b80000<>+0(SB), Z11
+	VBROADCASTSS word41b80000<>+0(SB), Z14
+	VBROADCASTSS word00000000<>+0(SB), Z8
+	VBROADCASTSS word00000000<>+0(SB), Z10
+	VBROADCASTSS word00000000<>+0(SB), Z12
+	VBROADCASTSS word00000000<>+0(SB), Z15
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z15, Z15
+	VMOVUPS      Z7, K1, Z8
+	VMOVUPS      Z9, K2, Z10
+	VMOVUPS      Z11, K3, Z12
+	VMOVUPS      Z14, K4, Z15
+	VSUBPS       Z8, Z3, Z3
+	VSUBPS       Z10, Z4, Z4
+	VSUBPS       Z12, Z5, Z5
+	VSUBPS       Z15, Z13, Z10
+	VBROADCASTSS word3f800000<>+0(SB), Z7
+	VBROADCASTSS word3f800000<>+0(SB), Z8
+	VBROADCASTSS word3f800000<>+0(SB), Z9
+	VBROADCASTSS word3f800000<>+0(SB), Z11
+	VSUBPS       Z7, Z0, Z7
+	VSUBPS       Z8, Z1, Z8
+	VSUBPS       Z9, Z2, Z9
+	VSUBPS       Z11, Z6, Z17
+	VBROADCASTSS word40000000<>+0(SB), Z11
+	VBROADCASTSS word40000000<>+0(SB), Z13
+	VBROADCASTSS word40000000<>+0(SB), Z15
+	VBROADCASTSS word40000000<>+0(SB), Z18
+	VBROADCASTSS word3f800000<>+0(SB), Z12
+	VBROADCASTSS word3f800000<>+0(SB), Z14
+	VBROADCASTSS word3f800000<>+0(SB), Z16
+	VBROADCASTSS word3f800000<>+0(SB), Z19
+	VADDPS       Z12, Z0, Z0
+	VADDPS       Z14, Z1, Z1
+	VADDPS       Z16, Z2, Z2
+	VADDPS       Z19, Z6, Z6
+	VDIVPS       Z0, Z11, Z0
+	VDIVPS       Z1, Z13, Z1
+	VDIVPS       Z2, Z15, Z2
+	VDIVPS       Z6, Z18, Z16
+	VMULPS       Z0, Z7, Z6
+	VMULPS       Z1, Z8, Z12
+	VMULPS       Z2, Z9, Z14
+	VMULPS       Z16, Z17, Z18
+	VBROADCASTSS word3f000000<>+0(SB), Z11
+	VBROADCASTSS word3f000000<>+0(SB), Z13
+	VBROADCASTSS word3f000000<>+0(SB), Z15
+	VBROADCASTSS word3f000000<>+0(SB), Z19
+	VMULPS       Z11, Z6, Z11
+	VMULPS       Z13, Z12, Z13
+	VMULPS       Z15, Z14, Z15
+	VMULPS       Z19, Z18, Z22
+	VBROADCASTSS word80000000<>+0(SB), Z19
+	VBROADCASTSS word80000000<>+0(SB), Z20
+	VBROADCASTSS word80000000<>+0(SB), Z21
+	VBROADCASTSS word80000000<>+0(SB), Z23
+	VXORPS       Z19, Z11, Z19
+	VXORPS       Z20, Z13, Z20
+	VXORPS       Z21, Z15, Z21
+	VXORPS       Z23, Z22, Z26
+	VSUBPS       Z6, Z7, Z23
+	VSUBPS       Z12, Z8, Z24
+	VSUBPS       Z14, Z9, Z25
+	VSUBPS       Z18, Z17, Z27
+	VMOVUPS      Z23, Z23
+	VMOVUPS      Z24, Z24
+	VMOVUPS      Z25, Z25
+	VMOVUPS      Z27, Z27
+	VFMADD231PS  Z7, Z19, Z23
+	VFMADD231PS  Z8, Z20, Z24
+	VFMADD231PS  Z9, Z21, Z25
+	VFMADD231PS  Z17, Z26, Z27
+	VMULPS       Z0, Z23, Z0
+	VMULPS       Z1, Z24, Z1
+	VMULPS       Z2, Z25, Z2
+	VMULPS       Z16, Z27, Z7
+	VMULPS       Z11, Z11, Z8
+	VMULPS       Z13, Z13, Z9
+	VMULPS       Z15, Z15, Z11
+	VMULPS       Z22, Z22, Z24
+	VMULPS       Z6, Z8, Z13
+	VMULPS       Z12, Z9, Z17
+	VMULPS       Z14, Z11, Z21
+	VMULPS       Z18, Z24, Z25
+	VBROADCASTSS word3e177348<>+0(SB), Z15
+	VBROADCASTSS word3e177348<>+0(SB), Z19
+	VBROADCASTSS word3e177348<>+0(SB), Z22
+	VBROADCASTSS word3e177348<>+0(SB), Z26
+	VBROADCASTSS word3e4cbe16<>+0(SB), Z16
+	VBROADCASTSS word3e4cbe16<>+0(SB), Z20
+	VBROADCASTSS word3e4cbe16<>+0(SB), Z23
+	VBROADCASTSS word3e4cbe16<>+0(SB), Z27
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z23, Z23
+	VMOVUPS      Z27, Z27
+	VFMADD231PS  Z15, Z8, Z16
+	VFMADD231PS  Z19, Z9, Z20
+	VFMADD231PS  Z22, Z11, Z23
+	VFMADD231PS  Z26, Z24, Z27
+	VBROADCASTSS word3eaaaaae<>+0(SB), Z15
+	VBROADCASTSS word3eaaaaae<>+0(SB), Z19
+	VBROADCASTSS word3eaaaaae<>+0(SB), Z22
+	VBROADCASTSS word3eaaaaae<>+0(SB), Z26
+	VMOVUPS      Z15, Z15
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z22, Z22
+	VMOVUPS      Z26, Z26
+	VFMADD231PS  Z16, Z8, Z15
+	VFMADD231PS  Z20, Z9, Z19
+	VFMADD231PS  Z23, Z11, Z22
+	VFMADD231PS  Z27, Z24, Z26
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z15, Z13, Z0
+	VFMADD231PS  Z19, Z17, Z1
+	VFMADD231PS  Z22, Z21, Z2
+	VFMADD231PS  Z26, Z25, Z7
+	VBROADCASTSS wordb95e8083<>+0(SB), Z8
+	VBROADCASTSS wordb95e8083<>+0(SB), Z9
+	VBROADCASTSS wordb95e8083<>+0(SB), Z11
+	VBROADCASTSS wordb95e8083<>+0(SB), Z13
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z8, Z3, Z0
+	VFMADD231PS  Z9, Z4, Z1
+	VFMADD231PS  Z11, Z5, Z2
+	VFMADD231PS  Z13, Z10, Z7
+	VBROADCASTSS word3f318000<>+0(SB), Z8
+	VBROADCASTSS word3f318000<>+0(SB), Z9
+	VBROADCASTSS word3f318000<>+0(SB), Z11
+	VBROADCASTSS word3f318000<>+0(SB), Z13
+	VMULPS       Z8, Z3, Z3
+	VMULPS       Z9, Z4, Z4
+	VMULPS       Z11, Z5, Z5
+	VMULPS       Z13, Z10, Z11
+	VADDPS       Z6, Z3, Z8
+	VADDPS       Z12, Z4, Z9
+	VADDPS       Z14, Z5, Z10
+	VADDPS       Z18, Z11, Z13
+	VSUBPS       Z8, Z3, Z3
+	VSUBPS       Z9, Z4, Z4
+	VSUBPS       Z10, Z5, Z5
+	VSUBPS       Z13, Z11, Z11
+	VADDPS       Z6, Z3, Z3
+	VADDPS       Z12, Z4, Z4
+	VADDPS       Z14, Z5, Z5
+	VADDPS       Z18, Z11, Z6
+	VADDPS       Z3, Z0, Z0
+	VADDPS       Z4, Z1, Z1
+	VADDPS       Z5, Z2, Z2
+	VADDPS       Z6, Z7, Z6
+	VADDPS       Z0, Z8, Z3
+	VADDPS       Z1, Z9, Z4
+	VADDPS       Z2, Z10, Z5
+	VADDPS       Z6, Z13, Z7
+	VSUBPS       Z3, Z8, Z8
+	VSUBPS       Z4, Z9, Z9
+	VSUBPS       Z5, Z10, Z10
+	VSUBPS       Z7, Z13, Z11
+	VADDPS       Z0, Z8, Z0
+	VADDPS       Z1, Z9, Z1
+	VADDPS       Z2, Z10, Z2
+	VADDPS       Z6, Z11, Z13
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z9
+	VMOVUPS      128(DX), Z11
+	VMOVUPS      192(DX), Z14
+	VBROADCASTSS word7fffffff<>+0(SB), Z8
+	VBROADCASTSS word7fffffff<>+0(SB), Z10
+	VBROADCASTSS word7fffffff<>+0(SB), Z12
+	VBROADCASTSS word7fffffff<>+0(SB), Z15
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z10, Z9, Z8
+	VANDPS       Z12, Z11, Z9
+	VANDPS       Z15, Z14, Z14
+	VBROADCASTSS word00000000<>+0(SB), Z10
+	VBROADCASTSS word00000000<>+0(SB), Z11
+	VBROADCASTSS word00000000<>+0(SB), Z12
+	VBROADCASTSS word00000000<>+0(SB), Z15
+	VCMPPS       $0x11, Z6, Z10, K1
+	VCMPPS       $0x11, Z8, Z11, K2
+	VCMPPS       $0x11, Z9, Z12, K3
+	VCMPPS       $0x11, Z14, Z15, K4
+	VBROADCASTSS wordff800000<>+0(SB), Z10
+	VBROADCASTSS wordff800000<>+0(SB), Z11
+	VBROADCASTSS wordff800000<>+0(SB), Z12
+	VBROADCASTSS wordff800000<>+0(SB), Z15
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z15, Z15
+	VMOVUPS      Z3, K1, Z10
+	VMOVUPS      Z4, K2, Z11
+	VMOVUPS      Z5, K3, Z12
+	VMOVUPS      Z7, K4, Z15
+	VBROADCASTSS word7f800000<>+0(SB), Z3
+	VBROADCASTSS word7f800000<>+0(SB), Z4
+	VBROADCASTSS word7f800000<>+0(SB), Z5
+	VBROADCASTSS word7f800000<>+0(SB), Z7
+	VCMPPS       $0x11, Z3, Z6, K1
+	VCMPPS       $0x11, Z4, Z8, K2
+	VCMPPS       $0x11, Z5, Z9, K3
+	VCMPPS       $0x11, Z7, Z14, K4
+	VMOVUPS      Z6, Z3
+	VMOVUPS      Z8, Z4
+	VMOVUPS      Z9, Z5
+	VMOVUPS      Z14, Z6
+	VMOVUPS      Z10, K1, Z3
+	VMOVUPS      Z11, K2, Z4
+	VMOVUPS      Z12, K3, Z5
+	VMOVUPS      Z15, K4, Z6
+	VMOVUPS      (BX), Z7
+	VMOVUPS      64(BX), Z10
+	VMOVUPS      128(BX), Z14
+	VMOVUPS      192(BX), Z17
+	VBROADCASTSS word71800000<>+0(SB), Z8
+	VBROADCASTSS word71800000<>+0(SB), Z11
+	VBROADCASTSS word71800000<>+0(SB), Z15
+	VBROADCASTSS word71800000<>+0(SB), Z18
+	VBROADCASTSS wordf1800000<>+0(SB), Z9
+	VBROADCASTSS wordf1800000<>+0(SB), Z12
+	VBROADCASTSS wordf1800000<>+0(SB), Z16
+	VBROADCASTSS wordf1800000<>+0(SB), Z19
+	VMAXPS       Z7, Z9, Z7
+	VMAXPS       Z10, Z12, Z9
+	VMAXPS       Z14, Z16, Z10
+	VMAXPS       Z17, Z19, Z12
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z9, Z11, Z8
+	VMINPS       Z10, Z15, Z9
+	VMINPS       Z12, Z18, Z17
+	VMULPS       Z3, Z7, Z10
+	VMULPS       Z4, Z8, Z12
+	VMULPS       Z5, Z9, Z15
+	VMULPS       Z6, Z17, Z18
+	VBROADCASTSS word80000000<>+0(SB), Z11
+	VBROADCASTSS word80000000<>+0(SB), Z14
+	VBROADCASTSS word80000000<>+0(SB), Z16
+	VBROADCASTSS word80000000<>+0(SB), Z19
+	VXORPS       Z11, Z10, Z11
+	VXORPS       Z14, Z12, Z14
+	VXORPS       Z16, Z15, Z16
+	VXORPS       Z19, Z18, Z19
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VFMADD231PS  Z3, Z7, Z11
+	VFMADD231PS  Z4, Z8, Z14
+	VFMADD231PS  Z5, Z9, Z16
+	VFMADD231PS  Z6, Z17, Z19
+	VMOVUPS      Z11, Z3
+	VMOVUPS      Z14, Z4
+	VMOVUPS      Z16, Z5
+	VMOVUPS      Z19, Z6
+	VFMADD231PS  Z0, Z7, Z3
+	VFMADD231PS  Z1, Z8, Z4
+	VFMADD231PS  Z2, Z9, Z5
+	VFMADD231PS  Z13, Z17, Z6
+	VBROADCASTSS word7fffffff<>+0(SB), Z0
+	VBROADCASTSS word7fffffff<>+0(SB), Z1
+	VBROADCASTSS word7fffffff<>+0(SB), Z2
+	VBROADCASTSS word7fffffff<>+0(SB), Z7
+	VANDPS       Z0, Z10, Z0
+	VANDPS       Z1, Z12, Z1
+	VANDPS       Z2, Z15, Z2
+	VANDPS       Z7, Z18, Z11
+	VBROADCASTSS word42c80000<>+0(SB), Z7
+	VBROADCASTSS word42c80000<>+0(SB), Z8
+	VBROADCASTSS word42c80000<>+0(SB), Z9
+	VBROADCASTSS word42c80000<>+0(SB), Z13
+	VCMPPS       $0x11, Z7, Z0, K1
+	VCMPPS       $0x11, Z8, Z1, K2
+	VCMPPS       $0x11, Z9, Z2, K3
+	VCMPPS       $0x11, Z13, Z11, K4
+	VBROADCASTSS word00000000<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z7
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z3, K1, Z0
+	VMOVUPS      Z4, K2, Z1
+	VMOVUPS      Z5, K3, Z2
+	VMOVUPS      Z6, K4, Z7
+	VBROADCASTSS word42b20000<>+0(SB), Z3
+	VBROADCASTSS word42b20000<>+0(SB), Z5
+	VBROADCASTSS word42b20000<>+0(SB), Z8
+	VBROADCASTSS word42b20000<>+0(SB), Z11
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z4
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z6
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z9
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z13
+	VMAXPS       Z10, Z4, Z4
+	VMAXPS       Z12, Z6, Z6
+	VMAXPS       Z15, Z9, Z9
+	VMAXPS       Z18, Z13, Z10
+	VMINPS       Z4, Z3, Z3
+	VMINPS       Z6, Z5, Z4
+	VMINPS       Z9, Z8, Z5
+	VMINPS       Z10, Z11, Z16
+	VBROADCASTSS word4b40007e<>+0(SB), Z6
+	VBROADCASTSS word4b40007e<>+0(SB), Z10
+	VBROADCASTSS word4b40007e<>+0(SB), Z13
+	VBROADCASTSS word4b40007e<>+0(SB), Z17
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z8
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z11
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z14
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z18
+	VMOVUPS      Z6, Z9
+	VMOVUPS      Z10, Z12
+	VMOVUPS      Z13, Z15
+	VMOVUPS      Z17, Z19
+	VFMADD231PS  Z8, Z3, Z9
+	VFMADD231PS  Z11, Z4, Z12
+	VFMADD231PS  Z14, Z5, Z15
+	VFMADD231PS  Z18, Z16, Z19
+	VSUBPS       Z6, Z9, Z6
+	VSUBPS       Z10, Z12, Z8
+	VSUBPS       Z13, Z15, Z10
+	VSUBPS       Z17, Z19, Z11
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z15, Z13
+	VPSLLD       $0x17, Z19, Z21
+	VBROADCASTSS word395e8083<>+0(SB), Z14
+	VBROADCASTSS word395e8083<>+0(SB), Z17
+	VBROADCASTSS word395e8083<>+0(SB), Z19
+	VBROADCASTSS word395e8083<>+0(SB), Z22
+	VBROADCASTSS wordbf318000<>+0(SB), Z15
+	VBROADCASTSS wordbf318000<>+0(SB), Z18
+	VBROADCASTSS wordbf318000<>+0(SB), Z20
+	VBROADCASTSS wordbf318000<>+0(SB), Z23
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z16, Z16
+	VFMADD231PS  Z15, Z6, Z3
+	VFMADD231PS  Z18, Z8, Z4
+	VFMADD231PS  Z20, Z10, Z5
+	VFMADD231PS  Z23, Z11, Z16
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z16, Z15
+	VFMADD231PS  Z14, Z6, Z3
+	VFMADD231PS  Z17, Z8, Z4
+	VFMADD231PS  Z19, Z10, Z5
+	VFMADD231PS  Z22, Z11, Z15
+	VADDPS       Z0, Z3, Z0
+	VADDPS       Z1, Z4, Z1
+	VADDPS       Z2, Z5, Z2
+	VADDPS       Z7, Z15, Z10
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z3
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z5
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z7
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z11
+	VBROADCASTSS word3c8913fc<>+0(SB), Z4
+	VBROADCASTSS word3c8913fc<>+0(SB), Z6
+	VBROADCASTSS word3c8913fc<>+0(SB), Z8
+	VBROADCASTSS word3c8913fc<>+0(SB), Z14
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z14, Z14
+	VFMADD231PS  Z3, Z0, Z4
+	VFMADD231PS  Z5, Z1, Z6
+	VFMADD231PS  Z7, Z2, Z8
+	VFMADD231PS  Z11, Z10, Z14
+	VBROADCASTSS word3daaab3a<>+0(SB), Z3
+	VBROADCASTSS word3daaab3a<>+0(SB), Z5
+	VBROADCASTSS word3daaab3a<>+0(SB), Z7
+	VBROADCASTSS word3daaab3a<>+0(SB), Z11
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z11, Z11
+	VFMADD231PS  Z4, Z0, Z3
+	VFMADD231PS  Z6, Z1, Z5
+	VFMADD231PS  Z8, Z2, Z7
+	VFMADD231PS  Z14, Z10, Z11
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z4
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z6
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z8
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z14
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z14, Z14
+	VFMADD231PS  Z3, Z0, Z4
+	VFMADD231PS  Z5, Z1, Z6
+	VFMADD231PS  Z7, Z2, Z8
+	VFMADD231PS  Z11, Z10, Z14
+	VBROADCASTSS word3f7fffff<>+0(SB), Z3
+	VBROADCASTSS word3f7fffff<>+0(SB), Z5
+	VBROADCASTSS word3f7fffff<>+0(SB), Z7
+	VBROADCASTSS word3f7fffff<>+0(SB), Z11
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z11, Z11
+	VFMADD231PS  Z4, Z0, Z3
+	VFMADD231PS  Z6, Z1, Z5
+	VFMADD231PS  Z8, Z2, Z7
+	VFMADD231PS  Z14, Z10, Z11
+	VBROADCASTSS word40000000<>+0(SB), Z4
+	VBROADCASTSS word40000000<>+0(SB), Z6
+	VBROADCASTSS word40000000<>+0(SB), Z8
+	VBROADCASTSS word40000000<>+0(SB), Z14
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z14, Z14
+	VFMADD231PS  Z3, Z0, Z4
+	VFMADD231PS  Z5, Z1, Z6
+	VFMADD231PS  Z7, Z2, Z8
+	VFMADD231PS  Z11, Z10, Z14
+	VBROADCASTSS word40000000<>+0(SB), Z3
+	VBROADCASTSS word40000000<>+0(SB), Z5
+	VBROADCASTSS word40000000<>+0(SB), Z7
+	VBROADCASTSS word40000000<>+0(SB), Z11
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z11, Z11
+	VFMADD231PS  Z4, Z0, Z3
+	VFMADD231PS  Z6, Z1, Z5
+	VFMADD231PS  Z8, Z2, Z7
+	VFMADD231PS  Z14, Z10, Z11
+	VMULPS       Z3, Z9, Z0
+	VMULPS       Z5, Z12, Z1
+	VMULPS       Z7, Z13, Z2
+	VMULPS       Z11, Z21, Z9
+	VMOVUPS      (DX), Z3
+	VMOVUPS      64(DX), Z5
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z10
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VBROADCASTSS word00000000<>+0(SB), Z6
+	VBROADCASTSS word00000000<>+0(SB), Z8
+	VBROADCASTSS word00000000<>+0(SB), Z11
+	VCMPPS       $0x11, Z4, Z3, K1
+	VCMPPS       $0x11, Z6, Z5, K2
+	VCMPPS       $0x11, Z8, Z7, K3
+	VCMPPS       $0x11, Z11, Z10, K4
+	VBROADCASTSS word7fc00000<>+0(SB), Z3
+	VBROADCASTSS word7fc00000<>+0(SB), Z5
+	VBROADCASTSS word7fc00000<>+0(SB), Z7
+	VBROADCASTSS word7fc00000<>+0(SB), Z10
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z1, Z6
+	VMOVUPS      Z2, Z8
+	VMOVUPS      Z9, Z11
+	VMOVUPS      Z3, K1, Z4
+	VMOVUPS      Z5, K2, Z6
+	VMOVUPS      Z7, K3, Z8
+	VMOVUPS      Z10, K4, Z11
+	VMOVUPS      (DX), Z3
+	VMOVUPS      64(DX), Z7
+	VMOVUPS      128(DX), Z12
+	VMOVUPS      192(DX), Z14
+	VBROADCASTSS wordff800000<>+0(SB), Z5
+	VBROADCASTSS wordff800000<>+0(SB), Z10
+	VBROADCASTSS wordff800000<>+0(SB), Z13
+	VBROADCASTSS wordff800000<>+0(SB), Z15
+	VCMPPS       $0x00, Z5, Z3, K1
+	VCMPPS       $0x00, Z10, Z7, K2
+	VCMPPS       $0x00, Z13, Z12, K3
+	VCMPPS       $0x00, Z15, Z14, K4
+	VMOVUPS      Z4, Z3
+	VMOVUPS      Z6, Z4
+	VMOVUPS      Z8, Z5
+	VMOVUPS      Z11, Z16
+	VMOVUPS      Z0, K1, Z3
+	VMOVUPS      Z1, K2, Z4
+	VMOVUPS      Z2, K3, Z5
+	VMOVUPS      Z9, K4, Z16
+	VBROADCASTSS word4b800000<>+0(SB), Z6
+	VBROADCASTSS word4b800000<>+0(SB), Z10
+	VBROADCASTSS word4b800000<>+0(SB), Z13
+	VBROADCASTSS word4b800000<>+0(SB), Z17
+	VMOVUPS      (BX), Z7
+	VMOVUPS      64(BX), Z11
+	VMOVUPS      128(BX), Z14
+	VMOVUPS      192(BX), Z18
+	VBROADCASTSS word7fffffff<>+0(SB), Z8
+	VBROADCASTSS word7fffffff<>+0(SB), Z12
+	VBROADCASTSS word7fffffff<>+0(SB), Z15
+	VBROADCASTSS word7fffffff<>+0(SB), Z19
+	VANDPS       Z8, Z7, Z7
+	VANDPS       Z12, Z11, Z8
+	VANDPS       Z15, Z14, Z11
+	VANDPS       Z19, Z18, Z12
+	VMINPS       Z7, Z6, Z6
+	VMINPS       Z8, Z10, Z7
+	VMINPS       Z11, Z13, Z8
+	VMINPS       Z12, Z17, Z20
+	VCVTPS2DQ    Z6, Z10
+	VCVTPS2DQ    Z7, Z13
+	VCVTPS2DQ    Z8, Z17
+	VCVTPS2DQ    Z20, Z21
+	VPSLLD       $0x1f, Z10, Z11
+	VPSLLD       $0x1f, Z13, Z14
+	VPSLLD       $0x1f, Z17, Z18
+	VPSLLD       $0x1f, Z21, Z22
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z15
+	VMOVUPS      128(DX), Z19
+	VMOVUPS      192(DX), Z23
+	VANDPS       Z12, Z11, Z11
+	VANDPS       Z15, Z14, Z12
+	VANDPS       Z19, Z18, Z14
+	VANDPS       Z23, Z22, Z15
+	VORPS        Z11, Z0, Z0
+	VORPS        Z12, Z1, Z1
+	VORPS        Z14, Z2, Z2
+	VORPS        Z15, Z9, Z9
+	VCVTDQ2PS    Z10, Z10
+	VCVTDQ2PS    Z13, Z11
+	VCVTDQ2PS    Z17, Z12
+	VCVTDQ2PS    Z21, Z13
+	VCMPPS       $0x00, Z6, Z10, K1
+	VCMPPS       $0x00, Z7, Z11, K2
+	VCMPPS       $0x00, Z8, Z12, K3
+	VCMPPS       $0x00, Z20, Z13, K4
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z16, Z6
+	VMOVUPS      Z0, K1, Z3
+	VMOVUPS      Z1, K2, Z4
+	VMOVUPS      Z2, K3, Z5
+	VMOVUPS      Z9, K4, Z6
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z2
+	VMOVUPS      128(BX), Z8
+	VMOVUPS      192(BX), Z10
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z7
+	VBROADCASTSS word00000000<>+0(SB), Z9
+	VBROADCASTSS word00000000<>+0(SB), Z11
+	VCMPPS       $0x00, Z1, Z0, K1
+	VCMPPS       $0x00, Z7, Z2, K2
+	VCMPPS       $0x00, Z9, Z8, K3
+	VCMPPS       $0x00, Z11, Z10, K4
+	VBROADCASTSS word3f800000<>+0(SB), Z0
+	VBROADCASTSS word3f800000<>+0(SB), Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VBROADCASTSS word3f800000<>+0(SB), Z7
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z0, K1, Z3
+	VMOVUPS      Z1, K2, Z4
+	VMOVUPS      Z2, K3, Z5
+	VMOVUPS      Z7, K4, Z6
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z2
+	VMOVUPS      128(DX), Z8
+	VMOVUPS      192(DX), Z10
+	VBROADCASTSS word3f800000<>+0(SB), Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z7
+	VBROADCASTSS word3f800000<>+0(SB), Z9
+	VBROADCASTSS word3f800000<>+0(SB), Z11
+	VCMPPS       $0x00, Z1, Z0, K1
+	VCMPPS       $0x00, Z7, Z2, K2
+	VCMPPS       $0x00, Z9, Z8, K3
+	VCMPPS       $0x00, Z11, Z10, K4
+	VBROADCASTSS word3f800000<>+0(SB), Z0
+	VBROADCASTSS word3f800000<>+0(SB), Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VBROADCASTSS word3f800000<>+0(SB), Z7
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z0, K1, Z3
+	VMOVUPS      Z1, K2, Z4
+	VMOVUPS      Z2, K3, Z5
+	VMOVUPS      Z7, K4, Z6
+	VMOVUPS      Z3, (CX)
+	VMOVUPS      Z4, 64(CX)
+	VMOVUPS      Z5, 128(CX)
+	VMOVUPS      Z6, 192(CX)
+	ADDQ         $+256, CX
+	ADDQ         $+256, DX
+	ADDQ         $+256, BX
+	ADDQ         $-64, AX
+	CMPQ         AX, $+64
+	JGE          loop1
+
+done2:
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Z0
+	VBROADCASTSS word7fffffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VBROADCASTSS word00800000<>+0(SB), Z1
+	VCMPPS       $0x11, Z1, Z0, K1
+	VBROADCASTSS word4b000000<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z1
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, K1, Z0
+	VBROADCASTSS word3f3504f3<>+0(SB), Z1
+	VPSUBD       Z1, Z0, Z1
+	VPSRAD       $0x17, Z1, Z1
+	VPSLLD       $0x17, Z1, Z2
+	VPSUBD       Z2, Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VBROADCASTSS word41b80000<>+0(SB), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VSUBPS       Z3, Z1, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VSUBPS       Z2, Z0, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z3
+	VBROADCASTSS word3f800000<>+0(SB), Z4
+	VADDPS       Z4, Z0, Z0
+	VDIVPS       Z0, Z3, Z0
+	VMULPS       Z0, Z2, Z3
+	VBROADCASTSS word3f000000<>+0(SB), Z4
+	VMULPS       Z4, Z3, Z4
+	VBROADCASTSS word80000000<>+0(SB), Z5
+	VXORPS       Z5, Z4, Z5
+	VSUBPS       Z3, Z2, Z6
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z2, Z5, Z6
+	VMULPS       Z0, Z6, Z0
+	VMULPS       Z4, Z4, Z2
+	VMULPS       Z3, Z2, Z4
+	VBROADCASTSS word3e177348<>+0(SB), Z5
+	VBROADCASTSS word3e4cbe16<>+0(SB), Z6
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z5, Z2, Z6
+	VBROADCASTSS word3eaaaaae<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z6, Z2, Z5
+	VMOVUPS      Z0, Z0
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS wordb95e8083<>+0(SB), Z2
+	VMOVUPS      Z0, Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VBROADCASTSS word3f318000<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z1
+	VADDPS       Z3, Z1, Z2
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	VADDPS       Z0, Z2, Z1
+	VSUBPS       Z1, Z2, Z2
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS      (DX), Z2
+	VBROADCASTSS word7fffffff<>+0(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VCMPPS       $0x11, Z2, Z3, K1
+	VBROADCASTSS wordff800000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z1, K1, Z3
+	VBROADCASTSS word7f800000<>+0(SB), Z1
+	VCMPPS       $0x11, Z1, Z2, K1
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z3, K1, Z1
+	VMOVUPS      (BX), Z2
+	VBROADCASTSS word71800000<>+0(SB), Z3
+	VBROADCASTSS wordf1800000<>+0(SB), Z4
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z3, Z2
+	VMULPS       Z1, Z2, Z3
+	VBROADCASTSS word80000000<>+0(SB), Z4
+	VXORPS       Z4, Z3, Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z1, Z2, Z4
+	VMOVUPS      Z4, Z1
+	VFMADD231PS  Z0, Z2, Z1
+	VBROADCASTSS word7fffffff<>+0(SB), Z0
+	VANDPS       Z0, Z3, Z0
+	VBROADCASTSS word42c80000<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z0, K1
+	VBROADCASTSS word00000000<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, K1, Z0
+	VBROADCASTSS word42b20000<>+0(SB), Z1
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z2
+	VMAXPS       Z3, Z2, Z2
+	VMINPS       Z2, Z1, Z1
+	VBROADCASTSS word4b40007e<>+0(SB), Z2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z3
+	VMOVUPS      Z2, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VSUBPS       Z2, Z4, Z2
+	VPSLLD       $0x17, Z4, Z3
+	VBROADCASTSS word395e8083<>+0(SB), Z4
+	VBROADCASTSS wordbf318000<>+0(SB), Z5
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z4, Z2, Z1
+	VADDPS       Z0, Z1, Z0
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z1
+	VBROADCASTSS word3c8913fc<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VBROADCASTSS word3daaab3a<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z2, Z0, Z1
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VBROADCASTSS word3f7fffff<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z2, Z0, Z1
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z2, Z0, Z1
+	VMULPS       Z1, Z3, Z0
+	VMOVUPS      (DX), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z1, K1
+	VBROADCASTSS word7fc00000<>+0(SB), Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z1, K1, Z2
+	VMOVUPS      (DX), Z1
+	VBROADCASTSS wordff800000<>+0(SB), Z3
+	VCMPPS       $0x00, Z3, Z1, K1
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z0, K1, Z1
+	VBROADCASTSS word4b800000<>+0(SB), Z2
+	VMOVUPS      (BX), Z3
+	VBROADCASTSS word7fffffff<>+0(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VMINPS       Z3, Z2, Z2
+	VCVTPS2DQ    Z2, Z3
+	VPSLLD       $0x1f, Z3, Z4
+	VMOVUPS      (DX), Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z4, Z0, Z0
+	VCVTDQ2PS    Z3, Z3
+	VCMPPS       $0x00, Z2, Z3, K1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      (BX), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VCMPPS       $0x00, Z2, Z0, K1
+	VBROADCASTSS word3f800000<>+0(SB), Z0
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      (DX), Z0
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VCMPPS       $0x00, Z2, Z0, K1
+	VBROADCASTSS word3f800000<>+0(SB), Z0
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VBROADCASTSS word7fffffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VBROADCASTSS word00800000<>+0(SB), Z1
+	VCMPPS       $0x11, Z1, Z0, K2
+	VBROADCASTSS word4b000000<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z1
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, K2, Z0
+	VBROADCASTSS word3f3504f3<>+0(SB), Z1
+	VPSUBD       Z1, Z0, Z1
+	VPSRAD       $0x17, Z1, Z1
+	VPSLLD       $0x17, Z1, Z2
+	VPSUBD       Z2, Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VBROADCASTSS word41b80000<>+0(SB), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K2, Z3
+	VSUBPS       Z3, Z1, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VSUBPS       Z2, Z0, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z3
+	VBROADCASTSS word3f800000<>+0(SB), Z4
+	VADDPS       Z4, Z0, Z0
+	VDIVPS       Z0, Z3, Z0
+	VMULPS       Z0, Z2, Z3
+	VBROADCASTSS word3f000000<>+0(SB), Z4
+	VMULPS       Z4, Z3, Z4
+	VBROADCASTSS word80000000<>+0(SB), Z5
+	VXORPS       Z5, Z4, Z5
+	VSUBPS       Z3, Z2, Z6
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z2, Z5, Z6
+	VMULPS       Z0, Z6, Z0
+	VMULPS       Z4, Z4, Z2
+	VMULPS       Z3, Z2, Z4
+	VBROADCASTSS word3e177348<>+0(SB), Z5
+	VBROADCASTSS word3e4cbe16<>+0(SB), Z6
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z5, Z2, Z6
+	VBROADCASTSS word3eaaaaae<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z6, Z2, Z5
+	VMOVUPS      Z0, Z0
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS wordb95e8083<>+0(SB), Z2
+	VMOVUPS      Z0, Z0
+	VFMADD231PS  Z2, Z1, Z0
+	VBROADCASTSS word3f318000<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z1
+	VADDPS       Z3, Z1, Z2
+	VSUBPS       Z2, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z1, Z0, Z0
+	VADDPS       Z0, Z2, Z1
+	VSUBPS       Z1, Z2, Z2
+	VADDPS       Z0, Z2, Z0
+	VMOVUPS.Z    (DX), K1, Z2
+	VBROADCASTSS word7fffffff<>+0(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VCMPPS       $0x11, Z2, Z3, K2
+	VBROADCASTSS wordff800000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z1, K2, Z3
+	VBROADCASTSS word7f800000<>+0(SB), Z1
+	VCMPPS       $0x11, Z1, Z2, K2
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z3, K2, Z1
+	VMOVUPS.Z    (BX), K1, Z2
+	VBROADCASTSS word71800000<>+0(SB), Z3
+	VBROADCASTSS wordf1800000<>+0(SB), Z4
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z3, Z2
+	VMULPS       Z1, Z2, Z3
+	VBROADCASTSS word80000000<>+0(SB), Z4
+	VXORPS       Z4, Z3, Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z1, Z2, Z4
+	VMOVUPS      Z4, Z1
+	VFMADD231PS  Z0, Z2, Z1
+	VBROADCASTSS word7fffffff<>+0(SB), Z0
+	VANDPS       Z0, Z3, Z0
+	VBROADCASTSS word42c80000<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z0, K2
+	VBROADCASTSS word00000000<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, K2, Z0
+	VBROADCASTSS word42b20000<>+0(SB), Z1
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z2
+	VMAXPS       Z3, Z2, Z2
+	VMINPS       Z2, Z1, Z1
+	VBROADCASTSS word4b40007e<>+0(SB), Z2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z3
+	VMOVUPS      Z2, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VSUBPS       Z2, Z4, Z2
+	VPSLLD       $0x17, Z4, Z3
+	VBROADCASTSS word395e8083<>+0(SB), Z4
+	VBROADCASTSS wordbf318000<>+0(SB), Z5
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z4, Z2, Z1
+	VADDPS       Z0, Z1, Z0
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z1
+	VBROADCASTSS word3c8913fc<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VBROADCASTSS word3daaab3a<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z2, Z0, Z1
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VBROADCASTSS word3f7fffff<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z2, Z0, Z1
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z2, Z0, Z1
+	VMULPS       Z1, Z3, Z0
+	VMOVUPS.Z    (DX), K1, Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z1, K2
+	VBROADCASTSS word7fc00000<>+0(SB), Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z1, K2, Z2
+	VMOVUPS.Z    (DX), K1, Z1
+	VBROADCASTSS wordff800000<>+0(SB), Z3
+	VCMPPS       $0x00, Z3, Z1, K2
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z0, K2, Z1
+	VBROADCASTSS word4b800000<>+0(SB), Z2
+	VMOVUPS.Z    (BX), K1, Z3
+	VBROADCASTSS word7fffffff<>+0(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VMINPS       Z3, Z2, Z2
+	VCVTPS2DQ    Z2, Z3
+	VPSLLD       $0x1f, Z3, Z4
+	VMOVUPS.Z    (DX), K1, Z5
+	VANDPS       Z5, Z4, Z4
+	VORPS        Z4, Z0, Z0
+	VCVTDQ2PS    Z3, Z3
+	VCMPPS       $0x00, Z2, Z3, K2
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K2, Z1
+	VMOVUPS.Z    (BX), K1, Z0
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VCMPPS       $0x00, Z2, Z0, K2
+	VBROADCASTSS word3f800000<>+0(SB), Z0
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K2, Z1
+	VMOVUPS.Z    (DX), K1, Z0
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VCMPPS       $0x00, Z2, Z0, K2
+	VBROADCASTSS word3f800000<>+0(SB), Z0
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K2, Z1
+	VMOVUPS      Z1, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+DATA word7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
+GLOBL word7fffffff<>(SB), RODATA|NOPTR, $8
+
+DATA word00800000<>+0(SB)/8, $0x0080000000800000
+GLOBL word00800000<>(SB), RODATA|NOPTR, $8
+
+DATA word4b000000<>+0(SB)/8, $0x4b0000004b000000
+GLOBL word4b000000<>(SB), RODATA|NOPTR, $8
+
+DATA word3f3504f3<>+0(SB)/8, $0x3f3504f33f3504f3
+GLOBL word3f3504f3<>(SB), RODATA|NOPTR, $8
+
+DATA word41b80000<>+0(SB)/8, $0x41b8000041b80000
+GLOBL word41b80000<>(SB), RODATA|NOPTR, $8
+
+DATA word00000000<>+0(SB)/8, $0x0000000000000000
+GLOBL word00000000<>(SB), RODATA|NOPTR, $8
+
+DATA word40000000<>+0(SB)/8, $0x4000000040000000
+GLOBL word40000000<>(SB), RODATA|NOPTR, $8
+
+DATA word3f000000<>+0(SB)/8, $0x3f0000003f000000
+GLOBL word3f000000<>(SB), RODATA|NOPTR, $8
+
+DATA word3e177348<>+0(SB)/8, $0x3e1773483e177348
+GLOBL word3e177348<>(SB), RODATA|NOPTR, $8
+
+DATA word3e4cbe16<>+0(SB)/8, $0x3e4cbe163e4cbe16
+GLOBL word3e4cbe16<>(SB), RODATA|NOPTR, $8
+
+DATA word3eaaaaae<>+0(SB)/8, $0x3eaaaaae3eaaaaae
+GLOBL word3eaaaaae<>(SB), RODATA|NOPTR, $8
+
+DATA wordb95e8083<>+0(SB)/8, $0xb95e8083b95e8083
+GLOBL wordb95e8083<>(SB), RODATA|NOPTR, $8
+
+DATA word3f318000<>+0(SB)/8, $0x3f3180003f318000
+GLOBL word3f318000<>(SB), RODATA|NOPTR, $8
+
+DATA wordff800000<>+0(SB)/8, $0xff800000ff800000
+GLOBL wordff800000<>(SB), RODATA|NOPTR, $8
+
+DATA word7f800000<>+0(SB)/8, $0x7f8000007f800000
+GLOBL word7f800000<>(SB), RODATA|NOPTR, $8
+
+DATA word71800000<>+0(SB)/8, $0x7180000071800000
+GLOBL word71800000<>(SB), RODATA|NOPTR, $8
+
+DATA wordf1800000<>+0(SB)/8, $0xf1800000f1800000
+GLOBL wordf1800000<>(SB), RODATA|NOPTR, $8
+
+DATA word42c80000<>+0(SB)/8, $0x42c8000042c80000
+GLOBL word42c80000<>(SB), RODATA|NOPTR, $8
+
+DATA word42b20000<>+0(SB)/8, $0x42b2000042b20000
+GLOBL word42b20000<>(SB), RODATA|NOPTR, $8
+
+DATA wordc2ae999a<>+0(SB)/8, $0xc2ae999ac2ae999a
+GLOBL wordc2ae999a<>(SB), RODATA|NOPTR, $8
+
+DATA word4b40007e<>+0(SB)/8, $0x4b40007e4b40007e
+GLOBL word4b40007e<>(SB), RODATA|NOPTR, $8
+
+DATA word3fb8aa3b<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL word3fb8aa3b<>(SB), RODATA|NOPTR, $8
+
+DATA word395e8083<>+0(SB)/8, $0x395e8083395e8083
+GLOBL word395e8083<>(SB), RODATA|NOPTR, $8
+
+DATA wordbf318000<>+0(SB)/8, $0xbf318000bf318000
+GLOBL wordbf318000<>(SB), RODATA|NOPTR, $8
+
+DATA word3b35f5f9<>+0(SB)/8, $0x3b35f5f93b35f5f9
+GLOBL word3b35f5f9<>(SB), RODATA|NOPTR, $8
+
+DATA word3c8913fc<>+0(SB)/8, $0x3c8913fc3c8913fc
+GLOBL word3c8913fc<>(SB), RODATA|NOPTR, $8
+
+DATA word3daaab3a<>+0(SB)/8, $0x3daaab3a3daaab3a
+GLOBL word3daaab3a<>(SB), RODATA|NOPTR, $8
+
+DATA word3eaaaa58<>+0(SB)/8, $0x3eaaaa583eaaaa58
+GLOBL word3eaaaa58<>(SB), RODATA|NOPTR, $8
+
+DATA word3f7fffff<>+0(SB)/8, $0x3f7fffff3f7fffff
+GLOBL word3f7fffff<>(SB), RODATA|NOPTR, $8
+
+DATA word7fc00000<>+0(SB)/8, $0x7fc000007fc00000
+GLOBL word7fc00000<>(SB), RODATA|NOPTR, $8
+
+DATA word4b800000<>+0(SB)/8, $0x4b8000004b800000
+GLOBL word4b800000<>(SB), RODATA|NOPTR, $8
+
+// func avx512SiluGrad(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F
+TEXT ·avx512SiluGrad(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	CMPQ AX, $+64
+	JLT  done2
+
+loop1:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z3
+	VMOVUPS      128(DX), Z6
+	VMOVUPS      192(DX), Z9
+	VBROADCASTSS word42c80000<>+0(SB), Z1
+	VBROADCASTSS word42c80000<>+0(SB), Z4
+	VBROADCASTSS word42c80000<>+0(SB), Z7
+	VBROADCASTSS word42c80000<>+0(SB), Z10
+	VBROADCASTSS wordc2c80000<>+0(SB), Z2
+	VBROADCASTSS wordc2c80000<>+0(SB), Z5
+	VBROADCASTSS wordc2c80000<>+0(SB), Z8
+	VBROADCASTSS wordc2c80000<>+0(SB), Z11
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z3, Z5, Z2
+	VMAXPS       Z6, Z8, Z3
+	VMAXPS       Z9, Z11, Z5
+	VMINPS       Z0, Z1, Z0
+	VMINPS       Z2, Z4, Z1
+	VMINPS       Z3, Z7, Z2
+	VMINPS       Z5, Z10, Z6
+	VBROADCASTSS wordbf800000<>+0(SB), Z3
+	VBROADCASTSS wordbf800000<>+0(SB), Z4
+	VBROADCASTSS wordbf800000<>+0(SB), Z5
+	VBROADCASTSS wordbf800000<>+0(SB), Z7
+	VMULPS       Z3, Z0, Z3
+	VMULPS       Z4, Z1, Z4
+	VMULPS       Z5, Z2, Z5
+	VMULPS       Z7, Z6, Z13
+	VBROADCASTSS word42b20000<>+0(SB), Z7
+	VBROADCASTSS word42b20000<>+0(SB), Z9
+	VBROADCASTSS word42b20000<>+0(SB), Z11
+	VBROADCASTSS word42b20000<>+0(SB), Z14
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z8
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z10
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z12
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z15
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z10, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z13, Z15, Z8
+	VMINPS       Z3, Z7, Z3
+	VMINPS       Z4, Z9, Z4
+	VMINPS       Z5, Z11, Z5
+	VMINPS       Z8, Z14, Z16
+	VBROADCASTSS word4b40007e<>+0(SB), Z7
+	VBROADCASTSS word4b40007e<>+0(SB), Z10
+	VBROADCASTSS word4b40007e<>+0(SB), Z13
+	VBROADCASTSS word4b40007e<>+0(SB), Z17
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z8
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z11
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z14
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z18
+	VMOVUPS      Z7, Z9
+	VMOVUPS      Z10, Z12
+	VMOVUPS      Z13, Z15
+	VMOVUPS      Z17, Z19
+	VFMADD231PS  Z8, Z3, Z9
+	VFMADD231PS  Z11, Z4, Z12
+	VFMADD231PS  Z14, Z5, Z15
+	VFMADD231PS  Z18, Z16, Z19
+	VSUBPS       Z7, Z9, Z7
+	VSUBPS       Z10, Z12, Z8
+	VSUBPS       Z13, Z15, Z10
+	VSUBPS       Z17, Z19, Z11
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z15, Z13
+	VPSLLD       $0x17, Z19, Z21
+	VBROADCASTSS word395e8083<>+0(SB), Z14
+	VBROADCASTSS word395e8083<>+0(SB), Z17
+	VBROADCASTSS word395e8083<>+0(SB), Z19
+	VBROADCASTSS word395e8083<>+0(SB), Z22
+	VBROADCASTSS wordbf318000<>+0(SB), Z15
+	VBROADCASTSS wordbf318000<>+0(SB), Z18
+	VBROADCASTSS wordbf318000<>+0(SB), Z20
+	VBROADCASTSS wordbf318000<>+0(SB), Z23
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z16, Z16
+	VFMADD231PS  Z15, Z7, Z3
+	VFMADD231PS  Z18, Z8, Z4
+	VFMADD231PS  Z20, Z10, Z5
+	VFMADD231PS  Z23, Z11, Z16
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z16, Z15
+	VFMADD231PS  Z14, Z7, Z3
+	VFMADD231PS  Z17, Z8, Z4
+	VFMADD231PS  Z19, Z10, Z5
+	VFMADD231PS  Z22, Z11, Z15
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z7
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z10
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z14
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z17
+	VBROADCASTSS word3c8913fc<>+0(SB), Z8
+	VBROADCASTSS word3c8913fc<>+0(SB), Z11
+	VBROADCASTSS word3c8913fc<>+0(SB), Z16
+	VBROADCASTSS word3c8913fc<>+0(SB), Z18
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z7, Z3, Z8
+	VFMADD231PS  Z10, Z4, Z11
+	VFMADD231PS  Z14, Z5, Z16
+	VFMADD231PS  Z17, Z15, Z18
+	VBROADCASTSS word3daaab3a<>+0(SB), Z7
+	VBROADCASTSS word3daaab3a<>+0(SB), Z10
+	VBROADCASTSS word3daaab3a<>+0(SB), Z14
+	VBROADCASTSS word3daaab3a<>+0(SB), Z17
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VFMADD231PS  Z8, Z3, Z7
+	VFMADD231PS  Z11, Z4, Z10
+	VFMADD231PS  Z16, Z5, Z14
+	VFMADD231PS  Z18, Z15, Z17
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z8
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z11
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z16
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z18
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z7, Z3, Z8
+	VFMADD231PS  Z10, Z4, Z11
+	VFMADD231PS  Z14, Z5, Z16
+	VFMADD231PS  Z17, Z15, Z18
+	VBROADCASTSS word3f7fffff<>+0(SB), Z7
+	VBROADCASTSS word3f7fffff<>+0(SB), Z10
+	VBROADCASTSS word3f7fffff<>+0(SB), Z14
+	VBROADCASTSS word3f7fffff<>+0(SB), Z17
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VFMADD231PS  Z8, Z3, Z7
+	VFMADD231PS  Z11, Z4, Z10
+	VFMADD231PS  Z16, Z5, Z14
+	VFMADD231PS  Z18, Z15, Z17
+	VBROADCASTSS word40000000<>+0(SB), Z8
+	VBROADCASTSS word40000000<>+0(SB), Z11
+	VBROADCASTSS word40000000<>+0(SB), Z16
+	VBROADCASTSS word40000000<>+0(SB), Z18
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z7, Z3, Z8
+	VFMADD231PS  Z10, Z4, Z11
+	VFMADD231PS  Z14, Z5, Z16
+	VFMADD231PS  Z17, Z15, Z18
+	VBROADCASTSS word40000000<>+0(SB), Z7
+	VBROADCASTSS word40000000<>+0(SB), Z10
+	VBROADCASTSS word40000000<>+0(SB), Z14
+	VBROADCASTSS word40000000<>+0(SB), Z17
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VFMADD231PS  Z8, Z3, Z7
+	VFMADD231PS  Z11, Z4, Z10
+	VFMADD231PS  Z16, Z5, Z14
+	VFMADD231PS  Z18, Z15, Z17
+	VMULPS       Z7, Z9, Z3
+	VMULPS       Z10, Z12, Z4
+	VMULPS       Z14, Z13, Z5
+	VMULPS       Z17, Z21, Z13
+	VBROADCASTSS word3f800000<>+0(SB), Z7
+	VBROADCASTSS word3f800000<>+0(SB), Z9
+	VBROADCASTSS word3f800000<>+0(SB), Z11
+	VBROADCASTSS word3f800000<>+0(SB), Z14
+	VBROADCASTSS word3f800000<>+0(SB), Z8
+	VBROADCASTSS word3f800000<>+0(SB), Z10
+	VBROADCASTSS word3f800000<>+0(SB), Z12
+	VBROADCASTSS word3f800000<>+0(SB), Z15
+	VADDPS       Z8, Z3, Z8
+	VADDPS       Z10, Z4, Z10
+	VADDPS       Z12, Z5, Z12
+	VADDPS       Z15, Z13, Z15
+	VDIVPS       Z8, Z7, Z7
+	VDIVPS       Z10, Z9, Z8
+	VDIVPS       Z12, Z11, Z9
+	VDIVPS       Z15, Z14, Z14
+	VBROADCASTSS word7f7fffff<>+0(SB), Z10
+	VBROADCASTSS word7f7fffff<>+0(SB), Z11
+	VBROADCASTSS word7f7fffff<>+0(SB), Z12
+	VBROADCASTSS word7f7fffff<>+0(SB), Z15
+	VMINPS       Z3, Z10, Z3
+	VMINPS       Z4, Z11, Z4
+	VMINPS       Z5, Z12, Z5
+	VMINPS       Z13, Z15, Z10
+	VMULPS       Z3, Z7, Z3
+	VMULPS       Z4, Z8, Z4
+	VMULPS       Z5, Z9, Z5
+	VMULPS       Z10, Z14, Z13
+	VBROADCASTSS word3f800000<>+0(SB), Z10
+	VBROADCASTSS word3f800000<>+0(SB), Z11
+	VBROADCASTSS word3f800000<>+0(SB), Z12
+	VBROADCASTSS word3f800000<>+0(SB), Z15
+	VMULPS       Z10, Z0, Z0
+	VMULPS       Z11, Z1, Z1
+	VMULPS       Z12, Z2, Z2
+	VMULPS       Z15, Z6, Z12
+	VBROADCASTSS word3f800000<>+0(SB), Z6
+	VBROADCASTSS word3f800000<>+0(SB), Z10
+	VBROADCASTSS word3f800000<>+0(SB), Z11
+	VBROADCASTSS word3f800000<>+0(SB), Z15
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z15, Z15
+	VFMADD231PS  Z0, Z3, Z6
+	VFMADD231PS  Z1, Z4, Z10
+	VFMADD231PS  Z2, Z5, Z11
+	VFMADD231PS  Z12, Z13, Z15
+	VMULPS       Z6, Z7, Z0
+	VMULPS       Z10, Z8, Z1
+	VMULPS       Z11, Z9, Z2
+	VMULPS       Z15, Z14, Z6
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPS      128(BX), Z5
+	VMOVUPS      192(BX), Z7
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z5, Z2, Z2
+	VMULPS       Z7, Z6, Z3
+	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z1, 64(CX)
+	VMOVUPS      Z2, 128(CX)
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         $+256, CX
+	ADDQ         $+256, DX
+	ADDQ         $+256, BX
+	ADDQ         $-64, AX
+	CMPQ         AX, $+64
+	JGE          loop1
+
+done2:
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Z0
+	VBROADCASTSS word42c80000<>+0(SB), Z1
+	VBROADCASTSS wordc2c80000<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z1, Z0
+	VBROADCASTSS wordbf800000<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z1
+	VBROADCASTSS word42b20000<>+0(SB), Z2
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS word4b40007e<>+0(SB), Z2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z3
+	VMOVUPS      Z2, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VSUBPS       Z2, Z4, Z2
+	VPSLLD       $0x17, Z4, Z3
+	VBROADCASTSS word395e8083<>+0(SB), Z4
+	VBROADCASTSS wordbf318000<>+0(SB), Z5
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z2
+	VBROADCASTSS word3c8913fc<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3daaab3a<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3f7fffff<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VMULPS       Z2, Z3, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VBROADCASTSS word3f800000<>+0(SB), Z3
+	VADDPS       Z3, Z1, Z3
+	VDIVPS       Z3, Z2, Z2
+	VBROADCASTSS word7f7fffff<>+0(SB), Z3
+	VMINPS       Z1, Z3, Z1
+	VMULPS       Z1, Z2, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS word3f800000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VMULPS       Z3, Z2, Z0
+	VMOVUPS      (BX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VBROADCASTSS word42c80000<>+0(SB), Z1
+	VBROADCASTSS wordc2c80000<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z1, Z0
+	VBROADCASTSS wordbf800000<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z1
+	VBROADCASTSS word42b20000<>+0(SB), Z2
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS word4b40007e<>+0(SB), Z2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z3
+	VMOVUPS      Z2, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VSUBPS       Z2, Z4, Z2
+	VPSLLD       $0x17, Z4, Z3
+	VBROADCASTSS word395e8083<>+0(SB), Z4
+	VBROADCASTSS wordbf318000<>+0(SB), Z5
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z2
+	VBROADCASTSS word3c8913fc<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3daaab3a<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3f7fffff<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VMULPS       Z2, Z3, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VBROADCASTSS word3f800000<>+0(SB), Z3
+	VADDPS       Z3, Z1, Z3
+	VDIVPS       Z3, Z2, Z2
+	VBROADCASTSS word7f7fffff<>+0(SB), Z3
+	VMINPS       Z1, Z3, Z1
+	VMULPS       Z1, Z2, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS word3f800000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VMULPS       Z3, Z2, Z0
+	VMOVUPS.Z    (BX), K1, Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+DATA wordc2c80000<>+0(SB)/8, $0xc2c80000c2c80000
+GLOBL wordc2c80000<>(SB), RODATA|NOPTR, $8
+
+DATA wordbf800000<>+0(SB)/8, $0xbf800000bf800000
+GLOBL wordbf800000<>(SB), RODATA|NOPTR, $8
+
+DATA word7f7fffff<>+0(SB)/8, $0x7f7fffff7f7fffff
+GLOBL word7f7fffff<>(SB), RODATA|NOPTR, $8
+
+// func avx512GeluGrad(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512GeluGrad(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	CMPQ AX, $+64
+	JLT  done2
+
+loop1:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z3
+	VMOVUPS      128(DX), Z6
+	VMOVUPS      192(DX), Z9
+	VBROADCASTSS word41600000<>+0(SB), Z1
+	VBROADCASTSS word41600000<>+0(SB), Z4
+	VBROADCASTSS word41600000<>+0(SB), Z7
+	VBROADCASTSS word41600000<>+0(SB), Z10
+	VBROADCASTSS word7fffffff<>+0(SB), Z2
+	VBROADCASTSS word7fffffff<>+0(SB), Z5
+	VBROADCASTSS word7fffffff<>+0(SB), Z8
+	VBROADCASTSS word7fffffff<>+0(SB), Z11
+	VANDPS       Z2, Z0, Z0
+	VANDPS       Z5, Z3, Z2
+	VANDPS       Z8, Z6, Z3
+	VANDPS       Z11, Z9, Z5
+	VMINPS       Z0, Z1, Z0
+	VMINPS       Z2, Z4, Z1
+	VMINPS       Z3, Z7, Z2
+	VMINPS       Z5, Z10, Z6
+	VBROADCASTSS wordbf000000<>+0(SB), Z3
+	VBROADCASTSS wordbf000000<>+0(SB), Z4
+	VBROADCASTSS wordbf000000<>+0(SB), Z5
+	VBROADCASTSS wordbf000000<>+0(SB), Z7
+	VMULPS       Z3, Z0, Z3
+	VMULPS       Z4, Z1, Z4
+	VMULPS       Z5, Z2, Z5
+	VMULPS       Z7, Z6, Z13
+	VMULPS       Z0, Z3, Z7
+	VMULPS       Z1, Z4, Z9
+	VMULPS       Z2, Z5, Z11
+	VMULPS       Z6, Z13, Z14
+	VBROADCASTSS word80000000<>+0(SB), Z8
+	VBROADCASTSS word80000000<>+0(SB), Z10
+	VBROADCASTSS word80000000<>+0(SB), Z12
+	VBROADCASTSS word80000000<>+0(SB), Z15
+	VXORPS       Z8, Z7, Z8
+	VXORPS       Z10, Z9, Z10
+	VXORPS       Z12, Z11, Z12
+	VXORPS       Z15, Z14, Z15
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z15, Z15
+	VFMADD231PS  Z0, Z3, Z8
+	VFMADD231PS  Z1, Z4, Z10
+	VFMADD231PS  Z2, Z5, Z12
+	VFMADD231PS  Z6, Z13, Z15
+	VBROADCASTSS word42b20000<>+0(SB), Z3
+	VBROADCASTSS word42b20000<>+0(SB), Z5
+	VBROADCASTSS word42b20000<>+0(SB), Z16
+	VBROADCASTSS word42b20000<>+0(SB), Z18
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z4
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z13
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z17
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z19
+	VMAXPS       Z7, Z4, Z4
+	VMAXPS       Z9, Z13, Z7
+	VMAXPS       Z11, Z17, Z9
+	VMAXPS       Z14, Z19, Z11
+	VMINPS       Z4, Z3, Z3
+	VMINPS       Z7, Z5, Z4
+	VMINPS       Z9, Z16, Z5
+	VMINPS       Z11, Z18, Z20
+	VBROADCASTSS word4b40007e<>+0(SB), Z7
+	VBROADCASTSS word4b40007e<>+0(SB), Z13
+	VBROADCASTSS word4b40007e<>+0(SB), Z17
+	VBROADCASTSS word4b40007e<>+0(SB), Z21
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z9
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z14
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z18
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z22
+	VMOVUPS      Z7, Z11
+	VMOVUPS      Z13, Z16
+	VMOVUPS      Z17, Z19
+	VMOVUPS      Z21, Z23
+	VFMADD231PS  Z9, Z3, Z11
+	VFMADD231PS  Z14, Z4, Z16
+	VFMADD231PS  Z18, Z5, Z19
+	VFMADD231PS  Z22, Z20, Z23
+	VSUBPS       Z7, Z11, Z7
+	VSUBPS       Z13, Z16, Z9
+	VSUBPS       Z17, Z19, Z13
+	VSUBPS       Z21, Z23, Z14
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z19, Z17
+	VPSLLD       $0x17, Z23, Z25
+	VBROADCASTSS word395e8083<>+0(SB), Z18
+	VBROADCASTSS word395e8083<>+0(SB), Z21
+	VBROADCASTSS word395e8083<>+0(SB), Z23
+	VBROADCASTSS word395e8083<>+0(SB), Z26
+	VBROADCASTSS wordbf318000<>+0(SB), Z19
+	VBROADCASTSS wordbf318000<>+0(SB), Z22
+	VBROADCASTSS wordbf318000<>+0(SB), Z24
+	VBROADCASTSS wordbf318000<>+0(SB), Z27
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z20, Z20
+	VFMADD231PS  Z19, Z7, Z3
+	VFMADD231PS  Z22, Z9, Z4
+	VFMADD231PS  Z24, Z13, Z5
+	VFMADD231PS  Z27, Z14, Z20
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z20, Z19
+	VFMADD231PS  Z18, Z7, Z3
+	VFMADD231PS  Z21, Z9, Z4
+	VFMADD231PS  Z23, Z13, Z5
+	VFMADD231PS  Z26, Z14, Z19
+	VADDPS       Z8, Z3, Z3
+	VADDPS       Z10, Z4, Z4
+	VADDPS       Z12, Z5, Z5
+	VADDPS       Z15, Z19, Z14
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z7
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z9
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z12
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z15
+	VBROADCASTSS word3c8913fc<>+0(SB), Z8
+	VBROADCASTSS word3c8913fc<>+0(SB), Z10
+	VBROADCASTSS word3c8913fc<>+0(SB), Z13
+	VBROADCASTSS word3c8913fc<>+0(SB), Z18
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z13, Z13
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z7, Z3, Z8
+	VFMADD231PS  Z9, Z4, Z10
+	VFMADD231PS  Z12, Z5, Z13
+	VFMADD231PS  Z15, Z14, Z18
+	VBROADCASTSS word3daaab3a<>+0(SB), Z7
+	VBROADCASTSS word3daaab3a<>+0(SB), Z9
+	VBROADCASTSS word3daaab3a<>+0(SB), Z12
+	VBROADCASTSS word3daaab3a<>+0(SB), Z15
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z15, Z15
+	VFMADD231PS  Z8, Z3, Z7
+	VFMADD231PS  Z10, Z4, Z9
+	VFMADD231PS  Z13, Z5, Z12
+	VFMADD231PS  Z18, Z14, Z15
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z8
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z10
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z13
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z18
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z13, Z13
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z7, Z3, Z8
+	VFMADD231PS  Z9, Z4, Z10
+	VFMADD231PS  Z12, Z5, Z13
+	VFMADD231PS  Z15, Z14, Z18
+	VBROADCASTSS word3f7fffff<>+0(SB), Z7
+	VBROADCASTSS word3f7fffff<>+0(SB), Z9
+	VBROADCASTSS word3f7fffff<>+0(SB), Z12
+	VBROADCASTSS word3f7fffff<>+0(SB), Z15
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z15, Z15
+	VFMADD231PS  Z8, Z3, Z7
+	VFMADD231PS  Z10, Z4, Z9
+	VFMADD231PS  Z13, Z5, Z12
+	VFMADD231PS  Z18, Z14, Z15
+	VBROADCASTSS word40000000<>+0(SB), Z8
+	VBROADCASTSS word40000000<>+0(SB), Z10
+	VBROADCASTSS word40000000<>+0(SB), Z13
+	VBROADCASTSS word40000000<>+0(SB), Z18
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z13, Z13
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z7, Z3, Z8
+	VFMADD231PS  Z9, Z4, Z10
+	VFMADD231PS  Z12, Z5, Z13
+	VFMADD231PS  Z15, Z14, Z18
+	VBROADCASTSS word40000000<>+0(SB), Z7
+	VBROADCASTSS word40000000<>+0(SB), Z9
+	VBROADCASTSS word40000000<>+0(SB), Z12
+	VBROADCASTSS word40000000<>+0(SB), Z15
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z15, Z15
+	VFMADD231PS  Z8, Z3, Z7
+	VFMADD231PS  Z10, Z4, Z9
+	VFMADD231PS  Z13, Z5, Z12
+	VFMADD231PS  Z18, Z14, Z15
+	VMULPS       Z7, Z11, Z3
+	VMULPS       Z9, Z16, Z4
+	VMULPS       Z12, Z17, Z5
+	VMULPS       Z15, Z25, Z13
+	VBROADCASTSS word40400000<>+0(SB), Z7
+	VBROADCASTSS word40400000<>+0(SB), Z9
+	VBROADCASTSS word40400000<>+0(SB), Z11
+	VBROADCASTSS word40400000<>+0(SB), Z14
+	VBROADCASTSS word40400000<>+0(SB), Z8
+	VBROADCASTSS word40400000<>+0(SB), Z10
+	VBROADCASTSS word40400000<>+0(SB), Z12
+	VBROADCASTSS word40400000<>+0(SB), Z15
+	VADDPS       Z8, Z0, Z8
+	VADDPS       Z10, Z1, Z10
+	VADDPS       Z12, Z2, Z12
+	VADDPS       Z15, Z6, Z15
+	VDIVPS       Z8, Z7, Z7
+	VDIVPS       Z10, Z9, Z8
+	VDIVPS       Z12, Z11, Z9
+	VDIVPS       Z15, Z14, Z17
+	VBROADCASTSS wordbcc3b93a<>+0(SB), Z10
+	VBROADCASTSS wordbcc3b93a<>+0(SB), Z12
+	VBROADCASTSS wordbcc3b93a<>+0(SB), Z15
+	VBROADCASTSS wordbcc3b93a<>+0(SB), Z18
+	VBROADCASTSS word3e0a0c03<>+0(SB), Z11
+	VBROADCASTSS word3e0a0c03<>+0(SB), Z14
+	VBROADCASTSS word3e0a0c03<>+0(SB), Z16
+	VBROADCASTSS word3e0a0c03<>+0(SB), Z19
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VFMADD231PS  Z10, Z7, Z11
+	VFMADD231PS  Z12, Z8, Z14
+	VFMADD231PS  Z15, Z9, Z16
+	VFMADD231PS  Z18, Z17, Z19
+	VBROADCASTSS wordbe901d8b<>+0(SB), Z10
+	VBROADCASTSS wordbe901d8b<>+0(SB), Z12
+	VBROADCASTSS wordbe901d8b<>+0(SB), Z15
+	VBROADCASTSS wordbe901d8b<>+0(SB), Z18
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z15, Z15
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z11, Z7, Z10
+	VFMADD231PS  Z14, Z8, Z12
+	VFMADD231PS  Z16, Z9, Z15
+	VFMADD231PS  Z19, Z17, Z18
+	VBROADCASTSS word3e6b7160<>+0(SB), Z11
+	VBROADCASTSS word3e6b7160<>+0(SB), Z14
+	VBROADCASTSS word3e6b7160<>+0(SB), Z16
+	VBROADCASTSS word3e6b7160<>+0(SB), Z19
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VFMADD231PS  Z10, Z7, Z11
+	VFMADD231PS  Z12, Z8, Z14
+	VFMADD231PS  Z15, Z9, Z16
+	VFMADD231PS  Z18, Z17, Z19
+	VBROADCASTSS wordbd779cc8<>+0(SB), Z10
+	VBROADCASTSS wordbd779cc8<>+0(SB), Z12
+	VBROADCASTSS wordbd779cc8<>+0(SB), Z15
+	VBROADCASTSS wordbd779cc8<>+0(SB), Z18
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z15, Z15
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z11, Z7, Z10
+	VFMADD231PS  Z14, Z8, Z12
+	VFMADD231PS  Z16, Z9, Z15
+	VFMADD231PS  Z19, Z17, Z18
+	VBROADCASTSS word3dfb5251<>+0(SB), Z11
+	VBROADCASTSS word3dfb5251<>+0(SB), Z14
+	VBROADCASTSS word3dfb5251<>+0(SB), Z16
+	VBROADCASTSS word3dfb5251<>+0(SB), Z19
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VFMADD231PS  Z10, Z7, Z11
+	VFMADD231PS  Z12, Z8, Z14
+	VFMADD231PS  Z15, Z9, Z16
+	VFMADD231PS  Z18, Z17, Z19
+	VBROADCASTSS word3de4e13d<>+0(SB), Z10
+	VBROADCASTSS word3de4e13d<>+0(SB), Z12
+	VBROADCASTSS word3de4e13d<>+0(SB), Z15
+	VBROADCASTSS word3de4e13d<>+0(SB), Z18
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z15, Z15
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z11, Z7, Z10
+	VFMADD231PS  Z14, Z8, Z12
+	VFMADD231PS  Z16, Z9, Z15
+	VFMADD231PS  Z19, Z17, Z18
+	VBROADCASTSS word3e08de23<>+0(SB), Z11
+	VBROADCASTSS word3e08de23<>+0(SB), Z14
+	VBROADCASTSS word3e08de23<>+0(SB), Z16
+	VBROADCASTSS word3e08de23<>+0(SB), Z19
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VFMADD231PS  Z10, Z7, Z11
+	VFMADD231PS  Z12, Z8, Z14
+	VFMADD231PS  Z15, Z9, Z16
+	VFMADD231PS  Z18, Z17, Z19
+	VBROADCASTSS word3e082423<>+0(SB), Z10
+	VBROADCASTSS word3e082423<>+0(SB), Z12
+	VBROADCASTSS word3e082423<>+0(SB), Z15
+	VBROADCASTSS word3e082423<>+0(SB), Z18
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z15, Z15
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z11, Z7, Z10
+	VFMADD231PS  Z14, Z8, Z12
+	VFMADD231PS  Z16, Z9, Z15
+	VFMADD231PS  Z19, Z17, Z18
+	VMULPS       Z10, Z7, Z7
+	VMULPS       Z12, Z8, Z8
+	VMULPS       Z15, Z9, Z9
+	VMULPS       Z18, Z17, Z14
+	VBROADCASTSS wordbecc422a<>+0(SB), Z10
+	VBROADCASTSS wordbecc422a<>+0(SB), Z11
+	VBROADCASTSS wordbecc422a<>+0(SB), Z12
+	VBROADCASTSS wordbecc422a<>+0(SB), Z15
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z14, Z14
+	VFMADD231PS  Z10, Z0, Z7
+	VFMADD231PS  Z11, Z1, Z8
+	VFMADD231PS  Z12, Z2, Z9
+	VFMADD231PS  Z15, Z6, Z14
+	VMULPS       Z7, Z3, Z0
+	VMULPS       Z8, Z4, Z1
+	VMULPS       Z9, Z5, Z2
+	VMULPS       Z14, Z13, Z9
+	VMOVUPS      (DX), Z3
+	VMOVUPS      64(DX), Z5
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z10
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VBROADCASTSS word00000000<>+0(SB), Z6
+	VBROADCASTSS word00000000<>+0(SB), Z8
+	VBROADCASTSS word00000000<>+0(SB), Z11
+	VCMPPS       $0x11, Z4, Z3, K1
+	VCMPPS       $0x11, Z6, Z5, K2
+	VCMPPS       $0x11, Z8, Z7, K3
+	VCMPPS       $0x11, Z11, Z10, K4
+	VBROADCASTSS word3f800000<>+0(SB), Z3
+	VBROADCASTSS word3f800000<>+0(SB), Z4
+	VBROADCASTSS word3f800000<>+0(SB), Z5
+	VBROADCASTSS word3f800000<>+0(SB), Z6
+	VSUBPS       Z0, Z3, Z3
+	VSUBPS       Z1, Z4, Z4
+	VSUBPS       Z2, Z5, Z5
+	VSUBPS       Z9, Z6, Z6
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z0, K1, Z3
+	VMOVUPS      Z1, K2, Z4
+	VMOVUPS      Z2, K3, Z5
+	VMOVUPS      Z9, K4, Z6
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      128(BX), Z2
+	VMOVUPS      192(BX), Z7
+	VMULPS       Z0, Z3, Z0
+	VMULPS       Z1, Z4, Z1
+	VMULPS       Z2, Z5, Z2
+	VMULPS       Z7, Z6, Z3
+	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z1, 64(CX)
+	VMOVUPS      Z2, 128(CX)
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         $+256, CX
+	ADDQ         $+256, DX
+	ADDQ         $+256, BX
+	ADDQ         $-64, AX
+	CMPQ         AX, $+64
+	JGE          loop1
+
+done2:
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Z0
+	VBROADCASTSS word41600000<>+0(SB), Z1
+	VBROADCASTSS word7fffffff<>+0(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VMINPS       Z0, Z1, Z0
+	VBROADCASTSS wordbf000000<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z1
+	VMULPS       Z0, Z1, Z2
+	VBROADCASTSS word80000000<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS word42b20000<>+0(SB), Z1
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z4
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z1, Z1
+	VBROADCASTSS word4b40007e<>+0(SB), Z2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z4
+	VMOVUPS      Z2, Z5
+	VFMADD231PS  Z4, Z1, Z5
+	VSUBPS       Z2, Z5, Z2
+	VPSLLD       $0x17, Z5, Z4
+	VBROADCASTSS word395e8083<>+0(SB), Z5
+	VBROADCASTSS wordbf318000<>+0(SB), Z6
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z6, Z2, Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VADDPS       Z3, Z1, Z1
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z2
+	VBROADCASTSS word3c8913fc<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS word3daaab3a<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z3, Z1, Z2
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS word3f7fffff<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z3, Z1, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z3, Z1, Z2
+	VMULPS       Z2, Z4, Z1
+	VBROADCASTSS word40400000<>+0(SB), Z2
+	VBROADCASTSS word40400000<>+0(SB), Z3
+	VADDPS       Z3, Z0, Z3
+	VDIVPS       Z3, Z2, Z2
+	VBROADCASTSS wordbcc3b93a<>+0(SB), Z3
+	VBROADCASTSS word3e0a0c03<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS wordbe901d8b<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word3e6b7160<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS wordbd779cc8<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word3dfb5251<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS word3de4e13d<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word3e08de23<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS word3e082423<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS wordbecc422a<>+0(SB), Z3
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z3, Z0, Z2
+	VMULPS       Z2, Z1, Z0
+	VMOVUPS      (DX), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z1, K1
+	VBROADCASTSS word3f800000<>+0(SB), Z1
+	VSUBPS       Z0, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      (BX), Z0
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VBROADCASTSS word41600000<>+0(SB), Z1
+	VBROADCASTSS word7fffffff<>+0(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VMINPS       Z0, Z1, Z0
+	VBROADCASTSS wordbf000000<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z1
+	VMULPS       Z0, Z1, Z2
+	VBROADCASTSS word80000000<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VBROADCASTSS word42b20000<>+0(SB), Z1
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z4
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z1, Z1
+	VBROADCASTSS word4b40007e<>+0(SB), Z2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z4
+	VMOVUPS      Z2, Z5
+	VFMADD231PS  Z4, Z1, Z5
+	VSUBPS       Z2, Z5, Z2
+	VPSLLD       $0x17, Z5, Z4
+	VBROADCASTSS word395e8083<>+0(SB), Z5
+	VBROADCASTSS wordbf318000<>+0(SB), Z6
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z6, Z2, Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VADDPS       Z3, Z1, Z1
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z2
+	VBROADCASTSS word3c8913fc<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS word3daaab3a<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z3, Z1, Z2
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS word3f7fffff<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z3, Z1, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z3, Z1, Z2
+	VMULPS       Z2, Z4, Z1
+	VBROADCASTSS word40400000<>+0(SB), Z2
+	VBROADCASTSS word40400000<>+0(SB), Z3
+	VADDPS       Z3, Z0, Z3
+	VDIVPS       Z3, Z2, Z2
+	VBROADCASTSS wordbcc3b93a<>+0(SB), Z3
+	VBROADCASTSS word3e0a0c03<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS wordbe901d8b<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word3e6b7160<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS wordbd779cc8<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word3dfb5251<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS word3de4e13d<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word3e08de23<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS word3e082423<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS wordbecc422a<>+0(SB), Z3
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z3, Z0, Z2
+	VMULPS       Z2, Z1, Z0
+	VMOVUPS.Z    (DX), K1, Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z1, K2
+	VBROADCASTSS word3f800000<>+0(SB), Z1
+	VSUBPS       Z0, Z1, Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K2, Z1
+	VMOVUPS.Z    (BX), K1, Z0
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+DATA word41600000<>+0(SB)/8, $0x4160000041600000
+GLOBL word41600000<>(SB), RODATA|NOPTR, $8
+
+DATA wordbf000000<>+0(SB)/8, $0xbf000000bf000000
+GLOBL wordbf000000<>(SB), RODATA|NOPTR, $8
+
+DATA word40400000<>+0(SB)/8, $0x4040000040400000
+GLOBL word40400000<>(SB), RODATA|NOPTR, $8
+
+DATA wordbcc3b93a<>+0(SB)/8, $0xbcc3b93abcc3b93a
+GLOBL wordbcc3b93a<>(SB), RODATA|NOPTR, $8
+
+DATA word3e0a0c03<>+0(SB)/8, $0x3e0a0c033e0a0c03
+GLOBL word3e0a0c03<>(SB), RODATA|NOPTR, $8
+
+DATA wordbe901d8b<>+0(SB)/8, $0xbe901d8bbe901d8b
+GLOBL wordbe901d8b<>(SB), RODATA|NOPTR, $8
+
+DATA word3e6b7160<>+0(SB)/8, $0x3e6b71603e6b7160
+GLOBL word3e6b7160<>(SB), RODATA|NOPTR, $8
+
+DATA wordbd779cc8<>+0(SB)/8, $0xbd779cc8bd779cc8
+GLOBL wordbd779cc8<>(SB), RODATA|NOPTR, $8
+
+DATA word3dfb5251<>+0(SB)/8, $0x3dfb52513dfb5251
+GLOBL word3dfb5251<>(SB), RODATA|NOPTR, $8
+
+DATA word3de4e13d<>+0(SB)/8, $0x3de4e13d3de4e13d
+GLOBL word3de4e13d<>(SB), RODATA|NOPTR, $8
+
+DATA word3e08de23<>+0(SB)/8, $0x3e08de233e08de23
+GLOBL word3e08de23<>(SB), RODATA|NOPTR, $8
+
+DATA word3e082423<>+0(SB)/8, $0x3e0824233e082423
+GLOBL word3e082423<>(SB), RODATA|NOPTR, $8
+
+DATA wordbecc422a<>+0(SB)/8, $0xbecc422abecc422a
+GLOBL wordbecc422a<>(SB), RODATA|NOPTR, $8
+
+// func avx512GeluTanhGrad(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F
+TEXT ·avx512GeluTanhGrad(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	CMPQ AX, $+64
+	JLT  done2
+
+loop1:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z3
+	VMOVUPS      128(DX), Z6
+	VMOVUPS      192(DX), Z9
+	VBROADCASTSS word42c80000<>+0(SB), Z1
+	VBROADCASTSS word42c80000<>+0(SB), Z4
+	VBROADCASTSS word42c80000<>+0(SB), Z7
+	VBROADCASTSS word42c80000<>+0(SB), Z10
+	VBROADCASTSS wordc2c80000<>+0(SB), Z2
+	VBROADCASTSS wordc2c80000<>+0(SB), Z5
+	VBROADCASTSS wordc2c80000<>+0(SB), Z8
+	VBROADCASTSS wordc2c80000<>+0(SB), Z11
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z3, Z5, Z2
+	VMAXPS       Z6, Z8, Z3
+	VMAXPS       Z9, Z11, Z5
+	VMINPS       Z0, Z1, Z0
+	VMINPS       Z2, Z4, Z1
+	VMINPS       Z3, Z7, Z2
+	VMINPS       Z5, Z10, Z12
+	VMULPS       Z0, Z0, Z3
+	VMULPS       Z1, Z1, Z6
+	VMULPS       Z2, Z2, Z9
+	VMULPS       Z12, Z12, Z13
+	VBROADCASTSS wordbd922279<>+0(SB), Z4
+	VBROADCASTSS wordbd922279<>+0(SB), Z7
+	VBROADCASTSS wordbd922279<>+0(SB), Z10
+	VBROADCASTSS wordbd922279<>+0(SB), Z14
+	VBROADCASTSS wordbfcc422a<>+0(SB), Z5
+	VBROADCASTSS wordbfcc422a<>+0(SB), Z8
+	VBROADCASTSS wordbfcc422a<>+0(SB), Z11
+	VBROADCASTSS wordbfcc422a<>+0(SB), Z15
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z15, Z15
+	VFMADD231PS  Z4, Z3, Z5
+	VFMADD231PS  Z7, Z6, Z8
+	VFMADD231PS  Z10, Z9, Z11
+	VFMADD231PS  Z14, Z13, Z15
+	VMULPS       Z5, Z0, Z3
+	VMULPS       Z8, Z1, Z4
+	VMULPS       Z11, Z2, Z5
+	VMULPS       Z15, Z12, Z13
+	VBROADCASTSS word42b20000<>+0(SB), Z6
+	VBROADCASTSS word42b20000<>+0(SB), Z8
+	VBROADCASTSS word42b20000<>+0(SB), Z10
+	VBROADCASTSS word42b20000<>+0(SB), Z14
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z7
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z9
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z11
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z15
+	VMAXPS       Z3, Z7, Z3
+	VMAXPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z11, Z5
+	VMAXPS       Z13, Z15, Z7
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z10, Z5
+	VMINPS       Z7, Z14, Z16
+	VBROADCASTSS word4b40007e<>+0(SB), Z6
+	VBROADCASTSS word4b40007e<>+0(SB), Z9
+	VBROADCASTSS word4b40007e<>+0(SB), Z13
+	VBROADCASTSS word4b40007e<>+0(SB), Z17
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z7
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z10
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z14
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z18
+	VMOVUPS      Z6, Z8
+	VMOVUPS      Z9, Z11
+	VMOVUPS      Z13, Z15
+	VMOVUPS      Z17, Z19
+	VFMADD231PS  Z7, Z3, Z8
+	VFMADD231PS  Z10, Z4, Z11
+	VFMADD231PS  Z14, Z5, Z15
+	VFMADD231PS  Z18, Z16, Z19
+	VSUBPS       Z6, Z8, Z6
+	VSUBPS       Z9, Z11, Z7
+	VSUBPS       Z13, Z15, Z9
+	VSUBPS       Z17, Z19, Z10
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z15, Z13
+	VPSLLD       $0x17, Z19, Z21
+	VBROADCASTSS word395e8083<>+0(SB), Z14
+	VBROADCASTSS word395e8083<>+0(SB), Z17
+	VBROADCASTSS word395e8083<>+0(SB), Z19
+	VBROADCASTSS word395e8083<>+0(SB), Z22
+	VBROADCASTSS wordbf318000<>+0(SB), Z15
+	VBROADCASTSS wordbf318000<>+0(SB), Z18
+	VBROADCASTSS wordbf318000<>+0(SB), Z20
+	VBROADCASTSS wordbf318000<>+0(SB), Z23
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z16, Z16
+	VFMADD231PS  Z15, Z6, Z3
+	VFMADD231PS  Z18, Z7, Z4
+	VFMADD231PS  Z20, Z9, Z5
+	VFMADD231PS  Z23, Z10, Z16
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z16, Z15
+	VFMADD231PS  Z14, Z6, Z3
+	VFMADD231PS  Z17, Z7, Z4
+	VFMADD231PS  Z19, Z9, Z5
+	VFMADD231PS  Z22, Z10, Z15
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z6
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z9
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z14
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z17
+	VBROADCASTSS word3c8913fc<>+0(SB), Z7
+	VBROADCASTSS word3c8913fc<>+0(SB), Z10
+	VBROADCASTSS word3c8913fc<>+0(SB), Z16
+	VBROADCASTSS word3c8913fc<>+0(SB), Z18
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z6, Z3, Z7
+	VFMADD231PS  Z9, Z4, Z10
+	VFMADD231PS  Z14, Z5, Z16
+	VFMADD231PS  Z17, Z15, Z18
+	VBROADCASTSS word3daaab3a<>+0(SB), Z6
+	VBROADCASTSS word3daaab3a<>+0(SB), Z9
+	VBROADCASTSS word3daaab3a<>+0(SB), Z14
+	VBROADCASTSS word3daaab3a<>+0(SB), Z17
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VFMADD231PS  Z7, Z3, Z6
+	VFMADD231PS  Z10, Z4, Z9
+	VFMADD231PS  Z16, Z5, Z14
+	VFMADD231PS  Z18, Z15, Z17
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z7
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z10
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z16
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z18
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z6, Z3, Z7
+	VFMADD231PS  Z9, Z4, Z10
+	VFMADD231PS  Z14, Z5, Z16
+	VFMADD231PS  Z17, Z15, Z18
+	VBROADCASTSS word3f7fffff<>+0(SB), Z6
+	VBROADCASTSS word3f7fffff<>+0(SB), Z9
+	VBROADCASTSS word3f7fffff<>+0(SB), Z14
+	VBROADCASTSS word3f7fffff<>+0(SB), Z17
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VFMADD231PS  Z7, Z3, Z6
+	VFMADD231PS  Z10, Z4, Z9
+	VFMADD231PS  Z16, Z5, Z14
+	VFMADD231PS  Z18, Z15, Z17
+	VBROADCASTSS word40000000<>+0(SB), Z7
+	VBROADCASTSS word40000000<>+0(SB), Z10
+	VBROADCASTSS word40000000<>+0(SB), Z16
+	VBROADCASTSS word40000000<>+0(SB), Z18
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z6, Z3, Z7
+	VFMADD231PS  Z9, Z4, Z10
+	VFMADD231PS  Z14, Z5, Z16
+	VFMADD231PS  Z17, Z15, Z18
+	VBROADCASTSS word40000000<>+0(SB), Z6
+	VBROADCASTSS word40000000<>+0(SB), Z9
+	VBROADCASTSS word40000000<>+0(SB), Z14
+	VBROADCASTSS word40000000<>+0(SB), Z17
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VFMADD231PS  Z7, Z3, Z6
+	VFMADD231PS  Z10, Z4, Z9
+	VFMADD231PS  Z16, Z5, Z14
+	VFMADD231PS  Z18, Z15, Z17
+	VMULPS       Z6, Z8, Z3
+	VMULPS       Z9, Z11, Z4
+	VMULPS       Z14, Z13, Z5
+	VMULPS       Z17, Z21, Z13
+	VBROADCASTSS word3f800000<>+0(SB), Z6
+	VBROADCASTSS word3f800000<>+0(SB), Z8
+	VBROADCASTSS word3f800000<>+0(SB), Z10
+	VBROADCASTSS word3f800000<>+0(SB), Z14
+	VBROADCASTSS word3f800000<>+0(SB), Z7
+	VBROADCASTSS word3f800000<>+0(SB), Z9
+	VBROADCASTSS word3f800000<>+0(SB), Z11
+	VBROADCASTSS word3f800000<>+0(SB), Z15
+	VADDPS       Z7, Z3, Z7
+	VADDPS       Z9, Z4, Z9
+	VADDPS       Z11, Z5, Z11
+	VADDPS       Z15, Z13, Z15
+	VDIVPS       Z7, Z6, Z6
+	VDIVPS       Z9, Z8, Z7
+	VDIVPS       Z11, Z10, Z8
+	VDIVPS       Z15, Z14, Z14
+	VBROADCASTSS word7f7fffff<>+0(SB), Z9
+	VBROADCASTSS word7f7fffff<>+0(SB), Z10
+	VBROADCASTSS word7f7fffff<>+0(SB), Z11
+	VBROADCASTSS word7f7fffff<>+0(SB), Z15
+	VMINPS       Z3, Z9, Z3
+	VMINPS       Z4, Z10, Z4
+	VMINPS       Z5, Z11, Z5
+	VMINPS       Z13, Z15, Z9
+	VMULPS       Z3, Z6, Z3
+	VMULPS       Z4, Z7, Z4
+	VMULPS       Z5, Z8, Z5
+	VMULPS       Z9, Z14, Z20
+	VMULPS       Z0, Z0, Z9
+	VMULPS       Z1, Z1, Z13
+	VMULPS       Z2, Z2, Z17
+	VMULPS       Z12, Z12, Z21
+	VBROADCASTSS word3e5b33b6<>+0(SB), Z10
+	VBROADCASTSS word3e5b33b6<>+0(SB), Z15
+	VBROADCASTSS word3e5b33b6<>+0(SB), Z18
+	VBROADCASTSS word3e5b33b6<>+0(SB), Z22
+	VBROADCASTSS word3fcc422a<>+0(SB), Z11
+	VBROADCASTSS word3fcc422a<>+0(SB), Z16
+	VBROADCASTSS word3fcc422a<>+0(SB), Z19
+	VBROADCASTSS word3fcc422a<>+0(SB), Z23
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z23, Z23
+	VFMADD231PS  Z10, Z9, Z11
+	VFMADD231PS  Z15, Z13, Z16
+	VFMADD231PS  Z18, Z17, Z19
+	VFMADD231PS  Z22, Z21, Z23
+	VMULPS       Z11, Z0, Z0
+	VMULPS       Z16, Z1, Z1
+	VMULPS       Z19, Z2, Z2
+	VMULPS       Z23, Z12, Z12
+	VBROADCASTSS word3f800000<>+0(SB), Z9
+	VBROADCASTSS word3f800000<>+0(SB), Z10
+	VBROADCASTSS word3f800000<>+0(SB), Z11
+	VBROADCASTSS word3f800000<>+0(SB), Z13
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z13, Z13
+	VFMADD231PS  Z0, Z3, Z9
+	VFMADD231PS  Z1, Z4, Z10
+	VFMADD231PS  Z2, Z5, Z11
+	VFMADD231PS  Z12, Z20, Z13
+	VMULPS       Z9, Z6, Z0
+	VMULPS       Z10, Z7, Z1
+	VMULPS       Z11, Z8, Z2
+	VMULPS       Z13, Z14, Z6
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPS      128(BX), Z5
+	VMOVUPS      192(BX), Z7
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z5, Z2, Z2
+	VMULPS       Z7, Z6, Z3
+	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z1, 64(CX)
+	VMOVUPS      Z2, 128(CX)
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         $+256, CX
+	ADDQ         $+256, DX
+	ADDQ         $+256, BX
+	ADDQ         $-64, AX
+	CMPQ         AX, $+64
+	JGE          loop1
+
+done2:
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Z0
+	VBROADCASTSS word42c80000<>+0(SB), Z1
+	VBROADCASTSS wordc2c80000<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z1, Z0
+	VMULPS       Z0, Z0, Z1
+	VBROADCASTSS wordbd922279<>+0(SB), Z2
+	VBROADCASTSS wordbfcc422a<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VMULPS       Z3, Z0, Z1
+	VBROADCASTSS word42b20000<>+0(SB), Z2
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS word4b40007e<>+0(SB), Z2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z3
+	VMOVUPS      Z2, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VSUBPS       Z2, Z4, Z2
+	VPSLLD       $0x17, Z4, Z3
+	VBROADCASTSS word395e8083<>+0(SB), Z4
+	VBROADCASTSS wordbf318000<>+0(SB), Z5
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z2
+	VBROADCASTSS word3c8913fc<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3daaab3a<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3f7fffff<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VMULPS       Z2, Z3, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VBROADCASTSS word3f800000<>+0(SB), Z3
+	VADDPS       Z3, Z1, Z3
+	VDIVPS       Z3, Z2, Z2
+	VBROADCASTSS word7f7fffff<>+0(SB), Z3
+	VMINPS       Z1, Z3, Z1
+	VMULPS       Z1, Z2, Z1
+	VMULPS       Z0, Z0, Z3
+	VBROADCASTSS word3e5b33b6<>+0(SB), Z4
+	VBROADCASTSS word3fcc422a<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VMULPS       Z5, Z0, Z0
+	VBROADCASTSS word3f800000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VMULPS       Z3, Z2, Z0
+	VMOVUPS      (BX), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VBROADCASTSS word42c80000<>+0(SB), Z1
+	VBROADCASTSS wordc2c80000<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z1, Z0
+	VMULPS       Z0, Z0, Z1
+	VBROADCASTSS wordbd922279<>+0(SB), Z2
+	VBROADCASTSS wordbfcc422a<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VMULPS       Z3, Z0, Z1
+	VBROADCASTSS word42b20000<>+0(SB), Z2
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS word4b40007e<>+0(SB), Z2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z3
+	VMOVUPS      Z2, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VSUBPS       Z2, Z4, Z2
+	VPSLLD       $0x17, Z4, Z3
+	VBROADCASTSS word395e8083<>+0(SB), Z4
+	VBROADCASTSS wordbf318000<>+0(SB), Z5
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z2
+	VBROADCASTSS word3c8913fc<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3daaab3a<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3f7fffff<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VMULPS       Z2, Z3, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VBROADCASTSS word3f800000<>+0(SB), Z3
+	VADDPS       Z3, Z1, Z3
+	VDIVPS       Z3, Z2, Z2
+	VBROADCASTSS word7f7fffff<>+0(SB), Z3
+	VMINPS       Z1, Z3, Z1
+	VMULPS       Z1, Z2, Z1
+	VMULPS       Z0, Z0, Z3
+	VBROADCASTSS word3e5b33b6<>+0(SB), Z4
+	VBROADCASTSS word3fcc422a<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VMULPS       Z5, Z0, Z0
+	VBROADCASTSS word3f800000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z0, Z1, Z3
+	VMULPS       Z3, Z2, Z0
+	VMOVUPS.Z    (BX), K1, Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+DATA wordbd922279<>+0(SB)/8, $0xbd922279bd922279
+GLOBL wordbd922279<>(SB), RODATA|NOPTR, $8
+
+DATA wordbfcc422a<>+0(SB)/8, $0xbfcc422abfcc422a
+GLOBL wordbfcc422a<>(SB), RODATA|NOPTR, $8
+
+DATA word3e5b33b6<>+0(SB)/8, $0x3e5b33b63e5b33b6
+GLOBL word3e5b33b6<>(SB), RODATA|NOPTR, $8
+
+DATA word3fcc422a<>+0(SB)/8, $0x3fcc422a3fcc422a
+GLOBL word3fcc422a<>(SB), RODATA|NOPTR, $8
+
 // func avx512Neg(dst []float32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512Neg(SB), NOSPLIT, $0-48
@@ -410,9 +3607,6 @@ done2:
 skip3:
 	VZEROUPPER
 	RET
-
-DATA word7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
-GLOBL word7fffffff<>(SB), RODATA|NOPTR, $8
 
 // func avx512Sqrt(dst []float32, x []float32)
 // Requires: AVX, AVX512F
@@ -713,195 +3907,397 @@ skip5:
 	VZEROUPPER
 	RET
 
-DATA word42b20000<>+0(SB)/8, $0x42b2000042b20000
-GLOBL word42b20000<>(SB), RODATA|NOPTR, $8
-
-DATA wordc2ae999a<>+0(SB)/8, $0xc2ae999ac2ae999a
-GLOBL wordc2ae999a<>(SB), RODATA|NOPTR, $8
-
-DATA word4b40007e<>+0(SB)/8, $0x4b40007e4b40007e
-GLOBL word4b40007e<>(SB), RODATA|NOPTR, $8
-
-DATA word3fb8aa3b<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-GLOBL word3fb8aa3b<>(SB), RODATA|NOPTR, $8
-
-DATA word395e8083<>+0(SB)/8, $0x395e8083395e8083
-GLOBL word395e8083<>(SB), RODATA|NOPTR, $8
-
-DATA wordbf318000<>+0(SB)/8, $0xbf318000bf318000
-GLOBL wordbf318000<>(SB), RODATA|NOPTR, $8
-
-DATA word3b35f5f9<>+0(SB)/8, $0x3b35f5f93b35f5f9
-GLOBL word3b35f5f9<>(SB), RODATA|NOPTR, $8
-
-DATA word3c8913fc<>+0(SB)/8, $0x3c8913fc3c8913fc
-GLOBL word3c8913fc<>(SB), RODATA|NOPTR, $8
-
-DATA word3daaab3a<>+0(SB)/8, $0x3daaab3a3daaab3a
-GLOBL word3daaab3a<>(SB), RODATA|NOPTR, $8
-
-DATA word3eaaaa58<>+0(SB)/8, $0x3eaaaa583eaaaa58
-GLOBL word3eaaaa58<>(SB), RODATA|NOPTR, $8
-
-DATA word3f7fffff<>+0(SB)/8, $0x3f7fffff3f7fffff
-GLOBL word3f7fffff<>(SB), RODATA|NOPTR, $8
-
-DATA word40000000<>+0(SB)/8, $0x4000000040000000
-GLOBL word40000000<>(SB), RODATA|NOPTR, $8
-
 // func avx512Log(dst []float32, x []float32)
 // Requires: AVX, AVX512F
 TEXT ·avx512Log(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+16
+	CMPQ AX, $+64
 	JLT  done2
 
 loop1:
 	VMOVUPS      (DX), Z0
-	VBROADCASTSS word00000000<>+0(SB), Z1
-	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VMOVUPS      64(DX), Z2
+	VMOVUPS      128(DX), Z4
+	VMOVUPS      192(DX), Z6
+	VBROADCASTSS word00800000<>+0(SB), Z1
 	VBROADCASTSS word00800000<>+0(SB), Z3
-	VCMPPS       $0x11, Z3, Z0, K1
+	VBROADCASTSS word00800000<>+0(SB), Z5
+	VBROADCASTSS word00800000<>+0(SB), Z7
+	VCMPPS       $0x11, Z1, Z0, K1
+	VCMPPS       $0x11, Z3, Z2, K2
+	VCMPPS       $0x11, Z5, Z4, K3
+	VCMPPS       $0x11, Z7, Z6, K4
+	VBROADCASTSS word4b000000<>+0(SB), Z1
 	VBROADCASTSS word4b000000<>+0(SB), Z3
-	VMULPS       Z3, Z0, Z3
-	VMOVUPS      Z0, Z4
-	VMOVUPS      Z3, K1, Z4
+	VBROADCASTSS word4b000000<>+0(SB), Z5
+	VBROADCASTSS word4b000000<>+0(SB), Z7
+	VMULPS       Z1, Z0, Z1
+	VMULPS       Z3, Z2, Z3
+	VMULPS       Z5, Z4, Z5
+	VMULPS       Z7, Z6, Z10
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z2, Z8
+	VMOVUPS      Z4, Z9
+	VMOVUPS      Z6, Z11
+	VMOVUPS      Z1, K1, Z7
+	VMOVUPS      Z3, K2, Z8
+	VMOVUPS      Z5, K3, Z9
+	VMOVUPS      Z10, K4, Z11
+	VBROADCASTSS word3f3504f3<>+0(SB), Z1
 	VBROADCASTSS word3f3504f3<>+0(SB), Z3
-	VPSUBD       Z3, Z4, Z3
+	VBROADCASTSS word3f3504f3<>+0(SB), Z5
+	VBROADCASTSS word3f3504f3<>+0(SB), Z10
+	VPSUBD       Z1, Z7, Z1
+	VPSUBD       Z3, Z8, Z3
+	VPSUBD       Z5, Z9, Z5
+	VPSUBD       Z10, Z11, Z10
+	VPSRAD       $0x17, Z1, Z1
 	VPSRAD       $0x17, Z3, Z3
-	VPSLLD       $0x17, Z3, Z5
-	VPSUBD       Z5, Z4, Z4
+	VPSRAD       $0x17, Z5, Z5
+	VPSRAD       $0x17, Z10, Z14
+	VPSLLD       $0x17, Z1, Z10
+	VPSLLD       $0x17, Z3, Z12
+	VPSLLD       $0x17, Z5, Z13
+	VPSLLD       $0x17, Z14, Z15
+	VPSUBD       Z10, Z7, Z7
+	VPSUBD       Z12, Z8, Z8
+	VPSUBD       Z13, Z9, Z9
+	VPSUBD       Z15, Z11, Z10
+	VCVTDQ2PS    Z1, Z1
 	VCVTDQ2PS    Z3, Z3
-	VBROADCASTSS word41b80000<>+0(SB), Z5
-	VMOVUPS      Z1, Z6
-	VMOVUPS      Z5, K1, Z6
-	VSUBPS       Z6, Z3, Z3
-	VSUBPS       Z2, Z4, Z5
-	VADDPS       Z2, Z4, Z2
-	VDIVPS       Z2, Z5, Z2
-	VMULPS       Z2, Z2, Z4
-	VBROADCASTSS word3e638e39<>+0(SB), Z5
-	VBROADCASTSS word3e924925<>+0(SB), Z6
-	VMOVUPS      Z6, Z6
-	VFMADD231PS  Z5, Z4, Z6
-	VBROADCASTSS word3ecccccd<>+0(SB), Z5
-	VMOVUPS      Z5, Z5
-	VFMADD231PS  Z6, Z4, Z5
-	VBROADCASTSS word3f2aaaab<>+0(SB), Z6
-	VMOVUPS      Z6, Z6
-	VFMADD231PS  Z5, Z4, Z6
-	VBROADCASTSS word40000000<>+0(SB), Z5
-	VMOVUPS      Z5, Z5
-	VFMADD231PS  Z6, Z4, Z5
-	VBROADCASTSS word3f318000<>+0(SB), Z4
-	VBROADCASTSS wordb95e8083<>+0(SB), Z6
-	VMULPS       Z6, Z3, Z6
-	VMOVUPS      Z6, Z6
-	VFMADD231PS  Z5, Z2, Z6
-	VMOVUPS      Z6, Z2
-	VFMADD231PS  Z4, Z3, Z2
+	VCVTDQ2PS    Z5, Z5
+	VCVTDQ2PS    Z14, Z17
+	VBROADCASTSS word41b80000<>+0(SB), Z11
+	VBROADCASTSS word41b80000<>+0(SB), Z13
+	VBROADCASTSS word41b80000<>+0(SB), Z15
+	VBROADCASTSS word41b80000<>+0(SB), Z18
+	VBROADCASTSS word00000000<>+0(SB), Z12
+	VBROADCASTSS word00000000<>+0(SB), Z14
+	VBROADCASTSS word00000000<>+0(SB), Z16
+	VBROADCASTSS word00000000<>+0(SB), Z19
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z11, K1, Z12
+	VMOVUPS      Z13, K2, Z14
+	VMOVUPS      Z15, K3, Z16
+	VMOVUPS      Z18, K4, Z19
+	VSUBPS       Z12, Z1, Z1
+	VSUBPS       Z14, Z3, Z3
+	VSUBPS       Z16, Z5, Z5
+	VSUBPS       Z19, Z17, Z14
+	VBROADCASTSS word3f800000<>+0(SB), Z11
+	VBROADCASTSS word3f800000<>+0(SB), Z12
+	VBROADCASTSS word3f800000<>+0(SB), Z13
+	VBROADCASTSS word3f800000<>+0(SB), Z15
+	VSUBPS       Z11, Z7, Z11
+	VSUBPS       Z12, Z8, Z12
+	VSUBPS       Z13, Z9, Z13
+	VSUBPS       Z15, Z10, Z18
+	VBROADCASTSS word3f800000<>+0(SB), Z15
+	VBROADCASTSS word3f800000<>+0(SB), Z16
+	VBROADCASTSS word3f800000<>+0(SB), Z17
+	VBROADCASTSS word3f800000<>+0(SB), Z19
+	VADDPS       Z15, Z7, Z7
+	VADDPS       Z16, Z8, Z8
+	VADDPS       Z17, Z9, Z9
+	VADDPS       Z19, Z10, Z10
+	VDIVPS       Z7, Z11, Z7
+	VDIVPS       Z8, Z12, Z8
+	VDIVPS       Z9, Z13, Z9
+	VDIVPS       Z10, Z18, Z20
+	VMULPS       Z7, Z7, Z10
+	VMULPS       Z8, Z8, Z13
+	VMULPS       Z9, Z9, Z17
+	VMULPS       Z20, Z20, Z21
+	VBROADCASTSS word3e638e39<>+0(SB), Z11
+	VBROADCASTSS word3e638e39<>+0(SB), Z15
+	VBROADCASTSS word3e638e39<>+0(SB), Z18
+	VBROADCASTSS word3e638e39<>+0(SB), Z22
+	VBROADCASTSS word3e924925<>+0(SB), Z12
+	VBROADCASTSS word3e924925<>+0(SB), Z16
+	VBROADCASTSS word3e924925<>+0(SB), Z19
+	VBROADCASTSS word3e924925<>+0(SB), Z23
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z23, Z23
+	VFMADD231PS  Z11, Z10, Z12
+	VFMADD231PS  Z15, Z13, Z16
+	VFMADD231PS  Z18, Z17, Z19
+	VFMADD231PS  Z22, Z21, Z23
+	VBROADCASTSS word3ecccccd<>+0(SB), Z11
+	VBROADCASTSS word3ecccccd<>+0(SB), Z15
+	VBROADCASTSS word3ecccccd<>+0(SB), Z18
+	VBROADCASTSS word3ecccccd<>+0(SB), Z22
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z15, Z15
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z22, Z22
+	VFMADD231PS  Z12, Z10, Z11
+	VFMADD231PS  Z16, Z13, Z15
+	VFMADD231PS  Z19, Z17, Z18
+	VFMADD231PS  Z23, Z21, Z22
+	VBROADCASTSS word3f2aaaab<>+0(SB), Z12
+	VBROADCASTSS word3f2aaaab<>+0(SB), Z16
+	VBROADCASTSS word3f2aaaab<>+0(SB), Z19
+	VBROADCASTSS word3f2aaaab<>+0(SB), Z23
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z23, Z23
+	VFMADD231PS  Z11, Z10, Z12
+	VFMADD231PS  Z15, Z13, Z16
+	VFMADD231PS  Z18, Z17, Z19
+	VFMADD231PS  Z22, Z21, Z23
+	VBROADCASTSS word40000000<>+0(SB), Z11
+	VBROADCASTSS word40000000<>+0(SB), Z15
+	VBROADCASTSS word40000000<>+0(SB), Z18
+	VBROADCASTSS word40000000<>+0(SB), Z22
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z15, Z15
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z22, Z22
+	VFMADD231PS  Z12, Z10, Z11
+	VFMADD231PS  Z16, Z13, Z15
+	VFMADD231PS  Z19, Z17, Z18
+	VFMADD231PS  Z23, Z21, Z22
+	VBROADCASTSS wordb95e8083<>+0(SB), Z10
+	VBROADCASTSS wordb95e8083<>+0(SB), Z12
+	VBROADCASTSS wordb95e8083<>+0(SB), Z13
+	VBROADCASTSS wordb95e8083<>+0(SB), Z16
+	VMULPS       Z10, Z1, Z10
+	VMULPS       Z12, Z3, Z12
+	VMULPS       Z13, Z5, Z13
+	VMULPS       Z16, Z14, Z16
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z13, Z13
+	VMOVUPS      Z16, Z16
+	VFMADD231PS  Z11, Z7, Z10
+	VFMADD231PS  Z15, Z8, Z12
+	VFMADD231PS  Z18, Z9, Z13
+	VFMADD231PS  Z22, Z20, Z16
+	VBROADCASTSS word3f318000<>+0(SB), Z7
+	VBROADCASTSS word3f318000<>+0(SB), Z8
+	VBROADCASTSS word3f318000<>+0(SB), Z9
+	VBROADCASTSS word3f318000<>+0(SB), Z11
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z13, Z13
+	VMOVUPS      Z16, Z15
+	VFMADD231PS  Z7, Z1, Z10
+	VFMADD231PS  Z8, Z3, Z12
+	VFMADD231PS  Z9, Z5, Z13
+	VFMADD231PS  Z11, Z14, Z15
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VBROADCASTSS word00000000<>+0(SB), Z5
+	VBROADCASTSS word00000000<>+0(SB), Z7
 	VCMPPS       $0x11, Z0, Z1, K1
+	VCMPPS       $0x11, Z2, Z3, K2
+	VCMPPS       $0x11, Z4, Z5, K3
+	VCMPPS       $0x11, Z6, Z7, K4
+	VBROADCASTSS wordff800000<>+0(SB), Z1
 	VBROADCASTSS wordff800000<>+0(SB), Z3
+	VBROADCASTSS wordff800000<>+0(SB), Z5
+	VBROADCASTSS wordff800000<>+0(SB), Z7
+	VMOVUPS      Z1, Z1
 	VMOVUPS      Z3, Z3
-	VMOVUPS      Z2, K1, Z3
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, K1, Z1
+	VMOVUPS      Z12, K2, Z3
+	VMOVUPS      Z13, K3, Z5
+	VMOVUPS      Z15, K4, Z7
+	VBROADCASTSS word7f800000<>+0(SB), Z8
+	VBROADCASTSS word7f800000<>+0(SB), Z9
+	VBROADCASTSS word7f800000<>+0(SB), Z10
+	VBROADCASTSS word7f800000<>+0(SB), Z11
+	VCMPPS       $0x11, Z8, Z0, K1
+	VCMPPS       $0x11, Z9, Z2, K2
+	VCMPPS       $0x11, Z10, Z4, K3
+	VCMPPS       $0x11, Z11, Z6, K4
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z2, Z9
+	VMOVUPS      Z4, Z10
+	VMOVUPS      Z6, Z11
+	VMOVUPS      Z1, K1, Z8
+	VMOVUPS      Z3, K2, Z9
+	VMOVUPS      Z5, K3, Z10
+	VMOVUPS      Z7, K4, Z11
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VBROADCASTSS word00000000<>+0(SB), Z5
+	VBROADCASTSS word00000000<>+0(SB), Z7
 	VCMPPS       $0x11, Z1, Z0, K1
+	VCMPPS       $0x11, Z3, Z2, K2
+	VCMPPS       $0x11, Z5, Z4, K3
+	VCMPPS       $0x11, Z7, Z6, K4
+	VBROADCASTSS word7fc00000<>+0(SB), Z0
 	VBROADCASTSS word7fc00000<>+0(SB), Z1
-	VMOVUPS      Z3, Z2
-	VMOVUPS      Z1, K1, Z2
-	VBROADCASTSS word7f800000<>+0(SB), Z1
+	VBROADCASTSS word7fc00000<>+0(SB), Z2
+	VBROADCASTSS word7fc00000<>+0(SB), Z3
+	VMOVUPS      Z8, Z4
+	VMOVUPS      Z9, Z5
+	VMOVUPS      Z10, Z6
+	VMOVUPS      Z11, Z7
+	VMOVUPS      Z0, K1, Z4
+	VMOVUPS      Z1, K2, Z5
+	VMOVUPS      Z2, K3, Z6
+	VMOVUPS      Z3, K4, Z7
+	VMOVUPS      Z4, (CX)
+	VMOVUPS      Z5, 64(CX)
+	VMOVUPS      Z6, 128(CX)
+	VMOVUPS      Z7, 192(CX)
+	ADDQ         $+256, CX
+	ADDQ         $+256, DX
+	ADDQ         $-64, AX
+	CMPQ         AX, $+64
+	JGE          loop1
+
+done2:
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Z0
+	VBROADCASTSS word00800000<>+0(SB), Z1
 	VCMPPS       $0x11, Z1, Z0, K1
-	VMOVUPS      Z0, Z0
-	VMOVUPS      Z2, K1, Z0
-	VMOVUPS      Z0, (CX)
+	VBROADCASTSS word4b000000<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z1, K1, Z2
+	VBROADCASTSS word3f3504f3<>+0(SB), Z1
+	VPSUBD       Z1, Z2, Z1
+	VPSRAD       $0x17, Z1, Z1
+	VPSLLD       $0x17, Z1, Z3
+	VPSUBD       Z3, Z2, Z2
+	VCVTDQ2PS    Z1, Z1
+	VBROADCASTSS word41b80000<>+0(SB), Z3
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z3, K1, Z4
+	VSUBPS       Z4, Z1, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VBROADCASTSS word3f800000<>+0(SB), Z4
+	VADDPS       Z4, Z2, Z2
+	VDIVPS       Z2, Z3, Z2
+	VMULPS       Z2, Z2, Z3
+	VBROADCASTSS word3e638e39<>+0(SB), Z4
+	VBROADCASTSS word3e924925<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word3ecccccd<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS word3f2aaaab<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word40000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS wordb95e8083<>+0(SB), Z3
+	VMULPS       Z3, Z1, Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word3f318000<>+0(SB), Z2
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VCMPPS       $0x11, Z0, Z1, K1
+	VBROADCASTSS wordff800000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z3, K1, Z1
+	VBROADCASTSS word7f800000<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z0, K1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z1, K1, Z2
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VCMPPS       $0x11, Z1, Z0, K1
+	VBROADCASTSS word7fc00000<>+0(SB), Z0
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, (CX)
 	ADDQ         $+64, CX
 	ADDQ         $+64, DX
 	ADDQ         $-16, AX
 	CMPQ         AX, $+16
-	JGE          loop1
+	JGE          loop3
 
-done2:
+done4:
 	CMPQ         AX, $+0
-	JEQ          skip3
+	JEQ          skip5
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
 	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	VBROADCASTSS word00000000<>+0(SB), Z1
-	VBROADCASTSS word3f800000<>+0(SB), Z2
-	VBROADCASTSS word00800000<>+0(SB), Z3
-	VCMPPS       $0x11, Z3, Z0, K2
-	VBROADCASTSS word4b000000<>+0(SB), Z3
-	VMULPS       Z3, Z0, Z3
-	VMOVUPS      Z0, Z4
-	VMOVUPS      Z3, K2, Z4
-	VBROADCASTSS word3f3504f3<>+0(SB), Z3
-	VPSUBD       Z3, Z4, Z3
-	VPSRAD       $0x17, Z3, Z3
-	VPSLLD       $0x17, Z3, Z5
-	VPSUBD       Z5, Z4, Z4
-	VCVTDQ2PS    Z3, Z3
-	VBROADCASTSS word41b80000<>+0(SB), Z5
-	VMOVUPS      Z1, Z6
-	VMOVUPS      Z5, K2, Z6
-	VSUBPS       Z6, Z3, Z3
-	VSUBPS       Z2, Z4, Z5
-	VADDPS       Z2, Z4, Z2
-	VDIVPS       Z2, Z5, Z2
-	VMULPS       Z2, Z2, Z4
-	VBROADCASTSS word3e638e39<>+0(SB), Z5
-	VBROADCASTSS word3e924925<>+0(SB), Z6
-	VMOVUPS      Z6, Z6
-	VFMADD231PS  Z5, Z4, Z6
-	VBROADCASTSS word3ecccccd<>+0(SB), Z5
-	VMOVUPS      Z5, Z5
-	VFMADD231PS  Z6, Z4, Z5
-	VBROADCASTSS word3f2aaaab<>+0(SB), Z6
-	VMOVUPS      Z6, Z6
-	VFMADD231PS  Z5, Z4, Z6
-	VBROADCASTSS word40000000<>+0(SB), Z5
-	VMOVUPS      Z5, Z5
-	VFMADD231PS  Z6, Z4, Z5
-	VBROADCASTSS word3f318000<>+0(SB), Z4
-	VBROADCASTSS wordb95e8083<>+0(SB), Z6
-	VMULPS       Z6, Z3, Z6
-	VMOVUPS      Z6, Z6
-	VFMADD231PS  Z5, Z2, Z6
-	VMOVUPS      Z6, Z2
-	VFMADD231PS  Z4, Z3, Z2
-	VCMPPS       $0x11, Z0, Z1, K2
-	VBROADCASTSS wordff800000<>+0(SB), Z3
-	VMOVUPS      Z3, Z3
-	VMOVUPS      Z2, K2, Z3
+	VBROADCASTSS word00800000<>+0(SB), Z1
 	VCMPPS       $0x11, Z1, Z0, K2
-	VBROADCASTSS word7fc00000<>+0(SB), Z1
-	VMOVUPS      Z3, Z2
+	VBROADCASTSS word4b000000<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z1
+	VMOVUPS      Z0, Z2
 	VMOVUPS      Z1, K2, Z2
-	VBROADCASTSS word7f800000<>+0(SB), Z1
+	VBROADCASTSS word3f3504f3<>+0(SB), Z1
+	VPSUBD       Z1, Z2, Z1
+	VPSRAD       $0x17, Z1, Z1
+	VPSLLD       $0x17, Z1, Z3
+	VPSUBD       Z3, Z2, Z2
+	VCVTDQ2PS    Z1, Z1
+	VBROADCASTSS word41b80000<>+0(SB), Z3
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z3, K2, Z4
+	VSUBPS       Z4, Z1, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VBROADCASTSS word3f800000<>+0(SB), Z4
+	VADDPS       Z4, Z2, Z2
+	VDIVPS       Z2, Z3, Z2
+	VMULPS       Z2, Z2, Z3
+	VBROADCASTSS word3e638e39<>+0(SB), Z4
+	VBROADCASTSS word3e924925<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word3ecccccd<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS word3f2aaaab<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word40000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS wordb95e8083<>+0(SB), Z3
+	VMULPS       Z3, Z1, Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word3f318000<>+0(SB), Z2
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VCMPPS       $0x11, Z0, Z1, K2
+	VBROADCASTSS wordff800000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z3, K2, Z1
+	VBROADCASTSS word7f800000<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z0, K2
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z1, K2, Z2
+	VBROADCASTSS word00000000<>+0(SB), Z1
 	VCMPPS       $0x11, Z1, Z0, K2
-	VMOVUPS      Z0, Z0
-	VMOVUPS      Z2, K2, Z0
-	VMOVUPS      Z0, K1, (CX)
+	VBROADCASTSS word7fc00000<>+0(SB), Z0
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z0, K2, Z1
+	VMOVUPS      Z1, K1, (CX)
 
-skip3:
+skip5:
 	VZEROUPPER
 	RET
-
-DATA word00000000<>+0(SB)/8, $0x0000000000000000
-GLOBL word00000000<>(SB), RODATA|NOPTR, $8
-
-DATA word00800000<>+0(SB)/8, $0x0080000000800000
-GLOBL word00800000<>(SB), RODATA|NOPTR, $8
-
-DATA word4b000000<>+0(SB)/8, $0x4b0000004b000000
-GLOBL word4b000000<>(SB), RODATA|NOPTR, $8
-
-DATA word3f3504f3<>+0(SB)/8, $0x3f3504f33f3504f3
-GLOBL word3f3504f3<>(SB), RODATA|NOPTR, $8
-
-DATA word41b80000<>+0(SB)/8, $0x41b8000041b80000
-GLOBL word41b80000<>(SB), RODATA|NOPTR, $8
 
 DATA word3e638e39<>+0(SB)/8, $0x3e638e393e638e39
 GLOBL word3e638e39<>(SB), RODATA|NOPTR, $8
@@ -914,21 +4310,6 @@ GLOBL word3ecccccd<>(SB), RODATA|NOPTR, $8
 
 DATA word3f2aaaab<>+0(SB)/8, $0x3f2aaaab3f2aaaab
 GLOBL word3f2aaaab<>(SB), RODATA|NOPTR, $8
-
-DATA word3f318000<>+0(SB)/8, $0x3f3180003f318000
-GLOBL word3f318000<>(SB), RODATA|NOPTR, $8
-
-DATA wordb95e8083<>+0(SB)/8, $0xb95e8083b95e8083
-GLOBL wordb95e8083<>(SB), RODATA|NOPTR, $8
-
-DATA wordff800000<>+0(SB)/8, $0xff800000ff800000
-GLOBL wordff800000<>(SB), RODATA|NOPTR, $8
-
-DATA word7fc00000<>+0(SB)/8, $0x7fc000007fc00000
-GLOBL word7fc00000<>(SB), RODATA|NOPTR, $8
-
-DATA word7f800000<>+0(SB)/8, $0x7f8000007f800000
-GLOBL word7f800000<>(SB), RODATA|NOPTR, $8
 
 // func avx512Sigmoid(dst []float32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -1602,6 +4983,1936 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func avx512Sign(dst []float32, x []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Sign(SB), NOSPLIT, $0-48
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ AX, $+16
+	JLT  done2
+
+loop1:
+	VMOVUPS      (DX), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VBROADCASTSS word7fffffff<>+0(SB), Z2
+	VANDPS       Z2, Z0, Z2
+	VCMPPS       $0x11, Z2, Z1, K1
+	VBROADCASTSS word80000000<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VORPS        Z2, Z1, Z1
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, K1, Z0
+	VMOVUPS      Z0, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop1
+
+done2:
+	CMPQ         AX, $+0
+	JEQ          skip3
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VBROADCASTSS word7fffffff<>+0(SB), Z2
+	VANDPS       Z2, Z0, Z2
+	VCMPPS       $0x11, Z2, Z1, K2
+	VBROADCASTSS word80000000<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VORPS        Z2, Z1, Z1
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, K2, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func avx512Softplus(dst []float32, x []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Softplus(SB), NOSPLIT, $0-48
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ AX, $+64
+	JLT  done2
+
+loop1:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z2
+	VMOVUPS      128(DX), Z4
+	VMOVUPS      192(DX), Z6
+	VBROADCASTSS word80000000<>+0(SB), Z1
+	VBROADCASTSS word80000000<>+0(SB), Z3
+	VBROADCASTSS word80000000<>+0(SB), Z5
+	VBROADCASTSS word80000000<>+0(SB), Z7
+	VORPS        Z1, Z0, Z1
+	VORPS        Z3, Z2, Z3
+	VORPS        Z5, Z4, Z5
+	VORPS        Z7, Z6, Z13
+	VBROADCASTSS word42b20000<>+0(SB), Z7
+	VBROADCASTSS word42b20000<>+0(SB), Z9
+	VBROADCASTSS word42b20000<>+0(SB), Z11
+	VBROADCASTSS word42b20000<>+0(SB), Z14
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z8
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z10
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z12
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z15
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z3, Z10, Z3
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z13, Z15, Z8
+	VMINPS       Z1, Z7, Z1
+	VMINPS       Z3, Z9, Z3
+	VMINPS       Z5, Z11, Z5
+	VMINPS       Z8, Z14, Z16
+	VBROADCASTSS word4b40007e<>+0(SB), Z7
+	VBROADCASTSS word4b40007e<>+0(SB), Z10
+	VBROADCASTSS word4b40007e<>+0(SB), Z13
+	VBROADCASTSS word4b40007e<>+0(SB), Z17
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z8
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z11
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z14
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z18
+	VMOVUPS      Z7, Z9
+	VMOVUPS      Z10, Z12
+	VMOVUPS      Z13, Z15
+	VMOVUPS      Z17, Z19
+	VFMADD231PS  Z8, Z1, Z9
+	VFMADD231PS  Z11, Z3, Z12
+	VFMADD231PS  Z14, Z5, Z15
+	VFMADD231PS  Z18, Z16, Z19
+	VSUBPS       Z7, Z9, Z7
+	VSUBPS       Z10, Z12, Z8
+	VSUBPS       Z13, Z15, Z10
+	VSUBPS       Z17, Z19, Z11
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z15, Z13
+	VPSLLD       $0x17, Z19, Z21
+	VBROADCASTSS word395e8083<>+0(SB), Z14
+	VBROADCASTSS word395e8083<>+0(SB), Z17
+	VBROADCASTSS word395e8083<>+0(SB), Z19
+	VBROADCASTSS word395e8083<>+0(SB), Z22
+	VBROADCASTSS wordbf318000<>+0(SB), Z15
+	VBROADCASTSS wordbf318000<>+0(SB), Z18
+	VBROADCASTSS wordbf318000<>+0(SB), Z20
+	VBROADCASTSS wordbf318000<>+0(SB), Z23
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z16, Z16
+	VFMADD231PS  Z15, Z7, Z1
+	VFMADD231PS  Z18, Z8, Z3
+	VFMADD231PS  Z20, Z10, Z5
+	VFMADD231PS  Z23, Z11, Z16
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z16, Z15
+	VFMADD231PS  Z14, Z7, Z1
+	VFMADD231PS  Z17, Z8, Z3
+	VFMADD231PS  Z19, Z10, Z5
+	VFMADD231PS  Z22, Z11, Z15
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z7
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z10
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z14
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z17
+	VBROADCASTSS word3c8913fc<>+0(SB), Z8
+	VBROADCASTSS word3c8913fc<>+0(SB), Z11
+	VBROADCASTSS word3c8913fc<>+0(SB), Z16
+	VBROADCASTSS word3c8913fc<>+0(SB), Z18
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z7, Z1, Z8
+	VFMADD231PS  Z10, Z3, Z11
+	VFMADD231PS  Z14, Z5, Z16
+	VFMADD231PS  Z17, Z15, Z18
+	VBROADCASTSS word3daaab3a<>+0(SB), Z7
+	VBROADCASTSS word3daaab3a<>+0(SB), Z10
+	VBROADCASTSS word3daaab3a<>+0(SB), Z14
+	VBROADCASTSS word3daaab3a<>+0(SB), Z17
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VFMADD231PS  Z8, Z1, Z7
+	VFMADD231PS  Z11, Z3, Z10
+	VFMADD231PS  Z16, Z5, Z14
+	VFMADD231PS  Z18, Z15, Z17
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z8
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z11
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z16
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z18
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z7, Z1, Z8
+	VFMADD231PS  Z10, Z3, Z11
+	VFMADD231PS  Z14, Z5, Z16
+	VFMADD231PS  Z17, Z15, Z18
+	VBROADCASTSS word3f7fffff<>+0(SB), Z7
+	VBROADCASTSS word3f7fffff<>+0(SB), Z10
+	VBROADCASTSS word3f7fffff<>+0(SB), Z14
+	VBROADCASTSS word3f7fffff<>+0(SB), Z17
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VFMADD231PS  Z8, Z1, Z7
+	VFMADD231PS  Z11, Z3, Z10
+	VFMADD231PS  Z16, Z5, Z14
+	VFMADD231PS  Z18, Z15, Z17
+	VBROADCASTSS word40000000<>+0(SB), Z8
+	VBROADCASTSS word40000000<>+0(SB), Z11
+	VBROADCASTSS word40000000<>+0(SB), Z16
+	VBROADCASTSS word40000000<>+0(SB), Z18
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z7, Z1, Z8
+	VFMADD231PS  Z10, Z3, Z11
+	VFMADD231PS  Z14, Z5, Z16
+	VFMADD231PS  Z17, Z15, Z18
+	VBROADCASTSS word40000000<>+0(SB), Z7
+	VBROADCASTSS word40000000<>+0(SB), Z10
+	VBROADCASTSS word40000000<>+0(SB), Z14
+	VBROADCASTSS word40000000<>+0(SB), Z17
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VFMADD231PS  Z8, Z1, Z7
+	VFMADD231PS  Z11, Z3, Z10
+	VFMADD231PS  Z16, Z5, Z14
+	VFMADD231PS  Z18, Z15, Z17
+	VMULPS       Z7, Z9, Z1
+	VMULPS       Z10, Z12, Z3
+	VMULPS       Z14, Z13, Z5
+	VMULPS       Z17, Z21, Z10
+	VBROADCASTSS word40000000<>+0(SB), Z7
+	VBROADCASTSS word40000000<>+0(SB), Z8
+	VBROADCASTSS word40000000<>+0(SB), Z9
+	VBROADCASTSS word40000000<>+0(SB), Z11
+	VADDPS       Z7, Z1, Z7
+	VADDPS       Z8, Z3, Z8
+	VADDPS       Z9, Z5, Z9
+	VADDPS       Z11, Z10, Z11
+	VDIVPS       Z7, Z1, Z1
+	VDIVPS       Z8, Z3, Z3
+	VDIVPS       Z9, Z5, Z5
+	VDIVPS       Z11, Z10, Z16
+	VMULPS       Z1, Z1, Z7
+	VMULPS       Z3, Z3, Z10
+	VMULPS       Z5, Z5, Z13
+	VMULPS       Z16, Z16, Z17
+	VBROADCASTSS word3e8f6ffc<>+0(SB), Z8
+	VBROADCASTSS word3e8f6ffc<>+0(SB), Z11
+	VBROADCASTSS word3e8f6ffc<>+0(SB), Z14
+	VBROADCASTSS word3e8f6ffc<>+0(SB), Z18
+	VBROADCASTSS word3e8f5d45<>+0(SB), Z9
+	VBROADCASTSS word3e8f5d45<>+0(SB), Z12
+	VBROADCASTSS word3e8f5d45<>+0(SB), Z15
+	VBROADCASTSS word3e8f5d45<>+0(SB), Z19
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z15, Z15
+	VMOVUPS      Z19, Z19
+	VFMADD231PS  Z8, Z7, Z9
+	VFMADD231PS  Z11, Z10, Z12
+	VFMADD231PS  Z14, Z13, Z15
+	VFMADD231PS  Z18, Z17, Z19
+	VBROADCASTSS word3ecce923<>+0(SB), Z8
+	VBROADCASTSS word3ecce923<>+0(SB), Z11
+	VBROADCASTSS word3ecce923<>+0(SB), Z14
+	VBROADCASTSS word3ecce923<>+0(SB), Z18
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z9, Z7, Z8
+	VFMADD231PS  Z12, Z10, Z11
+	VFMADD231PS  Z15, Z13, Z14
+	VFMADD231PS  Z19, Z17, Z18
+	VBROADCASTSS word3f2aaa80<>+0(SB), Z9
+	VBROADCASTSS word3f2aaa80<>+0(SB), Z12
+	VBROADCASTSS word3f2aaa80<>+0(SB), Z15
+	VBROADCASTSS word3f2aaa80<>+0(SB), Z19
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z15, Z15
+	VMOVUPS      Z19, Z19
+	VFMADD231PS  Z8, Z7, Z9
+	VFMADD231PS  Z11, Z10, Z12
+	VFMADD231PS  Z14, Z13, Z15
+	VFMADD231PS  Z18, Z17, Z19
+	VBROADCASTSS word40000000<>+0(SB), Z8
+	VBROADCASTSS word40000000<>+0(SB), Z11
+	VBROADCASTSS word40000000<>+0(SB), Z14
+	VBROADCASTSS word40000000<>+0(SB), Z18
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z9, Z7, Z8
+	VFMADD231PS  Z12, Z10, Z11
+	VFMADD231PS  Z15, Z13, Z14
+	VFMADD231PS  Z19, Z17, Z18
+	VBROADCASTSS word00000000<>+0(SB), Z7
+	VBROADCASTSS word00000000<>+0(SB), Z9
+	VBROADCASTSS word00000000<>+0(SB), Z10
+	VBROADCASTSS word00000000<>+0(SB), Z12
+	VMAXPS       Z0, Z7, Z0
+	VMAXPS       Z2, Z9, Z2
+	VMAXPS       Z4, Z10, Z4
+	VMAXPS       Z6, Z12, Z6
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z8, Z1, Z0
+	VFMADD231PS  Z11, Z3, Z2
+	VFMADD231PS  Z14, Z5, Z4
+	VFMADD231PS  Z18, Z16, Z6
+	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z2, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z6, 192(CX)
+	ADDQ         $+256, CX
+	ADDQ         $+256, DX
+	ADDQ         $-64, AX
+	CMPQ         AX, $+64
+	JGE          loop1
+
+done2:
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Z0
+	VBROADCASTSS word80000000<>+0(SB), Z1
+	VORPS        Z1, Z0, Z1
+	VBROADCASTSS word42b20000<>+0(SB), Z2
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS word4b40007e<>+0(SB), Z2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z3
+	VMOVUPS      Z2, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VSUBPS       Z2, Z4, Z2
+	VPSLLD       $0x17, Z4, Z3
+	VBROADCASTSS word395e8083<>+0(SB), Z4
+	VBROADCASTSS wordbf318000<>+0(SB), Z5
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z2
+	VBROADCASTSS word3c8913fc<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3daaab3a<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3f7fffff<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VMULPS       Z2, Z3, Z1
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VADDPS       Z2, Z1, Z2
+	VDIVPS       Z2, Z1, Z1
+	VMULPS       Z1, Z1, Z2
+	VBROADCASTSS word3e8f6ffc<>+0(SB), Z3
+	VBROADCASTSS word3e8f5d45<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS word3ecce923<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word3f2aaa80<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS word40000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMOVUPS      Z0, Z0
+	VFMADD231PS  Z3, Z1, Z0
+	VMOVUPS      Z0, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VBROADCASTSS word80000000<>+0(SB), Z1
+	VORPS        Z1, Z0, Z1
+	VBROADCASTSS word42b20000<>+0(SB), Z2
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS word4b40007e<>+0(SB), Z2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z3
+	VMOVUPS      Z2, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VSUBPS       Z2, Z4, Z2
+	VPSLLD       $0x17, Z4, Z3
+	VBROADCASTSS word395e8083<>+0(SB), Z4
+	VBROADCASTSS wordbf318000<>+0(SB), Z5
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z2
+	VBROADCASTSS word3c8913fc<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3daaab3a<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3f7fffff<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VMULPS       Z2, Z3, Z1
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VADDPS       Z2, Z1, Z2
+	VDIVPS       Z2, Z1, Z1
+	VMULPS       Z1, Z1, Z2
+	VBROADCASTSS word3e8f6ffc<>+0(SB), Z3
+	VBROADCASTSS word3e8f5d45<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS word3ecce923<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word3f2aaa80<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS word40000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMOVUPS      Z0, Z0
+	VFMADD231PS  Z3, Z1, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+DATA word3e8f6ffc<>+0(SB)/8, $0x3e8f6ffc3e8f6ffc
+GLOBL word3e8f6ffc<>(SB), RODATA|NOPTR, $8
+
+DATA word3e8f5d45<>+0(SB)/8, $0x3e8f5d453e8f5d45
+GLOBL word3e8f5d45<>(SB), RODATA|NOPTR, $8
+
+DATA word3ecce923<>+0(SB)/8, $0x3ecce9233ecce923
+GLOBL word3ecce923<>(SB), RODATA|NOPTR, $8
+
+DATA word3f2aaa80<>+0(SB)/8, $0x3f2aaa803f2aaa80
+GLOBL word3f2aaa80<>(SB), RODATA|NOPTR, $8
+
+// func avx512Silu(dst []float32, x []float32)
+// Requires: AVX, AVX512F
+TEXT ·avx512Silu(SB), NOSPLIT, $0-48
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ AX, $+64
+	JLT  done2
+
+loop1:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z2
+	VMOVUPS      128(DX), Z4
+	VMOVUPS      192(DX), Z6
+	VBROADCASTSS wordc2c80000<>+0(SB), Z1
+	VBROADCASTSS wordc2c80000<>+0(SB), Z3
+	VBROADCASTSS wordc2c80000<>+0(SB), Z5
+	VBROADCASTSS wordc2c80000<>+0(SB), Z7
+	VMAXPS       Z0, Z1, Z0
+	VMAXPS       Z2, Z3, Z1
+	VMAXPS       Z4, Z5, Z2
+	VMAXPS       Z6, Z7, Z6
+	VBROADCASTSS wordbf800000<>+0(SB), Z3
+	VBROADCASTSS wordbf800000<>+0(SB), Z4
+	VBROADCASTSS wordbf800000<>+0(SB), Z5
+	VBROADCASTSS wordbf800000<>+0(SB), Z7
+	VMULPS       Z3, Z0, Z3
+	VMULPS       Z4, Z1, Z4
+	VMULPS       Z5, Z2, Z5
+	VMULPS       Z7, Z6, Z13
+	VBROADCASTSS word42b20000<>+0(SB), Z7
+	VBROADCASTSS word42b20000<>+0(SB), Z9
+	VBROADCASTSS word42b20000<>+0(SB), Z11
+	VBROADCASTSS word42b20000<>+0(SB), Z14
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z8
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z10
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z12
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z15
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z10, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z13, Z15, Z8
+	VMINPS       Z3, Z7, Z3
+	VMINPS       Z4, Z9, Z4
+	VMINPS       Z5, Z11, Z5
+	VMINPS       Z8, Z14, Z16
+	VBROADCASTSS word4b40007e<>+0(SB), Z7
+	VBROADCASTSS word4b40007e<>+0(SB), Z10
+	VBROADCASTSS word4b40007e<>+0(SB), Z13
+	VBROADCASTSS word4b40007e<>+0(SB), Z17
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z8
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z11
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z14
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z18
+	VMOVUPS      Z7, Z9
+	VMOVUPS      Z10, Z12
+	VMOVUPS      Z13, Z15
+	VMOVUPS      Z17, Z19
+	VFMADD231PS  Z8, Z3, Z9
+	VFMADD231PS  Z11, Z4, Z12
+	VFMADD231PS  Z14, Z5, Z15
+	VFMADD231PS  Z18, Z16, Z19
+	VSUBPS       Z7, Z9, Z7
+	VSUBPS       Z10, Z12, Z8
+	VSUBPS       Z13, Z15, Z10
+	VSUBPS       Z17, Z19, Z11
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z15, Z13
+	VPSLLD       $0x17, Z19, Z21
+	VBROADCASTSS word395e8083<>+0(SB), Z14
+	VBROADCASTSS word395e8083<>+0(SB), Z17
+	VBROADCASTSS word395e8083<>+0(SB), Z19
+	VBROADCASTSS word395e8083<>+0(SB), Z22
+	VBROADCASTSS wordbf318000<>+0(SB), Z15
+	VBROADCASTSS wordbf318000<>+0(SB), Z18
+	VBROADCASTSS wordbf318000<>+0(SB), Z20
+	VBROADCASTSS wordbf318000<>+0(SB), Z23
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z16, Z16
+	VFMADD231PS  Z15, Z7, Z3
+	VFMADD231PS  Z18, Z8, Z4
+	VFMADD231PS  Z20, Z10, Z5
+	VFMADD231PS  Z23, Z11, Z16
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z16, Z15
+	VFMADD231PS  Z14, Z7, Z3
+	VFMADD231PS  Z17, Z8, Z4
+	VFMADD231PS  Z19, Z10, Z5
+	VFMADD231PS  Z22, Z11, Z15
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z7
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z10
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z14
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z17
+	VBROADCASTSS word3c8913fc<>+0(SB), Z8
+	VBROADCASTSS word3c8913fc<>+0(SB), Z11
+	VBROADCASTSS word3c8913fc<>+0(SB), Z16
+	VBROADCASTSS word3c8913fc<>+0(SB), Z18
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z7, Z3, Z8
+	VFMADD231PS  Z10, Z4, Z11
+	VFMADD231PS  Z14, Z5, Z16
+	VFMADD231PS  Z17, Z15, Z18
+	VBROADCASTSS word3daaab3a<>+0(SB), Z7
+	VBROADCASTSS word3daaab3a<>+0(SB), Z10
+	VBROADCASTSS word3daaab3a<>+0(SB), Z14
+	VBROADCASTSS word3daaab3a<>+0(SB), Z17
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VFMADD231PS  Z8, Z3, Z7
+	VFMADD231PS  Z11, Z4, Z10
+	VFMADD231PS  Z16, Z5, Z14
+	VFMADD231PS  Z18, Z15, Z17
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z8
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z11
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z16
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z18
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z7, Z3, Z8
+	VFMADD231PS  Z10, Z4, Z11
+	VFMADD231PS  Z14, Z5, Z16
+	VFMADD231PS  Z17, Z15, Z18
+	VBROADCASTSS word3f7fffff<>+0(SB), Z7
+	VBROADCASTSS word3f7fffff<>+0(SB), Z10
+	VBROADCASTSS word3f7fffff<>+0(SB), Z14
+	VBROADCASTSS word3f7fffff<>+0(SB), Z17
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VFMADD231PS  Z8, Z3, Z7
+	VFMADD231PS  Z11, Z4, Z10
+	VFMADD231PS  Z16, Z5, Z14
+	VFMADD231PS  Z18, Z15, Z17
+	VBROADCASTSS word40000000<>+0(SB), Z8
+	VBROADCASTSS word40000000<>+0(SB), Z11
+	VBROADCASTSS word40000000<>+0(SB), Z16
+	VBROADCASTSS word40000000<>+0(SB), Z18
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z7, Z3, Z8
+	VFMADD231PS  Z10, Z4, Z11
+	VFMADD231PS  Z14, Z5, Z16
+	VFMADD231PS  Z17, Z15, Z18
+	VBROADCASTSS word40000000<>+0(SB), Z7
+	VBROADCASTSS word40000000<>+0(SB), Z10
+	VBROADCASTSS word40000000<>+0(SB), Z14
+	VBROADCASTSS word40000000<>+0(SB), Z17
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VFMADD231PS  Z8, Z3, Z7
+	VFMADD231PS  Z11, Z4, Z10
+	VFMADD231PS  Z16, Z5, Z14
+	VFMADD231PS  Z18, Z15, Z17
+	VMULPS       Z7, Z9, Z3
+	VMULPS       Z10, Z12, Z4
+	VMULPS       Z14, Z13, Z5
+	VMULPS       Z17, Z21, Z10
+	VBROADCASTSS word3f800000<>+0(SB), Z7
+	VBROADCASTSS word3f800000<>+0(SB), Z8
+	VBROADCASTSS word3f800000<>+0(SB), Z9
+	VBROADCASTSS word3f800000<>+0(SB), Z11
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z9, Z5, Z5
+	VADDPS       Z11, Z10, Z7
+	VDIVPS       Z3, Z0, Z0
+	VDIVPS       Z4, Z1, Z1
+	VDIVPS       Z5, Z2, Z2
+	VDIVPS       Z7, Z6, Z3
+	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z1, 64(CX)
+	VMOVUPS      Z2, 128(CX)
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         $+256, CX
+	ADDQ         $+256, DX
+	ADDQ         $-64, AX
+	CMPQ         AX, $+64
+	JGE          loop1
+
+done2:
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Z0
+	VBROADCASTSS wordc2c80000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS wordbf800000<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z1
+	VBROADCASTSS word42b20000<>+0(SB), Z2
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS word4b40007e<>+0(SB), Z2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z3
+	VMOVUPS      Z2, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VSUBPS       Z2, Z4, Z2
+	VPSLLD       $0x17, Z4, Z3
+	VBROADCASTSS word395e8083<>+0(SB), Z4
+	VBROADCASTSS wordbf318000<>+0(SB), Z5
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z2
+	VBROADCASTSS word3c8913fc<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3daaab3a<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3f7fffff<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VMULPS       Z2, Z3, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VADDPS       Z2, Z1, Z1
+	VDIVPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VBROADCASTSS wordc2c80000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS wordbf800000<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z1
+	VBROADCASTSS word42b20000<>+0(SB), Z2
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS word4b40007e<>+0(SB), Z2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z3
+	VMOVUPS      Z2, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VSUBPS       Z2, Z4, Z2
+	VPSLLD       $0x17, Z4, Z3
+	VBROADCASTSS word395e8083<>+0(SB), Z4
+	VBROADCASTSS wordbf318000<>+0(SB), Z5
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z2
+	VBROADCASTSS word3c8913fc<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3daaab3a<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3f7fffff<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VMULPS       Z2, Z3, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VADDPS       Z2, Z1, Z1
+	VDIVPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func avx512Gelu(dst []float32, x []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Gelu(SB), NOSPLIT, $0-48
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ AX, $+64
+	JLT  done2
+
+loop1:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z3
+	VMOVUPS      128(DX), Z6
+	VMOVUPS      192(DX), Z9
+	VBROADCASTSS word41600000<>+0(SB), Z1
+	VBROADCASTSS word41600000<>+0(SB), Z4
+	VBROADCASTSS word41600000<>+0(SB), Z7
+	VBROADCASTSS word41600000<>+0(SB), Z10
+	VBROADCASTSS word7fffffff<>+0(SB), Z2
+	VBROADCASTSS word7fffffff<>+0(SB), Z5
+	VBROADCASTSS word7fffffff<>+0(SB), Z8
+	VBROADCASTSS word7fffffff<>+0(SB), Z11
+	VANDPS       Z2, Z0, Z2
+	VANDPS       Z5, Z3, Z5
+	VANDPS       Z8, Z6, Z8
+	VANDPS       Z11, Z9, Z11
+	VMINPS       Z2, Z1, Z1
+	VMINPS       Z5, Z4, Z2
+	VMINPS       Z8, Z7, Z4
+	VMINPS       Z11, Z10, Z10
+	VBROADCASTSS wordbf000000<>+0(SB), Z5
+	VBROADCASTSS wordbf000000<>+0(SB), Z7
+	VBROADCASTSS wordbf000000<>+0(SB), Z8
+	VBROADCASTSS wordbf000000<>+0(SB), Z11
+	VMULPS       Z5, Z1, Z5
+	VMULPS       Z7, Z2, Z7
+	VMULPS       Z8, Z4, Z8
+	VMULPS       Z11, Z10, Z17
+	VMULPS       Z1, Z5, Z11
+	VMULPS       Z2, Z7, Z13
+	VMULPS       Z4, Z8, Z15
+	VMULPS       Z10, Z17, Z18
+	VBROADCASTSS word80000000<>+0(SB), Z12
+	VBROADCASTSS word80000000<>+0(SB), Z14
+	VBROADCASTSS word80000000<>+0(SB), Z16
+	VBROADCASTSS word80000000<>+0(SB), Z19
+	VXORPS       Z12, Z11, Z12
+	VXORPS       Z14, Z13, Z14
+	VXORPS       Z16, Z15, Z16
+	VXORPS       Z19, Z18, Z19
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VFMADD231PS  Z1, Z5, Z12
+	VFMADD231PS  Z2, Z7, Z14
+	VFMADD231PS  Z4, Z8, Z16
+	VFMADD231PS  Z10, Z17, Z19
+	VBROADCASTSS word42b20000<>+0(SB), Z5
+	VBROADCASTSS word42b20000<>+0(SB), Z8
+	VBROADCASTSS word42b20000<>+0(SB), Z20
+	VBROADCASTSS word42b20000<>+0(SB), Z22
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z7
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z17
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z21
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z23
+	VMAXPS       Z11, Z7, Z7
+	VMAXPS       Z13, Z17, Z11
+	VMAXPS       Z15, Z21, Z13
+	VMAXPS       Z18, Z23, Z15
+	VMINPS       Z7, Z5, Z5
+	VMINPS       Z11, Z8, Z7
+	VMINPS       Z13, Z20, Z8
+	VMINPS       Z15, Z22, Z24
+	VBROADCASTSS word4b40007e<>+0(SB), Z11
+	VBROADCASTSS word4b40007e<>+0(SB), Z17
+	VBROADCASTSS word4b40007e<>+0(SB), Z21
+	VBROADCASTSS word4b40007e<>+0(SB), Z25
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z13
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z18
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z22
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z26
+	VMOVUPS      Z11, Z15
+	VMOVUPS      Z17, Z20
+	VMOVUPS      Z21, Z23
+	VMOVUPS      Z25, Z27
+	VFMADD231PS  Z13, Z5, Z15
+	VFMADD231PS  Z18, Z7, Z20
+	VFMADD231PS  Z22, Z8, Z23
+	VFMADD231PS  Z26, Z24, Z27
+	VSUBPS       Z11, Z15, Z11
+	VSUBPS       Z17, Z20, Z13
+	VSUBPS       Z21, Z23, Z17
+	VSUBPS       Z25, Z27, Z18
+	VPSLLD       $0x17, Z15, Z15
+	VPSLLD       $0x17, Z20, Z20
+	VPSLLD       $0x17, Z23, Z21
+	VPSLLD       $0x17, Z27, Z29
+	VBROADCASTSS word395e8083<>+0(SB), Z22
+	VBROADCASTSS word395e8083<>+0(SB), Z25
+	VBROADCASTSS word395e8083<>+0(SB), Z27
+	VBROADCASTSS word395e8083<>+0(SB), Z30
+	VBROADCASTSS wordbf318000<>+0(SB), Z23
+	VBROADCASTSS wordbf318000<>+0(SB), Z26
+	VBROADCASTSS wordbf318000<>+0(SB), Z28
+	VBROADCASTSS wordbf318000<>+0(SB), Z31
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z24, Z24
+	VFMADD231PS  Z23, Z11, Z5
+	VFMADD231PS  Z26, Z13, Z7
+	VFMADD231PS  Z28, Z17, Z8
+	VFMADD231PS  Z31, Z18, Z24
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z24, Z23
+	VFMADD231PS  Z22, Z11, Z5
+	VFMADD231PS  Z25, Z13, Z7
+	VFMADD231PS  Z27, Z17, Z8
+	VFMADD231PS  Z30, Z18, Z23
+	VADDPS       Z12, Z5, Z5
+	VADDPS       Z14, Z7, Z7
+	VADDPS       Z16, Z8, Z8
+	VADDPS       Z19, Z23, Z18
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z11
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z13
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z16
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z19
+	VBROADCASTSS word3c8913fc<>+0(SB), Z12
+	VBROADCASTSS word3c8913fc<>+0(SB), Z14
+	VBROADCASTSS word3c8913fc<>+0(SB), Z17
+	VBROADCASTSS word3c8913fc<>+0(SB), Z22
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VMOVUPS      Z22, Z22
+	VFMADD231PS  Z11, Z5, Z12
+	VFMADD231PS  Z13, Z7, Z14
+	VFMADD231PS  Z16, Z8, Z17
+	VFMADD231PS  Z19, Z18, Z22
+	VBROADCASTSS word3daaab3a<>+0(SB), Z11
+	VBROADCASTSS word3daaab3a<>+0(SB), Z13
+	VBROADCASTSS word3daaab3a<>+0(SB), Z16
+	VBROADCASTSS word3daaab3a<>+0(SB), Z19
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z13, Z13
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VFMADD231PS  Z12, Z5, Z11
+	VFMADD231PS  Z14, Z7, Z13
+	VFMADD231PS  Z17, Z8, Z16
+	VFMADD231PS  Z22, Z18, Z19
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z12
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z14
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z17
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z22
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VMOVUPS      Z22, Z22
+	VFMADD231PS  Z11, Z5, Z12
+	VFMADD231PS  Z13, Z7, Z14
+	VFMADD231PS  Z16, Z8, Z17
+	VFMADD231PS  Z19, Z18, Z22
+	VBROADCASTSS word3f7fffff<>+0(SB), Z11
+	VBROADCASTSS word3f7fffff<>+0(SB), Z13
+	VBROADCASTSS word3f7fffff<>+0(SB), Z16
+	VBROADCASTSS word3f7fffff<>+0(SB), Z19
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z13, Z13
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VFMADD231PS  Z12, Z5, Z11
+	VFMADD231PS  Z14, Z7, Z13
+	VFMADD231PS  Z17, Z8, Z16
+	VFMADD231PS  Z22, Z18, Z19
+	VBROADCASTSS word40000000<>+0(SB), Z12
+	VBROADCASTSS word40000000<>+0(SB), Z14
+	VBROADCASTSS word40000000<>+0(SB), Z17
+	VBROADCASTSS word40000000<>+0(SB), Z22
+	VMOVUPS      Z12, Z12
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VMOVUPS      Z22, Z22
+	VFMADD231PS  Z11, Z5, Z12
+	VFMADD231PS  Z13, Z7, Z14
+	VFMADD231PS  Z16, Z8, Z17
+	VFMADD231PS  Z19, Z18, Z22
+	VBROADCASTSS word40000000<>+0(SB), Z11
+	VBROADCASTSS word40000000<>+0(SB), Z13
+	VBROADCASTSS word40000000<>+0(SB), Z16
+	VBROADCASTSS word40000000<>+0(SB), Z19
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z13, Z13
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VFMADD231PS  Z12, Z5, Z11
+	VFMADD231PS  Z14, Z7, Z13
+	VFMADD231PS  Z17, Z8, Z16
+	VFMADD231PS  Z22, Z18, Z19
+	VMULPS       Z11, Z15, Z5
+	VMULPS       Z13, Z20, Z7
+	VMULPS       Z16, Z21, Z8
+	VMULPS       Z19, Z29, Z17
+	VBROADCASTSS word40400000<>+0(SB), Z11
+	VBROADCASTSS word40400000<>+0(SB), Z13
+	VBROADCASTSS word40400000<>+0(SB), Z15
+	VBROADCASTSS word40400000<>+0(SB), Z18
+	VBROADCASTSS word40400000<>+0(SB), Z12
+	VBROADCASTSS word40400000<>+0(SB), Z14
+	VBROADCASTSS word40400000<>+0(SB), Z16
+	VBROADCASTSS word40400000<>+0(SB), Z19
+	VADDPS       Z12, Z1, Z12
+	VADDPS       Z14, Z2, Z14
+	VADDPS       Z16, Z4, Z16
+	VADDPS       Z19, Z10, Z19
+	VDIVPS       Z12, Z11, Z11
+	VDIVPS       Z14, Z13, Z12
+	VDIVPS       Z16, Z15, Z13
+	VDIVPS       Z19, Z18, Z21
+	VBROADCASTSS wordbcc3b93a<>+0(SB), Z14
+	VBROADCASTSS wordbcc3b93a<>+0(SB), Z16
+	VBROADCASTSS wordbcc3b93a<>+0(SB), Z19
+	VBROADCASTSS wordbcc3b93a<>+0(SB), Z22
+	VBROADCASTSS word3e0a0c03<>+0(SB), Z15
+	VBROADCASTSS word3e0a0c03<>+0(SB), Z18
+	VBROADCASTSS word3e0a0c03<>+0(SB), Z20
+	VBROADCASTSS word3e0a0c03<>+0(SB), Z23
+	VMOVUPS      Z15, Z15
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z23, Z23
+	VFMADD231PS  Z14, Z11, Z15
+	VFMADD231PS  Z16, Z12, Z18
+	VFMADD231PS  Z19, Z13, Z20
+	VFMADD231PS  Z22, Z21, Z23
+	VBROADCASTSS wordbe901d8b<>+0(SB), Z14
+	VBROADCASTSS wordbe901d8b<>+0(SB), Z16
+	VBROADCASTSS wordbe901d8b<>+0(SB), Z19
+	VBROADCASTSS wordbe901d8b<>+0(SB), Z22
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z22, Z22
+	VFMADD231PS  Z15, Z11, Z14
+	VFMADD231PS  Z18, Z12, Z16
+	VFMADD231PS  Z20, Z13, Z19
+	VFMADD231PS  Z23, Z21, Z22
+	VBROADCASTSS word3e6b7160<>+0(SB), Z15
+	VBROADCASTSS word3e6b7160<>+0(SB), Z18
+	VBROADCASTSS word3e6b7160<>+0(SB), Z20
+	VBROADCASTSS word3e6b7160<>+0(SB), Z23
+	VMOVUPS      Z15, Z15
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z23, Z23
+	VFMADD231PS  Z14, Z11, Z15
+	VFMADD231PS  Z16, Z12, Z18
+	VFMADD231PS  Z19, Z13, Z20
+	VFMADD231PS  Z22, Z21, Z23
+	VBROADCASTSS wordbd779cc8<>+0(SB), Z14
+	VBROADCASTSS wordbd779cc8<>+0(SB), Z16
+	VBROADCASTSS wordbd779cc8<>+0(SB), Z19
+	VBROADCASTSS wordbd779cc8<>+0(SB), Z22
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z22, Z22
+	VFMADD231PS  Z15, Z11, Z14
+	VFMADD231PS  Z18, Z12, Z16
+	VFMADD231PS  Z20, Z13, Z19
+	VFMADD231PS  Z23, Z21, Z22
+	VBROADCASTSS word3dfb5251<>+0(SB), Z15
+	VBROADCASTSS word3dfb5251<>+0(SB), Z18
+	VBROADCASTSS word3dfb5251<>+0(SB), Z20
+	VBROADCASTSS word3dfb5251<>+0(SB), Z23
+	VMOVUPS      Z15, Z15
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z23, Z23
+	VFMADD231PS  Z14, Z11, Z15
+	VFMADD231PS  Z16, Z12, Z18
+	VFMADD231PS  Z19, Z13, Z20
+	VFMADD231PS  Z22, Z21, Z23
+	VBROADCASTSS word3de4e13d<>+0(SB), Z14
+	VBROADCASTSS word3de4e13d<>+0(SB), Z16
+	VBROADCASTSS word3de4e13d<>+0(SB), Z19
+	VBROADCASTSS word3de4e13d<>+0(SB), Z22
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z22, Z22
+	VFMADD231PS  Z15, Z11, Z14
+	VFMADD231PS  Z18, Z12, Z16
+	VFMADD231PS  Z20, Z13, Z19
+	VFMADD231PS  Z23, Z21, Z22
+	VBROADCASTSS word3e08de23<>+0(SB), Z15
+	VBROADCASTSS word3e08de23<>+0(SB), Z18
+	VBROADCASTSS word3e08de23<>+0(SB), Z20
+	VBROADCASTSS word3e08de23<>+0(SB), Z23
+	VMOVUPS      Z15, Z15
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z23, Z23
+	VFMADD231PS  Z14, Z11, Z15
+	VFMADD231PS  Z16, Z12, Z18
+	VFMADD231PS  Z19, Z13, Z20
+	VFMADD231PS  Z22, Z21, Z23
+	VBROADCASTSS word3e082423<>+0(SB), Z14
+	VBROADCASTSS word3e082423<>+0(SB), Z16
+	VBROADCASTSS word3e082423<>+0(SB), Z19
+	VBROADCASTSS word3e082423<>+0(SB), Z22
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z22, Z22
+	VFMADD231PS  Z15, Z11, Z14
+	VFMADD231PS  Z18, Z12, Z16
+	VFMADD231PS  Z20, Z13, Z19
+	VFMADD231PS  Z23, Z21, Z22
+	VMULPS       Z14, Z11, Z11
+	VMULPS       Z16, Z12, Z12
+	VMULPS       Z19, Z13, Z13
+	VMULPS       Z22, Z21, Z18
+	VBROADCASTSS word00000000<>+0(SB), Z14
+	VBROADCASTSS word00000000<>+0(SB), Z15
+	VBROADCASTSS word00000000<>+0(SB), Z16
+	VBROADCASTSS word00000000<>+0(SB), Z19
+	VMAXPS       Z0, Z14, Z0
+	VMAXPS       Z3, Z15, Z3
+	VMAXPS       Z6, Z16, Z6
+	VMAXPS       Z9, Z19, Z9
+	VMULPS       Z11, Z1, Z1
+	VMULPS       Z12, Z2, Z2
+	VMULPS       Z13, Z4, Z4
+	VMULPS       Z18, Z10, Z10
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z17, Z10, Z5
+	VSUBPS       Z1, Z0, Z0
+	VSUBPS       Z2, Z3, Z1
+	VSUBPS       Z4, Z6, Z2
+	VSUBPS       Z5, Z9, Z3
+	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z1, 64(CX)
+	VMOVUPS      Z2, 128(CX)
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         $+256, CX
+	ADDQ         $+256, DX
+	ADDQ         $-64, AX
+	CMPQ         AX, $+64
+	JGE          loop1
+
+done2:
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Z0
+	VBROADCASTSS word41600000<>+0(SB), Z1
+	VBROADCASTSS word7fffffff<>+0(SB), Z2
+	VANDPS       Z2, Z0, Z2
+	VMINPS       Z2, Z1, Z1
+	VBROADCASTSS wordbf000000<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
+	VMULPS       Z1, Z2, Z3
+	VBROADCASTSS word80000000<>+0(SB), Z4
+	VXORPS       Z4, Z3, Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z1, Z2, Z4
+	VBROADCASTSS word42b20000<>+0(SB), Z2
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z5
+	VMAXPS       Z3, Z5, Z3
+	VMINPS       Z3, Z2, Z2
+	VBROADCASTSS word4b40007e<>+0(SB), Z3
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z5
+	VMOVUPS      Z3, Z6
+	VFMADD231PS  Z5, Z2, Z6
+	VSUBPS       Z3, Z6, Z3
+	VPSLLD       $0x17, Z6, Z5
+	VBROADCASTSS word395e8083<>+0(SB), Z6
+	VBROADCASTSS wordbf318000<>+0(SB), Z7
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z7, Z3, Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z6, Z3, Z2
+	VADDPS       Z4, Z2, Z2
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z3
+	VBROADCASTSS word3c8913fc<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS word3daaab3a<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS word3f7fffff<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word40000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS word40000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VMULPS       Z3, Z5, Z2
+	VBROADCASTSS word40400000<>+0(SB), Z3
+	VBROADCASTSS word40400000<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z4
+	VDIVPS       Z4, Z3, Z3
+	VBROADCASTSS wordbcc3b93a<>+0(SB), Z4
+	VBROADCASTSS word3e0a0c03<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS wordbe901d8b<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS word3e6b7160<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS wordbd779cc8<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS word3dfb5251<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word3de4e13d<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS word3e08de23<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word3e082423<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VMULPS       Z4, Z3, Z3
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z2, Z1, Z1
+	VSUBPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VBROADCASTSS word41600000<>+0(SB), Z1
+	VBROADCASTSS word7fffffff<>+0(SB), Z2
+	VANDPS       Z2, Z0, Z2
+	VMINPS       Z2, Z1, Z1
+	VBROADCASTSS wordbf000000<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
+	VMULPS       Z1, Z2, Z3
+	VBROADCASTSS word80000000<>+0(SB), Z4
+	VXORPS       Z4, Z3, Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z1, Z2, Z4
+	VBROADCASTSS word42b20000<>+0(SB), Z2
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z5
+	VMAXPS       Z3, Z5, Z3
+	VMINPS       Z3, Z2, Z2
+	VBROADCASTSS word4b40007e<>+0(SB), Z3
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z5
+	VMOVUPS      Z3, Z6
+	VFMADD231PS  Z5, Z2, Z6
+	VSUBPS       Z3, Z6, Z3
+	VPSLLD       $0x17, Z6, Z5
+	VBROADCASTSS word395e8083<>+0(SB), Z6
+	VBROADCASTSS wordbf318000<>+0(SB), Z7
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z7, Z3, Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z6, Z3, Z2
+	VADDPS       Z4, Z2, Z2
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z3
+	VBROADCASTSS word3c8913fc<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS word3daaab3a<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS word3f7fffff<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS word40000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VBROADCASTSS word40000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z4, Z2, Z3
+	VMULPS       Z3, Z5, Z2
+	VBROADCASTSS word40400000<>+0(SB), Z3
+	VBROADCASTSS word40400000<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z4
+	VDIVPS       Z4, Z3, Z3
+	VBROADCASTSS wordbcc3b93a<>+0(SB), Z4
+	VBROADCASTSS word3e0a0c03<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS wordbe901d8b<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS word3e6b7160<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS wordbd779cc8<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS word3dfb5251<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word3de4e13d<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS word3e08de23<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word3e082423<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VMULPS       Z4, Z3, Z3
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z2, Z1, Z1
+	VSUBPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func avx512GeluTanh(dst []float32, x []float32)
+// Requires: AVX, AVX512F
+TEXT ·avx512GeluTanh(SB), NOSPLIT, $0-48
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ AX, $+64
+	JLT  done2
+
+loop1:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z2
+	VMOVUPS      128(DX), Z4
+	VMOVUPS      192(DX), Z6
+	VBROADCASTSS wordc2c80000<>+0(SB), Z1
+	VBROADCASTSS wordc2c80000<>+0(SB), Z3
+	VBROADCASTSS wordc2c80000<>+0(SB), Z5
+	VBROADCASTSS wordc2c80000<>+0(SB), Z7
+	VMAXPS       Z0, Z1, Z0
+	VMAXPS       Z2, Z3, Z1
+	VMAXPS       Z4, Z5, Z2
+	VMAXPS       Z6, Z7, Z12
+	VMULPS       Z0, Z0, Z3
+	VMULPS       Z1, Z1, Z6
+	VMULPS       Z2, Z2, Z9
+	VMULPS       Z12, Z12, Z13
+	VBROADCASTSS wordbd922279<>+0(SB), Z4
+	VBROADCASTSS wordbd922279<>+0(SB), Z7
+	VBROADCASTSS wordbd922279<>+0(SB), Z10
+	VBROADCASTSS wordbd922279<>+0(SB), Z14
+	VBROADCASTSS wordbfcc422a<>+0(SB), Z5
+	VBROADCASTSS wordbfcc422a<>+0(SB), Z8
+	VBROADCASTSS wordbfcc422a<>+0(SB), Z11
+	VBROADCASTSS wordbfcc422a<>+0(SB), Z15
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z15, Z15
+	VFMADD231PS  Z4, Z3, Z5
+	VFMADD231PS  Z7, Z6, Z8
+	VFMADD231PS  Z10, Z9, Z11
+	VFMADD231PS  Z14, Z13, Z15
+	VMULPS       Z5, Z0, Z3
+	VMULPS       Z8, Z1, Z4
+	VMULPS       Z11, Z2, Z5
+	VMULPS       Z15, Z12, Z13
+	VBROADCASTSS word42b20000<>+0(SB), Z6
+	VBROADCASTSS word42b20000<>+0(SB), Z8
+	VBROADCASTSS word42b20000<>+0(SB), Z10
+	VBROADCASTSS word42b20000<>+0(SB), Z14
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z7
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z9
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z11
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z15
+	VMAXPS       Z3, Z7, Z3
+	VMAXPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z11, Z5
+	VMAXPS       Z13, Z15, Z7
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z10, Z5
+	VMINPS       Z7, Z14, Z16
+	VBROADCASTSS word4b40007e<>+0(SB), Z6
+	VBROADCASTSS word4b40007e<>+0(SB), Z9
+	VBROADCASTSS word4b40007e<>+0(SB), Z13
+	VBROADCASTSS word4b40007e<>+0(SB), Z17
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z7
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z10
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z14
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z18
+	VMOVUPS      Z6, Z8
+	VMOVUPS      Z9, Z11
+	VMOVUPS      Z13, Z15
+	VMOVUPS      Z17, Z19
+	VFMADD231PS  Z7, Z3, Z8
+	VFMADD231PS  Z10, Z4, Z11
+	VFMADD231PS  Z14, Z5, Z15
+	VFMADD231PS  Z18, Z16, Z19
+	VSUBPS       Z6, Z8, Z6
+	VSUBPS       Z9, Z11, Z7
+	VSUBPS       Z13, Z15, Z9
+	VSUBPS       Z17, Z19, Z10
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z15, Z13
+	VPSLLD       $0x17, Z19, Z21
+	VBROADCASTSS word395e8083<>+0(SB), Z14
+	VBROADCASTSS word395e8083<>+0(SB), Z17
+	VBROADCASTSS word395e8083<>+0(SB), Z19
+	VBROADCASTSS word395e8083<>+0(SB), Z22
+	VBROADCASTSS wordbf318000<>+0(SB), Z15
+	VBROADCASTSS wordbf318000<>+0(SB), Z18
+	VBROADCASTSS wordbf318000<>+0(SB), Z20
+	VBROADCASTSS wordbf318000<>+0(SB), Z23
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z16, Z16
+	VFMADD231PS  Z15, Z6, Z3
+	VFMADD231PS  Z18, Z7, Z4
+	VFMADD231PS  Z20, Z9, Z5
+	VFMADD231PS  Z23, Z10, Z16
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z16, Z15
+	VFMADD231PS  Z14, Z6, Z3
+	VFMADD231PS  Z17, Z7, Z4
+	VFMADD231PS  Z19, Z9, Z5
+	VFMADD231PS  Z22, Z10, Z15
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z6
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z9
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z14
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z17
+	VBROADCASTSS word3c8913fc<>+0(SB), Z7
+	VBROADCASTSS word3c8913fc<>+0(SB), Z10
+	VBROADCASTSS word3c8913fc<>+0(SB), Z16
+	VBROADCASTSS word3c8913fc<>+0(SB), Z18
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z6, Z3, Z7
+	VFMADD231PS  Z9, Z4, Z10
+	VFMADD231PS  Z14, Z5, Z16
+	VFMADD231PS  Z17, Z15, Z18
+	VBROADCASTSS word3daaab3a<>+0(SB), Z6
+	VBROADCASTSS word3daaab3a<>+0(SB), Z9
+	VBROADCASTSS word3daaab3a<>+0(SB), Z14
+	VBROADCASTSS word3daaab3a<>+0(SB), Z17
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VFMADD231PS  Z7, Z3, Z6
+	VFMADD231PS  Z10, Z4, Z9
+	VFMADD231PS  Z16, Z5, Z14
+	VFMADD231PS  Z18, Z15, Z17
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z7
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z10
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z16
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z18
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z6, Z3, Z7
+	VFMADD231PS  Z9, Z4, Z10
+	VFMADD231PS  Z14, Z5, Z16
+	VFMADD231PS  Z17, Z15, Z18
+	VBROADCASTSS word3f7fffff<>+0(SB), Z6
+	VBROADCASTSS word3f7fffff<>+0(SB), Z9
+	VBROADCASTSS word3f7fffff<>+0(SB), Z14
+	VBROADCASTSS word3f7fffff<>+0(SB), Z17
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VFMADD231PS  Z7, Z3, Z6
+	VFMADD231PS  Z10, Z4, Z9
+	VFMADD231PS  Z16, Z5, Z14
+	VFMADD231PS  Z18, Z15, Z17
+	VBROADCASTSS word40000000<>+0(SB), Z7
+	VBROADCASTSS word40000000<>+0(SB), Z10
+	VBROADCASTSS word40000000<>+0(SB), Z16
+	VBROADCASTSS word40000000<>+0(SB), Z18
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z16, Z16
+	VMOVUPS      Z18, Z18
+	VFMADD231PS  Z6, Z3, Z7
+	VFMADD231PS  Z9, Z4, Z10
+	VFMADD231PS  Z14, Z5, Z16
+	VFMADD231PS  Z17, Z15, Z18
+	VBROADCASTSS word40000000<>+0(SB), Z6
+	VBROADCASTSS word40000000<>+0(SB), Z9
+	VBROADCASTSS word40000000<>+0(SB), Z14
+	VBROADCASTSS word40000000<>+0(SB), Z17
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z14, Z14
+	VMOVUPS      Z17, Z17
+	VFMADD231PS  Z7, Z3, Z6
+	VFMADD231PS  Z10, Z4, Z9
+	VFMADD231PS  Z16, Z5, Z14
+	VFMADD231PS  Z18, Z15, Z17
+	VMULPS       Z6, Z8, Z3
+	VMULPS       Z9, Z11, Z4
+	VMULPS       Z14, Z13, Z5
+	VMULPS       Z17, Z21, Z9
+	VBROADCASTSS word3f800000<>+0(SB), Z6
+	VBROADCASTSS word3f800000<>+0(SB), Z7
+	VBROADCASTSS word3f800000<>+0(SB), Z8
+	VBROADCASTSS word3f800000<>+0(SB), Z10
+	VADDPS       Z6, Z3, Z3
+	VADDPS       Z7, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z10, Z9, Z6
+	VDIVPS       Z3, Z0, Z0
+	VDIVPS       Z4, Z1, Z1
+	VDIVPS       Z5, Z2, Z2
+	VDIVPS       Z6, Z12, Z3
+	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z1, 64(CX)
+	VMOVUPS      Z2, 128(CX)
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         $+256, CX
+	ADDQ         $+256, DX
+	ADDQ         $-64, AX
+	CMPQ         AX, $+64
+	JGE          loop1
+
+done2:
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Z0
+	VBROADCASTSS wordc2c80000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMULPS       Z0, Z0, Z1
+	VBROADCASTSS wordbd922279<>+0(SB), Z2
+	VBROADCASTSS wordbfcc422a<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VMULPS       Z3, Z0, Z1
+	VBROADCASTSS word42b20000<>+0(SB), Z2
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS word4b40007e<>+0(SB), Z2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z3
+	VMOVUPS      Z2, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VSUBPS       Z2, Z4, Z2
+	VPSLLD       $0x17, Z4, Z3
+	VBROADCASTSS word395e8083<>+0(SB), Z4
+	VBROADCASTSS wordbf318000<>+0(SB), Z5
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z2
+	VBROADCASTSS word3c8913fc<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3daaab3a<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3f7fffff<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VMULPS       Z2, Z3, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VADDPS       Z2, Z1, Z1
+	VDIVPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VBROADCASTSS wordc2c80000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMULPS       Z0, Z0, Z1
+	VBROADCASTSS wordbd922279<>+0(SB), Z2
+	VBROADCASTSS wordbfcc422a<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VMULPS       Z3, Z0, Z1
+	VBROADCASTSS word42b20000<>+0(SB), Z2
+	VBROADCASTSS wordc2ae999a<>+0(SB), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS word4b40007e<>+0(SB), Z2
+	VBROADCASTSS word3fb8aa3b<>+0(SB), Z3
+	VMOVUPS      Z2, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VSUBPS       Z2, Z4, Z2
+	VPSLLD       $0x17, Z4, Z3
+	VBROADCASTSS word395e8083<>+0(SB), Z4
+	VBROADCASTSS wordbf318000<>+0(SB), Z5
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z5, Z2, Z1
+	VMOVUPS      Z1, Z1
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSS word3b35f5f9<>+0(SB), Z2
+	VBROADCASTSS word3c8913fc<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3daaab3a<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word3eaaaa58<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word3f7fffff<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VBROADCASTSS word40000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS word40000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  Z4, Z1, Z2
+	VMULPS       Z2, Z3, Z1
+	VBROADCASTSS word3f800000<>+0(SB), Z2
+	VADDPS       Z2, Z1, Z1
+	VDIVPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func avx512Sin(dst []float32, x []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Sin(SB), NOSPLIT, $0-52
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	VBROADCASTSS word00000000<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	CMPQ         AX, $+16
+	JLT          done2
+
+loop1:
+	VMOVUPS      (DX), Z1
+	VBROADCASTSS word3ea2f983<>+0(SB), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VCVTPS2DQ    Z3, Z2
+	VCVTDQ2PS    Z2, Z3
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VSUBPS       Z4, Z3, Z3
+	VBROADCASTSS wordc0490fdb<>+0(SB), Z4
+	VMOVUPS      Z1, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word33bbbd2e<>+0(SB), Z4
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word27772ced<>+0(SB), Z4
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VMULPS       Z5, Z5, Z3
+	VMULPS       Z5, Z3, Z4
+	VBROADCASTSS word362dcc2e<>+0(SB), Z6
+	VBROADCASTSS wordb94fa47e<>+0(SB), Z7
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VBROADCASTSS word3c0886ff<>+0(SB), Z6
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z7, Z3, Z6
+	VBROADCASTSS wordbe2aaaa3<>+0(SB), Z7
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VMOVUPS      Z5, Z3
+	VFMADD231PS  Z7, Z4, Z3
+	VPSLLD       $0x1f, Z2, Z2
+	VXORPS       Z2, Z3, Z2
+	VBROADCASTSS word7fffffff<>+0(SB), Z3
+	VANDPS       Z3, Z1, Z3
+	VBROADCASTSS word49800000<>+0(SB), Z4
+	VCMPPS       $0x11, Z3, Z4, K1
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z1, K1, Z2
+	VMOVUPS      Z2, (CX)
+	VMAXPS       Z0, Z3, Z0
+	VMOVUPS      Z0, Z0
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop1
+
+done2:
+	CMPQ         AX, $+0
+	JEQ          skip3
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS.Z    (DX), K1, Z1
+	VBROADCASTSS word3ea2f983<>+0(SB), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VCVTPS2DQ    Z3, Z2
+	VCVTDQ2PS    Z2, Z3
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VSUBPS       Z4, Z3, Z3
+	VBROADCASTSS wordc0490fdb<>+0(SB), Z4
+	VMOVUPS      Z1, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word33bbbd2e<>+0(SB), Z4
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word27772ced<>+0(SB), Z4
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VMULPS       Z5, Z5, Z3
+	VMULPS       Z5, Z3, Z4
+	VBROADCASTSS word362dcc2e<>+0(SB), Z6
+	VBROADCASTSS wordb94fa47e<>+0(SB), Z7
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VBROADCASTSS word3c0886ff<>+0(SB), Z6
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z7, Z3, Z6
+	VBROADCASTSS wordbe2aaaa3<>+0(SB), Z7
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VMOVUPS      Z5, Z3
+	VFMADD231PS  Z7, Z4, Z3
+	VPSLLD       $0x1f, Z2, Z2
+	VXORPS       Z2, Z3, Z2
+	VBROADCASTSS word7fffffff<>+0(SB), Z3
+	VANDPS       Z3, Z1, Z3
+	VBROADCASTSS word49800000<>+0(SB), Z4
+	VCMPPS       $0x11, Z3, Z4, K2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z1, K2, Z2
+	VMOVUPS      Z2, K1, (CX)
+	VMAXPS       Z0, Z3, Z0
+	VMOVUPS      Z0, Z0
+
+skip3:
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	VMOVSS     X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA word3ea2f983<>+0(SB)/8, $0x3ea2f9833ea2f983
+GLOBL word3ea2f983<>(SB), RODATA|NOPTR, $8
+
+DATA wordc0490fdb<>+0(SB)/8, $0xc0490fdbc0490fdb
+GLOBL wordc0490fdb<>(SB), RODATA|NOPTR, $8
+
+DATA word33bbbd2e<>+0(SB)/8, $0x33bbbd2e33bbbd2e
+GLOBL word33bbbd2e<>(SB), RODATA|NOPTR, $8
+
+DATA word27772ced<>+0(SB)/8, $0x27772ced27772ced
+GLOBL word27772ced<>(SB), RODATA|NOPTR, $8
+
+DATA word362dcc2e<>+0(SB)/8, $0x362dcc2e362dcc2e
+GLOBL word362dcc2e<>(SB), RODATA|NOPTR, $8
+
+DATA wordb94fa47e<>+0(SB)/8, $0xb94fa47eb94fa47e
+GLOBL wordb94fa47e<>(SB), RODATA|NOPTR, $8
+
+DATA word3c0886ff<>+0(SB)/8, $0x3c0886ff3c0886ff
+GLOBL word3c0886ff<>(SB), RODATA|NOPTR, $8
+
+DATA wordbe2aaaa3<>+0(SB)/8, $0xbe2aaaa3be2aaaa3
+GLOBL wordbe2aaaa3<>(SB), RODATA|NOPTR, $8
+
+DATA word49800000<>+0(SB)/8, $0x4980000049800000
+GLOBL word49800000<>(SB), RODATA|NOPTR, $8
+
+// func avx512Cos(dst []float32, x []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Cos(SB), NOSPLIT, $0-52
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	VBROADCASTSS word00000000<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	CMPQ         AX, $+16
+	JLT          done2
+
+loop1:
+	VMOVUPS      (DX), Z1
+	VBROADCASTSS word3ea2f983<>+0(SB), Z2
+	VBROADCASTSS word3f000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VCVTPS2DQ    Z3, Z2
+	VCVTDQ2PS    Z2, Z3
+	VBROADCASTSS word3f000000<>+0(SB), Z4
+	VSUBPS       Z4, Z3, Z3
+	VBROADCASTSS wordc0490fdb<>+0(SB), Z4
+	VMOVUPS      Z1, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word33bbbd2e<>+0(SB), Z4
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word27772ced<>+0(SB), Z4
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VMULPS       Z5, Z5, Z3
+	VMULPS       Z5, Z3, Z4
+	VBROADCASTSS word362dcc2e<>+0(SB), Z6
+	VBROADCASTSS wordb94fa47e<>+0(SB), Z7
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VBROADCASTSS word3c0886ff<>+0(SB), Z6
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z7, Z3, Z6
+	VBROADCASTSS wordbe2aaaa3<>+0(SB), Z7
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VMOVUPS      Z5, Z3
+	VFMADD231PS  Z7, Z4, Z3
+	VPSLLD       $0x1f, Z2, Z2
+	VXORPS       Z2, Z3, Z2
+	VBROADCASTSS word7fffffff<>+0(SB), Z3
+	VANDPS       Z3, Z1, Z3
+	VBROADCASTSS word49800000<>+0(SB), Z4
+	VCMPPS       $0x11, Z3, Z4, K1
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z1, K1, Z2
+	VMOVUPS      Z2, (CX)
+	VMAXPS       Z0, Z3, Z0
+	VMOVUPS      Z0, Z0
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop1
+
+done2:
+	CMPQ         AX, $+0
+	JEQ          skip3
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS.Z    (DX), K1, Z1
+	VBROADCASTSS word3ea2f983<>+0(SB), Z2
+	VBROADCASTSS word3f000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VCVTPS2DQ    Z3, Z2
+	VCVTDQ2PS    Z2, Z3
+	VBROADCASTSS word3f000000<>+0(SB), Z4
+	VSUBPS       Z4, Z3, Z3
+	VBROADCASTSS wordc0490fdb<>+0(SB), Z4
+	VMOVUPS      Z1, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word33bbbd2e<>+0(SB), Z4
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS word27772ced<>+0(SB), Z4
+	VMOVUPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VMULPS       Z5, Z5, Z3
+	VMULPS       Z5, Z3, Z4
+	VBROADCASTSS word362dcc2e<>+0(SB), Z6
+	VBROADCASTSS wordb94fa47e<>+0(SB), Z7
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VBROADCASTSS word3c0886ff<>+0(SB), Z6
+	VMOVUPS      Z6, Z6
+	VFMADD231PS  Z7, Z3, Z6
+	VBROADCASTSS wordbe2aaaa3<>+0(SB), Z7
+	VMOVUPS      Z7, Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VMOVUPS      Z5, Z3
+	VFMADD231PS  Z7, Z4, Z3
+	VPSLLD       $0x1f, Z2, Z2
+	VXORPS       Z2, Z3, Z2
+	VBROADCASTSS word7fffffff<>+0(SB), Z3
+	VANDPS       Z3, Z1, Z3
+	VBROADCASTSS word49800000<>+0(SB), Z4
+	VCMPPS       $0x11, Z3, Z4, K2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z1, K2, Z2
+	VMOVUPS      Z2, K1, (CX)
+	VMAXPS       Z0, Z3, Z0
+	VMOVUPS      Z0, Z0
+
+skip3:
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	VMOVSS     X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func avx512Affine(dst []float32, x []float32, scale float32, shift float32)
 // Requires: AVX, AVX512F
 TEXT ·avx512Affine(SB), NOSPLIT, $0-56
@@ -2128,6 +7439,1517 @@ skip3:
 
 DATA word0da24260<>+0(SB)/8, $0x0da242600da24260
 GLOBL word0da24260<>(SB), RODATA|NOPTR, $8
+
+// func avx512Less(dst []bool, a []float32, b []float32)
+// Requires: AVX, AVX512F
+TEXT ·avx512Less(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (BX), Z1
+	VCMPPS       $0x11, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	ADDQ         $-16, AX
+	MOVQ         $+1, SI
+	IMULQ        AX, SI
+	ADDQ         SI, CX
+	MOVQ         $+4, SI
+	IMULQ        AX, SI
+	ADDQ         SI, DX
+	MOVQ         $+4, SI
+	IMULQ        AX, SI
+	ADDQ         SI, BX
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (BX), Z1
+	VCMPPS       $0x11, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Z0
+	CMPQ         AX, $+16
+	JLT          done7
+
+loop6:
+	VMOVUPS      (DX), Z1
+	VCMPPS       $0x11, Z0, Z1, K1
+	VBROADCASTSS word00000001<>+0(SB), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z1, K1, Z2
+	VPMOVDB      Z2, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	ADDQ         $-16, AX
+	MOVQ         $+1, BX
+	IMULQ        AX, BX
+	ADDQ         BX, CX
+	MOVQ         $+4, BX
+	IMULQ        AX, BX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z1
+	VCMPPS       $0x11, Z0, Z1, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Z0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+16
+	JLT          done11
+
+loop10:
+	VMOVUPS      (BX), Z1
+	VCMPPS       $0x11, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z1, K1, Z2
+	VPMOVDB      Z2, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $+64, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	ADDQ         $-16, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	MOVQ         $+4, DX
+	IMULQ        AX, DX
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Z1
+	VCMPPS       $0x11, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Z1
+	CMPQ         AX, $+16
+	JLT          done14
+
+loop13:
+	VCMPPS       $0x11, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VPMOVDB      Z3, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	ADDQ         $-16, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	VCMPPS       $0x11, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip15:
+	VZEROUPPER
+	RET
+
+DATA word00000001<>+0(SB)/8, $0x0000000100000001
+GLOBL word00000001<>(SB), RODATA|NOPTR, $8
+
+// func avx512LessEqual(dst []bool, a []float32, b []float32)
+// Requires: AVX, AVX512F
+TEXT ·avx512LessEqual(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (BX), Z1
+	VCMPPS       $0x12, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	ADDQ         $-16, AX
+	MOVQ         $+1, SI
+	IMULQ        AX, SI
+	ADDQ         SI, CX
+	MOVQ         $+4, SI
+	IMULQ        AX, SI
+	ADDQ         SI, DX
+	MOVQ         $+4, SI
+	IMULQ        AX, SI
+	ADDQ         SI, BX
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (BX), Z1
+	VCMPPS       $0x12, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Z0
+	CMPQ         AX, $+16
+	JLT          done7
+
+loop6:
+	VMOVUPS      (DX), Z1
+	VCMPPS       $0x12, Z0, Z1, K1
+	VBROADCASTSS word00000001<>+0(SB), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z1, K1, Z2
+	VPMOVDB      Z2, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	ADDQ         $-16, AX
+	MOVQ         $+1, BX
+	IMULQ        AX, BX
+	ADDQ         BX, CX
+	MOVQ         $+4, BX
+	IMULQ        AX, BX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z1
+	VCMPPS       $0x12, Z0, Z1, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Z0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+16
+	JLT          done11
+
+loop10:
+	VMOVUPS      (BX), Z1
+	VCMPPS       $0x12, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z1, K1, Z2
+	VPMOVDB      Z2, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $+64, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	ADDQ         $-16, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	MOVQ         $+4, DX
+	IMULQ        AX, DX
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Z1
+	VCMPPS       $0x12, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Z1
+	CMPQ         AX, $+16
+	JLT          done14
+
+loop13:
+	VCMPPS       $0x12, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VPMOVDB      Z3, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	ADDQ         $-16, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	VCMPPS       $0x12, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func avx512Equal(dst []bool, a []float32, b []float32)
+// Requires: AVX, AVX512F
+TEXT ·avx512Equal(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (BX), Z1
+	VCMPPS       $0x00, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	ADDQ         $-16, AX
+	MOVQ         $+1, SI
+	IMULQ        AX, SI
+	ADDQ         SI, CX
+	MOVQ         $+4, SI
+	IMULQ        AX, SI
+	ADDQ         SI, DX
+	MOVQ         $+4, SI
+	IMULQ        AX, SI
+	ADDQ         SI, BX
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (BX), Z1
+	VCMPPS       $0x00, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Z0
+	CMPQ         AX, $+16
+	JLT          done7
+
+loop6:
+	VMOVUPS      (DX), Z1
+	VCMPPS       $0x00, Z0, Z1, K1
+	VBROADCASTSS word00000001<>+0(SB), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z1, K1, Z2
+	VPMOVDB      Z2, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	ADDQ         $-16, AX
+	MOVQ         $+1, BX
+	IMULQ        AX, BX
+	ADDQ         BX, CX
+	MOVQ         $+4, BX
+	IMULQ        AX, BX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z1
+	VCMPPS       $0x00, Z0, Z1, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Z0
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+16
+	JLT          done11
+
+loop10:
+	VMOVUPS      (BX), Z1
+	VCMPPS       $0x00, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z1, K1, Z2
+	VPMOVDB      Z2, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $+64, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	ADDQ         $-16, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	MOVQ         $+4, DX
+	IMULQ        AX, DX
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Z1
+	VCMPPS       $0x00, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Z1
+	CMPQ         AX, $+16
+	JLT          done14
+
+loop13:
+	VCMPPS       $0x00, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VPMOVDB      Z3, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	ADDQ         $-16, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	VCMPPS       $0x00, Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func avx512LessInts(dst []bool, a []int, b []int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512LessInts(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VSHUFPS      $0x88, Z1, Z0, Z2
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z2, Z3, Z2
+	VSHUFPS      $0xdd, Z1, Z0, Z0
+	VMOVUPS      unzipPairs<>+0(SB), Z1
+	VPERMPS      Z0, Z1, Z0
+	VMOVUPS      (BX), Z1
+	VMOVUPS      64(BX), Z3
+	VSHUFPS      $0x88, Z3, Z1, Z4
+	VMOVUPS      unzipPairs<>+0(SB), Z5
+	VPERMPS      Z4, Z5, Z4
+	VSHUFPS      $0xdd, Z3, Z1, Z1
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z1, Z3, Z1
+	VBROADCASTSS word80000000<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSS word80000000<>+0(SB), Z3
+	VXORPS       Z3, Z4, Z3
+	VPCMPGTD     Z2, Z3, K1
+	VBROADCASTSS word00000001<>+0(SB), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VPCMPGTD     Z0, Z1, K1
+	VBROADCASTSS word00000001<>+0(SB), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z2, K1, Z4
+	VPCMPEQD     Z1, Z0, K1
+	VMOVUPS      Z4, Z0
+	VMOVUPS      Z3, K1, Z0
+	VPMOVDB      Z0, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $+128, DX
+	ADDQ         $+128, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	ADDQ         $-16, AX
+	MOVQ         $+1, SI
+	IMULQ        AX, SI
+	ADDQ         SI, CX
+	MOVQ         $+8, SI
+	IMULQ        AX, SI
+	ADDQ         SI, DX
+	MOVQ         $+8, SI
+	IMULQ        AX, SI
+	ADDQ         SI, BX
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VSHUFPS      $0x88, Z1, Z0, Z2
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z2, Z3, Z2
+	VSHUFPS      $0xdd, Z1, Z0, Z0
+	VMOVUPS      unzipPairs<>+0(SB), Z1
+	VPERMPS      Z0, Z1, Z0
+	VMOVUPS      (BX), Z1
+	VMOVUPS      64(BX), Z3
+	VSHUFPS      $0x88, Z3, Z1, Z4
+	VMOVUPS      unzipPairs<>+0(SB), Z5
+	VPERMPS      Z4, Z5, Z4
+	VSHUFPS      $0xdd, Z3, Z1, Z1
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z1, Z3, Z1
+	VBROADCASTSS word80000000<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSS word80000000<>+0(SB), Z3
+	VXORPS       Z3, Z4, Z3
+	VPCMPGTD     Z2, Z3, K1
+	VBROADCASTSS word00000001<>+0(SB), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VPCMPGTD     Z0, Z1, K1
+	VBROADCASTSS word00000001<>+0(SB), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z2, K1, Z4
+	VPCMPEQD     Z1, Z0, K1
+	VMOVUPS      Z4, Z0
+	VMOVUPS      Z3, K1, Z0
+	VPMOVDB      Z0, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS 4(BX), Z1
+	CMPQ         AX, $+16
+	JLT          done7
+
+loop6:
+	VMOVUPS      (DX), Z2
+	VMOVUPS      64(DX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VMOVUPS      unzipPairs<>+0(SB), Z5
+	VPERMPS      Z4, Z5, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z2, Z3, Z2
+	VBROADCASTSS word80000000<>+0(SB), Z3
+	VXORPS       Z3, Z4, Z3
+	VBROADCASTSS word80000000<>+0(SB), Z4
+	VXORPS       Z4, Z0, Z4
+	VPCMPGTD     Z3, Z4, K1
+	VBROADCASTSS word00000001<>+0(SB), Z3
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z3, K1, Z4
+	VPCMPGTD     Z2, Z1, K1
+	VBROADCASTSS word00000001<>+0(SB), Z3
+	VBROADCASTSS word00000000<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z3, K1, Z5
+	VPCMPEQD     Z1, Z2, K1
+	VMOVUPS      Z5, Z2
+	VMOVUPS      Z4, K1, Z2
+	VPMOVDB      Z2, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $+128, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	ADDQ         $-16, AX
+	MOVQ         $+1, BX
+	IMULQ        AX, BX
+	ADDQ         BX, CX
+	MOVQ         $+8, BX
+	IMULQ        AX, BX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      64(DX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VMOVUPS      unzipPairs<>+0(SB), Z5
+	VPERMPS      Z4, Z5, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z2, Z3, Z2
+	VBROADCASTSS word80000000<>+0(SB), Z3
+	VXORPS       Z3, Z4, Z3
+	VBROADCASTSS word80000000<>+0(SB), Z4
+	VXORPS       Z4, Z0, Z0
+	VPCMPGTD     Z3, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z0, K1, Z3
+	VPCMPGTD     Z2, Z1, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z0, K1, Z4
+	VPCMPEQD     Z1, Z2, K1
+	VMOVUPS      Z4, Z0
+	VMOVUPS      Z3, K1, Z0
+	VPMOVDB      Z0, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS 4(DX), Z1
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+16
+	JLT          done11
+
+loop10:
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VMOVUPS      unzipPairs<>+0(SB), Z5
+	VPERMPS      Z4, Z5, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z2, Z3, Z2
+	VBROADCASTSS word80000000<>+0(SB), Z3
+	VXORPS       Z3, Z0, Z3
+	VBROADCASTSS word80000000<>+0(SB), Z5
+	VXORPS       Z5, Z4, Z4
+	VPCMPGTD     Z3, Z4, K1
+	VBROADCASTSS word00000001<>+0(SB), Z3
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z3, K1, Z4
+	VPCMPGTD     Z1, Z2, K1
+	VBROADCASTSS word00000001<>+0(SB), Z3
+	VBROADCASTSS word00000000<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z3, K1, Z5
+	VPCMPEQD     Z2, Z1, K1
+	VMOVUPS      Z5, Z2
+	VMOVUPS      Z4, K1, Z2
+	VPMOVDB      Z2, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $+128, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	ADDQ         $-16, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	MOVQ         $+8, DX
+	IMULQ        AX, DX
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VMOVUPS      unzipPairs<>+0(SB), Z5
+	VPERMPS      Z4, Z5, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z2, Z3, Z2
+	VBROADCASTSS word80000000<>+0(SB), Z3
+	VXORPS       Z3, Z0, Z0
+	VBROADCASTSS word80000000<>+0(SB), Z3
+	VXORPS       Z3, Z4, Z3
+	VPCMPGTD     Z0, Z3, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z0, K1, Z3
+	VPCMPGTD     Z1, Z2, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z0, K1, Z4
+	VPCMPEQD     Z2, Z1, K1
+	VMOVUPS      Z4, Z0
+	VMOVUPS      Z3, K1, Z0
+	VPMOVDB      Z0, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Z2
+	VBROADCASTSS 4(BX), Z3
+	CMPQ         AX, $+16
+	JLT          done14
+
+loop13:
+	VBROADCASTSS word80000000<>+0(SB), Z4
+	VXORPS       Z4, Z0, Z4
+	VBROADCASTSS word80000000<>+0(SB), Z5
+	VXORPS       Z5, Z2, Z5
+	VPCMPGTD     Z4, Z5, K1
+	VBROADCASTSS word00000001<>+0(SB), Z4
+	VBROADCASTSS word00000000<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z4, K1, Z5
+	VPCMPGTD     Z1, Z3, K1
+	VBROADCASTSS word00000001<>+0(SB), Z4
+	VBROADCASTSS word00000000<>+0(SB), Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z4, K1, Z6
+	VPCMPEQD     Z3, Z1, K1
+	VMOVUPS      Z6, Z4
+	VMOVUPS      Z5, K1, Z4
+	VPMOVDB      Z4, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	ADDQ         $-16, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	VBROADCASTSS word80000000<>+0(SB), Z4
+	VXORPS       Z4, Z0, Z0
+	VBROADCASTSS word80000000<>+0(SB), Z4
+	VXORPS       Z4, Z2, Z2
+	VPCMPGTD     Z0, Z2, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z0, K1, Z2
+	VPCMPGTD     Z1, Z3, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z0, K1, Z4
+	VPCMPEQD     Z3, Z1, K1
+	VMOVUPS      Z4, Z0
+	VMOVUPS      Z2, K1, Z0
+	VPMOVDB      Z0, (CX)
+
+skip15:
+	VZEROUPPER
+	RET
+
+DATA unzipPairs<>+0(SB)/8, $0x0000000100000000
+DATA unzipPairs<>+8(SB)/8, $0x0000000500000004
+DATA unzipPairs<>+16(SB)/8, $0x0000000900000008
+DATA unzipPairs<>+24(SB)/8, $0x0000000d0000000c
+DATA unzipPairs<>+32(SB)/8, $0x0000000300000002
+DATA unzipPairs<>+40(SB)/8, $0x0000000700000006
+DATA unzipPairs<>+48(SB)/8, $0x0000000b0000000a
+DATA unzipPairs<>+56(SB)/8, $0x0000000f0000000e
+GLOBL unzipPairs<>(SB), RODATA|NOPTR, $64
+
+// func avx512EqualInts(dst []bool, a []int, b []int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512EqualInts(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ a_len+32(FP), SI
+	CMPQ SI, $+1
+	JEQ  single1
+	MOVQ b_len+56(FP), SI
+	CMPQ SI, $+1
+	JEQ  single2
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VSHUFPS      $0x88, Z1, Z0, Z2
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z2, Z3, Z2
+	VSHUFPS      $0xdd, Z1, Z0, Z0
+	VMOVUPS      unzipPairs<>+0(SB), Z1
+	VPERMPS      Z0, Z1, Z0
+	VMOVUPS      (BX), Z1
+	VMOVUPS      64(BX), Z3
+	VSHUFPS      $0x88, Z3, Z1, Z4
+	VMOVUPS      unzipPairs<>+0(SB), Z5
+	VPERMPS      Z4, Z5, Z4
+	VSHUFPS      $0xdd, Z3, Z1, Z1
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z1, Z3, Z1
+	VXORPS       Z4, Z2, Z2
+	VXORPS       Z1, Z0, Z0
+	VORPS        Z0, Z2, Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VPCMPEQD     Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $+128, DX
+	ADDQ         $+128, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	ADDQ         $-16, AX
+	MOVQ         $+1, SI
+	IMULQ        AX, SI
+	ADDQ         SI, CX
+	MOVQ         $+8, SI
+	IMULQ        AX, SI
+	ADDQ         SI, DX
+	MOVQ         $+8, SI
+	IMULQ        AX, SI
+	ADDQ         SI, BX
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VSHUFPS      $0x88, Z1, Z0, Z2
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z2, Z3, Z2
+	VSHUFPS      $0xdd, Z1, Z0, Z0
+	VMOVUPS      unzipPairs<>+0(SB), Z1
+	VPERMPS      Z0, Z1, Z0
+	VMOVUPS      (BX), Z1
+	VMOVUPS      64(BX), Z3
+	VSHUFPS      $0x88, Z3, Z1, Z4
+	VMOVUPS      unzipPairs<>+0(SB), Z5
+	VPERMPS      Z4, Z5, Z4
+	VSHUFPS      $0xdd, Z3, Z1, Z1
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z1, Z3, Z1
+	VXORPS       Z4, Z2, Z2
+	VXORPS       Z1, Z0, Z0
+	VORPS        Z0, Z2, Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VPCMPEQD     Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS 4(BX), Z1
+	CMPQ         AX, $+16
+	JLT          done7
+
+loop6:
+	VMOVUPS      (DX), Z2
+	VMOVUPS      64(DX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VMOVUPS      unzipPairs<>+0(SB), Z5
+	VPERMPS      Z4, Z5, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z2, Z3, Z2
+	VXORPS       Z0, Z4, Z3
+	VXORPS       Z1, Z2, Z2
+	VORPS        Z2, Z3, Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VPCMPEQD     Z3, Z2, K1
+	VBROADCASTSS word00000001<>+0(SB), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VPMOVDB      Z3, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $+128, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	ADDQ         $-16, AX
+	MOVQ         $+1, BX
+	IMULQ        AX, BX
+	ADDQ         BX, CX
+	MOVQ         $+8, BX
+	IMULQ        AX, BX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      64(DX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VMOVUPS      unzipPairs<>+0(SB), Z5
+	VPERMPS      Z4, Z5, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z2, Z3, Z2
+	VXORPS       Z0, Z4, Z0
+	VXORPS       Z1, Z2, Z1
+	VORPS        Z1, Z0, Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VPCMPEQD     Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS 4(DX), Z1
+	MOVQ         b_len+56(FP), DX
+	CMPQ         DX, $+1
+	JEQ          single9
+	CMPQ         AX, $+16
+	JLT          done11
+
+loop10:
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VMOVUPS      unzipPairs<>+0(SB), Z5
+	VPERMPS      Z4, Z5, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z2, Z3, Z2
+	VXORPS       Z4, Z0, Z3
+	VXORPS       Z2, Z1, Z2
+	VORPS        Z2, Z3, Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VPCMPEQD     Z3, Z2, K1
+	VBROADCASTSS word00000001<>+0(SB), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VPMOVDB      Z3, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $+128, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	ADDQ         $-16, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	MOVQ         $+8, DX
+	IMULQ        AX, DX
+	ADDQ         DX, BX
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	VSHUFPS      $0x88, Z3, Z2, Z4
+	VMOVUPS      unzipPairs<>+0(SB), Z5
+	VPERMPS      Z4, Z5, Z4
+	VSHUFPS      $0xdd, Z3, Z2, Z2
+	VMOVUPS      unzipPairs<>+0(SB), Z3
+	VPERMPS      Z2, Z3, Z2
+	VXORPS       Z4, Z0, Z0
+	VXORPS       Z2, Z1, Z1
+	VORPS        Z1, Z0, Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VPCMPEQD     Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (BX), Z2
+	VBROADCASTSS 4(BX), Z3
+	CMPQ         AX, $+16
+	JLT          done14
+
+loop13:
+	VXORPS       Z2, Z0, Z4
+	VXORPS       Z3, Z1, Z5
+	VORPS        Z5, Z4, Z4
+	VBROADCASTSS word00000000<>+0(SB), Z5
+	VPCMPEQD     Z5, Z4, K1
+	VBROADCASTSS word00000001<>+0(SB), Z4
+	VBROADCASTSS word00000000<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z4, K1, Z5
+	VPMOVDB      Z5, (CX)
+	ADDQ         $+16, CX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	ADDQ         $-16, AX
+	MOVQ         $+1, DX
+	IMULQ        AX, DX
+	ADDQ         DX, CX
+	VXORPS       Z2, Z0, Z0
+	VXORPS       Z3, Z1, Z1
+	VORPS        Z1, Z0, Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VPCMPEQD     Z1, Z0, K1
+	VBROADCASTSS word00000001<>+0(SB), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VPMOVDB      Z1, (CX)
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func avx512Where(dst []float32, holds []bool, a []float32, b []float32)
+// Requires: AVX, AVX512F
+TEXT ·avx512Where(SB), NOSPLIT, $0-96
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ holds_base+24(FP), DX
+	MOVQ a_base+48(FP), BX
+	MOVQ b_base+72(FP), SI
+	MOVQ a_len+56(FP), DI
+	CMPQ DI, $+1
+	JEQ  single1
+	MOVQ b_len+80(FP), DI
+	CMPQ DI, $+1
+	JEQ  single2
+	CMPQ AX, $+16
+	JLT  done4
+
+loop3:
+	VPMOVZXBD    (DX), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VPCMPEQD     Z1, Z0, K1
+	VMOVUPS      (SI), Z0
+	VMOVUPS      (BX), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+16, DX
+	ADDQ         $+64, BX
+	ADDQ         $+64, SI
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop3
+
+done4:
+	CMPQ         AX, $+0
+	JEQ          skip5
+	ADDQ         $-16, AX
+	MOVQ         $+4, DI
+	IMULQ        AX, DI
+	ADDQ         DI, CX
+	MOVQ         $+1, DI
+	IMULQ        AX, DI
+	ADDQ         DI, DX
+	MOVQ         $+4, DI
+	IMULQ        AX, DI
+	ADDQ         DI, BX
+	MOVQ         $+4, DI
+	IMULQ        AX, DI
+	ADDQ         DI, SI
+	VPMOVZXBD    (DX), Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VPCMPEQD     Z1, Z0, K1
+	VMOVUPS      (SI), Z0
+	VMOVUPS      (BX), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+single2:
+	VBROADCASTSS (SI), Z0
+	CMPQ         AX, $+16
+	JLT          done7
+
+loop6:
+	VPMOVZXBD    (DX), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VPCMPEQD     Z2, Z1, K1
+	VMOVUPS      (BX), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+16, DX
+	ADDQ         $+64, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop6
+
+done7:
+	CMPQ         AX, $+0
+	JEQ          skip8
+	ADDQ         $-16, AX
+	MOVQ         $+4, SI
+	IMULQ        AX, SI
+	ADDQ         SI, CX
+	MOVQ         $+1, SI
+	IMULQ        AX, SI
+	ADDQ         SI, DX
+	MOVQ         $+4, SI
+	IMULQ        AX, SI
+	ADDQ         SI, BX
+	VPMOVZXBD    (DX), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VPCMPEQD     Z2, Z1, K1
+	VMOVUPS      (BX), Z1
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, (CX)
+
+skip8:
+	VZEROUPPER
+	RET
+
+single1:
+	VBROADCASTSS (BX), Z0
+	MOVQ         b_len+80(FP), BX
+	CMPQ         BX, $+1
+	JEQ          single9
+	CMPQ         AX, $+16
+	JLT          done11
+
+loop10:
+	VPMOVZXBD    (DX), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VPCMPEQD     Z2, Z1, K1
+	VMOVUPS      (SI), Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z1, K1, Z2
+	VMOVUPS      Z2, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+16, DX
+	ADDQ         $+64, SI
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop10
+
+done11:
+	CMPQ         AX, $+0
+	JEQ          skip12
+	ADDQ         $-16, AX
+	MOVQ         $+4, BX
+	IMULQ        AX, BX
+	ADDQ         BX, CX
+	MOVQ         $+1, BX
+	IMULQ        AX, BX
+	ADDQ         BX, DX
+	MOVQ         $+4, BX
+	IMULQ        AX, BX
+	ADDQ         BX, SI
+	VPMOVZXBD    (DX), Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VPCMPEQD     Z2, Z1, K1
+	VMOVUPS      (SI), Z1
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, K1, Z0
+	VMOVUPS      Z0, (CX)
+
+skip12:
+	VZEROUPPER
+	RET
+
+single9:
+	VBROADCASTSS (SI), Z1
+	CMPQ         AX, $+16
+	JLT          done14
+
+loop13:
+	VPMOVZXBD    (DX), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VPCMPEQD     Z3, Z2, K1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z1, K1, Z2
+	VMOVUPS      Z2, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+16, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop13
+
+done14:
+	CMPQ         AX, $+0
+	JEQ          skip15
+	ADDQ         $-16, AX
+	MOVQ         $+4, BX
+	IMULQ        AX, BX
+	ADDQ         BX, CX
+	MOVQ         $+1, BX
+	IMULQ        AX, BX
+	ADDQ         BX, DX
+	VPMOVZXBD    (DX), Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VPCMPEQD     Z3, Z2, K1
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, K1, Z0
+	VMOVUPS      Z0, (CX)
+
+skip15:
+	VZEROUPPER
+	RET
+
+// func avx512FromInts(dst []float32, x []int) uint32
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512FromInts(SB), NOSPLIT, $0-52
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	VBROADCASTSS word00000000<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	CMPQ         AX, $+16
+	JLT          done2
+
+loop1:
+	VMOVUPS   (DX), Z1
+	VMOVUPS   64(DX), Z2
+	VSHUFPS   $0x88, Z2, Z1, Z3
+	VMOVUPS   unzipPairs<>+0(SB), Z4
+	VPERMPS   Z3, Z4, Z3
+	VSHUFPS   $0xdd, Z2, Z1, Z1
+	VMOVUPS   unzipPairs<>+0(SB), Z2
+	VPERMPS   Z1, Z2, Z1
+	VCVTDQ2PS Z3, Z2
+	VMOVUPS   Z2, (CX)
+	VPSRAD    $0x1f, Z3, Z2
+	VXORPS    Z2, Z1, Z1
+	VORPS     Z1, Z0, Z0
+	VMOVUPS   Z0, Z0
+	ADDQ      $+64, CX
+	ADDQ      $+128, DX
+	ADDQ      $-16, AX
+	CMPQ      AX, $+16
+	JGE       loop1
+
+done2:
+	CMPQ      AX, $+0
+	JEQ       skip3
+	ADDQ      $-16, AX
+	MOVQ      $+4, BX
+	IMULQ     AX, BX
+	ADDQ      BX, CX
+	MOVQ      $+8, BX
+	IMULQ     AX, BX
+	ADDQ      BX, DX
+	VMOVUPS   (DX), Z1
+	VMOVUPS   64(DX), Z2
+	VSHUFPS   $0x88, Z2, Z1, Z3
+	VMOVUPS   unzipPairs<>+0(SB), Z4
+	VPERMPS   Z3, Z4, Z3
+	VSHUFPS   $0xdd, Z2, Z1, Z1
+	VMOVUPS   unzipPairs<>+0(SB), Z2
+	VPERMPS   Z1, Z2, Z1
+	VCVTDQ2PS Z3, Z2
+	VMOVUPS   Z2, (CX)
+	VPSRAD    $0x1f, Z3, Z2
+	VXORPS    Z2, Z1, Z1
+	VORPS     Z1, Z0, Z0
+	VMOVUPS   Z0, Z0
+
+skip3:
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VORPS      Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VORPS      Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VORPS      Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VORPS      Z1, Z0, Z0
+	VMOVSS     X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func avx512ToInts(dst []int, x []float32) uint32
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512ToInts(SB), NOSPLIT, $0-52
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	VBROADCASTSS word00000000<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	CMPQ         AX, $+16
+	JLT          done2
+
+loop1:
+	VMOVUPS      (DX), Z1
+	VCVTTPS2DQ   Z1, Z2
+	VPSRAD       $0x1f, Z2, Z3
+	VMOVUPS      zipPairs<>+0(SB), Z4
+	VPERMPS      Z2, Z4, Z2
+	VMOVUPS      zipPairs<>+0(SB), Z4
+	VPERMPS      Z3, Z4, Z3
+	VUNPCKLPS    Z3, Z2, Z4
+	VMOVUPS      Z4, (CX)
+	VUNPCKHPS    Z3, Z2, Z2
+	VMOVUPS      Z2, 64(CX)
+	VBROADCASTSS word7fffffff<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSS word4f000000<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z1, K1
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VBROADCASTSS word00000001<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z1, K1, Z2
+	VORPS        Z2, Z0, Z0
+	VMOVUPS      Z0, Z0
+	ADDQ         $+128, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop1
+
+done2:
+	CMPQ         AX, $+0
+	JEQ          skip3
+	ADDQ         $-16, AX
+	MOVQ         $+8, BX
+	IMULQ        AX, BX
+	ADDQ         BX, CX
+	MOVQ         $+4, BX
+	IMULQ        AX, BX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z1
+	VCVTTPS2DQ   Z1, Z2
+	VPSRAD       $0x1f, Z2, Z3
+	VMOVUPS      zipPairs<>+0(SB), Z4
+	VPERMPS      Z2, Z4, Z2
+	VMOVUPS      zipPairs<>+0(SB), Z4
+	VPERMPS      Z3, Z4, Z3
+	VUNPCKLPS    Z3, Z2, Z4
+	VMOVUPS      Z4, (CX)
+	VUNPCKHPS    Z3, Z2, Z2
+	VMOVUPS      Z2, 64(CX)
+	VBROADCASTSS word7fffffff<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSS word4f000000<>+0(SB), Z2
+	VCMPPS       $0x11, Z2, Z1, K1
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VBROADCASTSS word00000001<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z1, K1, Z2
+	VORPS        Z2, Z0, Z0
+	VMOVUPS      Z0, Z0
+
+skip3:
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VORPS      Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VORPS      Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VORPS      Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VORPS      Z1, Z0, Z0
+	VMOVSS     X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA zipPairs<>+0(SB)/8, $0x0000000100000000
+DATA zipPairs<>+8(SB)/8, $0x0000000900000008
+DATA zipPairs<>+16(SB)/8, $0x0000000300000002
+DATA zipPairs<>+24(SB)/8, $0x0000000b0000000a
+DATA zipPairs<>+32(SB)/8, $0x0000000500000004
+DATA zipPairs<>+40(SB)/8, $0x0000000d0000000c
+DATA zipPairs<>+48(SB)/8, $0x0000000700000006
+DATA zipPairs<>+56(SB)/8, $0x0000000f0000000e
+GLOBL zipPairs<>(SB), RODATA|NOPTR, $64
+
+DATA word4f000000<>+0(SB)/8, $0x4f0000004f000000
+GLOBL word4f000000<>(SB), RODATA|NOPTR, $8
 
 // func avx512Sum(x []float32) float32
 // Requires: AVX, AVX512F
@@ -3098,6 +9920,277 @@ skip5:
 skip4:
 	MOVQ x_len+8(FP), AX
 	MOVQ AX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func avx512SumLines(dst []float32, x []float32, width int)
+// Requires: AVX, AVX512F
+TEXT ·avx512SumLines(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ width+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ dst_len+8(FP), SI
+	CMPQ SI, $+1
+	JLT  done2
+
+loop1:
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	VBROADCASTSS word00000000<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS word00000000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS word00000000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS word00000000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	CMPQ         R8, $+64
+	JLT          done4
+
+loop3:
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VMOVUPS 128(DI), Z6
+	VMOVUPS 192(DI), Z7
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS Z0, Z0
+	VMOVUPS Z1, Z1
+	VMOVUPS Z2, Z2
+	VMOVUPS Z3, Z3
+	ADDQ    $+256, DI
+	ADDQ    $-64, R8
+	CMPQ    R8, $+64
+	JGE     loop3
+
+done4:
+	CMPQ R8, $+16
+	JLT  done6
+
+loop5:
+	VMOVUPS      (DI), Z4
+	VBROADCASTSS word00000000<>+0(SB), Z5
+	VADDPS       Z4, Z0, Z4
+	VMOVUPS      Z1, Z0
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z3, Z2
+	VMOVUPS      Z4, Z3
+	ADDQ         $+64, DI
+	ADDQ         $-16, R8
+	CMPQ         R8, $+16
+	JGE          loop5
+
+done6:
+	CMPQ         R8, $+0
+	JEQ          skip7
+	VMOVQ        R8, X4
+	VPBROADCASTD X4, Z4
+	VPCMPGTD     laneNumbers<>+0(SB), Z4, K1
+	VMOVUPS.Z    (DI), K1, Z4
+	VBROADCASTSS word00000000<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z4, K1, Z5
+	VADDPS       Z5, Z0, Z4
+	VMOVUPS      Z1, Z0
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z3, Z2
+	VMOVUPS      Z4, Z3
+
+skip7:
+	VADDPS     Z2, Z0, Z0
+	VADDPS     Z3, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSS     X0, (AX)
+	ADDQ       $+4, AX
+	ADDQ       BX, CX
+	ADDQ       $-1, SI
+	CMPQ       SI, $+1
+	JGE        loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func avx512LargestLines(dst []float32, x []float32, width int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512LargestLines(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ width+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ dst_len+8(FP), SI
+	CMPQ SI, $+1
+	JLT  done2
+
+loop1:
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	VBROADCASTSS wordff800000<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS wordff800000<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	VBROADCASTSS wordff800000<>+0(SB), Z2
+	VMOVUPS      Z2, Z2
+	VBROADCASTSS wordff800000<>+0(SB), Z3
+	VMOVUPS      Z3, Z3
+	CMPQ         R8, $+64
+	JLT          done4
+
+loop3:
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z6
+	VMOVUPS 128(DI), Z8
+	VMOVUPS 192(DI), Z10
+	VMAXPS  Z4, Z0, Z5
+	VMAXPS  Z6, Z1, Z7
+	VMAXPS  Z8, Z2, Z9
+	VMAXPS  Z10, Z3, Z11
+	VMAXPS  Z0, Z4, Z0
+	VMAXPS  Z1, Z6, Z1
+	VMAXPS  Z2, Z8, Z2
+	VMAXPS  Z3, Z10, Z3
+	VORPS   Z0, Z5, Z0
+	VORPS   Z1, Z7, Z1
+	VORPS   Z2, Z9, Z2
+	VORPS   Z3, Z11, Z3
+	VMOVUPS Z0, Z0
+	VMOVUPS Z1, Z1
+	VMOVUPS Z2, Z2
+	VMOVUPS Z3, Z3
+	ADDQ    $+256, DI
+	ADDQ    $-64, R8
+	CMPQ    R8, $+64
+	JGE     loop3
+
+done4:
+	CMPQ R8, $+16
+	JLT  done6
+
+loop5:
+	VMOVUPS      (DI), Z4
+	VBROADCASTSS wordff800000<>+0(SB), Z5
+	VMAXPS       Z4, Z0, Z5
+	VMAXPS       Z0, Z4, Z0
+	VORPS        Z0, Z5, Z4
+	VMOVUPS      Z1, Z0
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z3, Z2
+	VMOVUPS      Z4, Z3
+	ADDQ         $+64, DI
+	ADDQ         $-16, R8
+	CMPQ         R8, $+16
+	JGE          loop5
+
+done6:
+	CMPQ         R8, $+0
+	JEQ          skip7
+	VMOVQ        R8, X4
+	VPBROADCASTD X4, Z4
+	VPCMPGTD     laneNumbers<>+0(SB), Z4, K1
+	VMOVUPS.Z    (DI), K1, Z4
+	VBROADCASTSS wordff800000<>+0(SB), Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z4, K1, Z5
+	VMAXPS       Z5, Z0, Z4
+	VMAXPS       Z0, Z5, Z0
+	VORPS        Z0, Z4, Z4
+	VMOVUPS      Z1, Z0
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z3, Z2
+	VMOVUPS      Z4, Z3
+
+skip7:
+	VMAXPS     Z2, Z0, Z4
+	VMAXPS     Z0, Z2, Z0
+	VORPS      Z0, Z4, Z0
+	VMAXPS     Z3, Z1, Z2
+	VMAXPS     Z1, Z3, Z1
+	VORPS      Z1, Z2, Z1
+	VMAXPS     Z1, Z0, Z2
+	VMAXPS     Z0, Z1, Z0
+	VORPS      Z0, Z2, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VMAXPS     Z1, Z0, Z2
+	VMAXPS     Z0, Z1, Z0
+	VORPS      Z0, Z2, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VMAXPS     Z1, Z0, Z2
+	VMAXPS     Z0, Z1, Z0
+	VORPS      Z0, Z2, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VMAXPS     Z1, Z0, Z2
+	VMAXPS     Z0, Z1, Z0
+	VORPS      Z0, Z2, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VMAXPS     Z1, Z0, Z2
+	VMAXPS     Z0, Z1, Z0
+	VORPS      Z0, Z2, Z0
+	VMOVSS     X0, (AX)
+	ADDQ       $+4, AX
+	ADDQ       BX, CX
+	ADDQ       $-1, SI
+	CMPQ       SI, $+1
+	JGE        loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func avx512Spread(dst []float32, x []float32, width int)
+// Requires: AVX, AVX512F
+TEXT ·avx512Spread(SB), NOSPLIT, $0-56
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ width+48(FP), DX
+	MOVQ width+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ x_len+32(FP), SI
+	CMPQ SI, $+1
+	JLT  done2
+
+loop1:
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	VBROADCASTSS (AX), Z0
+	CMPQ         R8, $+16
+	JLT          done4
+
+loop3:
+	VMOVUPS Z0, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $-16, R8
+	CMPQ    R8, $+16
+	JGE     loop3
+
+done4:
+	CMPQ         R8, $+0
+	JEQ          skip5
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Z1
+	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	VMOVUPS      Z0, K1, (DI)
+
+skip5:
+	ADDQ $+4, AX
+	ADDQ BX, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop1
+
+done2:
 	VZEROUPPER
 	RET
 

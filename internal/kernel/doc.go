@@ -19,7 +19,8 @@
 //     number of threads, or on splitting k over two calls.
 //   - An element of [MulSmall] or [MulInt8] does not depend on the other rows or columns.
 //   - An elementwise result does not depend on its position or on the length of the slice.
-//   - Sum, Dot, Softmax and LogSumExp keep their bits when zeros (for the last two, -Inf) are appended.
+//   - Sum, Dot, Softmax and LogSumExp keep their bits when zeros (for the last two, -Inf) are appended,
+//     and when many lines are done in one call.
 //
 // The amd64 assembly for products and for Adam treats denormal numbers as zero, because they slow some processors
 // a hundredfold.

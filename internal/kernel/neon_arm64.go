@@ -6,36 +6,58 @@ package kernel
 
 func neonRoutines() routines[float32] {
 	return routines[float32]{
-		name:        "neon",
-		add:         neonAdd,
-		sub:         neonSub,
-		mul:         neonMul,
-		div:         neonDiv,
-		min:         neonMin,
-		max:         neonMax,
-		sigmoidGrad: neonSigmoidGrad,
-		tanhGrad:    neonTanhGrad,
-		neg:         neonNeg,
-		abs:         neonAbs,
-		sqrt:        neonSqrt,
-		exp:         neonExp,
-		log:         neonLog,
-		sigmoid:     neonSigmoid,
-		tanh:        neonTanh,
-		relu:        neonRelu,
-		affine:      neonAffine,
-		expAffine:   neonExpAffine,
-		keepMask:    neonKeepMask,
-		adam:        neonAdam,
-		sum:         neonSum,
-		largest:     neonLargest,
-		dot:         neonDot,
-		sumExp:      neonSumExp,
-		storeExp:    neonStoreExp,
-		firstAbove:  neonFirstAbove,
-		copyPanel:   neonCopyPanel,
-		transpose:   neonTranspose,
-		dots:        neonDots,
+		name:         "neon",
+		add:          neonAdd,
+		sub:          neonSub,
+		mul:          neonMul,
+		div:          neonDiv,
+		min:          neonMin,
+		max:          neonMax,
+		sigmoidGrad:  neonSigmoidGrad,
+		tanhGrad:     neonTanhGrad,
+		pow:          neonPow,
+		siluGrad:     neonSiluGrad,
+		geluGrad:     neonGeluGrad,
+		geluTanhGrad: neonGeluTanhGrad,
+		neg:          neonNeg,
+		abs:          neonAbs,
+		sqrt:         neonSqrt,
+		exp:          neonExp,
+		log:          neonLog,
+		sigmoid:      neonSigmoid,
+		tanh:         neonTanh,
+		relu:         neonRelu,
+		sign:         neonSign,
+		softplus:     neonSoftplus,
+		silu:         neonSilu,
+		gelu:         neonGelu,
+		geluTanh:     neonGeluTanh,
+		sin:          neonSin,
+		cos:          neonCos,
+		affine:       neonAffine,
+		expAffine:    neonExpAffine,
+		keepMask:     neonKeepMask,
+		adam:         neonAdam,
+		less:         neonLess,
+		lessEqual:    neonLessEqual,
+		equal:        neonEqual,
+		lessInts:     neonLessInts,
+		equalInts:    neonEqualInts,
+		where:        neonWhere,
+		fromInts:     neonFromInts,
+		toInts:       neonToInts,
+		sum:          neonSum,
+		largest:      neonLargest,
+		dot:          neonDot,
+		sumExp:       neonSumExp,
+		storeExp:     neonStoreExp,
+		firstAbove:   neonFirstAbove,
+		sumLines:     neonSumLines,
+		largestLines: neonLargestLines,
+		spread:       neonSpread,
+		copyPanel:    neonCopyPanel,
+		transpose:    neonTranspose,
+		dots:         neonDots,
 		tiles: tileTable[float32]{
 			{neonTile1x16, neonTile1x32},
 			{neonTile2x16, neonTile2x32},
@@ -65,32 +87,32 @@ func neonInt8Routines() int8Routines {
 	}
 }
 
-// neonAdd sets dst[i] = a[i] + b[i].
+// neonAdd sets dst[i] = a[i] + b[i]. An operand of one element is repeated.
 //
 //go:noescape
 func neonAdd(dst, a, b []float32)
 
-// neonSub sets dst[i] = a[i] - b[i].
+// neonSub sets dst[i] = a[i] - b[i]. An operand of one element is repeated.
 //
 //go:noescape
 func neonSub(dst, a, b []float32)
 
-// neonMul sets dst[i] = a[i] * b[i].
+// neonMul sets dst[i] = a[i] * b[i]. An operand of one element is repeated.
 //
 //go:noescape
 func neonMul(dst, a, b []float32)
 
-// neonDiv sets dst[i] = a[i] / b[i].
+// neonDiv sets dst[i] = a[i] / b[i]. An operand of one element is repeated.
 //
 //go:noescape
 func neonDiv(dst, a, b []float32)
 
-// neonMin sets dst[i] = min(a[i], b[i]).
+// neonMin sets dst[i] = min(a[i], b[i]). An operand of one element is repeated.
 //
 //go:noescape
 func neonMin(dst, a, b []float32)
 
-// neonMax sets dst[i] = max(a[i], b[i]).
+// neonMax sets dst[i] = max(a[i], b[i]). An operand of one element is repeated.
 //
 //go:noescape
 func neonMax(dst, a, b []float32)
@@ -104,6 +126,26 @@ func neonSigmoidGrad(dst, a, b []float32)
 //
 //go:noescape
 func neonTanhGrad(dst, a, b []float32)
+
+// neonPow sets dst[i] = a[i] to the power b[i].
+//
+//go:noescape
+func neonPow(dst, a, b []float32)
+
+// neonSiluGrad sets dst[i] = b[i] * silu'(a[i]).
+//
+//go:noescape
+func neonSiluGrad(dst, a, b []float32)
+
+// neonGeluGrad sets dst[i] = b[i] * gelu'(a[i]).
+//
+//go:noescape
+func neonGeluGrad(dst, a, b []float32)
+
+// neonGeluTanhGrad sets dst[i] = b[i] * geluTanh'(a[i]).
+//
+//go:noescape
+func neonGeluTanhGrad(dst, a, b []float32)
 
 // neonNeg sets dst[i] = neg(x[i]).
 //
@@ -145,6 +187,41 @@ func neonTanh(dst, x []float32)
 //go:noescape
 func neonRelu(dst, x []float32)
 
+// neonSign sets dst[i] = sign(x[i]).
+//
+//go:noescape
+func neonSign(dst, x []float32)
+
+// neonSoftplus sets dst[i] = softplus(x[i]).
+//
+//go:noescape
+func neonSoftplus(dst, x []float32)
+
+// neonSilu sets dst[i] = silu(x[i]).
+//
+//go:noescape
+func neonSilu(dst, x []float32)
+
+// neonGelu sets dst[i] = gelu(x[i]).
+//
+//go:noescape
+func neonGelu(dst, x []float32)
+
+// neonGeluTanh sets dst[i] = geluTanh(x[i]).
+//
+//go:noescape
+func neonGeluTanh(dst, x []float32)
+
+// neonSin is sinGo.
+//
+//go:noescape
+func neonSin(dst, x []float32) float32
+
+// neonCos is cosGo.
+//
+//go:noescape
+func neonCos(dst, x []float32) float32
+
 // neonAffine is affineGo.
 //
 //go:noescape
@@ -164,6 +241,46 @@ func neonKeepMask(dst []float32, low, high, threshold uint32, kept float32)
 //
 //go:noescape
 func neonAdam(w, m, v, grad []float32, gradScale, beta1, rest1, beta2, rest2, rate, epsilon, decay float32)
+
+// neonLess sets dst[i] = a[i] < b[i]. An operand of one element is repeated.
+//
+//go:noescape
+func neonLess(dst []bool, a, b []float32)
+
+// neonLessEqual sets dst[i] = a[i] <= b[i]. An operand of one element is repeated.
+//
+//go:noescape
+func neonLessEqual(dst []bool, a, b []float32)
+
+// neonEqual sets dst[i] = a[i] == b[i]. An operand of one element is repeated.
+//
+//go:noescape
+func neonEqual(dst []bool, a, b []float32)
+
+// neonLessInts sets dst[i] = a[i] < b[i]. An operand of one element is repeated.
+//
+//go:noescape
+func neonLessInts(dst []bool, a, b []int)
+
+// neonEqualInts sets dst[i] = a[i] == b[i]. An operand of one element is repeated.
+//
+//go:noescape
+func neonEqualInts(dst []bool, a, b []int)
+
+// neonWhere is whereGo.
+//
+//go:noescape
+func neonWhere(dst []float32, holds []bool, a, b []float32)
+
+// neonFromInts is fromIntsGo.
+//
+//go:noescape
+func neonFromInts(dst []float32, x []int) uint32
+
+// neonToInts is toIntsGo.
+//
+//go:noescape
+func neonToInts(dst []int, x []float32) uint32
 
 // neonSum is sumGo.
 //
@@ -194,6 +311,21 @@ func neonStoreExp(dst, x []float32, offset float32) float32
 //
 //go:noescape
 func neonFirstAbove(x []float32, threshold float32) int
+
+// neonSumLines is sumLinesGo.
+//
+//go:noescape
+func neonSumLines(dst, x []float32, width int)
+
+// neonLargestLines is largestLinesGo.
+//
+//go:noescape
+func neonLargestLines(dst, x []float32, width int)
+
+// neonSpread is spreadGo.
+//
+//go:noescape
+func neonSpread(dst, x []float32, width int)
 
 // neonCopyPanel is copyPanelGo.
 //

@@ -10,10 +10,16 @@ TEXT ·neonAdd(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R1
 	MOVD a_base+24(FP), R2
 	MOVD b_base+48(FP), R3
+	MOVD a_len+32(FP), R6
+	CMP $1, R6
+	BEQ single1
+	MOVD b_len+56(FP), R6
+	CMP $1, R6
+	BEQ single2
 	CMP $4, R0
-	BLT done2
+	BLT done4
 
-loop1:
+loop3:
 	FMOVQ (R2), F0
 	FMOVQ (R3), F1
 	WORD $0x4e21d400 // fadd.4s v0, v0, v1
@@ -23,11 +29,11 @@ loop1:
 	ADD $16, R3
 	ADD $-4, R0
 	CMP $4, R0
-	BGE loop1
+	BGE loop3
 
-done2:
+done4:
 	CMP $0, R0
-	BEQ skip3
+	BEQ skip5
 	VDUP R0, V0.S4
 	VMOVI $0, V1.B16
 	MOVD $0x1, R6
@@ -77,7 +83,169 @@ lanes2:
 
 lanes3:
 
-skip3:
+skip5:
+	RET
+
+single2:
+	FMOVS (R3), F0
+	VDUP V0.S[0], V0.S4
+	CMP $4, R0
+	BLT done7
+
+loop6:
+	FMOVQ (R2), F1
+	WORD $0x4e20d421 // fadd.4s v1, v1, v0
+	FMOVQ F1, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop6
+
+done7:
+	CMP $0, R0
+	BEQ skip8
+	VDUP R0, V1.S4
+	VMOVI $0, V2.B16
+	MOVD $0x1, R3
+	VMOV R3, V2.S[1]
+	MOVD $0x2, R3
+	VMOV R3, V2.S[2]
+	MOVD $0x3, R3
+	VMOV R3, V2.S[3]
+	WORD $0x4ea23421 // cmgt.4s v1, v1, v2
+	VMOVI $0, V1.B16
+	FMOVS (R2), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes4
+	FMOVS 4(R2), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes4
+	FMOVS 8(R2), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes4:
+	WORD $0x4e20d420 // fadd.4s v0, v1, v0
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes5
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes5
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes5:
+
+skip8:
+	RET
+
+single1:
+	FMOVS (R2), F0
+	VDUP V0.S[0], V0.S4
+	MOVD b_len+56(FP), R2
+	CMP $1, R2
+	BEQ single9
+	CMP $4, R0
+	BLT done11
+
+loop10:
+	FMOVQ (R3), F1
+	WORD $0x4e21d401 // fadd.4s v1, v0, v1
+	FMOVQ F1, (R1)
+	ADD $16, R1
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop10
+
+done11:
+	CMP $0, R0
+	BEQ skip12
+	VDUP R0, V1.S4
+	VMOVI $0, V2.B16
+	MOVD $0x1, R2
+	VMOV R2, V2.S[1]
+	MOVD $0x2, R2
+	VMOV R2, V2.S[2]
+	MOVD $0x3, R2
+	VMOV R2, V2.S[3]
+	WORD $0x4ea23421 // cmgt.4s v1, v1, v2
+	VMOVI $0, V1.B16
+	FMOVS (R3), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes6
+	FMOVS 4(R3), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes6
+	FMOVS 8(R3), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes6:
+	WORD $0x4e21d400 // fadd.4s v0, v0, v1
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes7
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes7
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes7:
+
+skip12:
+	RET
+
+single9:
+	FMOVS (R3), F1
+	VDUP V1.S[0], V1.S4
+	CMP $4, R0
+	BLT done14
+
+loop13:
+	WORD $0x4e21d402 // fadd.4s v2, v0, v1
+	FMOVQ F2, (R1)
+	ADD $16, R1
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop13
+
+done14:
+	CMP $0, R0
+	BEQ skip15
+	VDUP R0, V2.S4
+	VMOVI $0, V3.B16
+	MOVD $0x1, R2
+	VMOV R2, V3.S[1]
+	MOVD $0x2, R2
+	VMOV R2, V3.S[2]
+	MOVD $0x3, R2
+	VMOV R2, V3.S[3]
+	WORD $0x4ea33442 // cmgt.4s v2, v2, v3
+	WORD $0x4e21d400 // fadd.4s v0, v0, v1
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes8
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes8
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes8:
+
+skip15:
 	RET
 
 TEXT ·neonSub(SB), NOSPLIT, $0-72
@@ -85,10 +253,16 @@ TEXT ·neonSub(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R1
 	MOVD a_base+24(FP), R2
 	MOVD b_base+48(FP), R3
+	MOVD a_len+32(FP), R6
+	CMP $1, R6
+	BEQ single1
+	MOVD b_len+56(FP), R6
+	CMP $1, R6
+	BEQ single2
 	CMP $4, R0
-	BLT done2
+	BLT done4
 
-loop1:
+loop3:
 	FMOVQ (R2), F0
 	FMOVQ (R3), F1
 	WORD $0x4ea1d400 // fsub.4s v0, v0, v1
@@ -98,11 +272,11 @@ loop1:
 	ADD $16, R3
 	ADD $-4, R0
 	CMP $4, R0
-	BGE loop1
+	BGE loop3
 
-done2:
+done4:
 	CMP $0, R0
-	BEQ skip3
+	BEQ skip5
 	VDUP R0, V0.S4
 	VMOVI $0, V1.B16
 	MOVD $0x1, R6
@@ -152,7 +326,169 @@ lanes2:
 
 lanes3:
 
-skip3:
+skip5:
+	RET
+
+single2:
+	FMOVS (R3), F0
+	VDUP V0.S[0], V0.S4
+	CMP $4, R0
+	BLT done7
+
+loop6:
+	FMOVQ (R2), F1
+	WORD $0x4ea0d421 // fsub.4s v1, v1, v0
+	FMOVQ F1, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop6
+
+done7:
+	CMP $0, R0
+	BEQ skip8
+	VDUP R0, V1.S4
+	VMOVI $0, V2.B16
+	MOVD $0x1, R3
+	VMOV R3, V2.S[1]
+	MOVD $0x2, R3
+	VMOV R3, V2.S[2]
+	MOVD $0x3, R3
+	VMOV R3, V2.S[3]
+	WORD $0x4ea23421 // cmgt.4s v1, v1, v2
+	VMOVI $0, V1.B16
+	FMOVS (R2), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes4
+	FMOVS 4(R2), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes4
+	FMOVS 8(R2), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes4:
+	WORD $0x4ea0d420 // fsub.4s v0, v1, v0
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes5
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes5
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes5:
+
+skip8:
+	RET
+
+single1:
+	FMOVS (R2), F0
+	VDUP V0.S[0], V0.S4
+	MOVD b_len+56(FP), R2
+	CMP $1, R2
+	BEQ single9
+	CMP $4, R0
+	BLT done11
+
+loop10:
+	FMOVQ (R3), F1
+	WORD $0x4ea1d401 // fsub.4s v1, v0, v1
+	FMOVQ F1, (R1)
+	ADD $16, R1
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop10
+
+done11:
+	CMP $0, R0
+	BEQ skip12
+	VDUP R0, V1.S4
+	VMOVI $0, V2.B16
+	MOVD $0x1, R2
+	VMOV R2, V2.S[1]
+	MOVD $0x2, R2
+	VMOV R2, V2.S[2]
+	MOVD $0x3, R2
+	VMOV R2, V2.S[3]
+	WORD $0x4ea23421 // cmgt.4s v1, v1, v2
+	VMOVI $0, V1.B16
+	FMOVS (R3), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes6
+	FMOVS 4(R3), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes6
+	FMOVS 8(R3), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes6:
+	WORD $0x4ea1d400 // fsub.4s v0, v0, v1
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes7
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes7
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes7:
+
+skip12:
+	RET
+
+single9:
+	FMOVS (R3), F1
+	VDUP V1.S[0], V1.S4
+	CMP $4, R0
+	BLT done14
+
+loop13:
+	WORD $0x4ea1d402 // fsub.4s v2, v0, v1
+	FMOVQ F2, (R1)
+	ADD $16, R1
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop13
+
+done14:
+	CMP $0, R0
+	BEQ skip15
+	VDUP R0, V2.S4
+	VMOVI $0, V3.B16
+	MOVD $0x1, R2
+	VMOV R2, V3.S[1]
+	MOVD $0x2, R2
+	VMOV R2, V3.S[2]
+	MOVD $0x3, R2
+	VMOV R2, V3.S[3]
+	WORD $0x4ea33442 // cmgt.4s v2, v2, v3
+	WORD $0x4ea1d400 // fsub.4s v0, v0, v1
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes8
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes8
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes8:
+
+skip15:
 	RET
 
 TEXT ·neonMul(SB), NOSPLIT, $0-72
@@ -160,10 +496,16 @@ TEXT ·neonMul(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R1
 	MOVD a_base+24(FP), R2
 	MOVD b_base+48(FP), R3
+	MOVD a_len+32(FP), R6
+	CMP $1, R6
+	BEQ single1
+	MOVD b_len+56(FP), R6
+	CMP $1, R6
+	BEQ single2
 	CMP $4, R0
-	BLT done2
+	BLT done4
 
-loop1:
+loop3:
 	FMOVQ (R2), F0
 	FMOVQ (R3), F1
 	WORD $0x6e21dc00 // fmul.4s v0, v0, v1
@@ -173,11 +515,11 @@ loop1:
 	ADD $16, R3
 	ADD $-4, R0
 	CMP $4, R0
-	BGE loop1
+	BGE loop3
 
-done2:
+done4:
 	CMP $0, R0
-	BEQ skip3
+	BEQ skip5
 	VDUP R0, V0.S4
 	VMOVI $0, V1.B16
 	MOVD $0x1, R6
@@ -227,7 +569,169 @@ lanes2:
 
 lanes3:
 
-skip3:
+skip5:
+	RET
+
+single2:
+	FMOVS (R3), F0
+	VDUP V0.S[0], V0.S4
+	CMP $4, R0
+	BLT done7
+
+loop6:
+	FMOVQ (R2), F1
+	WORD $0x6e20dc21 // fmul.4s v1, v1, v0
+	FMOVQ F1, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop6
+
+done7:
+	CMP $0, R0
+	BEQ skip8
+	VDUP R0, V1.S4
+	VMOVI $0, V2.B16
+	MOVD $0x1, R3
+	VMOV R3, V2.S[1]
+	MOVD $0x2, R3
+	VMOV R3, V2.S[2]
+	MOVD $0x3, R3
+	VMOV R3, V2.S[3]
+	WORD $0x4ea23421 // cmgt.4s v1, v1, v2
+	VMOVI $0, V1.B16
+	FMOVS (R2), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes4
+	FMOVS 4(R2), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes4
+	FMOVS 8(R2), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes4:
+	WORD $0x6e20dc20 // fmul.4s v0, v1, v0
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes5
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes5
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes5:
+
+skip8:
+	RET
+
+single1:
+	FMOVS (R2), F0
+	VDUP V0.S[0], V0.S4
+	MOVD b_len+56(FP), R2
+	CMP $1, R2
+	BEQ single9
+	CMP $4, R0
+	BLT done11
+
+loop10:
+	FMOVQ (R3), F1
+	WORD $0x6e21dc01 // fmul.4s v1, v0, v1
+	FMOVQ F1, (R1)
+	ADD $16, R1
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop10
+
+done11:
+	CMP $0, R0
+	BEQ skip12
+	VDUP R0, V1.S4
+	VMOVI $0, V2.B16
+	MOVD $0x1, R2
+	VMOV R2, V2.S[1]
+	MOVD $0x2, R2
+	VMOV R2, V2.S[2]
+	MOVD $0x3, R2
+	VMOV R2, V2.S[3]
+	WORD $0x4ea23421 // cmgt.4s v1, v1, v2
+	VMOVI $0, V1.B16
+	FMOVS (R3), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes6
+	FMOVS 4(R3), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes6
+	FMOVS 8(R3), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes6:
+	WORD $0x6e21dc00 // fmul.4s v0, v0, v1
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes7
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes7
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes7:
+
+skip12:
+	RET
+
+single9:
+	FMOVS (R3), F1
+	VDUP V1.S[0], V1.S4
+	CMP $4, R0
+	BLT done14
+
+loop13:
+	WORD $0x6e21dc02 // fmul.4s v2, v0, v1
+	FMOVQ F2, (R1)
+	ADD $16, R1
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop13
+
+done14:
+	CMP $0, R0
+	BEQ skip15
+	VDUP R0, V2.S4
+	VMOVI $0, V3.B16
+	MOVD $0x1, R2
+	VMOV R2, V3.S[1]
+	MOVD $0x2, R2
+	VMOV R2, V3.S[2]
+	MOVD $0x3, R2
+	VMOV R2, V3.S[3]
+	WORD $0x4ea33442 // cmgt.4s v2, v2, v3
+	WORD $0x6e21dc00 // fmul.4s v0, v0, v1
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes8
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes8
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes8:
+
+skip15:
 	RET
 
 TEXT ·neonDiv(SB), NOSPLIT, $0-72
@@ -235,10 +739,16 @@ TEXT ·neonDiv(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R1
 	MOVD a_base+24(FP), R2
 	MOVD b_base+48(FP), R3
+	MOVD a_len+32(FP), R6
+	CMP $1, R6
+	BEQ single1
+	MOVD b_len+56(FP), R6
+	CMP $1, R6
+	BEQ single2
 	CMP $4, R0
-	BLT done2
+	BLT done4
 
-loop1:
+loop3:
 	FMOVQ (R2), F0
 	FMOVQ (R3), F1
 	WORD $0x6e21fc00 // fdiv.4s v0, v0, v1
@@ -248,11 +758,11 @@ loop1:
 	ADD $16, R3
 	ADD $-4, R0
 	CMP $4, R0
-	BGE loop1
+	BGE loop3
 
-done2:
+done4:
 	CMP $0, R0
-	BEQ skip3
+	BEQ skip5
 	VDUP R0, V0.S4
 	VMOVI $0, V1.B16
 	MOVD $0x1, R6
@@ -302,7 +812,169 @@ lanes2:
 
 lanes3:
 
-skip3:
+skip5:
+	RET
+
+single2:
+	FMOVS (R3), F0
+	VDUP V0.S[0], V0.S4
+	CMP $4, R0
+	BLT done7
+
+loop6:
+	FMOVQ (R2), F1
+	WORD $0x6e20fc21 // fdiv.4s v1, v1, v0
+	FMOVQ F1, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop6
+
+done7:
+	CMP $0, R0
+	BEQ skip8
+	VDUP R0, V1.S4
+	VMOVI $0, V2.B16
+	MOVD $0x1, R3
+	VMOV R3, V2.S[1]
+	MOVD $0x2, R3
+	VMOV R3, V2.S[2]
+	MOVD $0x3, R3
+	VMOV R3, V2.S[3]
+	WORD $0x4ea23421 // cmgt.4s v1, v1, v2
+	VMOVI $0, V1.B16
+	FMOVS (R2), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes4
+	FMOVS 4(R2), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes4
+	FMOVS 8(R2), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes4:
+	WORD $0x6e20fc20 // fdiv.4s v0, v1, v0
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes5
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes5
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes5:
+
+skip8:
+	RET
+
+single1:
+	FMOVS (R2), F0
+	VDUP V0.S[0], V0.S4
+	MOVD b_len+56(FP), R2
+	CMP $1, R2
+	BEQ single9
+	CMP $4, R0
+	BLT done11
+
+loop10:
+	FMOVQ (R3), F1
+	WORD $0x6e21fc01 // fdiv.4s v1, v0, v1
+	FMOVQ F1, (R1)
+	ADD $16, R1
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop10
+
+done11:
+	CMP $0, R0
+	BEQ skip12
+	VDUP R0, V1.S4
+	VMOVI $0, V2.B16
+	MOVD $0x1, R2
+	VMOV R2, V2.S[1]
+	MOVD $0x2, R2
+	VMOV R2, V2.S[2]
+	MOVD $0x3, R2
+	VMOV R2, V2.S[3]
+	WORD $0x4ea23421 // cmgt.4s v1, v1, v2
+	VMOVI $0, V1.B16
+	FMOVS (R3), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes6
+	FMOVS 4(R3), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes6
+	FMOVS 8(R3), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes6:
+	WORD $0x6e21fc00 // fdiv.4s v0, v0, v1
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes7
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes7
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes7:
+
+skip12:
+	RET
+
+single9:
+	FMOVS (R3), F1
+	VDUP V1.S[0], V1.S4
+	CMP $4, R0
+	BLT done14
+
+loop13:
+	WORD $0x6e21fc02 // fdiv.4s v2, v0, v1
+	FMOVQ F2, (R1)
+	ADD $16, R1
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop13
+
+done14:
+	CMP $0, R0
+	BEQ skip15
+	VDUP R0, V2.S4
+	VMOVI $0, V3.B16
+	MOVD $0x1, R2
+	VMOV R2, V3.S[1]
+	MOVD $0x2, R2
+	VMOV R2, V3.S[2]
+	MOVD $0x3, R2
+	VMOV R2, V3.S[3]
+	WORD $0x4ea33442 // cmgt.4s v2, v2, v3
+	WORD $0x6e21fc00 // fdiv.4s v0, v0, v1
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes8
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes8
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes8:
+
+skip15:
 	RET
 
 TEXT ·neonMin(SB), NOSPLIT, $0-72
@@ -310,10 +982,16 @@ TEXT ·neonMin(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R1
 	MOVD a_base+24(FP), R2
 	MOVD b_base+48(FP), R3
+	MOVD a_len+32(FP), R6
+	CMP $1, R6
+	BEQ single1
+	MOVD b_len+56(FP), R6
+	CMP $1, R6
+	BEQ single2
 	CMP $4, R0
-	BLT done2
+	BLT done4
 
-loop1:
+loop3:
 	FMOVQ (R2), F0
 	FMOVQ (R3), F1
 	WORD $0x4ea1f402 // fmin.4s v2, v0, v1
@@ -325,11 +1003,11 @@ loop1:
 	ADD $16, R3
 	ADD $-4, R0
 	CMP $4, R0
-	BGE loop1
+	BGE loop3
 
-done2:
+done4:
 	CMP $0, R0
-	BEQ skip3
+	BEQ skip5
 	VDUP R0, V0.S4
 	VMOVI $0, V1.B16
 	MOVD $0x1, R6
@@ -381,7 +1059,181 @@ lanes2:
 
 lanes3:
 
-skip3:
+skip5:
+	RET
+
+single2:
+	FMOVS (R3), F0
+	VDUP V0.S[0], V0.S4
+	CMP $4, R0
+	BLT done7
+
+loop6:
+	FMOVQ (R2), F1
+	WORD $0x4ea0f422 // fmin.4s v2, v1, v0
+	WORD $0x4ea1f401 // fmin.4s v1, v0, v1
+	WORD $0x4ea11c41 // orr.16b v1, v2, v1
+	FMOVQ F1, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop6
+
+done7:
+	CMP $0, R0
+	BEQ skip8
+	VDUP R0, V1.S4
+	VMOVI $0, V2.B16
+	MOVD $0x1, R3
+	VMOV R3, V2.S[1]
+	MOVD $0x2, R3
+	VMOV R3, V2.S[2]
+	MOVD $0x3, R3
+	VMOV R3, V2.S[3]
+	WORD $0x4ea23421 // cmgt.4s v1, v1, v2
+	VMOVI $0, V1.B16
+	FMOVS (R2), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes4
+	FMOVS 4(R2), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes4
+	FMOVS 8(R2), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes4:
+	WORD $0x4ea0f422 // fmin.4s v2, v1, v0
+	WORD $0x4ea1f400 // fmin.4s v0, v0, v1
+	WORD $0x4ea01c40 // orr.16b v0, v2, v0
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes5
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes5
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes5:
+
+skip8:
+	RET
+
+single1:
+	FMOVS (R2), F0
+	VDUP V0.S[0], V0.S4
+	MOVD b_len+56(FP), R2
+	CMP $1, R2
+	BEQ single9
+	CMP $4, R0
+	BLT done11
+
+loop10:
+	FMOVQ (R3), F1
+	WORD $0x4ea1f402 // fmin.4s v2, v0, v1
+	WORD $0x4ea0f421 // fmin.4s v1, v1, v0
+	WORD $0x4ea11c41 // orr.16b v1, v2, v1
+	FMOVQ F1, (R1)
+	ADD $16, R1
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop10
+
+done11:
+	CMP $0, R0
+	BEQ skip12
+	VDUP R0, V1.S4
+	VMOVI $0, V2.B16
+	MOVD $0x1, R2
+	VMOV R2, V2.S[1]
+	MOVD $0x2, R2
+	VMOV R2, V2.S[2]
+	MOVD $0x3, R2
+	VMOV R2, V2.S[3]
+	WORD $0x4ea23421 // cmgt.4s v1, v1, v2
+	VMOVI $0, V1.B16
+	FMOVS (R3), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes6
+	FMOVS 4(R3), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes6
+	FMOVS 8(R3), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes6:
+	WORD $0x4ea1f402 // fmin.4s v2, v0, v1
+	WORD $0x4ea0f420 // fmin.4s v0, v1, v0
+	WORD $0x4ea01c40 // orr.16b v0, v2, v0
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes7
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes7
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes7:
+
+skip12:
+	RET
+
+single9:
+	FMOVS (R3), F1
+	VDUP V1.S[0], V1.S4
+	CMP $4, R0
+	BLT done14
+
+loop13:
+	WORD $0x4ea1f402 // fmin.4s v2, v0, v1
+	WORD $0x4ea0f423 // fmin.4s v3, v1, v0
+	WORD $0x4ea31c42 // orr.16b v2, v2, v3
+	FMOVQ F2, (R1)
+	ADD $16, R1
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop13
+
+done14:
+	CMP $0, R0
+	BEQ skip15
+	VDUP R0, V2.S4
+	VMOVI $0, V3.B16
+	MOVD $0x1, R2
+	VMOV R2, V3.S[1]
+	MOVD $0x2, R2
+	VMOV R2, V3.S[2]
+	MOVD $0x3, R2
+	VMOV R2, V3.S[3]
+	WORD $0x4ea33442 // cmgt.4s v2, v2, v3
+	WORD $0x4ea1f402 // fmin.4s v2, v0, v1
+	WORD $0x4ea0f420 // fmin.4s v0, v1, v0
+	WORD $0x4ea01c40 // orr.16b v0, v2, v0
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes8
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes8
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes8:
+
+skip15:
 	RET
 
 TEXT ·neonMax(SB), NOSPLIT, $0-72
@@ -389,10 +1241,16 @@ TEXT ·neonMax(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R1
 	MOVD a_base+24(FP), R2
 	MOVD b_base+48(FP), R3
+	MOVD a_len+32(FP), R6
+	CMP $1, R6
+	BEQ single1
+	MOVD b_len+56(FP), R6
+	CMP $1, R6
+	BEQ single2
 	CMP $4, R0
-	BLT done2
+	BLT done4
 
-loop1:
+loop3:
 	FMOVQ (R2), F0
 	FMOVQ (R3), F1
 	WORD $0x4e21f402 // fmax.4s v2, v0, v1
@@ -404,11 +1262,11 @@ loop1:
 	ADD $16, R3
 	ADD $-4, R0
 	CMP $4, R0
-	BGE loop1
+	BGE loop3
 
-done2:
+done4:
 	CMP $0, R0
-	BEQ skip3
+	BEQ skip5
 	VDUP R0, V0.S4
 	VMOVI $0, V1.B16
 	MOVD $0x1, R6
@@ -460,7 +1318,181 @@ lanes2:
 
 lanes3:
 
-skip3:
+skip5:
+	RET
+
+single2:
+	FMOVS (R3), F0
+	VDUP V0.S[0], V0.S4
+	CMP $4, R0
+	BLT done7
+
+loop6:
+	FMOVQ (R2), F1
+	WORD $0x4e20f422 // fmax.4s v2, v1, v0
+	WORD $0x4e21f401 // fmax.4s v1, v0, v1
+	WORD $0x4ea11c41 // orr.16b v1, v2, v1
+	FMOVQ F1, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop6
+
+done7:
+	CMP $0, R0
+	BEQ skip8
+	VDUP R0, V1.S4
+	VMOVI $0, V2.B16
+	MOVD $0x1, R3
+	VMOV R3, V2.S[1]
+	MOVD $0x2, R3
+	VMOV R3, V2.S[2]
+	MOVD $0x3, R3
+	VMOV R3, V2.S[3]
+	WORD $0x4ea23421 // cmgt.4s v1, v1, v2
+	VMOVI $0, V1.B16
+	FMOVS (R2), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes4
+	FMOVS 4(R2), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes4
+	FMOVS 8(R2), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes4:
+	WORD $0x4e20f422 // fmax.4s v2, v1, v0
+	WORD $0x4e21f400 // fmax.4s v0, v0, v1
+	WORD $0x4ea01c40 // orr.16b v0, v2, v0
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes5
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes5
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes5:
+
+skip8:
+	RET
+
+single1:
+	FMOVS (R2), F0
+	VDUP V0.S[0], V0.S4
+	MOVD b_len+56(FP), R2
+	CMP $1, R2
+	BEQ single9
+	CMP $4, R0
+	BLT done11
+
+loop10:
+	FMOVQ (R3), F1
+	WORD $0x4e21f402 // fmax.4s v2, v0, v1
+	WORD $0x4e20f421 // fmax.4s v1, v1, v0
+	WORD $0x4ea11c41 // orr.16b v1, v2, v1
+	FMOVQ F1, (R1)
+	ADD $16, R1
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop10
+
+done11:
+	CMP $0, R0
+	BEQ skip12
+	VDUP R0, V1.S4
+	VMOVI $0, V2.B16
+	MOVD $0x1, R2
+	VMOV R2, V2.S[1]
+	MOVD $0x2, R2
+	VMOV R2, V2.S[2]
+	MOVD $0x3, R2
+	VMOV R2, V2.S[3]
+	WORD $0x4ea23421 // cmgt.4s v1, v1, v2
+	VMOVI $0, V1.B16
+	FMOVS (R3), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes6
+	FMOVS 4(R3), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes6
+	FMOVS 8(R3), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes6:
+	WORD $0x4e21f402 // fmax.4s v2, v0, v1
+	WORD $0x4e20f420 // fmax.4s v0, v1, v0
+	WORD $0x4ea01c40 // orr.16b v0, v2, v0
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes7
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes7
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes7:
+
+skip12:
+	RET
+
+single9:
+	FMOVS (R3), F1
+	VDUP V1.S[0], V1.S4
+	CMP $4, R0
+	BLT done14
+
+loop13:
+	WORD $0x4e21f402 // fmax.4s v2, v0, v1
+	WORD $0x4e20f423 // fmax.4s v3, v1, v0
+	WORD $0x4ea31c42 // orr.16b v2, v2, v3
+	FMOVQ F2, (R1)
+	ADD $16, R1
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop13
+
+done14:
+	CMP $0, R0
+	BEQ skip15
+	VDUP R0, V2.S4
+	VMOVI $0, V3.B16
+	MOVD $0x1, R2
+	VMOV R2, V3.S[1]
+	MOVD $0x2, R2
+	VMOV R2, V3.S[2]
+	MOVD $0x3, R2
+	VMOV R2, V3.S[3]
+	WORD $0x4ea33442 // cmgt.4s v2, v2, v3
+	WORD $0x4e21f402 // fmax.4s v2, v0, v1
+	WORD $0x4e20f420 // fmax.4s v0, v1, v0
+	WORD $0x4ea01c40 // orr.16b v0, v2, v0
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes8
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes8
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes8:
+
+skip15:
 	RET
 
 TEXT ·neonSigmoidGrad(SB), NOSPLIT, $0-72
@@ -613,6 +1645,1128 @@ lanes2:
 	VMOV V4.B16, V3.B16
 	WORD $0x4e20cc43 // fmla.4s v3, v2, v0
 	WORD $0x6e23dc20 // fmul.4s v0, v1, v3
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes3
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes3
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes3:
+
+skip3:
+	RET
+
+TEXT ·neonPow(SB), NOSPLIT, $0-72
+	MOVD $0x4b40007e, R0
+	VDUP R0, V22.S4
+	MOVD $0xc2ae999a, R0
+	VDUP R0, V21.S4
+	MOVD $0x42b20000, R0
+	VDUP R0, V20.S4
+	MOVD $0x42c80000, R0
+	VDUP R0, V19.S4
+	MOVD $0xf1800000, R0
+	VDUP R0, V18.S4
+	MOVD $0x71800000, R0
+	VDUP R0, V17.S4
+	MOVD $0x7f800000, R0
+	VDUP R0, V16.S4
+	MOVD $0xff800000, R0
+	VDUP R0, V15.S4
+	MOVD $0x3f318000, R0
+	VDUP R0, V14.S4
+	MOVD $0xb95e8083, R0
+	VDUP R0, V13.S4
+	MOVD $0x3eaaaaae, R0
+	VDUP R0, V12.S4
+	MOVD $0x3e4cbe16, R0
+	VDUP R0, V11.S4
+	MOVD $0x3e177348, R0
+	VDUP R0, V10.S4
+	MOVD $0x80000000, R0
+	VDUP R0, V9.S4
+	MOVD $0x3f000000, R0
+	VDUP R0, V8.S4
+	MOVD $0x40000000, R0
+	VDUP R0, V7.S4
+	MOVD $0x3f800000, R0
+	VDUP R0, V6.S4
+	MOVD $0x41b80000, R0
+	VDUP R0, V5.S4
+	MOVD $0x3f3504f3, R0
+	VDUP R0, V4.S4
+	MOVD $0x4b000000, R0
+	VDUP R0, V3.S4
+	MOVD $0x800000, R0
+	VDUP R0, V2.S4
+	MOVD $0x7fffffff, R0
+	VDUP R0, V1.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	CMP $4, R0
+	BLT done2
+
+loop1:
+	FMOVQ (R2), F0
+	WORD $0x4e211c00 // and.16b v0, v0, v1
+	WORD $0x6ea0e457 // fcmgt.4s v23, v2, v0
+	WORD $0x6e23dc18 // fmul.4s v24, v0, v3
+	VMOV V23.B16, V25.B16
+	WORD $0x6e601f19 // bsl.16b v25, v24, v0
+	WORD $0x6ea48720 // sub.4s v0, v25, v4
+	WORD $0x4f290400 // sshr.4s by 23 v0, v0
+	WORD $0x4f375418 // shl.4s by 23 v24, v0
+	WORD $0x6eb88738 // sub.4s v24, v25, v24
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOVI $0, V25.B16
+	VMOV V23.B16, V23.B16
+	WORD $0x6e791cb7 // bsl.16b v23, v5, v25
+	WORD $0x4eb7d400 // fsub.4s v0, v0, v23
+	WORD $0x4ea6d717 // fsub.4s v23, v24, v6
+	WORD $0x4e26d718 // fadd.4s v24, v24, v6
+	WORD $0x6e38fcf8 // fdiv.4s v24, v7, v24
+	WORD $0x6e38def9 // fmul.4s v25, v23, v24
+	WORD $0x6e28df3a // fmul.4s v26, v25, v8
+	WORD $0x6e291f5b // eor.16b v27, v26, v9
+	WORD $0x4eb9d6fc // fsub.4s v28, v23, v25
+	VMOV V28.B16, V28.B16
+	WORD $0x4e37cf7c // fmla.4s v28, v27, v23
+	WORD $0x6e38df97 // fmul.4s v23, v28, v24
+	WORD $0x6e3adf58 // fmul.4s v24, v26, v26
+	WORD $0x6e39df1a // fmul.4s v26, v24, v25
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2acf1b // fmla.4s v27, v24, v10
+	VMOV V12.B16, V28.B16
+	WORD $0x4e3bcf1c // fmla.4s v28, v24, v27
+	VMOV V23.B16, V23.B16
+	WORD $0x4e3ccf57 // fmla.4s v23, v26, v28
+	VMOV V23.B16, V23.B16
+	WORD $0x4e2dcc17 // fmla.4s v23, v0, v13
+	WORD $0x6e2edc00 // fmul.4s v0, v0, v14
+	WORD $0x4e39d418 // fadd.4s v24, v0, v25
+	WORD $0x4eb8d400 // fsub.4s v0, v0, v24
+	WORD $0x4e39d400 // fadd.4s v0, v0, v25
+	WORD $0x4e20d6e0 // fadd.4s v0, v23, v0
+	WORD $0x4e20d717 // fadd.4s v23, v24, v0
+	WORD $0x4eb7d718 // fsub.4s v24, v24, v23
+	WORD $0x4e20d700 // fadd.4s v0, v24, v0
+	FMOVQ (R2), F24
+	WORD $0x4e211f18 // and.16b v24, v24, v1
+	VMOVI $0, V25.B16
+	WORD $0x6eb9e719 // fcmgt.4s v25, v24, v25
+	VMOV V25.B16, V25.B16
+	WORD $0x6e6f1ef9 // bsl.16b v25, v23, v15
+	WORD $0x6eb8e617 // fcmgt.4s v23, v16, v24
+	VMOV V23.B16, V23.B16
+	WORD $0x6e781f37 // bsl.16b v23, v25, v24
+	FMOVQ (R3), F24
+	WORD $0x4e38f658 // fmax.4s v24, v18, v24
+	WORD $0x4eb8f638 // fmin.4s v24, v17, v24
+	WORD $0x6e37df19 // fmul.4s v25, v24, v23
+	WORD $0x6e291f3a // eor.16b v26, v25, v9
+	VMOV V26.B16, V26.B16
+	WORD $0x4e37cf1a // fmla.4s v26, v24, v23
+	VMOV V26.B16, V23.B16
+	WORD $0x4e20cf17 // fmla.4s v23, v24, v0
+	WORD $0x4e211f20 // and.16b v0, v25, v1
+	WORD $0x6ea0e660 // fcmgt.4s v0, v19, v0
+	VMOVI $0, V24.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e781ee0 // bsl.16b v0, v23, v24
+	WORD $0x4e39f6b7 // fmax.4s v23, v21, v25
+	WORD $0x4eb7f697 // fmin.4s v23, v20, v23
+	MOVD $0x3fb8aa3b, R6
+	VDUP R6, V24.S4
+	VMOV V22.B16, V25.B16
+	WORD $0x4e38cef9 // fmla.4s v25, v23, v24
+	WORD $0x4eb6d738 // fsub.4s v24, v25, v22
+	WORD $0x4f375739 // shl.4s by 23 v25, v25
+	MOVD $0x395e8083, R6
+	VDUP R6, V26.S4
+	MOVD $0xbf318000, R6
+	VDUP R6, V27.S4
+	VMOV V23.B16, V23.B16
+	WORD $0x4e3bcf17 // fmla.4s v23, v24, v27
+	VMOV V23.B16, V23.B16
+	WORD $0x4e3acf17 // fmla.4s v23, v24, v26
+	WORD $0x4e20d6e0 // fadd.4s v0, v23, v0
+	MOVD $0x3b35f5f9, R6
+	VDUP R6, V23.S4
+	MOVD $0x3c8913fc, R6
+	VDUP R6, V24.S4
+	VMOV V24.B16, V24.B16
+	WORD $0x4e37cc18 // fmla.4s v24, v0, v23
+	MOVD $0x3daaab3a, R6
+	VDUP R6, V23.S4
+	VMOV V23.B16, V23.B16
+	WORD $0x4e38cc17 // fmla.4s v23, v0, v24
+	MOVD $0x3eaaaa58, R6
+	VDUP R6, V24.S4
+	VMOV V24.B16, V24.B16
+	WORD $0x4e37cc18 // fmla.4s v24, v0, v23
+	MOVD $0x3f7fffff, R6
+	VDUP R6, V23.S4
+	VMOV V23.B16, V23.B16
+	WORD $0x4e38cc17 // fmla.4s v23, v0, v24
+	VMOV V7.B16, V24.B16
+	WORD $0x4e37cc18 // fmla.4s v24, v0, v23
+	VMOV V7.B16, V23.B16
+	WORD $0x4e38cc17 // fmla.4s v23, v0, v24
+	WORD $0x6e37df20 // fmul.4s v0, v25, v23
+	FMOVQ (R2), F23
+	VMOVI $0, V24.B16
+	WORD $0x6eb7e717 // fcmgt.4s v23, v24, v23
+	MOVD $0x7fc00000, R6
+	VDUP R6, V24.S4
+	VMOV V23.B16, V23.B16
+	WORD $0x6e601f17 // bsl.16b v23, v24, v0
+	FMOVQ (R2), F24
+	WORD $0x4e38e5f8 // fcmeq.4s v24, v15, v24
+	VMOV V24.B16, V24.B16
+	WORD $0x6e771c18 // bsl.16b v24, v0, v23
+	MOVD $0x4b800000, R6
+	VDUP R6, V23.S4
+	FMOVQ (R3), F25
+	WORD $0x4e211f39 // and.16b v25, v25, v1
+	WORD $0x4eb9f6f7 // fmin.4s v23, v23, v25
+	WORD $0x4e21aaf9 // fcvtns.4s v25, v23
+	WORD $0x4f3f573a // shl.4s by 31 v26, v25
+	FMOVQ (R2), F27
+	WORD $0x4e3b1f5a // and.16b v26, v26, v27
+	WORD $0x4eba1c00 // orr.16b v0, v0, v26
+	WORD $0x4e21db39 // scvtf.4s v25, v25
+	WORD $0x4e39e6f7 // fcmeq.4s v23, v23, v25
+	VMOV V23.B16, V23.B16
+	WORD $0x6e781c17 // bsl.16b v23, v0, v24
+	FMOVQ (R3), F0
+	VMOVI $0, V24.B16
+	WORD $0x4e20e700 // fcmeq.4s v0, v24, v0
+	VMOV V0.B16, V0.B16
+	WORD $0x6e771cc0 // bsl.16b v0, v6, v23
+	FMOVQ (R2), F23
+	WORD $0x4e37e4d7 // fcmeq.4s v23, v6, v23
+	VMOV V23.B16, V23.B16
+	WORD $0x6e601cd7 // bsl.16b v23, v6, v0
+	FMOVQ F23, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop1
+
+done2:
+	CMP $0, R0
+	BEQ skip3
+	VDUP R0, V0.S4
+	VMOVI $0, V23.B16
+	MOVD $0x1, R6
+	VMOV R6, V23.S[1]
+	MOVD $0x2, R6
+	VMOV R6, V23.S[2]
+	MOVD $0x3, R6
+	VMOV R6, V23.S[3]
+	WORD $0x4eb73400 // cmgt.4s v0, v0, v23
+	VMOVI $0, V0.B16
+	FMOVS (R2), F23
+	VMOV V23.S[0], V0.S[0]
+	CMP $1, R0
+	BEQ lanes1
+	FMOVS 4(R2), F23
+	VMOV V23.S[0], V0.S[1]
+	CMP $2, R0
+	BEQ lanes1
+	FMOVS 8(R2), F23
+	VMOV V23.S[0], V0.S[2]
+
+lanes1:
+	WORD $0x4e211c00 // and.16b v0, v0, v1
+	WORD $0x6ea0e442 // fcmgt.4s v2, v2, v0
+	WORD $0x6e23dc03 // fmul.4s v3, v0, v3
+	VMOV V2.B16, V23.B16
+	WORD $0x6e601c77 // bsl.16b v23, v3, v0
+	WORD $0x6ea486e0 // sub.4s v0, v23, v4
+	WORD $0x4f290400 // sshr.4s by 23 v0, v0
+	WORD $0x4f375403 // shl.4s by 23 v3, v0
+	WORD $0x6ea386e3 // sub.4s v3, v23, v3
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOVI $0, V4.B16
+	VMOV V2.B16, V2.B16
+	WORD $0x6e641ca2 // bsl.16b v2, v5, v4
+	WORD $0x4ea2d400 // fsub.4s v0, v0, v2
+	WORD $0x4ea6d462 // fsub.4s v2, v3, v6
+	WORD $0x4e26d463 // fadd.4s v3, v3, v6
+	WORD $0x6e23fce3 // fdiv.4s v3, v7, v3
+	WORD $0x6e23dc44 // fmul.4s v4, v2, v3
+	WORD $0x6e28dc85 // fmul.4s v5, v4, v8
+	WORD $0x6e291ca8 // eor.16b v8, v5, v9
+	WORD $0x4ea4d457 // fsub.4s v23, v2, v4
+	VMOV V23.B16, V23.B16
+	WORD $0x4e22cd17 // fmla.4s v23, v8, v2
+	WORD $0x6e23dee2 // fmul.4s v2, v23, v3
+	WORD $0x6e25dca3 // fmul.4s v3, v5, v5
+	WORD $0x6e24dc65 // fmul.4s v5, v3, v4
+	VMOV V11.B16, V8.B16
+	WORD $0x4e2acc68 // fmla.4s v8, v3, v10
+	VMOV V12.B16, V10.B16
+	WORD $0x4e28cc6a // fmla.4s v10, v3, v8
+	VMOV V2.B16, V2.B16
+	WORD $0x4e2acca2 // fmla.4s v2, v5, v10
+	VMOV V2.B16, V2.B16
+	WORD $0x4e2dcc02 // fmla.4s v2, v0, v13
+	WORD $0x6e2edc00 // fmul.4s v0, v0, v14
+	WORD $0x4e24d403 // fadd.4s v3, v0, v4
+	WORD $0x4ea3d400 // fsub.4s v0, v0, v3
+	WORD $0x4e24d400 // fadd.4s v0, v0, v4
+	WORD $0x4e20d440 // fadd.4s v0, v2, v0
+	WORD $0x4e20d462 // fadd.4s v2, v3, v0
+	WORD $0x4ea2d463 // fsub.4s v3, v3, v2
+	WORD $0x4e20d460 // fadd.4s v0, v3, v0
+	VMOVI $0, V3.B16
+	FMOVS (R2), F4
+	VMOV V4.S[0], V3.S[0]
+	CMP $1, R0
+	BEQ lanes2
+	FMOVS 4(R2), F4
+	VMOV V4.S[0], V3.S[1]
+	CMP $2, R0
+	BEQ lanes2
+	FMOVS 8(R2), F4
+	VMOV V4.S[0], V3.S[2]
+
+lanes2:
+	WORD $0x4e211c63 // and.16b v3, v3, v1
+	VMOVI $0, V4.B16
+	WORD $0x6ea4e464 // fcmgt.4s v4, v3, v4
+	VMOV V4.B16, V4.B16
+	WORD $0x6e6f1c44 // bsl.16b v4, v2, v15
+	WORD $0x6ea3e602 // fcmgt.4s v2, v16, v3
+	VMOV V2.B16, V2.B16
+	WORD $0x6e631c82 // bsl.16b v2, v4, v3
+	VMOVI $0, V3.B16
+	FMOVS (R3), F4
+	VMOV V4.S[0], V3.S[0]
+	CMP $1, R0
+	BEQ lanes3
+	FMOVS 4(R3), F4
+	VMOV V4.S[0], V3.S[1]
+	CMP $2, R0
+	BEQ lanes3
+	FMOVS 8(R3), F4
+	VMOV V4.S[0], V3.S[2]
+
+lanes3:
+	WORD $0x4e23f643 // fmax.4s v3, v18, v3
+	WORD $0x4ea3f623 // fmin.4s v3, v17, v3
+	WORD $0x6e22dc64 // fmul.4s v4, v3, v2
+	WORD $0x6e291c85 // eor.16b v5, v4, v9
+	VMOV V5.B16, V5.B16
+	WORD $0x4e22cc65 // fmla.4s v5, v3, v2
+	VMOV V5.B16, V2.B16
+	WORD $0x4e20cc62 // fmla.4s v2, v3, v0
+	WORD $0x4e211c80 // and.16b v0, v4, v1
+	WORD $0x6ea0e660 // fcmgt.4s v0, v19, v0
+	VMOVI $0, V3.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e631c40 // bsl.16b v0, v2, v3
+	WORD $0x4e24f6a2 // fmax.4s v2, v21, v4
+	WORD $0x4ea2f682 // fmin.4s v2, v20, v2
+	MOVD $0x3fb8aa3b, R6
+	VDUP R6, V3.S4
+	VMOV V22.B16, V4.B16
+	WORD $0x4e23cc44 // fmla.4s v4, v2, v3
+	WORD $0x4eb6d483 // fsub.4s v3, v4, v22
+	WORD $0x4f375484 // shl.4s by 23 v4, v4
+	MOVD $0x395e8083, R6
+	VDUP R6, V5.S4
+	MOVD $0xbf318000, R6
+	VDUP R6, V8.S4
+	VMOV V2.B16, V2.B16
+	WORD $0x4e28cc62 // fmla.4s v2, v3, v8
+	VMOV V2.B16, V2.B16
+	WORD $0x4e25cc62 // fmla.4s v2, v3, v5
+	WORD $0x4e20d440 // fadd.4s v0, v2, v0
+	MOVD $0x3b35f5f9, R6
+	VDUP R6, V2.S4
+	MOVD $0x3c8913fc, R6
+	VDUP R6, V3.S4
+	VMOV V3.B16, V3.B16
+	WORD $0x4e22cc03 // fmla.4s v3, v0, v2
+	MOVD $0x3daaab3a, R6
+	VDUP R6, V2.S4
+	VMOV V2.B16, V2.B16
+	WORD $0x4e23cc02 // fmla.4s v2, v0, v3
+	MOVD $0x3eaaaa58, R6
+	VDUP R6, V3.S4
+	VMOV V3.B16, V3.B16
+	WORD $0x4e22cc03 // fmla.4s v3, v0, v2
+	MOVD $0x3f7fffff, R6
+	VDUP R6, V2.S4
+	VMOV V2.B16, V2.B16
+	WORD $0x4e23cc02 // fmla.4s v2, v0, v3
+	VMOV V7.B16, V3.B16
+	WORD $0x4e22cc03 // fmla.4s v3, v0, v2
+	VMOV V7.B16, V2.B16
+	WORD $0x4e23cc02 // fmla.4s v2, v0, v3
+	WORD $0x6e22dc80 // fmul.4s v0, v4, v2
+	VMOVI $0, V2.B16
+	FMOVS (R2), F3
+	VMOV V3.S[0], V2.S[0]
+	CMP $1, R0
+	BEQ lanes4
+	FMOVS 4(R2), F3
+	VMOV V3.S[0], V2.S[1]
+	CMP $2, R0
+	BEQ lanes4
+	FMOVS 8(R2), F3
+	VMOV V3.S[0], V2.S[2]
+
+lanes4:
+	VMOVI $0, V3.B16
+	WORD $0x6ea2e462 // fcmgt.4s v2, v3, v2
+	MOVD $0x7fc00000, R6
+	VDUP R6, V3.S4
+	VMOV V2.B16, V2.B16
+	WORD $0x6e601c62 // bsl.16b v2, v3, v0
+	VMOVI $0, V3.B16
+	FMOVS (R2), F4
+	VMOV V4.S[0], V3.S[0]
+	CMP $1, R0
+	BEQ lanes5
+	FMOVS 4(R2), F4
+	VMOV V4.S[0], V3.S[1]
+	CMP $2, R0
+	BEQ lanes5
+	FMOVS 8(R2), F4
+	VMOV V4.S[0], V3.S[2]
+
+lanes5:
+	WORD $0x4e23e5e3 // fcmeq.4s v3, v15, v3
+	VMOV V3.B16, V3.B16
+	WORD $0x6e621c03 // bsl.16b v3, v0, v2
+	MOVD $0x4b800000, R6
+	VDUP R6, V2.S4
+	VMOVI $0, V4.B16
+	FMOVS (R3), F5
+	VMOV V5.S[0], V4.S[0]
+	CMP $1, R0
+	BEQ lanes6
+	FMOVS 4(R3), F5
+	VMOV V5.S[0], V4.S[1]
+	CMP $2, R0
+	BEQ lanes6
+	FMOVS 8(R3), F5
+	VMOV V5.S[0], V4.S[2]
+
+lanes6:
+	WORD $0x4e211c81 // and.16b v1, v4, v1
+	WORD $0x4ea1f441 // fmin.4s v1, v2, v1
+	WORD $0x4e21a822 // fcvtns.4s v2, v1
+	WORD $0x4f3f5444 // shl.4s by 31 v4, v2
+	VMOVI $0, V5.B16
+	FMOVS (R2), F7
+	VMOV V7.S[0], V5.S[0]
+	CMP $1, R0
+	BEQ lanes7
+	FMOVS 4(R2), F7
+	VMOV V7.S[0], V5.S[1]
+	CMP $2, R0
+	BEQ lanes7
+	FMOVS 8(R2), F7
+	VMOV V7.S[0], V5.S[2]
+
+lanes7:
+	WORD $0x4e251c84 // and.16b v4, v4, v5
+	WORD $0x4ea41c00 // orr.16b v0, v0, v4
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	WORD $0x4e22e421 // fcmeq.4s v1, v1, v2
+	VMOV V1.B16, V1.B16
+	WORD $0x6e631c01 // bsl.16b v1, v0, v3
+	VMOVI $0, V0.B16
+	FMOVS (R3), F2
+	VMOV V2.S[0], V0.S[0]
+	CMP $1, R0
+	BEQ lanes8
+	FMOVS 4(R3), F2
+	VMOV V2.S[0], V0.S[1]
+	CMP $2, R0
+	BEQ lanes8
+	FMOVS 8(R3), F2
+	VMOV V2.S[0], V0.S[2]
+
+lanes8:
+	VMOVI $0, V2.B16
+	WORD $0x4e20e440 // fcmeq.4s v0, v2, v0
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611cc0 // bsl.16b v0, v6, v1
+	VMOVI $0, V1.B16
+	FMOVS (R2), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes9
+	FMOVS 4(R2), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes9
+	FMOVS 8(R2), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes9:
+	WORD $0x4e21e4c1 // fcmeq.4s v1, v6, v1
+	VMOV V1.B16, V1.B16
+	WORD $0x6e601cc1 // bsl.16b v1, v6, v0
+	VEXT $0, V1.B16, V1.B16, V0.B16
+	FMOVS F0, (R1)
+	CMP $1, R0
+	BEQ lanes10
+	VEXT $4, V1.B16, V1.B16, V0.B16
+	FMOVS F0, 4(R1)
+	CMP $2, R0
+	BEQ lanes10
+	VEXT $8, V1.B16, V1.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes10:
+
+skip3:
+	RET
+
+TEXT ·neonSiluGrad(SB), NOSPLIT, $0-72
+	MOVD $0x7f7fffff, R0
+	VDUP R0, V17.S4
+	MOVD $0x3f800000, R0
+	VDUP R0, V16.S4
+	MOVD $0x40000000, R0
+	VDUP R0, V15.S4
+	MOVD $0x3f7fffff, R0
+	VDUP R0, V14.S4
+	MOVD $0x3eaaaa58, R0
+	VDUP R0, V13.S4
+	MOVD $0x3daaab3a, R0
+	VDUP R0, V12.S4
+	MOVD $0x3c8913fc, R0
+	VDUP R0, V11.S4
+	MOVD $0x3b35f5f9, R0
+	VDUP R0, V10.S4
+	MOVD $0xbf318000, R0
+	VDUP R0, V9.S4
+	MOVD $0x395e8083, R0
+	VDUP R0, V8.S4
+	MOVD $0x3fb8aa3b, R0
+	VDUP R0, V7.S4
+	MOVD $0x4b40007e, R0
+	VDUP R0, V6.S4
+	MOVD $0xc2ae999a, R0
+	VDUP R0, V5.S4
+	MOVD $0x42b20000, R0
+	VDUP R0, V4.S4
+	MOVD $0xbf800000, R0
+	VDUP R0, V3.S4
+	MOVD $0xc2c80000, R0
+	VDUP R0, V2.S4
+	MOVD $0x42c80000, R0
+	VDUP R0, V1.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	CMP $4, R0
+	BLT done2
+
+loop1:
+	FMOVQ (R2), F0
+	WORD $0x4e20f440 // fmax.4s v0, v2, v0
+	WORD $0x4ea0f420 // fmin.4s v0, v1, v0
+	WORD $0x6e23dc12 // fmul.4s v18, v0, v3
+	WORD $0x4e32f4b2 // fmax.4s v18, v5, v18
+	WORD $0x4eb2f492 // fmin.4s v18, v4, v18
+	VMOV V6.B16, V19.B16
+	WORD $0x4e27ce53 // fmla.4s v19, v18, v7
+	WORD $0x4ea6d674 // fsub.4s v20, v19, v6
+	WORD $0x4f375673 // shl.4s by 23 v19, v19
+	VMOV V18.B16, V18.B16
+	WORD $0x4e29ce92 // fmla.4s v18, v20, v9
+	VMOV V18.B16, V18.B16
+	WORD $0x4e28ce92 // fmla.4s v18, v20, v8
+	VMOV V11.B16, V20.B16
+	WORD $0x4e2ace54 // fmla.4s v20, v18, v10
+	VMOV V12.B16, V21.B16
+	WORD $0x4e34ce55 // fmla.4s v21, v18, v20
+	VMOV V13.B16, V20.B16
+	WORD $0x4e35ce54 // fmla.4s v20, v18, v21
+	VMOV V14.B16, V21.B16
+	WORD $0x4e34ce55 // fmla.4s v21, v18, v20
+	VMOV V15.B16, V20.B16
+	WORD $0x4e35ce54 // fmla.4s v20, v18, v21
+	VMOV V15.B16, V21.B16
+	WORD $0x4e34ce55 // fmla.4s v21, v18, v20
+	WORD $0x6e35de72 // fmul.4s v18, v19, v21
+	WORD $0x4e30d653 // fadd.4s v19, v18, v16
+	WORD $0x6e33fe13 // fdiv.4s v19, v16, v19
+	WORD $0x4eb2f632 // fmin.4s v18, v17, v18
+	WORD $0x6e32de72 // fmul.4s v18, v19, v18
+	WORD $0x6e30dc00 // fmul.4s v0, v0, v16
+	VMOV V16.B16, V20.B16
+	WORD $0x4e20ce54 // fmla.4s v20, v18, v0
+	WORD $0x6e34de60 // fmul.4s v0, v19, v20
+	FMOVQ (R3), F18
+	WORD $0x6e32dc00 // fmul.4s v0, v0, v18
+	FMOVQ F0, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop1
+
+done2:
+	CMP $0, R0
+	BEQ skip3
+	VDUP R0, V0.S4
+	VMOVI $0, V18.B16
+	MOVD $0x1, R6
+	VMOV R6, V18.S[1]
+	MOVD $0x2, R6
+	VMOV R6, V18.S[2]
+	MOVD $0x3, R6
+	VMOV R6, V18.S[3]
+	WORD $0x4eb23400 // cmgt.4s v0, v0, v18
+	VMOVI $0, V0.B16
+	FMOVS (R2), F18
+	VMOV V18.S[0], V0.S[0]
+	CMP $1, R0
+	BEQ lanes1
+	FMOVS 4(R2), F18
+	VMOV V18.S[0], V0.S[1]
+	CMP $2, R0
+	BEQ lanes1
+	FMOVS 8(R2), F18
+	VMOV V18.S[0], V0.S[2]
+
+lanes1:
+	WORD $0x4e20f440 // fmax.4s v0, v2, v0
+	WORD $0x4ea0f420 // fmin.4s v0, v1, v0
+	WORD $0x6e23dc01 // fmul.4s v1, v0, v3
+	WORD $0x4e21f4a1 // fmax.4s v1, v5, v1
+	WORD $0x4ea1f481 // fmin.4s v1, v4, v1
+	VMOV V6.B16, V2.B16
+	WORD $0x4e27cc22 // fmla.4s v2, v1, v7
+	WORD $0x4ea6d443 // fsub.4s v3, v2, v6
+	WORD $0x4f375442 // shl.4s by 23 v2, v2
+	VMOV V1.B16, V1.B16
+	WORD $0x4e29cc61 // fmla.4s v1, v3, v9
+	VMOV V1.B16, V1.B16
+	WORD $0x4e28cc61 // fmla.4s v1, v3, v8
+	VMOV V11.B16, V3.B16
+	WORD $0x4e2acc23 // fmla.4s v3, v1, v10
+	VMOV V12.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	VMOV V13.B16, V3.B16
+	WORD $0x4e24cc23 // fmla.4s v3, v1, v4
+	VMOV V14.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	VMOV V15.B16, V3.B16
+	WORD $0x4e24cc23 // fmla.4s v3, v1, v4
+	VMOV V15.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	WORD $0x6e24dc41 // fmul.4s v1, v2, v4
+	WORD $0x4e30d422 // fadd.4s v2, v1, v16
+	WORD $0x6e22fe02 // fdiv.4s v2, v16, v2
+	WORD $0x4ea1f621 // fmin.4s v1, v17, v1
+	WORD $0x6e21dc41 // fmul.4s v1, v2, v1
+	WORD $0x6e30dc00 // fmul.4s v0, v0, v16
+	VMOV V16.B16, V3.B16
+	WORD $0x4e20cc23 // fmla.4s v3, v1, v0
+	WORD $0x6e23dc40 // fmul.4s v0, v2, v3
+	VMOVI $0, V1.B16
+	FMOVS (R3), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes2
+	FMOVS 4(R3), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes2
+	FMOVS 8(R3), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes2:
+	WORD $0x6e21dc00 // fmul.4s v0, v0, v1
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes3
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes3
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes3:
+
+skip3:
+	RET
+
+TEXT ·neonGeluGrad(SB), NOSPLIT, $0-72
+	MOVD $0xbd779cc8, R0
+	VDUP R0, V22.S4
+	MOVD $0x3e6b7160, R0
+	VDUP R0, V21.S4
+	MOVD $0xbe901d8b, R0
+	VDUP R0, V20.S4
+	MOVD $0x3e0a0c03, R0
+	VDUP R0, V19.S4
+	MOVD $0xbcc3b93a, R0
+	VDUP R0, V18.S4
+	MOVD $0x40400000, R0
+	VDUP R0, V17.S4
+	MOVD $0x40000000, R0
+	VDUP R0, V16.S4
+	MOVD $0x3f7fffff, R0
+	VDUP R0, V15.S4
+	MOVD $0x3eaaaa58, R0
+	VDUP R0, V14.S4
+	MOVD $0x3daaab3a, R0
+	VDUP R0, V13.S4
+	MOVD $0x3c8913fc, R0
+	VDUP R0, V12.S4
+	MOVD $0x3b35f5f9, R0
+	VDUP R0, V11.S4
+	MOVD $0xbf318000, R0
+	VDUP R0, V10.S4
+	MOVD $0x395e8083, R0
+	VDUP R0, V9.S4
+	MOVD $0x3fb8aa3b, R0
+	VDUP R0, V8.S4
+	MOVD $0x4b40007e, R0
+	VDUP R0, V7.S4
+	MOVD $0xc2ae999a, R0
+	VDUP R0, V6.S4
+	MOVD $0x42b20000, R0
+	VDUP R0, V5.S4
+	MOVD $0x80000000, R0
+	VDUP R0, V4.S4
+	MOVD $0xbf000000, R0
+	VDUP R0, V3.S4
+	MOVD $0x7fffffff, R0
+	VDUP R0, V2.S4
+	MOVD $0x41600000, R0
+	VDUP R0, V1.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	CMP $4, R0
+	BLT done2
+
+loop1:
+	FMOVQ (R2), F0
+	WORD $0x4e221c00 // and.16b v0, v0, v2
+	WORD $0x4ea0f420 // fmin.4s v0, v1, v0
+	WORD $0x6e23dc17 // fmul.4s v23, v0, v3
+	WORD $0x6e20def8 // fmul.4s v24, v23, v0
+	WORD $0x6e241f19 // eor.16b v25, v24, v4
+	VMOV V25.B16, V25.B16
+	WORD $0x4e20cef9 // fmla.4s v25, v23, v0
+	WORD $0x4e38f4d7 // fmax.4s v23, v6, v24
+	WORD $0x4eb7f4b7 // fmin.4s v23, v5, v23
+	VMOV V7.B16, V24.B16
+	WORD $0x4e28cef8 // fmla.4s v24, v23, v8
+	WORD $0x4ea7d71a // fsub.4s v26, v24, v7
+	WORD $0x4f375718 // shl.4s by 23 v24, v24
+	VMOV V23.B16, V23.B16
+	WORD $0x4e2acf57 // fmla.4s v23, v26, v10
+	VMOV V23.B16, V23.B16
+	WORD $0x4e29cf57 // fmla.4s v23, v26, v9
+	WORD $0x4e39d6f7 // fadd.4s v23, v23, v25
+	VMOV V12.B16, V25.B16
+	WORD $0x4e2bcef9 // fmla.4s v25, v23, v11
+	VMOV V13.B16, V26.B16
+	WORD $0x4e39cefa // fmla.4s v26, v23, v25
+	VMOV V14.B16, V25.B16
+	WORD $0x4e3acef9 // fmla.4s v25, v23, v26
+	VMOV V15.B16, V26.B16
+	WORD $0x4e39cefa // fmla.4s v26, v23, v25
+	VMOV V16.B16, V25.B16
+	WORD $0x4e3acef9 // fmla.4s v25, v23, v26
+	VMOV V16.B16, V26.B16
+	WORD $0x4e39cefa // fmla.4s v26, v23, v25
+	WORD $0x6e3adf17 // fmul.4s v23, v24, v26
+	WORD $0x4e31d418 // fadd.4s v24, v0, v17
+	WORD $0x6e38fe38 // fdiv.4s v24, v17, v24
+	VMOV V19.B16, V25.B16
+	WORD $0x4e32cf19 // fmla.4s v25, v24, v18
+	VMOV V20.B16, V26.B16
+	WORD $0x4e39cf1a // fmla.4s v26, v24, v25
+	VMOV V21.B16, V25.B16
+	WORD $0x4e3acf19 // fmla.4s v25, v24, v26
+	VMOV V22.B16, V26.B16
+	WORD $0x4e39cf1a // fmla.4s v26, v24, v25
+	MOVD $0x3dfb5251, R6
+	VDUP R6, V25.S4
+	VMOV V25.B16, V25.B16
+	WORD $0x4e3acf19 // fmla.4s v25, v24, v26
+	MOVD $0x3de4e13d, R6
+	VDUP R6, V26.S4
+	VMOV V26.B16, V26.B16
+	WORD $0x4e39cf1a // fmla.4s v26, v24, v25
+	MOVD $0x3e08de23, R6
+	VDUP R6, V25.S4
+	VMOV V25.B16, V25.B16
+	WORD $0x4e3acf19 // fmla.4s v25, v24, v26
+	MOVD $0x3e082423, R6
+	VDUP R6, V26.S4
+	VMOV V26.B16, V26.B16
+	WORD $0x4e39cf1a // fmla.4s v26, v24, v25
+	WORD $0x6e3adf18 // fmul.4s v24, v24, v26
+	MOVD $0xbecc422a, R6
+	VDUP R6, V25.S4
+	VMOV V24.B16, V24.B16
+	WORD $0x4e39cc18 // fmla.4s v24, v0, v25
+	WORD $0x6e38dee0 // fmul.4s v0, v23, v24
+	FMOVQ (R2), F23
+	VMOVI $0, V24.B16
+	WORD $0x6eb7e717 // fcmgt.4s v23, v24, v23
+	MOVD $0x3f800000, R6
+	VDUP R6, V24.S4
+	WORD $0x4ea0d718 // fsub.4s v24, v24, v0
+	VMOV V23.B16, V23.B16
+	WORD $0x6e781c17 // bsl.16b v23, v0, v24
+	FMOVQ (R3), F0
+	WORD $0x6e20dee0 // fmul.4s v0, v23, v0
+	FMOVQ F0, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop1
+
+done2:
+	CMP $0, R0
+	BEQ skip3
+	VDUP R0, V0.S4
+	VMOVI $0, V23.B16
+	MOVD $0x1, R6
+	VMOV R6, V23.S[1]
+	MOVD $0x2, R6
+	VMOV R6, V23.S[2]
+	MOVD $0x3, R6
+	VMOV R6, V23.S[3]
+	WORD $0x4eb73400 // cmgt.4s v0, v0, v23
+	VMOVI $0, V0.B16
+	FMOVS (R2), F23
+	VMOV V23.S[0], V0.S[0]
+	CMP $1, R0
+	BEQ lanes1
+	FMOVS 4(R2), F23
+	VMOV V23.S[0], V0.S[1]
+	CMP $2, R0
+	BEQ lanes1
+	FMOVS 8(R2), F23
+	VMOV V23.S[0], V0.S[2]
+
+lanes1:
+	WORD $0x4e221c00 // and.16b v0, v0, v2
+	WORD $0x4ea0f420 // fmin.4s v0, v1, v0
+	WORD $0x6e23dc01 // fmul.4s v1, v0, v3
+	WORD $0x6e20dc22 // fmul.4s v2, v1, v0
+	WORD $0x6e241c43 // eor.16b v3, v2, v4
+	VMOV V3.B16, V3.B16
+	WORD $0x4e20cc23 // fmla.4s v3, v1, v0
+	WORD $0x4e22f4c1 // fmax.4s v1, v6, v2
+	WORD $0x4ea1f4a1 // fmin.4s v1, v5, v1
+	VMOV V7.B16, V2.B16
+	WORD $0x4e28cc22 // fmla.4s v2, v1, v8
+	WORD $0x4ea7d444 // fsub.4s v4, v2, v7
+	WORD $0x4f375442 // shl.4s by 23 v2, v2
+	VMOV V1.B16, V1.B16
+	WORD $0x4e2acc81 // fmla.4s v1, v4, v10
+	VMOV V1.B16, V1.B16
+	WORD $0x4e29cc81 // fmla.4s v1, v4, v9
+	WORD $0x4e23d421 // fadd.4s v1, v1, v3
+	VMOV V12.B16, V3.B16
+	WORD $0x4e2bcc23 // fmla.4s v3, v1, v11
+	VMOV V13.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	VMOV V14.B16, V3.B16
+	WORD $0x4e24cc23 // fmla.4s v3, v1, v4
+	VMOV V15.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	VMOV V16.B16, V3.B16
+	WORD $0x4e24cc23 // fmla.4s v3, v1, v4
+	VMOV V16.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	WORD $0x6e24dc41 // fmul.4s v1, v2, v4
+	WORD $0x4e31d402 // fadd.4s v2, v0, v17
+	WORD $0x6e22fe22 // fdiv.4s v2, v17, v2
+	VMOV V19.B16, V3.B16
+	WORD $0x4e32cc43 // fmla.4s v3, v2, v18
+	VMOV V20.B16, V4.B16
+	WORD $0x4e23cc44 // fmla.4s v4, v2, v3
+	VMOV V21.B16, V3.B16
+	WORD $0x4e24cc43 // fmla.4s v3, v2, v4
+	VMOV V22.B16, V4.B16
+	WORD $0x4e23cc44 // fmla.4s v4, v2, v3
+	MOVD $0x3dfb5251, R6
+	VDUP R6, V3.S4
+	VMOV V3.B16, V3.B16
+	WORD $0x4e24cc43 // fmla.4s v3, v2, v4
+	MOVD $0x3de4e13d, R6
+	VDUP R6, V4.S4
+	VMOV V4.B16, V4.B16
+	WORD $0x4e23cc44 // fmla.4s v4, v2, v3
+	MOVD $0x3e08de23, R6
+	VDUP R6, V3.S4
+	VMOV V3.B16, V3.B16
+	WORD $0x4e24cc43 // fmla.4s v3, v2, v4
+	MOVD $0x3e082423, R6
+	VDUP R6, V4.S4
+	VMOV V4.B16, V4.B16
+	WORD $0x4e23cc44 // fmla.4s v4, v2, v3
+	WORD $0x6e24dc42 // fmul.4s v2, v2, v4
+	MOVD $0xbecc422a, R6
+	VDUP R6, V3.S4
+	VMOV V2.B16, V2.B16
+	WORD $0x4e23cc02 // fmla.4s v2, v0, v3
+	WORD $0x6e22dc20 // fmul.4s v0, v1, v2
+	VMOVI $0, V1.B16
+	FMOVS (R2), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes2
+	FMOVS 4(R2), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes2
+	FMOVS 8(R2), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes2:
+	VMOVI $0, V2.B16
+	WORD $0x6ea1e441 // fcmgt.4s v1, v2, v1
+	MOVD $0x3f800000, R2
+	VDUP R2, V2.S4
+	WORD $0x4ea0d442 // fsub.4s v2, v2, v0
+	VMOV V1.B16, V1.B16
+	WORD $0x6e621c01 // bsl.16b v1, v0, v2
+	VMOVI $0, V0.B16
+	FMOVS (R3), F2
+	VMOV V2.S[0], V0.S[0]
+	CMP $1, R0
+	BEQ lanes3
+	FMOVS 4(R3), F2
+	VMOV V2.S[0], V0.S[1]
+	CMP $2, R0
+	BEQ lanes3
+	FMOVS 8(R3), F2
+	VMOV V2.S[0], V0.S[2]
+
+lanes3:
+	WORD $0x6e20dc20 // fmul.4s v0, v1, v0
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes4
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes4
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes4:
+
+skip3:
+	RET
+
+TEXT ·neonGeluTanhGrad(SB), NOSPLIT, $0-72
+	MOVD $0x3fcc422a, R0
+	VDUP R0, V20.S4
+	MOVD $0x3e5b33b6, R0
+	VDUP R0, V19.S4
+	MOVD $0x7f7fffff, R0
+	VDUP R0, V18.S4
+	MOVD $0x3f800000, R0
+	VDUP R0, V17.S4
+	MOVD $0x40000000, R0
+	VDUP R0, V16.S4
+	MOVD $0x3f7fffff, R0
+	VDUP R0, V15.S4
+	MOVD $0x3eaaaa58, R0
+	VDUP R0, V14.S4
+	MOVD $0x3daaab3a, R0
+	VDUP R0, V13.S4
+	MOVD $0x3c8913fc, R0
+	VDUP R0, V12.S4
+	MOVD $0x3b35f5f9, R0
+	VDUP R0, V11.S4
+	MOVD $0xbf318000, R0
+	VDUP R0, V10.S4
+	MOVD $0x395e8083, R0
+	VDUP R0, V9.S4
+	MOVD $0x3fb8aa3b, R0
+	VDUP R0, V8.S4
+	MOVD $0x4b40007e, R0
+	VDUP R0, V7.S4
+	MOVD $0xc2ae999a, R0
+	VDUP R0, V6.S4
+	MOVD $0x42b20000, R0
+	VDUP R0, V5.S4
+	MOVD $0xbfcc422a, R0
+	VDUP R0, V4.S4
+	MOVD $0xbd922279, R0
+	VDUP R0, V3.S4
+	MOVD $0xc2c80000, R0
+	VDUP R0, V2.S4
+	MOVD $0x42c80000, R0
+	VDUP R0, V1.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	CMP $4, R0
+	BLT done2
+
+loop1:
+	FMOVQ (R2), F0
+	WORD $0x4e20f440 // fmax.4s v0, v2, v0
+	WORD $0x4ea0f420 // fmin.4s v0, v1, v0
+	WORD $0x6e20dc15 // fmul.4s v21, v0, v0
+	VMOV V4.B16, V22.B16
+	WORD $0x4e23ceb6 // fmla.4s v22, v21, v3
+	WORD $0x6e36dc15 // fmul.4s v21, v0, v22
+	WORD $0x4e35f4d5 // fmax.4s v21, v6, v21
+	WORD $0x4eb5f4b5 // fmin.4s v21, v5, v21
+	VMOV V7.B16, V22.B16
+	WORD $0x4e28ceb6 // fmla.4s v22, v21, v8
+	WORD $0x4ea7d6d7 // fsub.4s v23, v22, v7
+	WORD $0x4f3756d6 // shl.4s by 23 v22, v22
+	VMOV V21.B16, V21.B16
+	WORD $0x4e2acef5 // fmla.4s v21, v23, v10
+	VMOV V21.B16, V21.B16
+	WORD $0x4e29cef5 // fmla.4s v21, v23, v9
+	VMOV V12.B16, V23.B16
+	WORD $0x4e2bceb7 // fmla.4s v23, v21, v11
+	VMOV V13.B16, V24.B16
+	WORD $0x4e37ceb8 // fmla.4s v24, v21, v23
+	VMOV V14.B16, V23.B16
+	WORD $0x4e38ceb7 // fmla.4s v23, v21, v24
+	VMOV V15.B16, V24.B16
+	WORD $0x4e37ceb8 // fmla.4s v24, v21, v23
+	VMOV V16.B16, V23.B16
+	WORD $0x4e38ceb7 // fmla.4s v23, v21, v24
+	VMOV V16.B16, V24.B16
+	WORD $0x4e37ceb8 // fmla.4s v24, v21, v23
+	WORD $0x6e38ded5 // fmul.4s v21, v22, v24
+	WORD $0x4e31d6b6 // fadd.4s v22, v21, v17
+	WORD $0x6e36fe36 // fdiv.4s v22, v17, v22
+	WORD $0x4eb5f655 // fmin.4s v21, v18, v21
+	WORD $0x6e35ded5 // fmul.4s v21, v22, v21
+	WORD $0x6e20dc17 // fmul.4s v23, v0, v0
+	VMOV V20.B16, V24.B16
+	WORD $0x4e33cef8 // fmla.4s v24, v23, v19
+	WORD $0x6e38dc00 // fmul.4s v0, v0, v24
+	VMOV V17.B16, V23.B16
+	WORD $0x4e20ceb7 // fmla.4s v23, v21, v0
+	WORD $0x6e37dec0 // fmul.4s v0, v22, v23
+	FMOVQ (R3), F21
+	WORD $0x6e35dc00 // fmul.4s v0, v0, v21
+	FMOVQ F0, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop1
+
+done2:
+	CMP $0, R0
+	BEQ skip3
+	VDUP R0, V0.S4
+	VMOVI $0, V21.B16
+	MOVD $0x1, R6
+	VMOV R6, V21.S[1]
+	MOVD $0x2, R6
+	VMOV R6, V21.S[2]
+	MOVD $0x3, R6
+	VMOV R6, V21.S[3]
+	WORD $0x4eb53400 // cmgt.4s v0, v0, v21
+	VMOVI $0, V0.B16
+	FMOVS (R2), F21
+	VMOV V21.S[0], V0.S[0]
+	CMP $1, R0
+	BEQ lanes1
+	FMOVS 4(R2), F21
+	VMOV V21.S[0], V0.S[1]
+	CMP $2, R0
+	BEQ lanes1
+	FMOVS 8(R2), F21
+	VMOV V21.S[0], V0.S[2]
+
+lanes1:
+	WORD $0x4e20f440 // fmax.4s v0, v2, v0
+	WORD $0x4ea0f420 // fmin.4s v0, v1, v0
+	WORD $0x6e20dc01 // fmul.4s v1, v0, v0
+	VMOV V4.B16, V2.B16
+	WORD $0x4e23cc22 // fmla.4s v2, v1, v3
+	WORD $0x6e22dc01 // fmul.4s v1, v0, v2
+	WORD $0x4e21f4c1 // fmax.4s v1, v6, v1
+	WORD $0x4ea1f4a1 // fmin.4s v1, v5, v1
+	VMOV V7.B16, V2.B16
+	WORD $0x4e28cc22 // fmla.4s v2, v1, v8
+	WORD $0x4ea7d443 // fsub.4s v3, v2, v7
+	WORD $0x4f375442 // shl.4s by 23 v2, v2
+	VMOV V1.B16, V1.B16
+	WORD $0x4e2acc61 // fmla.4s v1, v3, v10
+	VMOV V1.B16, V1.B16
+	WORD $0x4e29cc61 // fmla.4s v1, v3, v9
+	VMOV V12.B16, V3.B16
+	WORD $0x4e2bcc23 // fmla.4s v3, v1, v11
+	VMOV V13.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	VMOV V14.B16, V3.B16
+	WORD $0x4e24cc23 // fmla.4s v3, v1, v4
+	VMOV V15.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	VMOV V16.B16, V3.B16
+	WORD $0x4e24cc23 // fmla.4s v3, v1, v4
+	VMOV V16.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	WORD $0x6e24dc41 // fmul.4s v1, v2, v4
+	WORD $0x4e31d422 // fadd.4s v2, v1, v17
+	WORD $0x6e22fe22 // fdiv.4s v2, v17, v2
+	WORD $0x4ea1f641 // fmin.4s v1, v18, v1
+	WORD $0x6e21dc41 // fmul.4s v1, v2, v1
+	WORD $0x6e20dc03 // fmul.4s v3, v0, v0
+	VMOV V20.B16, V4.B16
+	WORD $0x4e33cc64 // fmla.4s v4, v3, v19
+	WORD $0x6e24dc00 // fmul.4s v0, v0, v4
+	VMOV V17.B16, V3.B16
+	WORD $0x4e20cc23 // fmla.4s v3, v1, v0
+	WORD $0x6e23dc40 // fmul.4s v0, v2, v3
+	VMOVI $0, V1.B16
+	FMOVS (R3), F2
+	VMOV V2.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes2
+	FMOVS 4(R3), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes2
+	FMOVS 8(R3), F2
+	VMOV V2.S[0], V1.S[2]
+
+lanes2:
+	WORD $0x6e21dc00 // fmul.4s v0, v0, v1
 	VEXT $0, V0.B16, V0.B16, V1.B16
 	FMOVS F1, (R1)
 	CMP $1, R0
@@ -938,36 +3092,36 @@ skip3:
 	RET
 
 TEXT ·neonLog(SB), NOSPLIT, $0-48
-	MOVD $0x7f800000, R0
-	VDUP R0, V19.S4
 	MOVD $0x7fc00000, R0
 	VDUP R0, V18.S4
-	MOVD $0xff800000, R0
+	MOVD $0x7f800000, R0
 	VDUP R0, V17.S4
-	MOVD $0xb95e8083, R0
+	MOVD $0xff800000, R0
 	VDUP R0, V16.S4
 	MOVD $0x3f318000, R0
 	VDUP R0, V15.S4
-	MOVD $0x40000000, R0
+	MOVD $0xb95e8083, R0
 	VDUP R0, V14.S4
-	MOVD $0x3f2aaaab, R0
+	MOVD $0x40000000, R0
 	VDUP R0, V13.S4
-	MOVD $0x3ecccccd, R0
+	MOVD $0x3f2aaaab, R0
 	VDUP R0, V12.S4
-	MOVD $0x3e924925, R0
+	MOVD $0x3ecccccd, R0
 	VDUP R0, V11.S4
-	MOVD $0x3e638e39, R0
+	MOVD $0x3e924925, R0
 	VDUP R0, V10.S4
-	MOVD $0x41b80000, R0
+	MOVD $0x3e638e39, R0
 	VDUP R0, V9.S4
-	MOVD $0x3f3504f3, R0
-	VDUP R0, V8.S4
-	MOVD $0x4b000000, R0
-	VDUP R0, V5.S4
-	MOVD $0x800000, R0
-	VDUP R0, V3.S4
 	MOVD $0x3f800000, R0
-	VDUP R0, V2.S4
+	VDUP R0, V8.S4
+	MOVD $0x41b80000, R0
+	VDUP R0, V7.S4
+	MOVD $0x3f3504f3, R0
+	VDUP R0, V6.S4
+	MOVD $0x4b000000, R0
+	VDUP R0, V3.S4
+	MOVD $0x800000, R0
+	VDUP R0, V1.S4
 	MOVD dst_len+8(FP), R0
 	MOVD dst_base+0(FP), R1
 	MOVD x_base+24(FP), R2
@@ -976,46 +3130,48 @@ TEXT ·neonLog(SB), NOSPLIT, $0-48
 
 loop1:
 	FMOVQ (R2), F0
-	VMOVI $0, V1.B16
-	WORD $0x6ea0e464 // fcmgt.4s v4, v3, v0
-	WORD $0x6e25dc06 // fmul.4s v6, v0, v5
-	VMOV V4.B16, V7.B16
-	WORD $0x6e601cc7 // bsl.16b v7, v6, v0
-	WORD $0x6ea884e6 // sub.4s v6, v7, v8
-	WORD $0x4f2904c6 // sshr.4s by 23 v6, v6
-	WORD $0x4f3754d4 // shl.4s by 23 v20, v6
-	WORD $0x6eb484e7 // sub.4s v7, v7, v20
-	WORD $0x4e21d8c6 // scvtf.4s v6, v6
-	VMOV V4.B16, V4.B16
-	WORD $0x6e611d24 // bsl.16b v4, v9, v1
-	WORD $0x4ea4d4c4 // fsub.4s v4, v6, v4
-	WORD $0x4ea2d4e6 // fsub.4s v6, v7, v2
-	WORD $0x4e22d4e7 // fadd.4s v7, v7, v2
-	WORD $0x6e27fcc6 // fdiv.4s v6, v6, v7
-	WORD $0x6e26dcc7 // fmul.4s v7, v6, v6
+	WORD $0x6ea0e422 // fcmgt.4s v2, v1, v0
+	WORD $0x6e23dc04 // fmul.4s v4, v0, v3
+	VMOV V2.B16, V5.B16
+	WORD $0x6e601c85 // bsl.16b v5, v4, v0
+	WORD $0x6ea684a4 // sub.4s v4, v5, v6
+	WORD $0x4f290484 // sshr.4s by 23 v4, v4
+	WORD $0x4f375493 // shl.4s by 23 v19, v4
+	WORD $0x6eb384a5 // sub.4s v5, v5, v19
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	VMOVI $0, V19.B16
+	VMOV V2.B16, V2.B16
+	WORD $0x6e731ce2 // bsl.16b v2, v7, v19
+	WORD $0x4ea2d482 // fsub.4s v2, v4, v2
+	WORD $0x4ea8d4a4 // fsub.4s v4, v5, v8
+	WORD $0x4e28d4a5 // fadd.4s v5, v5, v8
+	WORD $0x6e25fc84 // fdiv.4s v4, v4, v5
+	WORD $0x6e24dc85 // fmul.4s v5, v4, v4
+	VMOV V10.B16, V19.B16
+	WORD $0x4e29ccb3 // fmla.4s v19, v5, v9
 	VMOV V11.B16, V20.B16
-	WORD $0x4e2accf4 // fmla.4s v20, v7, v10
-	VMOV V12.B16, V21.B16
-	WORD $0x4e34ccf5 // fmla.4s v21, v7, v20
+	WORD $0x4e33ccb4 // fmla.4s v20, v5, v19
+	VMOV V12.B16, V19.B16
+	WORD $0x4e34ccb3 // fmla.4s v19, v5, v20
 	VMOV V13.B16, V20.B16
-	WORD $0x4e35ccf4 // fmla.4s v20, v7, v21
-	VMOV V14.B16, V21.B16
-	WORD $0x4e34ccf5 // fmla.4s v21, v7, v20
-	WORD $0x6e30dc87 // fmul.4s v7, v4, v16
-	VMOV V7.B16, V7.B16
-	WORD $0x4e35ccc7 // fmla.4s v7, v6, v21
-	VMOV V7.B16, V6.B16
-	WORD $0x4e2fcc86 // fmla.4s v6, v4, v15
-	WORD $0x6ea1e404 // fcmgt.4s v4, v0, v1
+	WORD $0x4e33ccb4 // fmla.4s v20, v5, v19
+	WORD $0x6e2edc45 // fmul.4s v5, v2, v14
+	VMOV V5.B16, V5.B16
+	WORD $0x4e34cc85 // fmla.4s v5, v4, v20
+	VMOV V5.B16, V4.B16
+	WORD $0x4e2fcc44 // fmla.4s v4, v2, v15
+	VMOVI $0, V2.B16
+	WORD $0x6ea2e402 // fcmgt.4s v2, v0, v2
+	VMOV V2.B16, V2.B16
+	WORD $0x6e701c82 // bsl.16b v2, v4, v16
+	WORD $0x6ea0e624 // fcmgt.4s v4, v17, v0
 	VMOV V4.B16, V4.B16
-	WORD $0x6e711cc4 // bsl.16b v4, v6, v17
-	WORD $0x6ea0e421 // fcmgt.4s v1, v1, v0
-	VMOV V1.B16, V1.B16
-	WORD $0x6e641e41 // bsl.16b v1, v18, v4
-	WORD $0x6ea0e664 // fcmgt.4s v4, v19, v0
-	VMOV V4.B16, V4.B16
-	WORD $0x6e601c24 // bsl.16b v4, v1, v0
-	FMOVQ F4, (R1)
+	WORD $0x6e601c44 // bsl.16b v4, v2, v0
+	VMOVI $0, V2.B16
+	WORD $0x6ea0e440 // fcmgt.4s v0, v2, v0
+	VMOV V0.B16, V0.B16
+	WORD $0x6e641e40 // bsl.16b v0, v18, v4
+	FMOVQ F0, (R1)
 	ADD $16, R1
 	ADD $16, R2
 	ADD $-4, R0
@@ -1026,75 +3182,77 @@ done2:
 	CMP $0, R0
 	BEQ skip3
 	VDUP R0, V0.S4
-	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
 	MOVD $0x1, R3
-	VMOV R3, V1.S[1]
+	VMOV R3, V2.S[1]
 	MOVD $0x2, R3
-	VMOV R3, V1.S[2]
+	VMOV R3, V2.S[2]
 	MOVD $0x3, R3
-	VMOV R3, V1.S[3]
-	WORD $0x4ea13400 // cmgt.4s v0, v0, v1
+	VMOV R3, V2.S[3]
+	WORD $0x4ea23400 // cmgt.4s v0, v0, v2
 	VMOVI $0, V0.B16
-	FMOVS (R2), F1
-	VMOV V1.S[0], V0.S[0]
+	FMOVS (R2), F2
+	VMOV V2.S[0], V0.S[0]
 	CMP $1, R0
 	BEQ lanes1
-	FMOVS 4(R2), F1
-	VMOV V1.S[0], V0.S[1]
+	FMOVS 4(R2), F2
+	VMOV V2.S[0], V0.S[1]
 	CMP $2, R0
 	BEQ lanes1
-	FMOVS 8(R2), F1
-	VMOV V1.S[0], V0.S[2]
+	FMOVS 8(R2), F2
+	VMOV V2.S[0], V0.S[2]
 
 lanes1:
-	VMOVI $0, V1.B16
-	WORD $0x6ea0e463 // fcmgt.4s v3, v3, v0
-	WORD $0x6e25dc04 // fmul.4s v4, v0, v5
-	VMOV V3.B16, V5.B16
-	WORD $0x6e601c85 // bsl.16b v5, v4, v0
-	WORD $0x6ea884a4 // sub.4s v4, v5, v8
-	WORD $0x4f290484 // sshr.4s by 23 v4, v4
-	WORD $0x4f375486 // shl.4s by 23 v6, v4
-	WORD $0x6ea684a5 // sub.4s v5, v5, v6
-	WORD $0x4e21d884 // scvtf.4s v4, v4
-	VMOV V3.B16, V3.B16
-	WORD $0x6e611d23 // bsl.16b v3, v9, v1
-	WORD $0x4ea3d483 // fsub.4s v3, v4, v3
-	WORD $0x4ea2d4a4 // fsub.4s v4, v5, v2
-	WORD $0x4e22d4a2 // fadd.4s v2, v5, v2
-	WORD $0x6e22fc82 // fdiv.4s v2, v4, v2
-	WORD $0x6e22dc44 // fmul.4s v4, v2, v2
-	VMOV V11.B16, V5.B16
-	WORD $0x4e2acc85 // fmla.4s v5, v4, v10
-	VMOV V12.B16, V6.B16
-	WORD $0x4e25cc86 // fmla.4s v6, v4, v5
-	VMOV V13.B16, V5.B16
-	WORD $0x4e26cc85 // fmla.4s v5, v4, v6
-	VMOV V14.B16, V6.B16
-	WORD $0x4e25cc86 // fmla.4s v6, v4, v5
-	WORD $0x6e30dc64 // fmul.4s v4, v3, v16
-	VMOV V4.B16, V4.B16
-	WORD $0x4e26cc44 // fmla.4s v4, v2, v6
-	VMOV V4.B16, V2.B16
-	WORD $0x4e2fcc62 // fmla.4s v2, v3, v15
-	WORD $0x6ea1e403 // fcmgt.4s v3, v0, v1
-	VMOV V3.B16, V3.B16
-	WORD $0x6e711c43 // bsl.16b v3, v2, v17
 	WORD $0x6ea0e421 // fcmgt.4s v1, v1, v0
+	WORD $0x6e23dc02 // fmul.4s v2, v0, v3
+	VMOV V1.B16, V3.B16
+	WORD $0x6e601c43 // bsl.16b v3, v2, v0
+	WORD $0x6ea68462 // sub.4s v2, v3, v6
+	WORD $0x4f290442 // sshr.4s by 23 v2, v2
+	WORD $0x4f375444 // shl.4s by 23 v4, v2
+	WORD $0x6ea48463 // sub.4s v3, v3, v4
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	VMOVI $0, V4.B16
 	VMOV V1.B16, V1.B16
-	WORD $0x6e631e41 // bsl.16b v1, v18, v3
-	WORD $0x6ea0e662 // fcmgt.4s v2, v19, v0
+	WORD $0x6e641ce1 // bsl.16b v1, v7, v4
+	WORD $0x4ea1d441 // fsub.4s v1, v2, v1
+	WORD $0x4ea8d462 // fsub.4s v2, v3, v8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	WORD $0x6e23fc42 // fdiv.4s v2, v2, v3
+	WORD $0x6e22dc43 // fmul.4s v3, v2, v2
+	VMOV V10.B16, V4.B16
+	WORD $0x4e29cc64 // fmla.4s v4, v3, v9
+	VMOV V11.B16, V5.B16
+	WORD $0x4e24cc65 // fmla.4s v5, v3, v4
+	VMOV V12.B16, V4.B16
+	WORD $0x4e25cc64 // fmla.4s v4, v3, v5
+	VMOV V13.B16, V5.B16
+	WORD $0x4e24cc65 // fmla.4s v5, v3, v4
+	WORD $0x6e2edc23 // fmul.4s v3, v1, v14
+	VMOV V3.B16, V3.B16
+	WORD $0x4e25cc43 // fmla.4s v3, v2, v5
+	VMOV V3.B16, V2.B16
+	WORD $0x4e2fcc22 // fmla.4s v2, v1, v15
+	VMOVI $0, V1.B16
+	WORD $0x6ea1e401 // fcmgt.4s v1, v0, v1
+	VMOV V1.B16, V1.B16
+	WORD $0x6e701c41 // bsl.16b v1, v2, v16
+	WORD $0x6ea0e622 // fcmgt.4s v2, v17, v0
 	VMOV V2.B16, V2.B16
 	WORD $0x6e601c22 // bsl.16b v2, v1, v0
-	VEXT $0, V2.B16, V2.B16, V0.B16
-	FMOVS F0, (R1)
+	VMOVI $0, V1.B16
+	WORD $0x6ea0e420 // fcmgt.4s v0, v1, v0
+	VMOV V0.B16, V0.B16
+	WORD $0x6e621e40 // bsl.16b v0, v18, v2
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
 	CMP $1, R0
 	BEQ lanes2
-	VEXT $4, V2.B16, V2.B16, V0.B16
-	FMOVS F0, 4(R1)
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
 	CMP $2, R0
 	BEQ lanes2
-	VEXT $8, V2.B16, V2.B16, V0.B16
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	FMOVS F0, 8(R1)
 
 lanes2:
@@ -1441,6 +3599,1059 @@ lanes1:
 lanes2:
 
 skip3:
+	RET
+
+TEXT ·neonSign(SB), NOSPLIT, $0-48
+	MOVD $0x3f800000, R0
+	VDUP R0, V5.S4
+	MOVD $0x80000000, R0
+	VDUP R0, V4.S4
+	MOVD $0x7fffffff, R0
+	VDUP R0, V2.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	CMP $4, R0
+	BLT done2
+
+loop1:
+	FMOVQ (R2), F0
+	VMOVI $0, V1.B16
+	WORD $0x4e221c03 // and.16b v3, v0, v2
+	WORD $0x6ea1e461 // fcmgt.4s v1, v3, v1
+	WORD $0x4e241c03 // and.16b v3, v0, v4
+	WORD $0x4ea51c63 // orr.16b v3, v3, v5
+	VMOV V1.B16, V1.B16
+	WORD $0x6e601c61 // bsl.16b v1, v3, v0
+	FMOVQ F1, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop1
+
+done2:
+	CMP $0, R0
+	BEQ skip3
+	VDUP R0, V0.S4
+	VMOVI $0, V1.B16
+	MOVD $0x1, R3
+	VMOV R3, V1.S[1]
+	MOVD $0x2, R3
+	VMOV R3, V1.S[2]
+	MOVD $0x3, R3
+	VMOV R3, V1.S[3]
+	WORD $0x4ea13400 // cmgt.4s v0, v0, v1
+	VMOVI $0, V0.B16
+	FMOVS (R2), F1
+	VMOV V1.S[0], V0.S[0]
+	CMP $1, R0
+	BEQ lanes1
+	FMOVS 4(R2), F1
+	VMOV V1.S[0], V0.S[1]
+	CMP $2, R0
+	BEQ lanes1
+	FMOVS 8(R2), F1
+	VMOV V1.S[0], V0.S[2]
+
+lanes1:
+	VMOVI $0, V1.B16
+	WORD $0x4e221c02 // and.16b v2, v0, v2
+	WORD $0x6ea1e441 // fcmgt.4s v1, v2, v1
+	WORD $0x4e241c02 // and.16b v2, v0, v4
+	WORD $0x4ea51c42 // orr.16b v2, v2, v5
+	VMOV V1.B16, V1.B16
+	WORD $0x6e601c41 // bsl.16b v1, v2, v0
+	VEXT $0, V1.B16, V1.B16, V0.B16
+	FMOVS F0, (R1)
+	CMP $1, R0
+	BEQ lanes2
+	VEXT $4, V1.B16, V1.B16, V0.B16
+	FMOVS F0, 4(R1)
+	CMP $2, R0
+	BEQ lanes2
+	VEXT $8, V1.B16, V1.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes2:
+
+skip3:
+	RET
+
+TEXT ·neonSoftplus(SB), NOSPLIT, $0-48
+	MOVD $0x3f2aaa80, R0
+	VDUP R0, V18.S4
+	MOVD $0x3ecce923, R0
+	VDUP R0, V17.S4
+	MOVD $0x3e8f5d45, R0
+	VDUP R0, V16.S4
+	MOVD $0x3e8f6ffc, R0
+	VDUP R0, V15.S4
+	MOVD $0x40000000, R0
+	VDUP R0, V14.S4
+	MOVD $0x3f7fffff, R0
+	VDUP R0, V13.S4
+	MOVD $0x3eaaaa58, R0
+	VDUP R0, V12.S4
+	MOVD $0x3daaab3a, R0
+	VDUP R0, V11.S4
+	MOVD $0x3c8913fc, R0
+	VDUP R0, V10.S4
+	MOVD $0x3b35f5f9, R0
+	VDUP R0, V9.S4
+	MOVD $0xbf318000, R0
+	VDUP R0, V8.S4
+	MOVD $0x395e8083, R0
+	VDUP R0, V7.S4
+	MOVD $0x3fb8aa3b, R0
+	VDUP R0, V6.S4
+	MOVD $0x4b40007e, R0
+	VDUP R0, V5.S4
+	MOVD $0xc2ae999a, R0
+	VDUP R0, V4.S4
+	MOVD $0x42b20000, R0
+	VDUP R0, V3.S4
+	MOVD $0x80000000, R0
+	VDUP R0, V1.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	CMP $4, R0
+	BLT done2
+
+loop1:
+	FMOVQ (R2), F0
+	WORD $0x4ea11c02 // orr.16b v2, v0, v1
+	WORD $0x4e22f482 // fmax.4s v2, v4, v2
+	WORD $0x4ea2f462 // fmin.4s v2, v3, v2
+	VMOV V5.B16, V19.B16
+	WORD $0x4e26cc53 // fmla.4s v19, v2, v6
+	WORD $0x4ea5d674 // fsub.4s v20, v19, v5
+	WORD $0x4f375673 // shl.4s by 23 v19, v19
+	VMOV V2.B16, V2.B16
+	WORD $0x4e28ce82 // fmla.4s v2, v20, v8
+	VMOV V2.B16, V2.B16
+	WORD $0x4e27ce82 // fmla.4s v2, v20, v7
+	VMOV V10.B16, V20.B16
+	WORD $0x4e29cc54 // fmla.4s v20, v2, v9
+	VMOV V11.B16, V21.B16
+	WORD $0x4e34cc55 // fmla.4s v21, v2, v20
+	VMOV V12.B16, V20.B16
+	WORD $0x4e35cc54 // fmla.4s v20, v2, v21
+	VMOV V13.B16, V21.B16
+	WORD $0x4e34cc55 // fmla.4s v21, v2, v20
+	VMOV V14.B16, V20.B16
+	WORD $0x4e35cc54 // fmla.4s v20, v2, v21
+	VMOV V14.B16, V21.B16
+	WORD $0x4e34cc55 // fmla.4s v21, v2, v20
+	WORD $0x6e35de62 // fmul.4s v2, v19, v21
+	WORD $0x4e2ed453 // fadd.4s v19, v2, v14
+	WORD $0x6e33fc42 // fdiv.4s v2, v2, v19
+	WORD $0x6e22dc53 // fmul.4s v19, v2, v2
+	VMOV V16.B16, V20.B16
+	WORD $0x4e2fce74 // fmla.4s v20, v19, v15
+	VMOV V17.B16, V21.B16
+	WORD $0x4e34ce75 // fmla.4s v21, v19, v20
+	VMOV V18.B16, V20.B16
+	WORD $0x4e35ce74 // fmla.4s v20, v19, v21
+	VMOV V14.B16, V21.B16
+	WORD $0x4e34ce75 // fmla.4s v21, v19, v20
+	VMOVI $0, V19.B16
+	WORD $0x4e20f660 // fmax.4s v0, v19, v0
+	VMOV V0.B16, V0.B16
+	WORD $0x4e35cc40 // fmla.4s v0, v2, v21
+	FMOVQ F0, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop1
+
+done2:
+	CMP $0, R0
+	BEQ skip3
+	VDUP R0, V0.S4
+	VMOVI $0, V2.B16
+	MOVD $0x1, R3
+	VMOV R3, V2.S[1]
+	MOVD $0x2, R3
+	VMOV R3, V2.S[2]
+	MOVD $0x3, R3
+	VMOV R3, V2.S[3]
+	WORD $0x4ea23400 // cmgt.4s v0, v0, v2
+	VMOVI $0, V0.B16
+	FMOVS (R2), F2
+	VMOV V2.S[0], V0.S[0]
+	CMP $1, R0
+	BEQ lanes1
+	FMOVS 4(R2), F2
+	VMOV V2.S[0], V0.S[1]
+	CMP $2, R0
+	BEQ lanes1
+	FMOVS 8(R2), F2
+	VMOV V2.S[0], V0.S[2]
+
+lanes1:
+	WORD $0x4ea11c01 // orr.16b v1, v0, v1
+	WORD $0x4e21f481 // fmax.4s v1, v4, v1
+	WORD $0x4ea1f461 // fmin.4s v1, v3, v1
+	VMOV V5.B16, V2.B16
+	WORD $0x4e26cc22 // fmla.4s v2, v1, v6
+	WORD $0x4ea5d443 // fsub.4s v3, v2, v5
+	WORD $0x4f375442 // shl.4s by 23 v2, v2
+	VMOV V1.B16, V1.B16
+	WORD $0x4e28cc61 // fmla.4s v1, v3, v8
+	VMOV V1.B16, V1.B16
+	WORD $0x4e27cc61 // fmla.4s v1, v3, v7
+	VMOV V10.B16, V3.B16
+	WORD $0x4e29cc23 // fmla.4s v3, v1, v9
+	VMOV V11.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	VMOV V12.B16, V3.B16
+	WORD $0x4e24cc23 // fmla.4s v3, v1, v4
+	VMOV V13.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	VMOV V14.B16, V3.B16
+	WORD $0x4e24cc23 // fmla.4s v3, v1, v4
+	VMOV V14.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	WORD $0x6e24dc41 // fmul.4s v1, v2, v4
+	WORD $0x4e2ed422 // fadd.4s v2, v1, v14
+	WORD $0x6e22fc21 // fdiv.4s v1, v1, v2
+	WORD $0x6e21dc22 // fmul.4s v2, v1, v1
+	VMOV V16.B16, V3.B16
+	WORD $0x4e2fcc43 // fmla.4s v3, v2, v15
+	VMOV V17.B16, V4.B16
+	WORD $0x4e23cc44 // fmla.4s v4, v2, v3
+	VMOV V18.B16, V3.B16
+	WORD $0x4e24cc43 // fmla.4s v3, v2, v4
+	VMOV V14.B16, V4.B16
+	WORD $0x4e23cc44 // fmla.4s v4, v2, v3
+	VMOVI $0, V2.B16
+	WORD $0x4e20f440 // fmax.4s v0, v2, v0
+	VMOV V0.B16, V0.B16
+	WORD $0x4e24cc20 // fmla.4s v0, v1, v4
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes2
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes2
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes2:
+
+skip3:
+	RET
+
+TEXT ·neonSilu(SB), NOSPLIT, $0-48
+	MOVD $0x3f800000, R0
+	VDUP R0, V15.S4
+	MOVD $0x40000000, R0
+	VDUP R0, V14.S4
+	MOVD $0x3f7fffff, R0
+	VDUP R0, V13.S4
+	MOVD $0x3eaaaa58, R0
+	VDUP R0, V12.S4
+	MOVD $0x3daaab3a, R0
+	VDUP R0, V11.S4
+	MOVD $0x3c8913fc, R0
+	VDUP R0, V10.S4
+	MOVD $0x3b35f5f9, R0
+	VDUP R0, V9.S4
+	MOVD $0xbf318000, R0
+	VDUP R0, V8.S4
+	MOVD $0x395e8083, R0
+	VDUP R0, V7.S4
+	MOVD $0x3fb8aa3b, R0
+	VDUP R0, V6.S4
+	MOVD $0x4b40007e, R0
+	VDUP R0, V5.S4
+	MOVD $0xc2ae999a, R0
+	VDUP R0, V4.S4
+	MOVD $0x42b20000, R0
+	VDUP R0, V3.S4
+	MOVD $0xbf800000, R0
+	VDUP R0, V2.S4
+	MOVD $0xc2c80000, R0
+	VDUP R0, V1.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	CMP $4, R0
+	BLT done2
+
+loop1:
+	FMOVQ (R2), F0
+	WORD $0x4e20f420 // fmax.4s v0, v1, v0
+	WORD $0x6e22dc10 // fmul.4s v16, v0, v2
+	WORD $0x4e30f490 // fmax.4s v16, v4, v16
+	WORD $0x4eb0f470 // fmin.4s v16, v3, v16
+	VMOV V5.B16, V17.B16
+	WORD $0x4e26ce11 // fmla.4s v17, v16, v6
+	WORD $0x4ea5d632 // fsub.4s v18, v17, v5
+	WORD $0x4f375631 // shl.4s by 23 v17, v17
+	VMOV V16.B16, V16.B16
+	WORD $0x4e28ce50 // fmla.4s v16, v18, v8
+	VMOV V16.B16, V16.B16
+	WORD $0x4e27ce50 // fmla.4s v16, v18, v7
+	VMOV V10.B16, V18.B16
+	WORD $0x4e29ce12 // fmla.4s v18, v16, v9
+	VMOV V11.B16, V19.B16
+	WORD $0x4e32ce13 // fmla.4s v19, v16, v18
+	VMOV V12.B16, V18.B16
+	WORD $0x4e33ce12 // fmla.4s v18, v16, v19
+	VMOV V13.B16, V19.B16
+	WORD $0x4e32ce13 // fmla.4s v19, v16, v18
+	VMOV V14.B16, V18.B16
+	WORD $0x4e33ce12 // fmla.4s v18, v16, v19
+	VMOV V14.B16, V19.B16
+	WORD $0x4e32ce13 // fmla.4s v19, v16, v18
+	WORD $0x6e33de30 // fmul.4s v16, v17, v19
+	WORD $0x4e2fd610 // fadd.4s v16, v16, v15
+	WORD $0x6e30fc00 // fdiv.4s v0, v0, v16
+	FMOVQ F0, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop1
+
+done2:
+	CMP $0, R0
+	BEQ skip3
+	VDUP R0, V0.S4
+	VMOVI $0, V16.B16
+	MOVD $0x1, R3
+	VMOV R3, V16.S[1]
+	MOVD $0x2, R3
+	VMOV R3, V16.S[2]
+	MOVD $0x3, R3
+	VMOV R3, V16.S[3]
+	WORD $0x4eb03400 // cmgt.4s v0, v0, v16
+	VMOVI $0, V0.B16
+	FMOVS (R2), F16
+	VMOV V16.S[0], V0.S[0]
+	CMP $1, R0
+	BEQ lanes1
+	FMOVS 4(R2), F16
+	VMOV V16.S[0], V0.S[1]
+	CMP $2, R0
+	BEQ lanes1
+	FMOVS 8(R2), F16
+	VMOV V16.S[0], V0.S[2]
+
+lanes1:
+	WORD $0x4e20f420 // fmax.4s v0, v1, v0
+	WORD $0x6e22dc01 // fmul.4s v1, v0, v2
+	WORD $0x4e21f481 // fmax.4s v1, v4, v1
+	WORD $0x4ea1f461 // fmin.4s v1, v3, v1
+	VMOV V5.B16, V2.B16
+	WORD $0x4e26cc22 // fmla.4s v2, v1, v6
+	WORD $0x4ea5d443 // fsub.4s v3, v2, v5
+	WORD $0x4f375442 // shl.4s by 23 v2, v2
+	VMOV V1.B16, V1.B16
+	WORD $0x4e28cc61 // fmla.4s v1, v3, v8
+	VMOV V1.B16, V1.B16
+	WORD $0x4e27cc61 // fmla.4s v1, v3, v7
+	VMOV V10.B16, V3.B16
+	WORD $0x4e29cc23 // fmla.4s v3, v1, v9
+	VMOV V11.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	VMOV V12.B16, V3.B16
+	WORD $0x4e24cc23 // fmla.4s v3, v1, v4
+	VMOV V13.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	VMOV V14.B16, V3.B16
+	WORD $0x4e24cc23 // fmla.4s v3, v1, v4
+	VMOV V14.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	WORD $0x6e24dc41 // fmul.4s v1, v2, v4
+	WORD $0x4e2fd421 // fadd.4s v1, v1, v15
+	WORD $0x6e21fc00 // fdiv.4s v0, v0, v1
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes2
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes2
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes2:
+
+skip3:
+	RET
+
+TEXT ·neonGelu(SB), NOSPLIT, $0-48
+	MOVD $0xbd779cc8, R0
+	VDUP R0, V23.S4
+	MOVD $0x3e6b7160, R0
+	VDUP R0, V22.S4
+	MOVD $0xbe901d8b, R0
+	VDUP R0, V21.S4
+	MOVD $0x3e0a0c03, R0
+	VDUP R0, V20.S4
+	MOVD $0xbcc3b93a, R0
+	VDUP R0, V19.S4
+	MOVD $0x40400000, R0
+	VDUP R0, V18.S4
+	MOVD $0x40000000, R0
+	VDUP R0, V17.S4
+	MOVD $0x3f7fffff, R0
+	VDUP R0, V16.S4
+	MOVD $0x3eaaaa58, R0
+	VDUP R0, V15.S4
+	MOVD $0x3daaab3a, R0
+	VDUP R0, V14.S4
+	MOVD $0x3c8913fc, R0
+	VDUP R0, V13.S4
+	MOVD $0x3b35f5f9, R0
+	VDUP R0, V12.S4
+	MOVD $0xbf318000, R0
+	VDUP R0, V11.S4
+	MOVD $0x395e8083, R0
+	VDUP R0, V10.S4
+	MOVD $0x3fb8aa3b, R0
+	VDUP R0, V9.S4
+	MOVD $0x4b40007e, R0
+	VDUP R0, V8.S4
+	MOVD $0xc2ae999a, R0
+	VDUP R0, V7.S4
+	MOVD $0x42b20000, R0
+	VDUP R0, V6.S4
+	MOVD $0x80000000, R0
+	VDUP R0, V5.S4
+	MOVD $0xbf000000, R0
+	VDUP R0, V4.S4
+	MOVD $0x7fffffff, R0
+	VDUP R0, V2.S4
+	MOVD $0x41600000, R0
+	VDUP R0, V1.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	CMP $4, R0
+	BLT done2
+
+loop1:
+	FMOVQ (R2), F0
+	WORD $0x4e221c03 // and.16b v3, v0, v2
+	WORD $0x4ea3f423 // fmin.4s v3, v1, v3
+	WORD $0x6e24dc78 // fmul.4s v24, v3, v4
+	WORD $0x6e23df19 // fmul.4s v25, v24, v3
+	WORD $0x6e251f3a // eor.16b v26, v25, v5
+	VMOV V26.B16, V26.B16
+	WORD $0x4e23cf1a // fmla.4s v26, v24, v3
+	WORD $0x4e39f4f8 // fmax.4s v24, v7, v25
+	WORD $0x4eb8f4d8 // fmin.4s v24, v6, v24
+	VMOV V8.B16, V25.B16
+	WORD $0x4e29cf19 // fmla.4s v25, v24, v9
+	WORD $0x4ea8d73b // fsub.4s v27, v25, v8
+	WORD $0x4f375739 // shl.4s by 23 v25, v25
+	VMOV V24.B16, V24.B16
+	WORD $0x4e2bcf78 // fmla.4s v24, v27, v11
+	VMOV V24.B16, V24.B16
+	WORD $0x4e2acf78 // fmla.4s v24, v27, v10
+	WORD $0x4e3ad718 // fadd.4s v24, v24, v26
+	VMOV V13.B16, V26.B16
+	WORD $0x4e2ccf1a // fmla.4s v26, v24, v12
+	VMOV V14.B16, V27.B16
+	WORD $0x4e3acf1b // fmla.4s v27, v24, v26
+	VMOV V15.B16, V26.B16
+	WORD $0x4e3bcf1a // fmla.4s v26, v24, v27
+	VMOV V16.B16, V27.B16
+	WORD $0x4e3acf1b // fmla.4s v27, v24, v26
+	VMOV V17.B16, V26.B16
+	WORD $0x4e3bcf1a // fmla.4s v26, v24, v27
+	VMOV V17.B16, V27.B16
+	WORD $0x4e3acf1b // fmla.4s v27, v24, v26
+	WORD $0x6e3bdf38 // fmul.4s v24, v25, v27
+	WORD $0x4e32d479 // fadd.4s v25, v3, v18
+	WORD $0x6e39fe59 // fdiv.4s v25, v18, v25
+	VMOV V20.B16, V26.B16
+	WORD $0x4e33cf3a // fmla.4s v26, v25, v19
+	VMOV V21.B16, V27.B16
+	WORD $0x4e3acf3b // fmla.4s v27, v25, v26
+	VMOV V22.B16, V26.B16
+	WORD $0x4e3bcf3a // fmla.4s v26, v25, v27
+	VMOV V23.B16, V27.B16
+	WORD $0x4e3acf3b // fmla.4s v27, v25, v26
+	MOVD $0x3dfb5251, R3
+	VDUP R3, V26.S4
+	VMOV V26.B16, V26.B16
+	WORD $0x4e3bcf3a // fmla.4s v26, v25, v27
+	MOVD $0x3de4e13d, R3
+	VDUP R3, V27.S4
+	VMOV V27.B16, V27.B16
+	WORD $0x4e3acf3b // fmla.4s v27, v25, v26
+	MOVD $0x3e08de23, R3
+	VDUP R3, V26.S4
+	VMOV V26.B16, V26.B16
+	WORD $0x4e3bcf3a // fmla.4s v26, v25, v27
+	MOVD $0x3e082423, R3
+	VDUP R3, V27.S4
+	VMOV V27.B16, V27.B16
+	WORD $0x4e3acf3b // fmla.4s v27, v25, v26
+	WORD $0x6e3bdf39 // fmul.4s v25, v25, v27
+	VMOVI $0, V26.B16
+	WORD $0x4e20f740 // fmax.4s v0, v26, v0
+	WORD $0x6e39dc63 // fmul.4s v3, v3, v25
+	WORD $0x6e38dc63 // fmul.4s v3, v3, v24
+	WORD $0x4ea3d400 // fsub.4s v0, v0, v3
+	FMOVQ F0, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop1
+
+done2:
+	CMP $0, R0
+	BEQ skip3
+	VDUP R0, V0.S4
+	VMOVI $0, V3.B16
+	MOVD $0x1, R3
+	VMOV R3, V3.S[1]
+	MOVD $0x2, R3
+	VMOV R3, V3.S[2]
+	MOVD $0x3, R3
+	VMOV R3, V3.S[3]
+	WORD $0x4ea33400 // cmgt.4s v0, v0, v3
+	VMOVI $0, V0.B16
+	FMOVS (R2), F3
+	VMOV V3.S[0], V0.S[0]
+	CMP $1, R0
+	BEQ lanes1
+	FMOVS 4(R2), F3
+	VMOV V3.S[0], V0.S[1]
+	CMP $2, R0
+	BEQ lanes1
+	FMOVS 8(R2), F3
+	VMOV V3.S[0], V0.S[2]
+
+lanes1:
+	WORD $0x4e221c02 // and.16b v2, v0, v2
+	WORD $0x4ea2f421 // fmin.4s v1, v1, v2
+	WORD $0x6e24dc22 // fmul.4s v2, v1, v4
+	WORD $0x6e21dc43 // fmul.4s v3, v2, v1
+	WORD $0x6e251c64 // eor.16b v4, v3, v5
+	VMOV V4.B16, V4.B16
+	WORD $0x4e21cc44 // fmla.4s v4, v2, v1
+	WORD $0x4e23f4e2 // fmax.4s v2, v7, v3
+	WORD $0x4ea2f4c2 // fmin.4s v2, v6, v2
+	VMOV V8.B16, V3.B16
+	WORD $0x4e29cc43 // fmla.4s v3, v2, v9
+	WORD $0x4ea8d465 // fsub.4s v5, v3, v8
+	WORD $0x4f375463 // shl.4s by 23 v3, v3
+	VMOV V2.B16, V2.B16
+	WORD $0x4e2bcca2 // fmla.4s v2, v5, v11
+	VMOV V2.B16, V2.B16
+	WORD $0x4e2acca2 // fmla.4s v2, v5, v10
+	WORD $0x4e24d442 // fadd.4s v2, v2, v4
+	VMOV V13.B16, V4.B16
+	WORD $0x4e2ccc44 // fmla.4s v4, v2, v12
+	VMOV V14.B16, V5.B16
+	WORD $0x4e24cc45 // fmla.4s v5, v2, v4
+	VMOV V15.B16, V4.B16
+	WORD $0x4e25cc44 // fmla.4s v4, v2, v5
+	VMOV V16.B16, V5.B16
+	WORD $0x4e24cc45 // fmla.4s v5, v2, v4
+	VMOV V17.B16, V4.B16
+	WORD $0x4e25cc44 // fmla.4s v4, v2, v5
+	VMOV V17.B16, V5.B16
+	WORD $0x4e24cc45 // fmla.4s v5, v2, v4
+	WORD $0x6e25dc62 // fmul.4s v2, v3, v5
+	WORD $0x4e32d423 // fadd.4s v3, v1, v18
+	WORD $0x6e23fe43 // fdiv.4s v3, v18, v3
+	VMOV V20.B16, V4.B16
+	WORD $0x4e33cc64 // fmla.4s v4, v3, v19
+	VMOV V21.B16, V5.B16
+	WORD $0x4e24cc65 // fmla.4s v5, v3, v4
+	VMOV V22.B16, V4.B16
+	WORD $0x4e25cc64 // fmla.4s v4, v3, v5
+	VMOV V23.B16, V5.B16
+	WORD $0x4e24cc65 // fmla.4s v5, v3, v4
+	MOVD $0x3dfb5251, R2
+	VDUP R2, V4.S4
+	VMOV V4.B16, V4.B16
+	WORD $0x4e25cc64 // fmla.4s v4, v3, v5
+	MOVD $0x3de4e13d, R2
+	VDUP R2, V5.S4
+	VMOV V5.B16, V5.B16
+	WORD $0x4e24cc65 // fmla.4s v5, v3, v4
+	MOVD $0x3e08de23, R2
+	VDUP R2, V4.S4
+	VMOV V4.B16, V4.B16
+	WORD $0x4e25cc64 // fmla.4s v4, v3, v5
+	MOVD $0x3e082423, R2
+	VDUP R2, V5.S4
+	VMOV V5.B16, V5.B16
+	WORD $0x4e24cc65 // fmla.4s v5, v3, v4
+	WORD $0x6e25dc63 // fmul.4s v3, v3, v5
+	VMOVI $0, V4.B16
+	WORD $0x4e20f480 // fmax.4s v0, v4, v0
+	WORD $0x6e23dc21 // fmul.4s v1, v1, v3
+	WORD $0x6e22dc21 // fmul.4s v1, v1, v2
+	WORD $0x4ea1d400 // fsub.4s v0, v0, v1
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes2
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes2
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes2:
+
+skip3:
+	RET
+
+TEXT ·neonGeluTanh(SB), NOSPLIT, $0-48
+	MOVD $0x3f800000, R0
+	VDUP R0, V16.S4
+	MOVD $0x40000000, R0
+	VDUP R0, V15.S4
+	MOVD $0x3f7fffff, R0
+	VDUP R0, V14.S4
+	MOVD $0x3eaaaa58, R0
+	VDUP R0, V13.S4
+	MOVD $0x3daaab3a, R0
+	VDUP R0, V12.S4
+	MOVD $0x3c8913fc, R0
+	VDUP R0, V11.S4
+	MOVD $0x3b35f5f9, R0
+	VDUP R0, V10.S4
+	MOVD $0xbf318000, R0
+	VDUP R0, V9.S4
+	MOVD $0x395e8083, R0
+	VDUP R0, V8.S4
+	MOVD $0x3fb8aa3b, R0
+	VDUP R0, V7.S4
+	MOVD $0x4b40007e, R0
+	VDUP R0, V6.S4
+	MOVD $0xc2ae999a, R0
+	VDUP R0, V5.S4
+	MOVD $0x42b20000, R0
+	VDUP R0, V4.S4
+	MOVD $0xbfcc422a, R0
+	VDUP R0, V3.S4
+	MOVD $0xbd922279, R0
+	VDUP R0, V2.S4
+	MOVD $0xc2c80000, R0
+	VDUP R0, V1.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	CMP $4, R0
+	BLT done2
+
+loop1:
+	FMOVQ (R2), F0
+	WORD $0x4e20f420 // fmax.4s v0, v1, v0
+	WORD $0x6e20dc11 // fmul.4s v17, v0, v0
+	VMOV V3.B16, V18.B16
+	WORD $0x4e22ce32 // fmla.4s v18, v17, v2
+	WORD $0x6e32dc11 // fmul.4s v17, v0, v18
+	WORD $0x4e31f4b1 // fmax.4s v17, v5, v17
+	WORD $0x4eb1f491 // fmin.4s v17, v4, v17
+	VMOV V6.B16, V18.B16
+	WORD $0x4e27ce32 // fmla.4s v18, v17, v7
+	WORD $0x4ea6d653 // fsub.4s v19, v18, v6
+	WORD $0x4f375652 // shl.4s by 23 v18, v18
+	VMOV V17.B16, V17.B16
+	WORD $0x4e29ce71 // fmla.4s v17, v19, v9
+	VMOV V17.B16, V17.B16
+	WORD $0x4e28ce71 // fmla.4s v17, v19, v8
+	VMOV V11.B16, V19.B16
+	WORD $0x4e2ace33 // fmla.4s v19, v17, v10
+	VMOV V12.B16, V20.B16
+	WORD $0x4e33ce34 // fmla.4s v20, v17, v19
+	VMOV V13.B16, V19.B16
+	WORD $0x4e34ce33 // fmla.4s v19, v17, v20
+	VMOV V14.B16, V20.B16
+	WORD $0x4e33ce34 // fmla.4s v20, v17, v19
+	VMOV V15.B16, V19.B16
+	WORD $0x4e34ce33 // fmla.4s v19, v17, v20
+	VMOV V15.B16, V20.B16
+	WORD $0x4e33ce34 // fmla.4s v20, v17, v19
+	WORD $0x6e34de51 // fmul.4s v17, v18, v20
+	WORD $0x4e30d631 // fadd.4s v17, v17, v16
+	WORD $0x6e31fc00 // fdiv.4s v0, v0, v17
+	FMOVQ F0, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop1
+
+done2:
+	CMP $0, R0
+	BEQ skip3
+	VDUP R0, V0.S4
+	VMOVI $0, V17.B16
+	MOVD $0x1, R3
+	VMOV R3, V17.S[1]
+	MOVD $0x2, R3
+	VMOV R3, V17.S[2]
+	MOVD $0x3, R3
+	VMOV R3, V17.S[3]
+	WORD $0x4eb13400 // cmgt.4s v0, v0, v17
+	VMOVI $0, V0.B16
+	FMOVS (R2), F17
+	VMOV V17.S[0], V0.S[0]
+	CMP $1, R0
+	BEQ lanes1
+	FMOVS 4(R2), F17
+	VMOV V17.S[0], V0.S[1]
+	CMP $2, R0
+	BEQ lanes1
+	FMOVS 8(R2), F17
+	VMOV V17.S[0], V0.S[2]
+
+lanes1:
+	WORD $0x4e20f420 // fmax.4s v0, v1, v0
+	WORD $0x6e20dc01 // fmul.4s v1, v0, v0
+	VMOV V3.B16, V3.B16
+	WORD $0x4e22cc23 // fmla.4s v3, v1, v2
+	WORD $0x6e23dc01 // fmul.4s v1, v0, v3
+	WORD $0x4e21f4a1 // fmax.4s v1, v5, v1
+	WORD $0x4ea1f481 // fmin.4s v1, v4, v1
+	VMOV V6.B16, V2.B16
+	WORD $0x4e27cc22 // fmla.4s v2, v1, v7
+	WORD $0x4ea6d443 // fsub.4s v3, v2, v6
+	WORD $0x4f375442 // shl.4s by 23 v2, v2
+	VMOV V1.B16, V1.B16
+	WORD $0x4e29cc61 // fmla.4s v1, v3, v9
+	VMOV V1.B16, V1.B16
+	WORD $0x4e28cc61 // fmla.4s v1, v3, v8
+	VMOV V11.B16, V3.B16
+	WORD $0x4e2acc23 // fmla.4s v3, v1, v10
+	VMOV V12.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	VMOV V13.B16, V3.B16
+	WORD $0x4e24cc23 // fmla.4s v3, v1, v4
+	VMOV V14.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	VMOV V15.B16, V3.B16
+	WORD $0x4e24cc23 // fmla.4s v3, v1, v4
+	VMOV V15.B16, V4.B16
+	WORD $0x4e23cc24 // fmla.4s v4, v1, v3
+	WORD $0x6e24dc41 // fmul.4s v1, v2, v4
+	WORD $0x4e30d421 // fadd.4s v1, v1, v16
+	WORD $0x6e21fc00 // fdiv.4s v0, v0, v1
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes2
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes2
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes2:
+
+skip3:
+	RET
+
+TEXT ·neonSin(SB), NOSPLIT, $0-52
+	MOVD $0x49800000, R0
+	VDUP R0, V10.S4
+	MOVD $0x7fffffff, R0
+	VDUP R0, V9.S4
+	MOVD $0xbe2aaaa3, R0
+	VDUP R0, V8.S4
+	MOVD $0x3c0886ff, R0
+	VDUP R0, V7.S4
+	MOVD $0xb94fa47e, R0
+	VDUP R0, V6.S4
+	MOVD $0x362dcc2e, R0
+	VDUP R0, V5.S4
+	MOVD $0x27772ced, R0
+	VDUP R0, V4.S4
+	MOVD $0x33bbbd2e, R0
+	VDUP R0, V3.S4
+	MOVD $0xc0490fdb, R0
+	VDUP R0, V2.S4
+	MOVD $0x3ea2f983, R0
+	VDUP R0, V1.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V0.B16
+	CMP $4, R0
+	BLT done2
+
+loop1:
+	FMOVQ (R2), F11
+	VMOVI $0, V12.B16
+	VMOV V12.B16, V12.B16
+	WORD $0x4e21cd6c // fmla.4s v12, v11, v1
+	WORD $0x4e21a98c // fcvtns.4s v12, v12
+	WORD $0x4e21d98d // scvtf.4s v13, v12
+	VMOVI $0, V14.B16
+	WORD $0x4eaed5ad // fsub.4s v13, v13, v14
+	VMOV V11.B16, V14.B16
+	WORD $0x4e22cdae // fmla.4s v14, v13, v2
+	VMOV V14.B16, V14.B16
+	WORD $0x4e23cdae // fmla.4s v14, v13, v3
+	VMOV V14.B16, V14.B16
+	WORD $0x4e24cdae // fmla.4s v14, v13, v4
+	WORD $0x6e2eddcd // fmul.4s v13, v14, v14
+	WORD $0x6e2eddaf // fmul.4s v15, v13, v14
+	VMOV V6.B16, V16.B16
+	WORD $0x4e25cdb0 // fmla.4s v16, v13, v5
+	VMOV V7.B16, V17.B16
+	WORD $0x4e30cdb1 // fmla.4s v17, v13, v16
+	VMOV V8.B16, V16.B16
+	WORD $0x4e31cdb0 // fmla.4s v16, v13, v17
+	VMOV V14.B16, V13.B16
+	WORD $0x4e30cded // fmla.4s v13, v15, v16
+	WORD $0x4f3f558c // shl.4s by 31 v12, v12
+	WORD $0x6e2c1dac // eor.16b v12, v13, v12
+	WORD $0x4e291d6d // and.16b v13, v11, v9
+	WORD $0x6eaae5ae // fcmgt.4s v14, v13, v10
+	VMOV V14.B16, V14.B16
+	WORD $0x6e6c1d6e // bsl.16b v14, v11, v12
+	FMOVQ F14, (R1)
+	WORD $0x4e20f5a0 // fmax.4s v0, v13, v0
+	VMOV V0.B16, V0.B16
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop1
+
+done2:
+	CMP $0, R0
+	BEQ skip3
+	VDUP R0, V11.S4
+	VMOVI $0, V12.B16
+	MOVD $0x1, R3
+	VMOV R3, V12.S[1]
+	MOVD $0x2, R3
+	VMOV R3, V12.S[2]
+	MOVD $0x3, R3
+	VMOV R3, V12.S[3]
+	WORD $0x4eac356b // cmgt.4s v11, v11, v12
+	VMOVI $0, V11.B16
+	FMOVS (R2), F12
+	VMOV V12.S[0], V11.S[0]
+	CMP $1, R0
+	BEQ lanes1
+	FMOVS 4(R2), F12
+	VMOV V12.S[0], V11.S[1]
+	CMP $2, R0
+	BEQ lanes1
+	FMOVS 8(R2), F12
+	VMOV V12.S[0], V11.S[2]
+
+lanes1:
+	VMOVI $0, V12.B16
+	VMOV V12.B16, V12.B16
+	WORD $0x4e21cd6c // fmla.4s v12, v11, v1
+	WORD $0x4e21a981 // fcvtns.4s v1, v12
+	WORD $0x4e21d82c // scvtf.4s v12, v1
+	VMOVI $0, V13.B16
+	WORD $0x4eadd58c // fsub.4s v12, v12, v13
+	VMOV V11.B16, V13.B16
+	WORD $0x4e22cd8d // fmla.4s v13, v12, v2
+	VMOV V13.B16, V2.B16
+	WORD $0x4e23cd82 // fmla.4s v2, v12, v3
+	VMOV V2.B16, V2.B16
+	WORD $0x4e24cd82 // fmla.4s v2, v12, v4
+	WORD $0x6e22dc43 // fmul.4s v3, v2, v2
+	WORD $0x6e22dc64 // fmul.4s v4, v3, v2
+	VMOV V6.B16, V6.B16
+	WORD $0x4e25cc66 // fmla.4s v6, v3, v5
+	VMOV V7.B16, V5.B16
+	WORD $0x4e26cc65 // fmla.4s v5, v3, v6
+	VMOV V8.B16, V6.B16
+	WORD $0x4e25cc66 // fmla.4s v6, v3, v5
+	VMOV V2.B16, V2.B16
+	WORD $0x4e26cc82 // fmla.4s v2, v4, v6
+	WORD $0x4f3f5421 // shl.4s by 31 v1, v1
+	WORD $0x6e211c41 // eor.16b v1, v2, v1
+	WORD $0x4e291d62 // and.16b v2, v11, v9
+	WORD $0x6eaae443 // fcmgt.4s v3, v2, v10
+	VMOV V3.B16, V3.B16
+	WORD $0x6e611d63 // bsl.16b v3, v11, v1
+	VEXT $0, V3.B16, V3.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes2
+	VEXT $4, V3.B16, V3.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes2
+	VEXT $8, V3.B16, V3.B16, V1.B16
+	FMOVS F1, 8(R1)
+
+lanes2:
+	WORD $0x4e20f440 // fmax.4s v0, v2, v0
+	VMOV V0.B16, V0.B16
+
+skip3:
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21f400 // fmax.4s v0, v0, v1
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21f400 // fmax.4s v0, v0, v1
+	FMOVS F0, ret+48(FP)
+	RET
+
+TEXT ·neonCos(SB), NOSPLIT, $0-52
+	MOVD $0x49800000, R0
+	VDUP R0, V11.S4
+	MOVD $0x7fffffff, R0
+	VDUP R0, V10.S4
+	MOVD $0xbe2aaaa3, R0
+	VDUP R0, V9.S4
+	MOVD $0x3c0886ff, R0
+	VDUP R0, V8.S4
+	MOVD $0xb94fa47e, R0
+	VDUP R0, V7.S4
+	MOVD $0x362dcc2e, R0
+	VDUP R0, V6.S4
+	MOVD $0x27772ced, R0
+	VDUP R0, V5.S4
+	MOVD $0x33bbbd2e, R0
+	VDUP R0, V4.S4
+	MOVD $0xc0490fdb, R0
+	VDUP R0, V3.S4
+	MOVD $0x3f000000, R0
+	VDUP R0, V2.S4
+	MOVD $0x3ea2f983, R0
+	VDUP R0, V1.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V0.B16
+	CMP $4, R0
+	BLT done2
+
+loop1:
+	FMOVQ (R2), F12
+	VMOV V2.B16, V13.B16
+	WORD $0x4e21cd8d // fmla.4s v13, v12, v1
+	WORD $0x4e21a9ad // fcvtns.4s v13, v13
+	WORD $0x4e21d9ae // scvtf.4s v14, v13
+	WORD $0x4ea2d5ce // fsub.4s v14, v14, v2
+	VMOV V12.B16, V15.B16
+	WORD $0x4e23cdcf // fmla.4s v15, v14, v3
+	VMOV V15.B16, V15.B16
+	WORD $0x4e24cdcf // fmla.4s v15, v14, v4
+	VMOV V15.B16, V15.B16
+	WORD $0x4e25cdcf // fmla.4s v15, v14, v5
+	WORD $0x6e2fddee // fmul.4s v14, v15, v15
+	WORD $0x6e2fddd0 // fmul.4s v16, v14, v15
+	VMOV V7.B16, V17.B16
+	WORD $0x4e26cdd1 // fmla.4s v17, v14, v6
+	VMOV V8.B16, V18.B16
+	WORD $0x4e31cdd2 // fmla.4s v18, v14, v17
+	VMOV V9.B16, V17.B16
+	WORD $0x4e32cdd1 // fmla.4s v17, v14, v18
+	VMOV V15.B16, V14.B16
+	WORD $0x4e31ce0e // fmla.4s v14, v16, v17
+	WORD $0x4f3f55ad // shl.4s by 31 v13, v13
+	WORD $0x6e2d1dcd // eor.16b v13, v14, v13
+	WORD $0x4e2a1d8e // and.16b v14, v12, v10
+	WORD $0x6eabe5cf // fcmgt.4s v15, v14, v11
+	VMOV V15.B16, V15.B16
+	WORD $0x6e6d1d8f // bsl.16b v15, v12, v13
+	FMOVQ F15, (R1)
+	WORD $0x4e20f5c0 // fmax.4s v0, v14, v0
+	VMOV V0.B16, V0.B16
+	ADD $16, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop1
+
+done2:
+	CMP $0, R0
+	BEQ skip3
+	VDUP R0, V12.S4
+	VMOVI $0, V13.B16
+	MOVD $0x1, R3
+	VMOV R3, V13.S[1]
+	MOVD $0x2, R3
+	VMOV R3, V13.S[2]
+	MOVD $0x3, R3
+	VMOV R3, V13.S[3]
+	WORD $0x4ead358c // cmgt.4s v12, v12, v13
+	VMOVI $0, V12.B16
+	FMOVS (R2), F13
+	VMOV V13.S[0], V12.S[0]
+	CMP $1, R0
+	BEQ lanes1
+	FMOVS 4(R2), F13
+	VMOV V13.S[0], V12.S[1]
+	CMP $2, R0
+	BEQ lanes1
+	FMOVS 8(R2), F13
+	VMOV V13.S[0], V12.S[2]
+
+lanes1:
+	VMOV V2.B16, V13.B16
+	WORD $0x4e21cd8d // fmla.4s v13, v12, v1
+	WORD $0x4e21a9a1 // fcvtns.4s v1, v13
+	WORD $0x4e21d82d // scvtf.4s v13, v1
+	WORD $0x4ea2d5a2 // fsub.4s v2, v13, v2
+	VMOV V12.B16, V13.B16
+	WORD $0x4e23cc4d // fmla.4s v13, v2, v3
+	VMOV V13.B16, V3.B16
+	WORD $0x4e24cc43 // fmla.4s v3, v2, v4
+	VMOV V3.B16, V3.B16
+	WORD $0x4e25cc43 // fmla.4s v3, v2, v5
+	WORD $0x6e23dc62 // fmul.4s v2, v3, v3
+	WORD $0x6e23dc44 // fmul.4s v4, v2, v3
+	VMOV V7.B16, V5.B16
+	WORD $0x4e26cc45 // fmla.4s v5, v2, v6
+	VMOV V8.B16, V6.B16
+	WORD $0x4e25cc46 // fmla.4s v6, v2, v5
+	VMOV V9.B16, V5.B16
+	WORD $0x4e26cc45 // fmla.4s v5, v2, v6
+	VMOV V3.B16, V2.B16
+	WORD $0x4e25cc82 // fmla.4s v2, v4, v5
+	WORD $0x4f3f5421 // shl.4s by 31 v1, v1
+	WORD $0x6e211c41 // eor.16b v1, v2, v1
+	WORD $0x4e2a1d82 // and.16b v2, v12, v10
+	WORD $0x6eabe443 // fcmgt.4s v3, v2, v11
+	VMOV V3.B16, V3.B16
+	WORD $0x6e611d83 // bsl.16b v3, v12, v1
+	VEXT $0, V3.B16, V3.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes2
+	VEXT $4, V3.B16, V3.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes2
+	VEXT $8, V3.B16, V3.B16, V1.B16
+	FMOVS F1, 8(R1)
+
+lanes2:
+	WORD $0x4e20f440 // fmax.4s v0, v2, v0
+	VMOV V0.B16, V0.B16
+
+skip3:
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21f400 // fmax.4s v0, v0, v1
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21f400 // fmax.4s v0, v0, v1
+	FMOVS F0, ret+48(FP)
 	RET
 
 TEXT ·neonAffine(SB), NOSPLIT, $0-56
@@ -1941,6 +5152,1429 @@ lanes6:
 lanes7:
 
 skip3:
+	RET
+
+TEXT ·neonLess(SB), NOSPLIT, $0-72
+	MOVD $0x1, R0
+	VDUP R0, V2.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	MOVD a_len+32(FP), R6
+	CMP $1, R6
+	BEQ single1
+	MOVD b_len+56(FP), R6
+	CMP $1, R6
+	BEQ single2
+	CMP $4, R0
+	BLT done4
+
+loop3:
+	FMOVQ (R2), F0
+	FMOVQ (R3), F1
+	WORD $0x6ea0e420 // fcmgt.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+	ADD $4, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop3
+
+done4:
+	CMP $0, R0
+	BEQ skip5
+	ADD $-4, R0
+	MOVD $0x1, R6
+	MUL R0, R6
+	ADD R6, R1
+	MOVD $0x4, R6
+	MUL R0, R6
+	ADD R6, R2
+	MOVD $0x4, R6
+	MUL R0, R6
+	ADD R6, R3
+	FMOVQ (R2), F0
+	FMOVQ (R3), F1
+	WORD $0x6ea0e420 // fcmgt.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip5:
+	RET
+
+single2:
+	FMOVS (R3), F0
+	VDUP V0.S[0], V0.S4
+	CMP $4, R0
+	BLT done7
+
+loop6:
+	FMOVQ (R2), F1
+	WORD $0x6ea1e401 // fcmgt.4s v1, v0, v1
+	VMOVI $0, V3.B16
+	VMOV V1.B16, V1.B16
+	WORD $0x6e631c41 // bsl.16b v1, v2, v3
+	WORD $0x0e612821 // xtn.4h v1, v1
+	WORD $0x0e212821 // xtn.8b v1, v1
+	FMOVS F1, (R1)
+	ADD $4, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop6
+
+done7:
+	CMP $0, R0
+	BEQ skip8
+	ADD $-4, R0
+	MOVD $0x1, R3
+	MUL R0, R3
+	ADD R3, R1
+	MOVD $0x4, R3
+	MUL R0, R3
+	ADD R3, R2
+	FMOVQ (R2), F1
+	WORD $0x6ea1e400 // fcmgt.4s v0, v0, v1
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip8:
+	RET
+
+single1:
+	FMOVS (R2), F0
+	VDUP V0.S[0], V0.S4
+	MOVD b_len+56(FP), R2
+	CMP $1, R2
+	BEQ single9
+	CMP $4, R0
+	BLT done11
+
+loop10:
+	FMOVQ (R3), F1
+	WORD $0x6ea0e421 // fcmgt.4s v1, v1, v0
+	VMOVI $0, V3.B16
+	VMOV V1.B16, V1.B16
+	WORD $0x6e631c41 // bsl.16b v1, v2, v3
+	WORD $0x0e612821 // xtn.4h v1, v1
+	WORD $0x0e212821 // xtn.8b v1, v1
+	FMOVS F1, (R1)
+	ADD $4, R1
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop10
+
+done11:
+	CMP $0, R0
+	BEQ skip12
+	ADD $-4, R0
+	MOVD $0x1, R2
+	MUL R0, R2
+	ADD R2, R1
+	MOVD $0x4, R2
+	MUL R0, R2
+	ADD R2, R3
+	FMOVQ (R3), F1
+	WORD $0x6ea0e420 // fcmgt.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip12:
+	RET
+
+single9:
+	FMOVS (R3), F1
+	VDUP V1.S[0], V1.S4
+	CMP $4, R0
+	BLT done14
+
+loop13:
+	WORD $0x6ea0e423 // fcmgt.4s v3, v1, v0
+	VMOVI $0, V4.B16
+	VMOV V3.B16, V3.B16
+	WORD $0x6e641c43 // bsl.16b v3, v2, v4
+	WORD $0x0e612863 // xtn.4h v3, v3
+	WORD $0x0e212863 // xtn.8b v3, v3
+	FMOVS F3, (R1)
+	ADD $4, R1
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop13
+
+done14:
+	CMP $0, R0
+	BEQ skip15
+	ADD $-4, R0
+	MOVD $0x1, R2
+	MUL R0, R2
+	ADD R2, R1
+	WORD $0x6ea0e420 // fcmgt.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip15:
+	RET
+
+TEXT ·neonLessEqual(SB), NOSPLIT, $0-72
+	MOVD $0x1, R0
+	VDUP R0, V2.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	MOVD a_len+32(FP), R6
+	CMP $1, R6
+	BEQ single1
+	MOVD b_len+56(FP), R6
+	CMP $1, R6
+	BEQ single2
+	CMP $4, R0
+	BLT done4
+
+loop3:
+	FMOVQ (R2), F0
+	FMOVQ (R3), F1
+	WORD $0x6e20e420 // fcmge.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+	ADD $4, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop3
+
+done4:
+	CMP $0, R0
+	BEQ skip5
+	ADD $-4, R0
+	MOVD $0x1, R6
+	MUL R0, R6
+	ADD R6, R1
+	MOVD $0x4, R6
+	MUL R0, R6
+	ADD R6, R2
+	MOVD $0x4, R6
+	MUL R0, R6
+	ADD R6, R3
+	FMOVQ (R2), F0
+	FMOVQ (R3), F1
+	WORD $0x6e20e420 // fcmge.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip5:
+	RET
+
+single2:
+	FMOVS (R3), F0
+	VDUP V0.S[0], V0.S4
+	CMP $4, R0
+	BLT done7
+
+loop6:
+	FMOVQ (R2), F1
+	WORD $0x6e21e401 // fcmge.4s v1, v0, v1
+	VMOVI $0, V3.B16
+	VMOV V1.B16, V1.B16
+	WORD $0x6e631c41 // bsl.16b v1, v2, v3
+	WORD $0x0e612821 // xtn.4h v1, v1
+	WORD $0x0e212821 // xtn.8b v1, v1
+	FMOVS F1, (R1)
+	ADD $4, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop6
+
+done7:
+	CMP $0, R0
+	BEQ skip8
+	ADD $-4, R0
+	MOVD $0x1, R3
+	MUL R0, R3
+	ADD R3, R1
+	MOVD $0x4, R3
+	MUL R0, R3
+	ADD R3, R2
+	FMOVQ (R2), F1
+	WORD $0x6e21e400 // fcmge.4s v0, v0, v1
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip8:
+	RET
+
+single1:
+	FMOVS (R2), F0
+	VDUP V0.S[0], V0.S4
+	MOVD b_len+56(FP), R2
+	CMP $1, R2
+	BEQ single9
+	CMP $4, R0
+	BLT done11
+
+loop10:
+	FMOVQ (R3), F1
+	WORD $0x6e20e421 // fcmge.4s v1, v1, v0
+	VMOVI $0, V3.B16
+	VMOV V1.B16, V1.B16
+	WORD $0x6e631c41 // bsl.16b v1, v2, v3
+	WORD $0x0e612821 // xtn.4h v1, v1
+	WORD $0x0e212821 // xtn.8b v1, v1
+	FMOVS F1, (R1)
+	ADD $4, R1
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop10
+
+done11:
+	CMP $0, R0
+	BEQ skip12
+	ADD $-4, R0
+	MOVD $0x1, R2
+	MUL R0, R2
+	ADD R2, R1
+	MOVD $0x4, R2
+	MUL R0, R2
+	ADD R2, R3
+	FMOVQ (R3), F1
+	WORD $0x6e20e420 // fcmge.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip12:
+	RET
+
+single9:
+	FMOVS (R3), F1
+	VDUP V1.S[0], V1.S4
+	CMP $4, R0
+	BLT done14
+
+loop13:
+	WORD $0x6e20e423 // fcmge.4s v3, v1, v0
+	VMOVI $0, V4.B16
+	VMOV V3.B16, V3.B16
+	WORD $0x6e641c43 // bsl.16b v3, v2, v4
+	WORD $0x0e612863 // xtn.4h v3, v3
+	WORD $0x0e212863 // xtn.8b v3, v3
+	FMOVS F3, (R1)
+	ADD $4, R1
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop13
+
+done14:
+	CMP $0, R0
+	BEQ skip15
+	ADD $-4, R0
+	MOVD $0x1, R2
+	MUL R0, R2
+	ADD R2, R1
+	WORD $0x6e20e420 // fcmge.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip15:
+	RET
+
+TEXT ·neonEqual(SB), NOSPLIT, $0-72
+	MOVD $0x1, R0
+	VDUP R0, V2.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	MOVD a_len+32(FP), R6
+	CMP $1, R6
+	BEQ single1
+	MOVD b_len+56(FP), R6
+	CMP $1, R6
+	BEQ single2
+	CMP $4, R0
+	BLT done4
+
+loop3:
+	FMOVQ (R2), F0
+	FMOVQ (R3), F1
+	WORD $0x4e20e420 // fcmeq.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+	ADD $4, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop3
+
+done4:
+	CMP $0, R0
+	BEQ skip5
+	ADD $-4, R0
+	MOVD $0x1, R6
+	MUL R0, R6
+	ADD R6, R1
+	MOVD $0x4, R6
+	MUL R0, R6
+	ADD R6, R2
+	MOVD $0x4, R6
+	MUL R0, R6
+	ADD R6, R3
+	FMOVQ (R2), F0
+	FMOVQ (R3), F1
+	WORD $0x4e20e420 // fcmeq.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip5:
+	RET
+
+single2:
+	FMOVS (R3), F0
+	VDUP V0.S[0], V0.S4
+	CMP $4, R0
+	BLT done7
+
+loop6:
+	FMOVQ (R2), F1
+	WORD $0x4e21e401 // fcmeq.4s v1, v0, v1
+	VMOVI $0, V3.B16
+	VMOV V1.B16, V1.B16
+	WORD $0x6e631c41 // bsl.16b v1, v2, v3
+	WORD $0x0e612821 // xtn.4h v1, v1
+	WORD $0x0e212821 // xtn.8b v1, v1
+	FMOVS F1, (R1)
+	ADD $4, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop6
+
+done7:
+	CMP $0, R0
+	BEQ skip8
+	ADD $-4, R0
+	MOVD $0x1, R3
+	MUL R0, R3
+	ADD R3, R1
+	MOVD $0x4, R3
+	MUL R0, R3
+	ADD R3, R2
+	FMOVQ (R2), F1
+	WORD $0x4e21e400 // fcmeq.4s v0, v0, v1
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip8:
+	RET
+
+single1:
+	FMOVS (R2), F0
+	VDUP V0.S[0], V0.S4
+	MOVD b_len+56(FP), R2
+	CMP $1, R2
+	BEQ single9
+	CMP $4, R0
+	BLT done11
+
+loop10:
+	FMOVQ (R3), F1
+	WORD $0x4e20e421 // fcmeq.4s v1, v1, v0
+	VMOVI $0, V3.B16
+	VMOV V1.B16, V1.B16
+	WORD $0x6e631c41 // bsl.16b v1, v2, v3
+	WORD $0x0e612821 // xtn.4h v1, v1
+	WORD $0x0e212821 // xtn.8b v1, v1
+	FMOVS F1, (R1)
+	ADD $4, R1
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop10
+
+done11:
+	CMP $0, R0
+	BEQ skip12
+	ADD $-4, R0
+	MOVD $0x1, R2
+	MUL R0, R2
+	ADD R2, R1
+	MOVD $0x4, R2
+	MUL R0, R2
+	ADD R2, R3
+	FMOVQ (R3), F1
+	WORD $0x4e20e420 // fcmeq.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip12:
+	RET
+
+single9:
+	FMOVS (R3), F1
+	VDUP V1.S[0], V1.S4
+	CMP $4, R0
+	BLT done14
+
+loop13:
+	WORD $0x4e20e423 // fcmeq.4s v3, v1, v0
+	VMOVI $0, V4.B16
+	VMOV V3.B16, V3.B16
+	WORD $0x6e641c43 // bsl.16b v3, v2, v4
+	WORD $0x0e612863 // xtn.4h v3, v3
+	WORD $0x0e212863 // xtn.8b v3, v3
+	FMOVS F3, (R1)
+	ADD $4, R1
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop13
+
+done14:
+	CMP $0, R0
+	BEQ skip15
+	ADD $-4, R0
+	MOVD $0x1, R2
+	MUL R0, R2
+	ADD R2, R1
+	WORD $0x4e20e420 // fcmeq.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip15:
+	RET
+
+TEXT ·neonLessInts(SB), NOSPLIT, $0-72
+	MOVD $0x1, R0
+	VDUP R0, V4.S4
+	MOVD $0x80000000, R0
+	VDUP R0, V3.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	MOVD a_len+32(FP), R6
+	CMP $1, R6
+	BEQ single1
+	MOVD b_len+56(FP), R6
+	CMP $1, R6
+	BEQ single2
+	CMP $4, R0
+	BLT done4
+
+loop3:
+	FMOVQ (R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e811802 // uzp1.4s v2, v0, v1
+	WORD $0x4e815800 // uzp2.4s v0, v0, v1
+	FMOVQ (R3), F1
+	FMOVQ 16(R3), F5
+	WORD $0x4e851826 // uzp1.4s v6, v1, v5
+	WORD $0x4e855821 // uzp2.4s v1, v1, v5
+	WORD $0x6e231c42 // eor.16b v2, v2, v3
+	WORD $0x6e231cc5 // eor.16b v5, v6, v3
+	WORD $0x4ea234a2 // cmgt.4s v2, v5, v2
+	VMOVI $0, V5.B16
+	VMOV V2.B16, V2.B16
+	WORD $0x6e651c82 // bsl.16b v2, v4, v5
+	WORD $0x4ea03425 // cmgt.4s v5, v1, v0
+	VMOVI $0, V6.B16
+	VMOV V5.B16, V5.B16
+	WORD $0x6e661c85 // bsl.16b v5, v4, v6
+	WORD $0x6ea08c20 // cmeq.4s v0, v1, v0
+	VMOV V0.B16, V0.B16
+	WORD $0x6e651c40 // bsl.16b v0, v2, v5
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+	ADD $4, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop3
+
+done4:
+	CMP $0, R0
+	BEQ skip5
+	ADD $-4, R0
+	MOVD $0x1, R6
+	MUL R0, R6
+	ADD R6, R1
+	MOVD $0x8, R6
+	MUL R0, R6
+	ADD R6, R2
+	MOVD $0x8, R6
+	MUL R0, R6
+	ADD R6, R3
+	FMOVQ (R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e811802 // uzp1.4s v2, v0, v1
+	WORD $0x4e815800 // uzp2.4s v0, v0, v1
+	FMOVQ (R3), F1
+	FMOVQ 16(R3), F5
+	WORD $0x4e851826 // uzp1.4s v6, v1, v5
+	WORD $0x4e855821 // uzp2.4s v1, v1, v5
+	WORD $0x6e231c42 // eor.16b v2, v2, v3
+	WORD $0x6e231cc3 // eor.16b v3, v6, v3
+	WORD $0x4ea23462 // cmgt.4s v2, v3, v2
+	VMOVI $0, V3.B16
+	VMOV V2.B16, V2.B16
+	WORD $0x6e631c82 // bsl.16b v2, v4, v3
+	WORD $0x4ea03423 // cmgt.4s v3, v1, v0
+	VMOVI $0, V5.B16
+	VMOV V3.B16, V3.B16
+	WORD $0x6e651c83 // bsl.16b v3, v4, v5
+	WORD $0x6ea08c20 // cmeq.4s v0, v1, v0
+	VMOV V0.B16, V0.B16
+	WORD $0x6e631c40 // bsl.16b v0, v2, v3
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip5:
+	RET
+
+single2:
+	FMOVS (R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R3), F1
+	VDUP V1.S[0], V1.S4
+	CMP $4, R0
+	BLT done7
+
+loop6:
+	FMOVQ (R2), F2
+	FMOVQ 16(R2), F5
+	WORD $0x4e851846 // uzp1.4s v6, v2, v5
+	WORD $0x4e855842 // uzp2.4s v2, v2, v5
+	WORD $0x6e231cc5 // eor.16b v5, v6, v3
+	WORD $0x6e231c06 // eor.16b v6, v0, v3
+	WORD $0x4ea534c5 // cmgt.4s v5, v6, v5
+	VMOVI $0, V6.B16
+	VMOV V5.B16, V5.B16
+	WORD $0x6e661c85 // bsl.16b v5, v4, v6
+	WORD $0x4ea23426 // cmgt.4s v6, v1, v2
+	VMOVI $0, V7.B16
+	VMOV V6.B16, V6.B16
+	WORD $0x6e671c86 // bsl.16b v6, v4, v7
+	WORD $0x6ea28c22 // cmeq.4s v2, v1, v2
+	VMOV V2.B16, V2.B16
+	WORD $0x6e661ca2 // bsl.16b v2, v5, v6
+	WORD $0x0e612842 // xtn.4h v2, v2
+	WORD $0x0e212842 // xtn.8b v2, v2
+	FMOVS F2, (R1)
+	ADD $4, R1
+	ADD $32, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop6
+
+done7:
+	CMP $0, R0
+	BEQ skip8
+	ADD $-4, R0
+	MOVD $0x1, R3
+	MUL R0, R3
+	ADD R3, R1
+	MOVD $0x8, R3
+	MUL R0, R3
+	ADD R3, R2
+	FMOVQ (R2), F2
+	FMOVQ 16(R2), F5
+	WORD $0x4e851846 // uzp1.4s v6, v2, v5
+	WORD $0x4e855842 // uzp2.4s v2, v2, v5
+	WORD $0x6e231cc5 // eor.16b v5, v6, v3
+	WORD $0x6e231c00 // eor.16b v0, v0, v3
+	WORD $0x4ea53400 // cmgt.4s v0, v0, v5
+	VMOVI $0, V3.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e631c80 // bsl.16b v0, v4, v3
+	WORD $0x4ea23423 // cmgt.4s v3, v1, v2
+	VMOVI $0, V5.B16
+	VMOV V3.B16, V3.B16
+	WORD $0x6e651c83 // bsl.16b v3, v4, v5
+	WORD $0x6ea28c21 // cmeq.4s v1, v1, v2
+	VMOV V1.B16, V1.B16
+	WORD $0x6e631c01 // bsl.16b v1, v0, v3
+	WORD $0x0e612820 // xtn.4h v0, v1
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip8:
+	RET
+
+single1:
+	FMOVS (R2), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R2), F1
+	VDUP V1.S[0], V1.S4
+	MOVD b_len+56(FP), R2
+	CMP $1, R2
+	BEQ single9
+	CMP $4, R0
+	BLT done11
+
+loop10:
+	FMOVQ (R3), F2
+	FMOVQ 16(R3), F5
+	WORD $0x4e851846 // uzp1.4s v6, v2, v5
+	WORD $0x4e855842 // uzp2.4s v2, v2, v5
+	WORD $0x6e231c05 // eor.16b v5, v0, v3
+	WORD $0x6e231cc6 // eor.16b v6, v6, v3
+	WORD $0x4ea534c5 // cmgt.4s v5, v6, v5
+	VMOVI $0, V6.B16
+	VMOV V5.B16, V5.B16
+	WORD $0x6e661c85 // bsl.16b v5, v4, v6
+	WORD $0x4ea13446 // cmgt.4s v6, v2, v1
+	VMOVI $0, V7.B16
+	VMOV V6.B16, V6.B16
+	WORD $0x6e671c86 // bsl.16b v6, v4, v7
+	WORD $0x6ea18c42 // cmeq.4s v2, v2, v1
+	VMOV V2.B16, V2.B16
+	WORD $0x6e661ca2 // bsl.16b v2, v5, v6
+	WORD $0x0e612842 // xtn.4h v2, v2
+	WORD $0x0e212842 // xtn.8b v2, v2
+	FMOVS F2, (R1)
+	ADD $4, R1
+	ADD $32, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop10
+
+done11:
+	CMP $0, R0
+	BEQ skip12
+	ADD $-4, R0
+	MOVD $0x1, R2
+	MUL R0, R2
+	ADD R2, R1
+	MOVD $0x8, R2
+	MUL R0, R2
+	ADD R2, R3
+	FMOVQ (R3), F2
+	FMOVQ 16(R3), F5
+	WORD $0x4e851846 // uzp1.4s v6, v2, v5
+	WORD $0x4e855842 // uzp2.4s v2, v2, v5
+	WORD $0x6e231c00 // eor.16b v0, v0, v3
+	WORD $0x6e231cc3 // eor.16b v3, v6, v3
+	WORD $0x4ea03460 // cmgt.4s v0, v3, v0
+	VMOVI $0, V3.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e631c80 // bsl.16b v0, v4, v3
+	WORD $0x4ea13443 // cmgt.4s v3, v2, v1
+	VMOVI $0, V5.B16
+	VMOV V3.B16, V3.B16
+	WORD $0x6e651c83 // bsl.16b v3, v4, v5
+	WORD $0x6ea18c41 // cmeq.4s v1, v2, v1
+	VMOV V1.B16, V1.B16
+	WORD $0x6e631c01 // bsl.16b v1, v0, v3
+	WORD $0x0e612820 // xtn.4h v0, v1
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip12:
+	RET
+
+single9:
+	FMOVS (R3), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 4(R3), F5
+	VDUP V5.S[0], V5.S4
+	CMP $4, R0
+	BLT done14
+
+loop13:
+	WORD $0x6e231c06 // eor.16b v6, v0, v3
+	WORD $0x6e231c47 // eor.16b v7, v2, v3
+	WORD $0x4ea634e6 // cmgt.4s v6, v7, v6
+	VMOVI $0, V7.B16
+	VMOV V6.B16, V6.B16
+	WORD $0x6e671c86 // bsl.16b v6, v4, v7
+	WORD $0x4ea134a7 // cmgt.4s v7, v5, v1
+	VMOVI $0, V8.B16
+	VMOV V7.B16, V7.B16
+	WORD $0x6e681c87 // bsl.16b v7, v4, v8
+	WORD $0x6ea18ca8 // cmeq.4s v8, v5, v1
+	VMOV V8.B16, V8.B16
+	WORD $0x6e671cc8 // bsl.16b v8, v6, v7
+	WORD $0x0e612906 // xtn.4h v6, v8
+	WORD $0x0e2128c6 // xtn.8b v6, v6
+	FMOVS F6, (R1)
+	ADD $4, R1
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop13
+
+done14:
+	CMP $0, R0
+	BEQ skip15
+	ADD $-4, R0
+	MOVD $0x1, R2
+	MUL R0, R2
+	ADD R2, R1
+	WORD $0x6e231c00 // eor.16b v0, v0, v3
+	WORD $0x6e231c42 // eor.16b v2, v2, v3
+	WORD $0x4ea03440 // cmgt.4s v0, v2, v0
+	VMOVI $0, V2.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e621c80 // bsl.16b v0, v4, v2
+	WORD $0x4ea134a2 // cmgt.4s v2, v5, v1
+	VMOVI $0, V3.B16
+	VMOV V2.B16, V2.B16
+	WORD $0x6e631c82 // bsl.16b v2, v4, v3
+	WORD $0x6ea18ca1 // cmeq.4s v1, v5, v1
+	VMOV V1.B16, V1.B16
+	WORD $0x6e621c01 // bsl.16b v1, v0, v2
+	WORD $0x0e612820 // xtn.4h v0, v1
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip15:
+	RET
+
+TEXT ·neonEqualInts(SB), NOSPLIT, $0-72
+	MOVD $0x1, R0
+	VDUP R0, V3.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD b_base+48(FP), R3
+	MOVD a_len+32(FP), R6
+	CMP $1, R6
+	BEQ single1
+	MOVD b_len+56(FP), R6
+	CMP $1, R6
+	BEQ single2
+	CMP $4, R0
+	BLT done4
+
+loop3:
+	FMOVQ (R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e811802 // uzp1.4s v2, v0, v1
+	WORD $0x4e815800 // uzp2.4s v0, v0, v1
+	FMOVQ (R3), F1
+	FMOVQ 16(R3), F4
+	WORD $0x4e841825 // uzp1.4s v5, v1, v4
+	WORD $0x4e845821 // uzp2.4s v1, v1, v4
+	WORD $0x6e251c42 // eor.16b v2, v2, v5
+	WORD $0x6e211c00 // eor.16b v0, v0, v1
+	WORD $0x4ea01c40 // orr.16b v0, v2, v0
+	VMOVI $0, V1.B16
+	WORD $0x6ea08c20 // cmeq.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c60 // bsl.16b v0, v3, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+	ADD $4, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop3
+
+done4:
+	CMP $0, R0
+	BEQ skip5
+	ADD $-4, R0
+	MOVD $0x1, R6
+	MUL R0, R6
+	ADD R6, R1
+	MOVD $0x8, R6
+	MUL R0, R6
+	ADD R6, R2
+	MOVD $0x8, R6
+	MUL R0, R6
+	ADD R6, R3
+	FMOVQ (R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e811802 // uzp1.4s v2, v0, v1
+	WORD $0x4e815800 // uzp2.4s v0, v0, v1
+	FMOVQ (R3), F1
+	FMOVQ 16(R3), F4
+	WORD $0x4e841825 // uzp1.4s v5, v1, v4
+	WORD $0x4e845821 // uzp2.4s v1, v1, v4
+	WORD $0x6e251c42 // eor.16b v2, v2, v5
+	WORD $0x6e211c00 // eor.16b v0, v0, v1
+	WORD $0x4ea01c40 // orr.16b v0, v2, v0
+	VMOVI $0, V1.B16
+	WORD $0x6ea08c20 // cmeq.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c60 // bsl.16b v0, v3, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip5:
+	RET
+
+single2:
+	FMOVS (R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R3), F1
+	VDUP V1.S[0], V1.S4
+	CMP $4, R0
+	BLT done7
+
+loop6:
+	FMOVQ (R2), F2
+	FMOVQ 16(R2), F4
+	WORD $0x4e841845 // uzp1.4s v5, v2, v4
+	WORD $0x4e845842 // uzp2.4s v2, v2, v4
+	WORD $0x6e201ca4 // eor.16b v4, v5, v0
+	WORD $0x6e211c42 // eor.16b v2, v2, v1
+	WORD $0x4ea21c82 // orr.16b v2, v4, v2
+	VMOVI $0, V4.B16
+	WORD $0x6ea28c82 // cmeq.4s v2, v4, v2
+	VMOVI $0, V4.B16
+	VMOV V2.B16, V2.B16
+	WORD $0x6e641c62 // bsl.16b v2, v3, v4
+	WORD $0x0e612842 // xtn.4h v2, v2
+	WORD $0x0e212842 // xtn.8b v2, v2
+	FMOVS F2, (R1)
+	ADD $4, R1
+	ADD $32, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop6
+
+done7:
+	CMP $0, R0
+	BEQ skip8
+	ADD $-4, R0
+	MOVD $0x1, R3
+	MUL R0, R3
+	ADD R3, R1
+	MOVD $0x8, R3
+	MUL R0, R3
+	ADD R3, R2
+	FMOVQ (R2), F2
+	FMOVQ 16(R2), F4
+	WORD $0x4e841845 // uzp1.4s v5, v2, v4
+	WORD $0x4e845842 // uzp2.4s v2, v2, v4
+	WORD $0x6e201ca0 // eor.16b v0, v5, v0
+	WORD $0x6e211c41 // eor.16b v1, v2, v1
+	WORD $0x4ea11c00 // orr.16b v0, v0, v1
+	VMOVI $0, V1.B16
+	WORD $0x6ea08c20 // cmeq.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c60 // bsl.16b v0, v3, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip8:
+	RET
+
+single1:
+	FMOVS (R2), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R2), F1
+	VDUP V1.S[0], V1.S4
+	MOVD b_len+56(FP), R2
+	CMP $1, R2
+	BEQ single9
+	CMP $4, R0
+	BLT done11
+
+loop10:
+	FMOVQ (R3), F2
+	FMOVQ 16(R3), F4
+	WORD $0x4e841845 // uzp1.4s v5, v2, v4
+	WORD $0x4e845842 // uzp2.4s v2, v2, v4
+	WORD $0x6e251c04 // eor.16b v4, v0, v5
+	WORD $0x6e221c22 // eor.16b v2, v1, v2
+	WORD $0x4ea21c82 // orr.16b v2, v4, v2
+	VMOVI $0, V4.B16
+	WORD $0x6ea28c82 // cmeq.4s v2, v4, v2
+	VMOVI $0, V4.B16
+	VMOV V2.B16, V2.B16
+	WORD $0x6e641c62 // bsl.16b v2, v3, v4
+	WORD $0x0e612842 // xtn.4h v2, v2
+	WORD $0x0e212842 // xtn.8b v2, v2
+	FMOVS F2, (R1)
+	ADD $4, R1
+	ADD $32, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop10
+
+done11:
+	CMP $0, R0
+	BEQ skip12
+	ADD $-4, R0
+	MOVD $0x1, R2
+	MUL R0, R2
+	ADD R2, R1
+	MOVD $0x8, R2
+	MUL R0, R2
+	ADD R2, R3
+	FMOVQ (R3), F2
+	FMOVQ 16(R3), F4
+	WORD $0x4e841845 // uzp1.4s v5, v2, v4
+	WORD $0x4e845842 // uzp2.4s v2, v2, v4
+	WORD $0x6e251c00 // eor.16b v0, v0, v5
+	WORD $0x6e221c21 // eor.16b v1, v1, v2
+	WORD $0x4ea11c00 // orr.16b v0, v0, v1
+	VMOVI $0, V1.B16
+	WORD $0x6ea08c20 // cmeq.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c60 // bsl.16b v0, v3, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip12:
+	RET
+
+single9:
+	FMOVS (R3), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 4(R3), F4
+	VDUP V4.S[0], V4.S4
+	CMP $4, R0
+	BLT done14
+
+loop13:
+	WORD $0x6e221c05 // eor.16b v5, v0, v2
+	WORD $0x6e241c26 // eor.16b v6, v1, v4
+	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
+	VMOVI $0, V6.B16
+	WORD $0x6ea58cc5 // cmeq.4s v5, v6, v5
+	VMOVI $0, V6.B16
+	VMOV V5.B16, V5.B16
+	WORD $0x6e661c65 // bsl.16b v5, v3, v6
+	WORD $0x0e6128a5 // xtn.4h v5, v5
+	WORD $0x0e2128a5 // xtn.8b v5, v5
+	FMOVS F5, (R1)
+	ADD $4, R1
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop13
+
+done14:
+	CMP $0, R0
+	BEQ skip15
+	ADD $-4, R0
+	MOVD $0x1, R2
+	MUL R0, R2
+	ADD R2, R1
+	WORD $0x6e221c00 // eor.16b v0, v0, v2
+	WORD $0x6e241c21 // eor.16b v1, v1, v4
+	WORD $0x4ea11c00 // orr.16b v0, v0, v1
+	VMOVI $0, V1.B16
+	WORD $0x6ea08c20 // cmeq.4s v0, v1, v0
+	VMOVI $0, V1.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c60 // bsl.16b v0, v3, v1
+	WORD $0x0e612800 // xtn.4h v0, v0
+	WORD $0x0e212800 // xtn.8b v0, v0
+	FMOVS F0, (R1)
+
+skip15:
+	RET
+
+TEXT ·neonWhere(SB), NOSPLIT, $0-96
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD holds_base+24(FP), R2
+	MOVD a_base+48(FP), R3
+	MOVD b_base+72(FP), R6
+	MOVD a_len+56(FP), R7
+	CMP $1, R7
+	BEQ single1
+	MOVD b_len+80(FP), R7
+	CMP $1, R7
+	BEQ single2
+	CMP $4, R0
+	BLT done4
+
+loop3:
+	FMOVS (R2), F0
+	WORD $0x2f08a400 // uxtl.8h v0, v0
+	WORD $0x2f10a400 // uxtl.4s v0, v0
+	VMOVI $0, V1.B16
+	WORD $0x6ea08c20 // cmeq.4s v0, v1, v0
+	FMOVQ (R6), F1
+	FMOVQ (R3), F2
+	VMOV V0.B16, V0.B16
+	WORD $0x6e621c20 // bsl.16b v0, v1, v2
+	FMOVQ F0, (R1)
+	ADD $16, R1
+	ADD $4, R2
+	ADD $16, R3
+	ADD $16, R6
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop3
+
+done4:
+	CMP $0, R0
+	BEQ skip5
+	ADD $-4, R0
+	MOVD $0x4, R7
+	MUL R0, R7
+	ADD R7, R1
+	MOVD $0x1, R7
+	MUL R0, R7
+	ADD R7, R2
+	MOVD $0x4, R7
+	MUL R0, R7
+	ADD R7, R3
+	MOVD $0x4, R7
+	MUL R0, R7
+	ADD R7, R6
+	FMOVS (R2), F0
+	WORD $0x2f08a400 // uxtl.8h v0, v0
+	WORD $0x2f10a400 // uxtl.4s v0, v0
+	VMOVI $0, V1.B16
+	WORD $0x6ea08c20 // cmeq.4s v0, v1, v0
+	FMOVQ (R6), F1
+	FMOVQ (R3), F2
+	VMOV V0.B16, V0.B16
+	WORD $0x6e621c20 // bsl.16b v0, v1, v2
+	FMOVQ F0, (R1)
+
+skip5:
+	RET
+
+single2:
+	FMOVS (R6), F0
+	VDUP V0.S[0], V0.S4
+	CMP $4, R0
+	BLT done7
+
+loop6:
+	FMOVS (R2), F1
+	WORD $0x2f08a421 // uxtl.8h v1, v1
+	WORD $0x2f10a421 // uxtl.4s v1, v1
+	VMOVI $0, V2.B16
+	WORD $0x6ea18c41 // cmeq.4s v1, v2, v1
+	FMOVQ (R3), F2
+	VMOV V1.B16, V1.B16
+	WORD $0x6e621c01 // bsl.16b v1, v0, v2
+	FMOVQ F1, (R1)
+	ADD $16, R1
+	ADD $4, R2
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop6
+
+done7:
+	CMP $0, R0
+	BEQ skip8
+	ADD $-4, R0
+	MOVD $0x4, R6
+	MUL R0, R6
+	ADD R6, R1
+	MOVD $0x1, R6
+	MUL R0, R6
+	ADD R6, R2
+	MOVD $0x4, R6
+	MUL R0, R6
+	ADD R6, R3
+	FMOVS (R2), F1
+	WORD $0x2f08a421 // uxtl.8h v1, v1
+	WORD $0x2f10a421 // uxtl.4s v1, v1
+	VMOVI $0, V2.B16
+	WORD $0x6ea18c41 // cmeq.4s v1, v2, v1
+	FMOVQ (R3), F2
+	VMOV V1.B16, V1.B16
+	WORD $0x6e621c01 // bsl.16b v1, v0, v2
+	FMOVQ F1, (R1)
+
+skip8:
+	RET
+
+single1:
+	FMOVS (R3), F0
+	VDUP V0.S[0], V0.S4
+	MOVD b_len+80(FP), R3
+	CMP $1, R3
+	BEQ single9
+	CMP $4, R0
+	BLT done11
+
+loop10:
+	FMOVS (R2), F1
+	WORD $0x2f08a421 // uxtl.8h v1, v1
+	WORD $0x2f10a421 // uxtl.4s v1, v1
+	VMOVI $0, V2.B16
+	WORD $0x6ea18c41 // cmeq.4s v1, v2, v1
+	FMOVQ (R6), F2
+	VMOV V1.B16, V1.B16
+	WORD $0x6e601c41 // bsl.16b v1, v2, v0
+	FMOVQ F1, (R1)
+	ADD $16, R1
+	ADD $4, R2
+	ADD $16, R6
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop10
+
+done11:
+	CMP $0, R0
+	BEQ skip12
+	ADD $-4, R0
+	MOVD $0x4, R3
+	MUL R0, R3
+	ADD R3, R1
+	MOVD $0x1, R3
+	MUL R0, R3
+	ADD R3, R2
+	MOVD $0x4, R3
+	MUL R0, R3
+	ADD R3, R6
+	FMOVS (R2), F1
+	WORD $0x2f08a421 // uxtl.8h v1, v1
+	WORD $0x2f10a421 // uxtl.4s v1, v1
+	VMOVI $0, V2.B16
+	WORD $0x6ea18c41 // cmeq.4s v1, v2, v1
+	FMOVQ (R6), F2
+	VMOV V1.B16, V1.B16
+	WORD $0x6e601c41 // bsl.16b v1, v2, v0
+	FMOVQ F1, (R1)
+
+skip12:
+	RET
+
+single9:
+	FMOVS (R6), F1
+	VDUP V1.S[0], V1.S4
+	CMP $4, R0
+	BLT done14
+
+loop13:
+	FMOVS (R2), F2
+	WORD $0x2f08a442 // uxtl.8h v2, v2
+	WORD $0x2f10a442 // uxtl.4s v2, v2
+	VMOVI $0, V3.B16
+	WORD $0x6ea28c62 // cmeq.4s v2, v3, v2
+	VMOV V2.B16, V2.B16
+	WORD $0x6e601c22 // bsl.16b v2, v1, v0
+	FMOVQ F2, (R1)
+	ADD $16, R1
+	ADD $4, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop13
+
+done14:
+	CMP $0, R0
+	BEQ skip15
+	ADD $-4, R0
+	MOVD $0x4, R3
+	MUL R0, R3
+	ADD R3, R1
+	MOVD $0x1, R3
+	MUL R0, R3
+	ADD R3, R2
+	FMOVS (R2), F2
+	WORD $0x2f08a442 // uxtl.8h v2, v2
+	WORD $0x2f10a442 // uxtl.4s v2, v2
+	VMOVI $0, V3.B16
+	WORD $0x6ea28c62 // cmeq.4s v2, v3, v2
+	VMOV V2.B16, V2.B16
+	WORD $0x6e601c22 // bsl.16b v2, v1, v0
+	FMOVQ F2, (R1)
+
+skip15:
+	RET
+
+TEXT ·neonFromInts(SB), NOSPLIT, $0-52
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V0.B16
+	CMP $4, R0
+	BLT done2
+
+loop1:
+	FMOVQ (R2), F1
+	FMOVQ 16(R2), F2
+	WORD $0x4e821823 // uzp1.4s v3, v1, v2
+	WORD $0x4e825821 // uzp2.4s v1, v1, v2
+	WORD $0x4e21d862 // scvtf.4s v2, v3
+	FMOVQ F2, (R1)
+	WORD $0x4f210462 // sshr.4s by 31 v2, v3
+	WORD $0x6e221c21 // eor.16b v1, v1, v2
+	WORD $0x4ea11c00 // orr.16b v0, v0, v1
+	VMOV V0.B16, V0.B16
+	ADD $16, R1
+	ADD $32, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop1
+
+done2:
+	CMP $0, R0
+	BEQ skip3
+	ADD $-4, R0
+	MOVD $0x4, R3
+	MUL R0, R3
+	ADD R3, R1
+	MOVD $0x8, R3
+	MUL R0, R3
+	ADD R3, R2
+	FMOVQ (R2), F1
+	FMOVQ 16(R2), F2
+	WORD $0x4e821823 // uzp1.4s v3, v1, v2
+	WORD $0x4e825821 // uzp2.4s v1, v1, v2
+	WORD $0x4e21d862 // scvtf.4s v2, v3
+	FMOVQ F2, (R1)
+	WORD $0x4f210462 // sshr.4s by 31 v2, v3
+	WORD $0x6e221c21 // eor.16b v1, v1, v2
+	WORD $0x4ea11c00 // orr.16b v0, v0, v1
+	VMOV V0.B16, V0.B16
+
+skip3:
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ea11c00 // orr.16b v0, v0, v1
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4ea11c00 // orr.16b v0, v0, v1
+	FMOVS F0, ret+48(FP)
+	RET
+
+TEXT ·neonToInts(SB), NOSPLIT, $0-52
+	MOVD $0x1, R0
+	VDUP R0, V3.S4
+	MOVD $0x4f000000, R0
+	VDUP R0, V2.S4
+	MOVD $0x7fffffff, R0
+	VDUP R0, V1.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V0.B16
+	CMP $4, R0
+	BLT done2
+
+loop1:
+	FMOVQ (R2), F4
+	WORD $0x4ea1b885 // fcvtzs.4s v5, v4
+	WORD $0x4f2104a6 // sshr.4s by 31 v6, v5
+	WORD $0x4e8638a7 // zip1.4s v7, v5, v6
+	FMOVQ F7, (R1)
+	WORD $0x4e8678a5 // zip2.4s v5, v5, v6
+	FMOVQ F5, 16(R1)
+	WORD $0x4e211c84 // and.16b v4, v4, v1
+	WORD $0x6ea4e444 // fcmgt.4s v4, v2, v4
+	VMOVI $0, V5.B16
+	VMOV V4.B16, V4.B16
+	WORD $0x6e631ca4 // bsl.16b v4, v5, v3
+	WORD $0x4ea41c00 // orr.16b v0, v0, v4
+	VMOV V0.B16, V0.B16
+	ADD $32, R1
+	ADD $16, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop1
+
+done2:
+	CMP $0, R0
+	BEQ skip3
+	ADD $-4, R0
+	MOVD $0x8, R3
+	MUL R0, R3
+	ADD R3, R1
+	MOVD $0x4, R3
+	MUL R0, R3
+	ADD R3, R2
+	FMOVQ (R2), F4
+	WORD $0x4ea1b885 // fcvtzs.4s v5, v4
+	WORD $0x4f2104a6 // sshr.4s by 31 v6, v5
+	WORD $0x4e8638a7 // zip1.4s v7, v5, v6
+	FMOVQ F7, (R1)
+	WORD $0x4e8678a5 // zip2.4s v5, v5, v6
+	FMOVQ F5, 16(R1)
+	WORD $0x4e211c81 // and.16b v1, v4, v1
+	WORD $0x6ea1e441 // fcmgt.4s v1, v2, v1
+	VMOVI $0, V2.B16
+	VMOV V1.B16, V1.B16
+	WORD $0x6e631c41 // bsl.16b v1, v2, v3
+	WORD $0x4ea11c00 // orr.16b v0, v0, v1
+	VMOV V0.B16, V0.B16
+
+skip3:
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ea11c00 // orr.16b v0, v0, v1
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4ea11c00 // orr.16b v0, v0, v1
+	FMOVS F0, ret+48(FP)
 	RET
 
 TEXT ·neonSum(SB), NOSPLIT, $0-28
@@ -2898,6 +7532,306 @@ skip5:
 skip4:
 	MOVD x_len+8(FP), R0
 	MOVD R0, ret+32(FP)
+	RET
+
+TEXT ·neonSumLines(SB), NOSPLIT, $0-56
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD width+48(FP), R2
+	MOVD width+48(FP), R3
+	LSL $2, R3
+	MOVD dst_len+8(FP), R6
+	CMP $1, R6
+	BLT done2
+
+loop1:
+	MOVD R1, R7
+	MOVD R2, R8
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V0.B16
+	VMOVI $0, V1.B16
+	VMOV V1.B16, V1.B16
+	VMOVI $0, V2.B16
+	VMOV V2.B16, V2.B16
+	VMOVI $0, V3.B16
+	VMOV V3.B16, V3.B16
+	CMP $16, R8
+	BLT done4
+
+loop3:
+	FMOVQ (R7), F4
+	WORD $0x4e24d400 // fadd.4s v0, v0, v4
+	VMOV V0.B16, V0.B16
+	FMOVQ 16(R7), F4
+	WORD $0x4e24d421 // fadd.4s v1, v1, v4
+	VMOV V1.B16, V1.B16
+	FMOVQ 32(R7), F4
+	WORD $0x4e24d442 // fadd.4s v2, v2, v4
+	VMOV V2.B16, V2.B16
+	FMOVQ 48(R7), F4
+	WORD $0x4e24d463 // fadd.4s v3, v3, v4
+	VMOV V3.B16, V3.B16
+	ADD $64, R7
+	ADD $-16, R8
+	CMP $16, R8
+	BGE loop3
+
+done4:
+	CMP $4, R8
+	BLT done6
+
+loop5:
+	FMOVQ (R7), F4
+	VMOVI $0, V5.B16
+	WORD $0x4e24d404 // fadd.4s v4, v0, v4
+	VMOV V1.B16, V0.B16
+	VMOV V2.B16, V1.B16
+	VMOV V3.B16, V2.B16
+	VMOV V4.B16, V3.B16
+	ADD $16, R7
+	ADD $-4, R8
+	CMP $4, R8
+	BGE loop5
+
+done6:
+	CMP $0, R8
+	BEQ skip7
+	VDUP R8, V4.S4
+	VMOVI $0, V5.B16
+	MOVD $0x1, R9
+	VMOV R9, V5.S[1]
+	MOVD $0x2, R9
+	VMOV R9, V5.S[2]
+	MOVD $0x3, R9
+	VMOV R9, V5.S[3]
+	WORD $0x4ea53484 // cmgt.4s v4, v4, v5
+	VMOVI $0, V5.B16
+	FMOVS (R7), F6
+	VMOV V6.S[0], V5.S[0]
+	CMP $1, R8
+	BEQ lanes1
+	FMOVS 4(R7), F6
+	VMOV V6.S[0], V5.S[1]
+	CMP $2, R8
+	BEQ lanes1
+	FMOVS 8(R7), F6
+	VMOV V6.S[0], V5.S[2]
+
+lanes1:
+	VMOVI $0, V6.B16
+	VMOV V4.B16, V4.B16
+	WORD $0x6e661ca4 // bsl.16b v4, v5, v6
+	WORD $0x4e24d404 // fadd.4s v4, v0, v4
+	VMOV V1.B16, V0.B16
+	VMOV V2.B16, V1.B16
+	VMOV V3.B16, V2.B16
+	VMOV V4.B16, V3.B16
+
+skip7:
+	WORD $0x4e22d400 // fadd.4s v0, v0, v2
+	WORD $0x4e23d421 // fadd.4s v1, v1, v3
+	WORD $0x4e21d400 // fadd.4s v0, v0, v1
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd.4s v0, v0, v1
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd.4s v0, v0, v1
+	FMOVS F0, (R0)
+	ADD $4, R0
+	ADD R3, R1
+	ADD $-1, R6
+	CMP $1, R6
+	BGE loop1
+
+done2:
+	RET
+
+TEXT ·neonLargestLines(SB), NOSPLIT, $0-56
+	MOVD $0xff800000, R0
+	VDUP R0, V0.S4
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD width+48(FP), R2
+	MOVD width+48(FP), R3
+	LSL $2, R3
+	MOVD dst_len+8(FP), R6
+	CMP $1, R6
+	BLT done2
+
+loop1:
+	MOVD R1, R7
+	MOVD R2, R8
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	CMP $16, R8
+	BLT done4
+
+loop3:
+	FMOVQ (R7), F5
+	WORD $0x4e25f426 // fmax.4s v6, v1, v5
+	WORD $0x4e21f4a1 // fmax.4s v1, v5, v1
+	WORD $0x4ea11cc1 // orr.16b v1, v6, v1
+	VMOV V1.B16, V1.B16
+	FMOVQ 16(R7), F5
+	WORD $0x4e25f446 // fmax.4s v6, v2, v5
+	WORD $0x4e22f4a2 // fmax.4s v2, v5, v2
+	WORD $0x4ea21cc2 // orr.16b v2, v6, v2
+	VMOV V2.B16, V2.B16
+	FMOVQ 32(R7), F5
+	WORD $0x4e25f466 // fmax.4s v6, v3, v5
+	WORD $0x4e23f4a3 // fmax.4s v3, v5, v3
+	WORD $0x4ea31cc3 // orr.16b v3, v6, v3
+	VMOV V3.B16, V3.B16
+	FMOVQ 48(R7), F5
+	WORD $0x4e25f486 // fmax.4s v6, v4, v5
+	WORD $0x4e24f4a4 // fmax.4s v4, v5, v4
+	WORD $0x4ea41cc4 // orr.16b v4, v6, v4
+	VMOV V4.B16, V4.B16
+	ADD $64, R7
+	ADD $-16, R8
+	CMP $16, R8
+	BGE loop3
+
+done4:
+	CMP $4, R8
+	BLT done6
+
+loop5:
+	FMOVQ (R7), F5
+	WORD $0x4e25f426 // fmax.4s v6, v1, v5
+	WORD $0x4e21f4a1 // fmax.4s v1, v5, v1
+	WORD $0x4ea11cc5 // orr.16b v5, v6, v1
+	VMOV V2.B16, V1.B16
+	VMOV V3.B16, V2.B16
+	VMOV V4.B16, V3.B16
+	VMOV V5.B16, V4.B16
+	ADD $16, R7
+	ADD $-4, R8
+	CMP $4, R8
+	BGE loop5
+
+done6:
+	CMP $0, R8
+	BEQ skip7
+	VDUP R8, V5.S4
+	VMOVI $0, V6.B16
+	MOVD $0x1, R9
+	VMOV R9, V6.S[1]
+	MOVD $0x2, R9
+	VMOV R9, V6.S[2]
+	MOVD $0x3, R9
+	VMOV R9, V6.S[3]
+	WORD $0x4ea634a5 // cmgt.4s v5, v5, v6
+	VMOVI $0, V6.B16
+	FMOVS (R7), F7
+	VMOV V7.S[0], V6.S[0]
+	CMP $1, R8
+	BEQ lanes1
+	FMOVS 4(R7), F7
+	VMOV V7.S[0], V6.S[1]
+	CMP $2, R8
+	BEQ lanes1
+	FMOVS 8(R7), F7
+	VMOV V7.S[0], V6.S[2]
+
+lanes1:
+	VMOV V5.B16, V5.B16
+	WORD $0x6e601cc5 // bsl.16b v5, v6, v0
+	WORD $0x4e25f426 // fmax.4s v6, v1, v5
+	WORD $0x4e21f4a1 // fmax.4s v1, v5, v1
+	WORD $0x4ea11cc5 // orr.16b v5, v6, v1
+	VMOV V2.B16, V1.B16
+	VMOV V3.B16, V2.B16
+	VMOV V4.B16, V3.B16
+	VMOV V5.B16, V4.B16
+
+skip7:
+	WORD $0x4e23f425 // fmax.4s v5, v1, v3
+	WORD $0x4e21f461 // fmax.4s v1, v3, v1
+	WORD $0x4ea11ca1 // orr.16b v1, v5, v1
+	WORD $0x4e24f443 // fmax.4s v3, v2, v4
+	WORD $0x4e22f482 // fmax.4s v2, v4, v2
+	WORD $0x4ea21c62 // orr.16b v2, v3, v2
+	WORD $0x4e22f423 // fmax.4s v3, v1, v2
+	WORD $0x4e21f441 // fmax.4s v1, v2, v1
+	WORD $0x4ea11c61 // orr.16b v1, v3, v1
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	WORD $0x4e22f423 // fmax.4s v3, v1, v2
+	WORD $0x4e21f441 // fmax.4s v1, v2, v1
+	WORD $0x4ea11c61 // orr.16b v1, v3, v1
+	VEXT $4, V1.B16, V1.B16, V2.B16
+	WORD $0x4e22f423 // fmax.4s v3, v1, v2
+	WORD $0x4e21f441 // fmax.4s v1, v2, v1
+	WORD $0x4ea11c61 // orr.16b v1, v3, v1
+	FMOVS F1, (R0)
+	ADD $4, R0
+	ADD R3, R1
+	ADD $-1, R6
+	CMP $1, R6
+	BGE loop1
+
+done2:
+	RET
+
+TEXT ·neonSpread(SB), NOSPLIT, $0-56
+	MOVD x_base+24(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD width+48(FP), R2
+	MOVD width+48(FP), R3
+	LSL $2, R3
+	MOVD x_len+32(FP), R6
+	CMP $1, R6
+	BLT done2
+
+loop1:
+	MOVD R1, R7
+	MOVD R2, R8
+	FMOVS (R0), F0
+	VDUP V0.S[0], V0.S4
+	CMP $4, R8
+	BLT done4
+
+loop3:
+	FMOVQ F0, (R7)
+	ADD $16, R7
+	ADD $-4, R8
+	CMP $4, R8
+	BGE loop3
+
+done4:
+	CMP $0, R8
+	BEQ skip5
+	VDUP R8, V1.S4
+	VMOVI $0, V2.B16
+	MOVD $0x1, R9
+	VMOV R9, V2.S[1]
+	MOVD $0x2, R9
+	VMOV R9, V2.S[2]
+	MOVD $0x3, R9
+	VMOV R9, V2.S[3]
+	WORD $0x4ea23421 // cmgt.4s v1, v1, v2
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R7)
+	CMP $1, R8
+	BEQ lanes1
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R7)
+	CMP $2, R8
+	BEQ lanes1
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R7)
+
+lanes1:
+
+skip5:
+	ADD $4, R0
+	ADD R3, R1
+	ADD $-1, R6
+	CMP $1, R6
+	BGE loop1
+
+done2:
 	RET
 
 TEXT ·neonCopyPanel(SB), NOSPLIT, $0-64

@@ -85,6 +85,14 @@ func (s *Set[T]) byRows(buffer *[]T, m Matrix[T]) Matrix[T] {
 	return Matrix[T]{Data: data, Rows: m.Rows, Cols: m.Cols, Stride: stride}
 }
 
+// Transpose sets dst, which has no gaps, to the rows x cols matrix whose columns lie stride apart in x.
+// It copies bits, so it serves any type of T's size.
+func (s *Set[T]) Transpose(dst, x []T, rows, cols, stride int) {
+	m := Matrix[T]{x, rows, cols, stride, true}
+	m.mustCover(rows, cols)
+	s.untranspose(dst[:rows*cols], cols, m)
+}
+
 // untranspose copies element (i, j) of the transposed matrix m to dst[i*stride+j].
 func (s *Set[T]) untranspose(dst []T, stride int, m Matrix[T]) {
 	if m.Rows < panelWidth || m.Cols < panelWidth {

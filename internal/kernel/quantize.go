@@ -147,6 +147,6 @@ func zipBits(a, b uint64, width uint, mask uint64) (even, odd uint64) {
 	return a ^ swapped<<width, b ^ swapped
 }
 
-func bytesOf[T int8 | float32](x []T) []byte {
+func bytesOf[T bool | int8 | float32](x []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(x))), len(x)*int(unsafe.Sizeof(x[0])))
 }

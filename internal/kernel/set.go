@@ -1,18 +1,30 @@
 package kernel
 
-import "sync"
+import (
+	"math"
+	"sync"
+	"unsafe"
+)
 
 // Set is the vector arithmetic of one instruction set. The length of dst, or of the first operand
 // where there is no dst, is the number of elements, and may be zero. dst may be the same slice as an input.
 type Set[T Float] struct {
 	Name string
 
-	// Min and Max give NaN if either operand is NaN.
+	// An operand of one element is repeated. Min and Max give NaN if either operand is NaN.
 	Add, Sub, Mul, Div, Min, Max func(dst, a, b []T)
 	// SigmoidGrad is grad*y*(1-y) and TanhGrad is grad*(1-y*y).
 	SigmoidGrad, TanhGrad func(dst, y, grad []T)
+	// These multiply grad by the derivative at x.
+	SiLUGrad, GELUGrad, GELUTanhGrad func(dst, x, grad []T)
+	// Pow has the special cases of math.Pow, and may give zero for a result below 2e-38.
+	Pow func(dst, x, y []T)
 	// NaN stays NaN. Exp and Sigmoid may give zero for a result below 2e-38.
 	Neg, Abs, Sqrt, Exp, Log, Sigmoid, Tanh, Relu func(dst, x []T)
+	// Sin and Cos leave angles beyond 2²⁰ to package math.
+	Sign, Sin, Cos func(dst, x []T)
+	// These activations are 0 at -Inf, and may give zero for a result below 1e-36.
+	Softplus, SiLU, GELU, GELUTanh func(dst, x []T)
 	// Affine is x*scale + shift.
 	Affine func(dst, x []T, scale, shift T)
 	// ExpAffine is exp(x-offset)*scale + shift.
@@ -33,6 +45,8 @@ type Set[T Float] struct {
 
 	routines[T]
 	scratch, jobs sync.Pool
+	// These are operands to repeat. lowest is the lowest finite number.
+	zero, one, lowest [1]T
 }
 
 // AdamStep holds the settings of one update:
@@ -56,6 +70,22 @@ type routines[T Float] struct {
 
 	add, sub, mul, div, min, max, sigmoidGrad, tanhGrad func(dst, a, b []T)
 	neg, abs, sqrt, exp, log, sigmoid, tanh, relu       func(dst, x []T)
+
+	pow, siluGrad, geluGrad, geluTanhGrad func(dst, a, b []T)
+	sign, softplus, silu, gelu, geluTanh  func(dst, x []T)
+	// sin and cos copy the angles beyond largestAngle, and return the size of the largest angle.
+	sin, cos func(dst, x []T) T
+
+	// The assembly for these needs widestVector elements.
+	less, lessEqual, equal func(dst []bool, a, b []T)
+	lessInts, equalInts    func(dst []bool, a, b []int)
+	where                  func(dst []T, holds []bool, a, b []T)
+	// fromInts and toInts may fail on a number that does not fit 32 bits, and then do not return 0.
+	fromInts func(dst []T, x []int) uint32
+	toInts   func(dst []int, x []T) uint32
+
+	// sumLines and largestLines have an element of dst for each line of x, and spread is the other way round.
+	sumLines, largestLines, spread func(dst, x []T, width int)
 
 	affine    func(dst, x []T, scale, shift T)
 	expAffine func(dst, x []T, offset, scale, shift T)
@@ -96,15 +126,25 @@ func For[T Float]() *Set[T] {
 }
 
 func newSet[T Float](r routines[T]) *Set[T] {
-	s := &Set[T]{Name: r.name, routines: r}
+	lowest := -math.MaxFloat32
+	if unsafe.Sizeof(T(0)) == 8 {
+		lowest = -math.MaxFloat64
+	}
+	s := &Set[T]{Name: r.name, routines: r, one: [1]T{1}, lowest: [1]T{T(lowest)}}
 	binary := func(f func(dst, a, b []T)) func(dst, a, b []T) {
 		return func(dst, a, b []T) { f(dst, a[:len(dst)], b[:len(dst)]) }
 	}
 	unary := func(f func(dst, x []T)) func(dst, x []T) {
 		return func(dst, x []T) { f(dst, x[:len(dst)]) }
 	}
-	s.Add, s.Sub, s.Mul, s.Div = binary(r.add), binary(r.sub), binary(r.mul), binary(r.div)
-	s.Min, s.Max = binary(r.min), binary(r.max)
+	repeating := func(f func(dst, a, b []T)) func(dst, a, b []T) {
+		return func(dst, a, b []T) { f(dst, fitted(a, len(dst)), fitted(b, len(dst))) }
+	}
+	s.Add, s.Sub, s.Mul, s.Div = repeating(r.add), repeating(r.sub), repeating(r.mul), repeating(r.div)
+	s.Min, s.Max = repeating(r.min), repeating(r.max)
+	s.Pow, s.SiLUGrad, s.GELUGrad, s.GELUTanhGrad = binary(r.pow), binary(r.siluGrad), binary(r.geluGrad), binary(r.geluTanhGrad)
+	s.Sign, s.Sin, s.Cos = unary(r.sign), ofAnyAngle(r.sin, math.Sin), ofAnyAngle(r.cos, math.Cos)
+	s.Softplus, s.SiLU, s.GELU, s.GELUTanh = unary(r.softplus), unary(r.silu), unary(r.gelu), unary(r.geluTanh)
 	s.SigmoidGrad, s.TanhGrad = binary(r.sigmoidGrad), binary(r.tanhGrad)
 	s.Neg, s.Abs, s.Sqrt, s.Relu = unary(r.neg), unary(r.abs), unary(r.sqrt), unary(r.relu)
 	s.Exp, s.Log, s.Sigmoid, s.Tanh = unary(r.exp), unary(r.log), unary(r.sigmoid), unary(r.tanh)
@@ -121,4 +161,29 @@ func newSet[T Float](r routines[T]) *Set[T] {
 	s.scratch.New = func() any { return new(scratch[T]) }
 	s.jobs.New = func() any { return new(product[T]) }
 	return s
+}
+
+// fitted checks that an operand has n elements, or one to repeat.
+func fitted[T any](x []T, n int) []T {
+	if len(x) == 1 {
+		return x
+	}
+	return x[:n]
+}
+
+// largestAngle is the size up to which the assembly can take multiples of π from an angle accurately.
+const largestAngle = 1 << 20
+
+// ofAnyAngle completes the work of sin or cos: what they leave beyond largestAngle is an angle.
+func ofAnyAngle[T Float](routine func(dst, x []T) T, exact func(float64) float64) func(dst, x []T) {
+	return func(dst, x []T) {
+		if routine(dst, x[:len(dst)]) <= largestAngle {
+			return
+		}
+		for i, v := range dst {
+			if angle := float64(v); math.Abs(angle) > largestAngle {
+				dst[i] = T(exact(angle))
+			}
+		}
+	}
 }

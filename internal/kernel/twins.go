@@ -25,6 +25,22 @@ func goRoutines[T Float]() routines[T] {
 		tanh:    each[T](math.Tanh),
 		relu:    each[T](func(x float64) float64 { return max(x, 0) }),
 
+		pow:          eachPair(func(x, y T) T { return T(math.Pow(float64(x), float64(y))) }),
+		siluGrad:     timesSlope[T](siluGate.slope),
+		geluGrad:     timesSlope[T](geluSlope),
+		geluTanhGrad: timesSlope[T](geluTanhGate.slope),
+
+		sign:     each[T](sign),
+		softplus: each[T](func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }),
+		silu:     each[T](siluGate.value),
+		gelu:     each[T](gelu),
+		geluTanh: each[T](geluTanhGate.value),
+		sin:      sinGo[T], cos: cosGo[T],
+
+		less: lessGo[T], lessEqual: lessEqualGo[T], equal: equalGo[T], lessInts: lessGo[int], equalInts: equalGo[int],
+		where: whereGo[T], fromInts: fromIntsGo[T], toInts: toIntsGo[T],
+		sumLines: sumLinesGo[T], largestLines: largestLinesGo[T], spread: spreadGo[T],
+
 		affine: affineGo[T], expAffine: expAffineGo[T],
 		sum: sumGo[T], largest: largestGo[T], dot: dotGo[T],
 		sumExp: sumExpGo[T], storeExp: storeExpGo[T], firstAbove: firstAboveGo[T],
@@ -42,10 +58,14 @@ func each[T Float](f func(float64) float64) func(dst, x []T) {
 	}
 }
 
+// stepOf is the distance between the elements of an operand: 0 if its only one is repeated.
+func stepOf[T any](x []T) int { return min(len(x)-1, 1) }
+
 func eachPair[T Float](f func(a, b T) T) func(dst, a, b []T) {
 	return func(dst, a, b []T) {
+		aStep, bStep := stepOf(a), stepOf(b)
 		for i := range dst {
-			dst[i] = f(a[i], b[i])
+			dst[i] = f(a[i*aStep], b[i*bStep])
 		}
 	}
 }

@@ -13,6 +13,7 @@ func elementwise(s *Set[float32]) map[string]func(dst, a, b []float32) {
 	ops := map[string]func(dst, a, b []float32){
 		"Add": s.Add, "Sub": s.Sub, "Mul": s.Mul, "Div": s.Div, "Min": s.Min, "Max": s.Max,
 		"SigmoidGrad": s.SigmoidGrad, "TanhGrad": s.TanhGrad,
+		"Pow": s.Pow, "SiLUGrad": s.SiLUGrad, "GELUGrad": s.GELUGrad, "GELUTanhGrad": s.GELUTanhGrad,
 		"Affine":    func(dst, x, _ []float32) { s.Affine(dst, x, 0.75, -0.5) },
 		"ExpAffine": func(dst, x, _ []float32) { s.ExpAffine(dst, x, 1.5, 0.25, -0.125) },
 	}
@@ -25,6 +26,7 @@ func elementwise(s *Set[float32]) map[string]func(dst, a, b []float32) {
 func unaries(s *Set[float32]) map[string]func(dst, x []float32) {
 	return map[string]func(dst, x []float32){
 		"Neg": s.Neg, "Abs": s.Abs, "Sqrt": s.Sqrt, "Exp": s.Exp, "Log": s.Log, "Sigmoid": s.Sigmoid, "Tanh": s.Tanh, "Relu": s.Relu,
+		"Sign": s.Sign, "Softplus": s.Softplus, "Sin": s.Sin, "Cos": s.Cos, "SiLU": s.SiLU, "GELU": s.GELU, "GELUTanh": s.GELUTanh,
 	}
 }
 
@@ -56,7 +58,7 @@ func TestElementwiseAtEveryLength(t *testing.T) {
 
 func TestElementwiseOnSpecialValues(t *testing.T) {
 	var a, b []float32
-	values := []float32{0, 1, -1, inf, -inf, nan, 1e18, -1e18, 100, -100}
+	values := []float32{0, 1, -1, inf, -inf, nan, 1e18, -1e18, 200, -200}
 	for _, x := range values {
 		for _, y := range values {
 			a, b = append(a, x), append(b, y)
@@ -83,7 +85,10 @@ func TestElementwiseOnSpecialValues(t *testing.T) {
 }
 
 func TestFunctionsAreAccurateOverAllFloats(t *testing.T) {
-	x := []float32{88.72, 88.73, -86.9, -87.1, math.MaxFloat32, smallest, 1 + 0x1p-23, 1 - 0x1p-24}
+	x := []float32{88.72, 88.73, -86.9, -87.1, math.MaxFloat32, smallest, 1 + 0x1p-23, 1 - 0x1p-24, largestAngle, largestAngle + 1}
+	for quarter := 1.0; quarter < largestAngle; quarter = math.Ceil(quarter * 1.001) { // where a sine or a cosine is nearly zero
+		x = append(x, float32(quarter*math.Pi/2))
+	}
 	for bits := uint64(0); bits < 1<<32; bits += 40009 {
 		x = append(x, math.Float32frombits(uint32(bits)))
 	}
@@ -92,12 +97,80 @@ func TestFunctionsAreAccurateOverAllFloats(t *testing.T) {
 		for name, f := range unaries(s) {
 			f(got, x)
 			unaries(twin)[name](want, x)
-			underflow := map[string]float64{"Exp": 2e-38, "Sigmoid": 2e-38}[name]
+			underflow := map[string]float64{"Exp": 2e-38, "Sigmoid": 2e-38, "Softplus": 1e-36, "SiLU": 1e-36, "GELU": 1e-36, "GELUTanh": 1e-36}[name]
 			for i := range x {
-				if !within(got[i], want[i], 3e-7, underflow) {
+				tolerance := 3e-7
+				if name == "GELU" {
+					tolerance = 6e-7
+				} else if name == "GELUTanh" && x[i] < 0 { // the exponential magnifies the rounding of its argument
+					tolerance *= 1 - math.Log(float64(want[i]/x[i])+1e-40)
+				}
+				if !within(got[i], want[i], tolerance, underflow) {
 					t.Fatalf("%s(%v) = %v, want %v", name, x[i], got[i], want[i])
 				}
 			}
+		}
+	})
+}
+
+func TestSlopesAreAccurate(t *testing.T) {
+	var x []float32
+	for v := float32(-110); v < 110; v += 0.013 {
+		x = append(x, v)
+	}
+	got, want, ones := make([]float32, len(x)), make([]float32, len(x)), slices.Repeat([]float32{1}, len(x))
+	eachSet(t, func(t *testing.T, s *Set[float32]) {
+		for _, name := range []string{"SiLUGrad", "GELUGrad", "GELUTanhGrad"} {
+			elementwise(s)[name](got, x, ones)
+			elementwise(twin)[name](want, x, ones)
+			for i := range x {
+				if !within(got[i], want[i], 3e-7, 1e-7) {
+					t.Fatalf("%s(%v) = %v, want %v", name, x[i], got[i], want[i])
+				}
+			}
+		}
+	})
+}
+
+func TestPowIsAccurate(t *testing.T) {
+	var x, y []float32
+	special := []float32{0, 0.5, 1, 2, 2.5, 3, 1<<23 + 1, 1 << 24, 1e30, smallest, math.MaxFloat32, inf, nan}
+	for _, a := range special {
+		for _, b := range special {
+			x, y = append(x, a, a, -a, -a), append(y, b, -b, b, -b)
+		}
+	}
+	rng := seeded()
+	for range 20000 { // bases of every size and near 1, with results of every size
+		for _, base := range []float32{math.Float32frombits(rng.Uint32() >> 1), 0.5 + rng.Float32(), 1 + rng.Float32()/1e4} {
+			exponent := (rng.Float64()*180 - 90) / math.Log(float64(base))
+			x, y = append(x, base, -base), append(y, float32(exponent), float32(math.Round(exponent)))
+		}
+	}
+	got, want := make([]float32, len(x)), make([]float32, len(x))
+	twin.Pow(want, x, y)
+	eachSet(t, func(t *testing.T, s *Set[float32]) {
+		s.Pow(got, x, y)
+		for i := range x {
+			if !within(got[i], want[i], 1e-6, 2e-38) {
+				t.Fatalf("Pow(%v, %v) = %v, want %v", x[i], y[i], got[i], want[i])
+			}
+		}
+	})
+}
+
+func TestArithmeticRepeatsAnOperand(t *testing.T) {
+	eachSet(t, func(t *testing.T, s *Set[float32]) {
+		rng := seeded()
+		for i, f := range []func(dst, a, b []float32){s.Add, s.Sub, s.Mul, s.Div, s.Min, s.Max} {
+			eachRepetition(func(n, aLength, bLength int) {
+				a, b := guarded[float32](t, rng, aLength), guarded[float32](t, rng, bLength)
+				got, want := guarded[float32](t, rng, n), make([]float32, n)
+				f(got, a, b)
+				if f(want, inFull(a, n), inFull(b, n)); !slices.Equal(got, want) {
+					t.Fatalf("operation %d of %v and %v is %v, want %v", i, a, b, got, want)
+				}
+			})
 		}
 	})
 }
@@ -107,6 +180,8 @@ func TestKnownValues(t *testing.T) {
 		"Add": 2.25, "Sub": -1.75, "Mul": 0.5, "Div": 0.125, "Min": 0.25, "Max": 2, "SigmoidGrad": 0.375, "TanhGrad": 1.875,
 		"Affine": -0.3125, "ExpAffine": -0.0533738, "Neg": -0.25, "Abs": 0.25, "Sqrt": 0.5, "Exp": 1.2840254,
 		"Log": -1.3862944, "Sigmoid": 0.5621765, "Tanh": 0.2449187, "Relu": 0.25,
+		"Pow": 0.0625, "Sign": 1, "Sin": 0.24740396, "Cos": 0.96891242, "Softplus": 0.82593942, "SiLU": 0.14054413, "GELU": 0.14967658,
+		"GELUTanh": 0.14967535, "SiLUGrad": 1.24742, "GELUGrad": 1.3907467, "GELUTanhGrad": 1.3907082,
 	}
 	got := make([]float32, 1)
 	for name, f := range elementwise(For[float32]()) {

@@ -66,7 +66,7 @@ func int8RoutinesAgree(candidate, twin int8Routines) bool {
 // vectorResults runs every routine but the tiles. It includes the element after each output.
 func vectorResults(r *routines[float32]) []float32 {
 	const n = probeLength
-	results := make([]float32, 0, 40*n)
+	results := make([]float32, 0, 60*n)
 	output := func(length int) []float32 {
 		start := len(results)
 		results = results[:start+length+1]
@@ -75,12 +75,33 @@ func vectorResults(r *routines[float32]) []float32 {
 	a, b := probe(1, n), probe(2, n)
 	special := slices.Clone(a)
 	copy(special[n-6:], []float32{0, 200, -200, float32(math.Inf(1)), float32(math.Inf(-1)), float32(math.NaN())})
-	for _, f := range []func(dst, a, b []float32){r.add, r.sub, r.mul, r.div, r.min, r.max, r.sigmoidGrad, r.tanhGrad} {
+	for _, f := range []func(dst, a, b []float32){
+		r.add, r.sub, r.mul, r.div, r.min, r.max, r.sigmoidGrad, r.tanhGrad,
+		r.pow, r.siluGrad, r.geluGrad, r.geluTanhGrad,
+	} {
 		f(output(n), special, b)
 	}
-	for _, f := range []func(dst, x []float32){r.neg, r.abs, r.sqrt, r.exp, r.log, r.sigmoid, r.tanh, r.relu} {
+	for _, f := range []func(dst, x []float32){
+		r.neg, r.abs, r.sqrt, r.exp, r.log, r.sigmoid, r.tanh, r.relu, r.sign, r.softplus, r.silu, r.gelu, r.geluTanh,
+	} {
 		f(output(n), special)
 	}
+	r.sin(output(n), a)
+	r.cos(output(n), a)
+	holds, ints := make([]bool, n), make([]int, n)
+	for _, f := range []func(dst []bool, a, b []float32){r.less, r.lessEqual, r.equal} {
+		f(holds, special, special[n-6:][:1])
+		r.where(output(n), holds, a, b)
+	}
+	r.toInts(ints, a)
+	r.fromInts(output(n), ints)
+	for _, f := range []func(dst []bool, a, b []int){r.lessInts, r.equalInts} {
+		f(holds, ints, ints[:1])
+		r.where(output(n), holds, a, b[:1])
+	}
+	r.sumLines(output(3), a, n/3)
+	r.largestLines(output(3), a, n/3)
+	r.spread(output(n), a[:3], n/3)
 	r.affine(output(n), a, 2, 3)
 	r.expAffine(output(n), a, 1, 2, 3)
 	r.keepMask(output(n), 1, 2, drawRange/2, 2)

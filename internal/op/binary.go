@@ -2,6 +2,7 @@ package op
 
 import (
 	"cmp"
+	"math"
 	"reflect"
 	"slices"
 
@@ -12,7 +13,8 @@ import (
 // Binary is elementwise arithmetic on two operands of one dtype, broadcast as in NumPy.
 type Binary int
 
-// The binary functions. The last two take an activation's output and that output's gradient.
+// The binary functions. Those after Max take floats only. SigmoidGrad and TanhGrad take an activation's
+// output and that output's gradient; the gradients after them take its input in place of its output.
 const (
 	Add Binary = iota
 	Sub
@@ -20,12 +22,18 @@ const (
 	Div
 	Min
 	Max
+	Pow
 	SigmoidGrad
 	TanhGrad
+	SiLUGrad
+	GELUGrad
+	GELUTanhGrad
 )
 
 func (b Binary) String() string {
-	return [...]string{"Add", "Sub", "Mul", "Div", "Min", "Max", "SigmoidGrad", "TanhGrad"}[b]
+	return [...]string{
+		"Add", "Sub", "Mul", "Div", "Min", "Max", "Pow", "SigmoidGrad", "TanhGrad", "SiLUGrad", "GELUGrad", "GELUTanhGrad",
+	}[b]
 }
 
 // Arithmetic applies b to two numbers.
@@ -43,16 +51,27 @@ func Arithmetic[T Number](b Binary, x, y T) T {
 		return min(x, y)
 	case Max:
 		return max(x, y)
+	case Pow:
+		return T(math.Pow(float64(x), float64(y)))
 	case SigmoidGrad:
 		return y * x * (1 - x)
-	default: // TanhGrad
+	case TanhGrad:
 		return y * (1 - x*x)
+	case SiLUGrad:
+		return y * T(siluGate.slope(float64(x)))
+	case GELUGrad:
+		return y * T(geluSlope(float64(x)))
+	default: // GELUTanhGrad
+		return y * T(geluTanhGate.slope(float64(x)))
 	}
 }
 
 func (b Binary) Infer(in []Type) Type {
 	if in[0].Dtype != in[1].Dtype || (!in[0].IsFloat() && !in[0].IsInteger()) {
 		Failf("%v needs numbers of one dtype, not %v and %v", b, in[0], in[1])
+	}
+	if b > Max {
+		in[0].needFloat(b.String())
 	}
 	return in[0].Shaped(broadcastShape(b.String(), in)...)
 }
@@ -95,8 +114,20 @@ func (b Binary) broadcastGrad(i int, in []*Node, out, g *Node) *Node {
 		return Apply(Neg, Apply(Div, Apply(Mul, g, out), y))
 	case b == Min, b == Max: // a tie goes to the first operand
 		return Where{}.branch(i+1, Apply(Equal, out, x), g)
+	case b == Pow && i == 0: // x⁰ is constant, even at 0, where x⁻¹ is infinite
+		lower := Apply(Where{}, Apply(Equal, y, Scalar(y, 0)), y, Apply(Sub, y, Scalar(y, 1)))
+		return Apply(Mul, Apply(Mul, g, y), Apply(Pow, x, lower))
+	case b == Pow: // and so is 0ʸ
+		base := Apply(Where{}, Apply(Equal, x, Scalar(x, 0)), Scalar(x, 1), x)
+		return Apply(Mul, Apply(Mul, g, out), Apply(Log, base))
 	case i == 1:
 		return Apply(b, x, g)
+	case b == SiLUGrad:
+		return Apply(Mul, Apply(Mul, g, y), siluGate.curvature(x))
+	case b == GELUGrad:
+		return Apply(Mul, Apply(Mul, g, y), geluCurvature(x))
+	case b == GELUTanhGrad:
+		return Apply(Mul, Apply(Mul, g, y), geluTanhGate.curvature(x))
 	case b == SigmoidGrad:
 		return Apply(Mul, Apply(Mul, g, y), Apply(Sub, Scalar(x, 1), Apply(Add, x, x)))
 	default: // TanhGrad

@@ -68,6 +68,10 @@ func TestUnary(t *testing.T) {
 		op.Sigmoid: func(x float64) float64 { return (1 + math.Tanh(x/2)) / 2 }, op.Tanh: math.Tanh,
 		op.Relu:     func(x float64) float64 { return (x + math.Abs(x)) / 2 },
 		op.Softplus: func(x float64) float64 { return math.Log(1 + math.Exp(x)) },
+		op.Sin:      math.Sin, op.Cos: math.Cos,
+		op.SiLU:     func(x float64) float64 { return x * (1 + math.Tanh(x/2)) / 2 },
+		op.GELU:     func(x float64) float64 { return x * (1 + math.Erf(x/math.Sqrt2)) / 2 },
+		op.GELUTanh: func(x float64) float64 { return x * (1 + math.Tanh(math.Sqrt(2/math.Pi)*(x+0.044715*x*x*x))) / 2 },
 	} {
 		for _, shape := range [][]int{{}, {0}, {1}, {0, 3}, {3, 0}, {5, 1}, {3, 17}, {2, 3, 4}, large} {
 			x := floats(shape...)
@@ -82,6 +86,11 @@ func TestUnary(t *testing.T) {
 func TestSaturatedActivationsStayFinite(t *testing.T) {
 	x := fixed([]float64{-1e4, -100, 100, 1e4}, 4)
 	giving(applying(op.Sigmoid, x), 0, 0, 1, 1).Run(t, "Sigmoid")
+	for _, u := range []op.Unary{op.Softplus, op.SiLU, op.GELU, op.GELUTanh} {
+		c := giving(applying(u, fixed([]float64{math.Inf(-1), -1e30, 1e30, math.Inf(1)}, 4)), 0, 0, 1e30, math.Inf(1))
+		c.BlocksGradient = true // differences of infinities say nothing
+		c.Run(t, u)
+	}
 	giving(applying(op.Tanh, x), -1, -1, 1, 1).Run(t, "Tanh")
 }
 
@@ -114,7 +123,7 @@ func TestBinary(t *testing.T) {
 	for b, f := range map[op.Binary]func(x, y float64) float64{
 		op.Add: func(x, y float64) float64 { return x + y }, op.Sub: func(x, y float64) float64 { return x - y },
 		op.Mul: func(x, y float64) float64 { return x * y }, op.Div: func(x, y float64) float64 { return x / y },
-		op.Min: math.Min, op.Max: math.Max,
+		op.Min: math.Min, op.Max: math.Max, op.Pow: math.Pow,
 		op.SigmoidGrad: func(y, g float64) float64 { return g * (y - y*y) },
 		op.TanhGrad:    func(y, g float64) float64 { return g - g*y*y },
 	} {
@@ -129,6 +138,40 @@ func TestBinary(t *testing.T) {
 		applying(op.Mul, floats(large...), floats(shape...)).Run(t, "large with ", shape)
 	}
 	giving(applying(op.Sub, fixed([]float64{10, 20}, 2, 1), fixed([]float64{1, 2, 3}, 3)), 9, 8, 7, 19, 18, 17).Run(t, "values")
+}
+
+// The finite differences of these check the activations' second derivatives.
+func TestActivationGradients(t *testing.T) {
+	for _, b := range []op.Binary{op.SiLUGrad, op.GELUGrad, op.GELUTanhGrad} {
+		applying(b, graphtest.Input{Shape: []int{3, 17}, Low: -5, High: 5}, floats(3, 17)).Run(t, b)
+		applying(b, floats(3, 17), floats()).Run(t, b, " of a scalar")
+	}
+}
+
+func TestPowOfZeroAndNegativeBases(t *testing.T) {
+	x, y := fixed([]float64{-2, -2, 0, 0, 0}, 5), fixed([]float64{3, -2, 0, 1, 2}, 5)
+	gradient := func(of int, want ...float64) graphCase {
+		c := building(func(in nodes) node { return nn.Gradients(nn.SumAll(nn.Pow(in[0], in[1])), nn.Leaf(in[of])).Leaf() }, x, y)
+		c.BlocksGradient = true // the neighbours of these points have no powers
+		return giving(c, want...)
+	}
+	gradient(0, 12, 0.25, 0, 1, 0).Run(t, "base")
+	gradient(1, math.NaN(), math.NaN(), 0, 0, 0).Run(t, "exponent")
+	cube := func(in nodes) node { return nn.Pow(in[0], nn.Scalar(in[0], 3)) }
+	giving(building(cube, x), -8, -8, 0, 0, 0).Run(t, "cube")
+}
+
+// With many short rows, the executor writes out broadcast operands and reduces many lines at once.
+func TestManyShortRows(t *testing.T) {
+	full := []int{9, 4, 5}
+	for _, shape := range [][]int{{5}, {4, 1}, {9, 1, 1}, {9, 4, 1}, {9, 1, 5}, {1, 4, 5}} {
+		applying(op.Div, floats(full...), positive(shape...)).Run(t, "Div", shape)
+		applying(op.Where{}, few(tensor.Bool, shape...), floats(9, 4, 1), floats(9, 1, 5)).Run(t, "Where", shape)
+		applying(op.LessEqual, few(tensor.Int, shape...), few(tensor.Int, full...)).Run(t, "LessEqual", shape)
+	}
+	for _, def := range []op.Def{op.Softmax{}, op.LogSumExp{}, op.Sum{Axis: 2}, op.Largest{Axis: 2}} {
+		applying(def, floats(full...)).Run(t, op.Name(def))
+	}
 }
 
 func TestIntegerArithmetic(t *testing.T) {
@@ -177,7 +220,7 @@ func TestWhere(t *testing.T) {
 func TestCast(t *testing.T) {
 	all := append([]tensor.Dtype{tensor.Float32, tensor.Float64, tensor.Bool}, integers...)
 	for _, to := range all {
-		for _, shape := range [][]int{{}, {0, 2}, {3, 5}} {
+		for _, shape := range [][]int{{}, {0, 2}, {3, 7}} {
 			for _, from := range all[2:] {
 				applying(op.Cast{To: to}, few(from, shape...)).Run(t, from, " to ", to, shape)
 			}

@@ -21,6 +21,11 @@ const (
 	Tanh
 	Relu
 	Softplus
+	Sin
+	Cos
+	SiLU
+	GELU
+	GELUTanh
 )
 
 var unaries = [...]struct {
@@ -37,6 +42,11 @@ var unaries = [...]struct {
 	Tanh:     {"Tanh", math.Tanh},
 	Relu:     {"Relu", func(x float64) float64 { return max(x, 0) }},
 	Softplus: {"Softplus", func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }},
+	Sin:      {"Sin", math.Sin},
+	Cos:      {"Cos", math.Cos},
+	SiLU:     {"SiLU", siluGate.value},
+	GELU:     {"GELU", gelu},
+	GELUTanh: {"GELUTanh", geluTanhGate.value},
 }
 
 func sign(x float64) float64 {
@@ -81,6 +91,16 @@ func (u Unary) grad(_ int, in []*Node, y, g *Node) *Node {
 		return Apply(TanhGrad, y, g)
 	case Softplus:
 		return Apply(Mul, g, Apply(Sigmoid, in[0]))
+	case Sin:
+		return Apply(Mul, g, Apply(Cos, in[0]))
+	case Cos:
+		return Apply(Neg, Apply(Mul, g, Apply(Sin, in[0])))
+	case SiLU:
+		return Apply(SiLUGrad, in[0], g)
+	case GELU:
+		return Apply(GELUGrad, in[0], g)
+	case GELUTanh:
+		return Apply(GELUTanhGrad, in[0], g)
 	default: // Relu
 		return keepWhere(Apply(Less, Scalar(y, 0), y), g)
 	}

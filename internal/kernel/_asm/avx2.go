@@ -49,7 +49,15 @@ func (m avx2) exchange(v vector, distance int) vector {
 	return m.exchangeInQuads(v, distance)
 }
 
-func (m avx2) less(a, b vector) mask { return m.apply(m.VCMPPS, lessThan, b, m.inRegister(a)) }
+func (m avx2) compare(test comparison, a, b vector) mask { return m.compareInto(m.fresh(), test, a, b) }
+
+func (m avx2) storeBools(v vector, to address) {
+	packed := m.XMM()
+	m.VEXTRACTI128(operand.U8(1), v, packed)
+	m.VPACKSSDW(packed, m.inRegister(v).AsX(), packed)
+	m.VPACKSSWB(packed, packed, packed)
+	m.VMOVQ(packed, to)
+}
 
 func (m avx2) choose(which mask, yes, no vector) vector {
 	otherwise, v := m.inRegister(no), m.fresh()

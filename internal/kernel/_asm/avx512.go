@@ -57,11 +57,8 @@ func (m avx512) exchange(v vector, distance int) vector {
 	return m.exchangeInQuads(v, distance)
 }
 
-func (m avx512) less(a, b vector) mask {
-	which := m.K()
-	m.VCMPPS(lessThan, b, m.inRegister(a), which)
-	return which
-}
+func (m avx512) compare(test comparison, a, b vector) mask { return m.compareInto(m.K(), test, a, b) }
+func (m avx512) storeBools(v vector, to address)           { m.VPMOVDB(v, to) }
 
 func (m avx512) choose(which mask, yes, no vector) vector {
 	v := m.variable(no)

@@ -9,7 +9,7 @@ func int8Routines(f *file) {
 		f.field("unsignedWeights", f.traits().unsignedBytes)
 		f.twin("magnitude", "(x []float32) float32", func(r *routine) {
 			w := r.walk("x")
-			w.total(0, r.max, func() vector { return r.abs(w.get("x")) })
+			w.total(r.result(), 0, r.max, func() vector { return r.abs(w.get("x")) })
 		})
 		f.twin("quantize", "(dst, x []float32, factor float32) int32", quantize)
 		m := f.traits()

@@ -52,6 +52,18 @@ const (
 	sqrt unaryOp = iota
 	toFloat
 	toInt // to nearest, ties to even
+	truncate
+)
+
+// comparison is a test on the lanes of two vectors. Those of floats are false for NaN.
+type comparison int
+
+const (
+	less comparison = iota
+	lessEqual
+	same
+	lessInt // signed
+	sameInt
 )
 
 type shiftOp int
@@ -121,6 +133,12 @@ type machine interface {
 	broadcast(from address) vector
 	storeLane(v vector, to address)
 	storeQuad(v vector, quad int, to address)
+	// loadBools and storeBools move one byte for each lane, which holds the integer 0 or 1.
+	loadBools(from address) vector
+	storeBools(v vector, to address)
+	// loadInts and storeInts move one 64-bit integer for each lane, as its two halves.
+	loadInts(from address) (low, high vector)
+	storeInts(low, high vector, to address)
 
 	binary(op binaryOp, a, b vector) vector
 	unary(op unaryOp, v vector) vector
@@ -135,7 +153,7 @@ type machine interface {
 	// exchange moves lane i+distance to lane i, for every i below distance.
 	exchange(v vector, distance int) vector
 
-	less(a, b vector) mask
+	compare(test comparison, a, b vector) mask
 	choose(m mask, yes, no vector) vector
 	// maskBits is zero if no lane is set, and firstLane turns it into the number of the lowest that is.
 	maskBits(m mask) scalar

@@ -27,7 +27,9 @@ func write(t target, tables ...func(*file)) {
 func floatRoutines(f *file) {
 	f.table("Routines", "routines[float32]", func() {
 		elementwise(f)
+		selections(f)
 		reductions(f)
+		lines(f)
 		layouts(f)
 		tiles(f, "tile", tileNeeds{rows: tileRows, factor: 1}, floatArithmetic)
 	})

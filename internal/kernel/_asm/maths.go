@@ -13,6 +13,17 @@ func (r *routine) abs(x vector) vector    { return r.binary(and, x, r.splat(sign
 func (r *routine) sqrt(x vector) vector   { return r.unary(sqrt, x) }
 func (r *routine) relu(x vector) vector   { return r.binary(larger, r.number(0), x) }
 
+func (r *routine) less(a, b vector) mask { return r.compare(less, a, b) }
+
+// clamp keeps a NaN.
+func (r *routine) clamp(x vector, low, high float64) vector {
+	return r.binary(smaller, r.number(high), r.binary(larger, r.number(low), x))
+}
+
+func (r *routine) sign(x vector) vector {
+	return r.choose(r.less(r.number(0), r.abs(x)), r.binary(or, r.binary(and, x, r.splat(signBit)), r.number(1)), x)
+}
+
 // max and min try both orders, one of which gives a NaN if there is one. Setting more bits leaves it a NaN.
 func (r *routine) max(a, b vector) vector {
 	return r.binary(or, r.binary(larger, a, b), r.binary(larger, b, a))
@@ -22,11 +33,13 @@ func (r *routine) min(a, b vector) vector {
 	return r.binary(or, r.binary(smaller, a, b), r.binary(smaller, b, a))
 }
 
-func (r *routine) sigmoidGrad(y, grad vector) vector {
-	return r.mul(r.mul(grad, y), r.sub(r.number(1), y))
+func (r *routine) sigmoidGrad(output, grad func() vector) vector {
+	y := output()
+	return r.mul(r.mul(grad(), y), r.sub(r.number(1), y))
 }
-func (r *routine) tanhGrad(y, grad vector) vector {
-	return r.mul(grad, r.mulAdd(r.neg(y), y, r.number(1)))
+func (r *routine) tanhGrad(output, grad func() vector) vector {
+	y := output()
+	return r.mul(grad(), r.mulAdd(r.neg(y), y, r.number(1)))
 }
 
 // polynomial evaluates scale times the series with the given coefficients, lowest power first.
@@ -56,11 +69,16 @@ func (r *routine) reduce(x vector, bias float64) (power, rest vector) {
 	return r.shift(left, rounded, 23), r.mulAdd(n, r.number(-ln2Low), r.mulAdd(n, r.number(-ln2High), x))
 }
 
-// exp computes 2^(n-1) * 2exp(rest). Halving the power keeps it finite at the top of the range, and
+func (r *routine) exp(x vector) vector { return r.expCorrected(x, nil) }
+
+// expCorrected is exp(x + correction), where the correction, if any, is the rounding error of x.
+// It computes 2^(n-1) * 2exp(rest). Halving the power keeps it finite at the top of the range, and
 // makes it exactly zero at the bottom.
-func (r *routine) exp(x vector) vector {
-	x = r.binary(smaller, r.number(89), r.binary(larger, r.number(-87.3), x))
-	power, rest := r.reduce(x, 126)
+func (r *routine) expCorrected(x, correction vector) vector {
+	power, rest := r.reduce(r.clamp(x, -87.3, 89), 126)
+	if correction != nil {
+		rest = r.add(rest, correction)
+	}
 	return r.mul(power, r.mulAdd(rest, r.polynomial(rest, 2, expSeries), r.number(2)))
 }
 
@@ -76,19 +94,88 @@ func (r *routine) tanh(x vector) vector {
 	return r.binary(or, r.div(e, r.add(e, r.number(2))), r.binary(and, x, r.splat(signBit)))
 }
 
-// log splits x into 2^n * m with m near 1, and sums the series of ln(m) = 2 atanh((m-1)/(m+1)).
-func (r *routine) log(x vector) vector {
-	zero, one := r.number(0), r.number(1)
+// splitFloat returns n and m, which is near 1, such that a positive x is 2^n * m.
+func (r *routine) splitFloat(x vector) (n, m vector) {
 	denormal := r.less(x, r.number(0x1p-126))
 	normal := r.choose(denormal, r.mul(x, r.number(0x1p23)), x)
 	exponent := r.shift(rightSigned, r.binary(subInt, normal, r.number(math.Sqrt2/2)), 23)
-	m := r.binary(subInt, normal, r.shift(left, exponent, 23))
-	n := r.sub(r.unary(toFloat, exponent), r.choose(denormal, r.number(23), zero))
-	s := r.div(r.sub(m, one), r.add(m, one))
-	series := r.polynomial(r.mul(s, s), 2, []float64{1, 1. / 3, 1. / 5, 1. / 7, 1. / 9})
-	y := r.mulAdd(n, r.number(ln2High), r.mulAdd(s, series, r.mul(n, r.number(ln2Low))))
+	m = r.binary(subInt, normal, r.shift(left, exponent, 23))
+	return r.sub(r.unary(toFloat, exponent), r.choose(denormal, r.number(23), r.number(0))), m
+}
 
-	y = r.choose(r.less(zero, x), y, r.number(math.Inf(-1)))
-	y = r.choose(r.less(x, zero), r.number(math.NaN()), y)
+// logAtEnds corrects y, the logarithm of x, where x is zero, infinite or NaN.
+func (r *routine) logAtEnds(x, y vector) vector {
+	y = r.choose(r.less(r.number(0), x), y, r.number(math.Inf(-1)))
 	return r.choose(r.less(x, r.number(math.Inf(1))), y, x)
+}
+
+// log sums the series of ln(m) = 2 atanh((m-1)/(m+1)).
+func (r *routine) log(x vector) vector {
+	n, m := r.splitFloat(x)
+	s := r.div(r.sub(m, r.number(1)), r.add(m, r.number(1)))
+	series := r.polynomial(r.mul(s, s), 2, []float64{1, 1. / 3, 1. / 5, 1. / 7, 1. / 9})
+	y := r.mulAdd(s, series, r.mul(n, r.number(ln2Low)))
+	y = r.logAtEnds(x, r.mulAdd(n, r.number(ln2High), y))
+	return r.choose(r.less(x, r.number(0)), r.number(math.NaN()), y)
+}
+
+// atanhRest fits (atanh(s) - s)/s³, as a series in s², for |s| <= 0.172, within 3e-7.
+var atanhRest = []float64{0.333333425, 0.199943874, 0.147900695}
+
+// longLog is ln(x) for a positive, finite x, as a float and its rounding error.
+func (r *routine) longLog(x vector) (high, low vector) {
+	n, m := r.splitFloat(x)
+	f := r.sub(m, r.number(1))
+	inverse := r.div(r.number(2), r.add(m, r.number(1)))
+	twice := r.mul(f, inverse) // 2s, for s = f/(2+f)
+	s := r.mul(twice, r.number(0.5))
+	low = r.mul(r.mulAdd(r.neg(s), f, r.sub(f, twice)), inverse) // what the division lost
+	square := r.mul(s, s)
+	twiceCube := r.mul(square, twice)
+	low = r.mulAdd(twiceCube, r.polynomial(square, 1, atanhRest), low)
+	low = r.mulAdd(n, r.number(ln2Low), low)
+
+	whole := r.mul(n, r.number(ln2High))
+	sum := r.add(whole, twice)
+	low = r.add(low, r.add(r.sub(whole, sum), twice))
+	high = r.add(sum, low)
+	return high, r.add(r.sub(sum, high), low)
+}
+
+// pow is exp(y*ln|x|), with the special cases of math.Pow. An error in that product is multiplied by up
+// to 88, so it is kept to twice the precision. The operands are loaded at each use, to spare registers.
+func (r *routine) pow(x, y func() vector) vector {
+	high, low := r.longLog(r.abs(x()))
+	high = r.logAtEnds(r.abs(x()), high)
+	finite := r.clamp(y(), -0x1p100, 0x1p100)
+	product := r.mul(finite, high)
+	lost := r.mulAdd(finite, low, r.mulAdd(finite, high, r.neg(product)))
+	size := r.expCorrected(product, r.choose(r.less(r.abs(product), r.number(100)), lost, r.number(0)))
+
+	ifFraction := r.choose(r.less(x(), r.number(0)), r.number(math.NaN()), size)
+	ifFraction = r.choose(r.compare(same, x(), r.number(math.Inf(-1))), size, ifFraction)
+	exponent := r.binary(smaller, r.number(0x1p24), r.abs(y())) // every larger float is even
+	rounded := r.unary(toInt, exponent)
+	ifWhole := r.binary(or, size, r.binary(and, r.shift(left, rounded, 31), x()))
+	result := r.choose(r.compare(same, r.unary(toFloat, rounded), exponent), ifWhole, ifFraction)
+	result = r.choose(r.compare(same, y(), r.number(0)), r.number(1), result)
+	return r.choose(r.compare(same, x(), r.number(1)), r.number(1), result)
+}
+
+// sineRest fits (sin(x) - x)/x³, as a series in x², for |x| <= 1.65. It gives the sine within 1e-8.
+var sineRest = []float64{-0.166666557, 0.00833296707, -0.00019802336, 2.58978566e-06}
+
+// largestAngle, which the kernel package has too, is the size up to which sine is accurate.
+const largestAngle = 1 << 20
+
+// sine is sin(x + phase*π). It subtracts the nearest multiple of π, in three parts of 24 bits.
+func (r *routine) sine(x vector, phase float64) vector {
+	const pi1, pi2 = 0x1.921fb6p1, -0x1.777a5cp-24
+	n := r.unary(toInt, r.mulAdd(x, r.number(1/math.Pi), r.number(phase)))
+	halfTurns := r.sub(r.unary(toFloat, n), r.number(phase))
+	for _, part := range []float64{pi1, pi2, math.Pi - pi1 - pi2} {
+		x = r.mulAdd(halfTurns, r.number(-part), x)
+	}
+	square := r.mul(x, x)
+	return r.binary(xor, r.mulAdd(r.mul(square, x), r.polynomial(square, 1, sineRest), x), r.shift(left, n, 31))
 }

@@ -30,11 +30,19 @@ var (
 	}
 	neonUnary = map[unaryOp]encoding{
 		sqrt: {"fsqrt.4s", 0x6ea1f800}, toFloat: {"scvtf.4s", 0x4e21d800}, toInt: {"fcvtns.4s", 0x4e21a800},
+		truncate: {"fcvtzs.4s", 0x4ea1b800},
+	}
+	// These ask whether the first operand is greater, so compare swaps them.
+	neonCompare = map[comparison]encoding{
+		less: {"fcmgt.4s", 0x6ea0e400}, lessEqual: {"fcmge.4s", 0x6e20e400}, same: {"fcmeq.4s", 0x4e20e400},
+		lessInt: {"cmgt.4s", 0x4ea03400}, sameInt: {"cmeq.4s", 0x6ea08c00},
 	}
 	fmla         = encoding{"fmla.4s", 0x4e20cc00}
 	fmlaByLane   = encoding{"fmla.4s by lane 0", 0x4f801000}
-	fcmgt        = encoding{"fcmgt.4s", 0x6ea0e400}
-	cmgt         = encoding{"cmgt.4s", 0x4ea03400}
+	evenLanes    = encoding{"uzp1.4s", 0x4e801800}
+	oddLanes     = encoding{"uzp2.4s", 0x4e805800}
+	widenBytes   = encoding{"uxtl.8h", 0x2f08a400}
+	widenHalves  = encoding{"uxtl.4s", 0x2f10a400}
 	bsl          = encoding{"bsl.16b", 0x6e601c00}
 	narrowWords  = encoding{"xtn.4h", 0x0e612800}
 	narrowHalves = encoding{"xtn.8b", 0x0e212800}
@@ -59,12 +67,20 @@ func (m neon) assembled(format string, sources ...operand.Op) vector {
 	return dst
 }
 
-// splat builds a constant once, on entry to the routine. Zero is cheaper to make where it is needed.
+// keptConstants is how many registers a routine can spare for constants.
+const keptConstants = 22
+
+// splat builds a constant once, on entry to the routine, while there are registers for it.
+// Zero is cheaper to make where it is needed.
 func (m neon) splat(bits uint32) vector {
 	if bits == 0 {
 		return m.assembled("VMOVI $0, V%d.B16")
 	}
-	return m.onEntry(fmt.Sprint(bits), func() vector { return m.assembled("VDUP R%d, V%d.S4", m.integer(int(bits))) })
+	build := func() vector { return m.assembled("VDUP R%d, V%d.S4", m.integer(int(bits))) }
+	if name := fmt.Sprint(bits); len(m.constants) < keptConstants || m.constants[name] != nil {
+		return m.onEntry(name, build)
+	}
+	return build()
 }
 
 func (m neon) laneNumbers() vector {
@@ -79,7 +95,7 @@ func (m neon) variable(v vector) vector { return m.assembled("VMOV V%d.B16, V%d.
 func (m neon) assign(dst, v vector)     { m.emit("VMOV V%d.B16, V%d.B16", writes, v, dst) }
 
 func (m neon) tail(count scalar) *tail {
-	return &tail{count, m.encoded(cmgt, m.assembled("VDUP R%d, V%d.S4", count), m.laneNumbers())}
+	return &tail{count, m.encoded(neonCompare[lessInt], m.assembled("VDUP R%d, V%d.S4", count), m.laneNumbers())}
 }
 
 // eachLane runs move for the lanes of a tail, as there are no masked loads and stores.
@@ -144,7 +160,23 @@ func (m neon) exchange(v vector, distance int) vector {
 	return m.assembled(fmt.Sprintf("VEXT $%d, V%%d.B16, V%%d.B16, V%%d.B16", distance*word), v, v)
 }
 
-func (m neon) less(a, b vector) mask { return m.encoded(fcmgt, b, a) }
+func (m neon) compare(test comparison, a, b vector) mask { return m.encoded(neonCompare[test], b, a) }
+
+func (m neon) loadBools(from address) vector {
+	return m.encoded(widenHalves, m.encoded(widenBytes, m.factor(from)))
+}
+
+func (m neon) storeBools(v vector, to address) { m.storeBytes(v, to) }
+
+func (m neon) loadInts(from address) (low, high vector) {
+	first, second := m.load(from, nil), m.load(from.Offset(4*word), nil)
+	return m.encoded(evenLanes, first, second), m.encoded(oddLanes, first, second)
+}
+
+func (m neon) storeInts(low, high vector, to address) {
+	m.store(m.binary(zipLow, low, high), to, nil)
+	m.store(m.binary(zipHigh, low, high), to.Offset(4*word), nil)
+}
 
 func (m neon) choose(which mask, yes, no vector) vector {
 	v := m.variable(which)

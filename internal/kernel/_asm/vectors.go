@@ -2,112 +2,35 @@ package main
 
 import "math"
 
-// walk is a pass over several slices at once.
-type walk struct {
-	*routine
-	pointers map[string]scalar
-	slices   []string
-	left     scalar // the elements still to come
-
-	offset int   // of the current vector from the pointers, in bytes
-	part   *tail // of the current vector
-}
-
-// walk starts a pass that is as long as the first slice.
-func (r *routine) walk(slices ...string) *walk {
-	w := &walk{routine: r, pointers: map[string]scalar{}, slices: slices, left: r.length(slices[0])}
-	for _, name := range slices {
-		w.pointers[name] = r.pointer(name)
-	}
-	return w
-}
-
-func (w *walk) get(slice string) vector    { return w.load(at(w.pointers[slice], w.offset), w.part) }
-func (w *walk) set(slice string, v vector) { w.store(v, at(w.pointers[slice], w.offset), w.part) }
-
-// blocks runs body on each vector of as many blocks of the given size as are left.
-// The vectors of a block must not depend on each other.
-func (w *walk) blocks(vectors int, body func(i int)) {
-	w.while(w.left, vectors*w.lanes, func() {
-		w.interleave(vectors, func(i int) {
-			w.offset = i * w.lanes * word
-			body(i)
-		})
-		w.offset = 0
-		for _, name := range w.slices {
-			w.increaseBy(w.pointers[name], vectors*w.lanes*word)
-		}
-	})
-}
-
-// each runs body on every vector that is left. The last few elements take the same instructions as the rest.
-func (w *walk) each(body func()) {
-	w.blocks(1, func(int) { body() })
-	w.unlessZero(w.left, func() {
-		w.part = w.tail(w.left)
-		body()
-		w.part = nil
-	})
-}
-
-// eachApart is each for a body with a long chain of instructions, and nothing carried between vectors.
-func (w *walk) eachApart(body func()) {
-	if chains := w.traits().chains; chains > 1 {
-		w.blocks(chains, func(int) { body() })
-	}
-	w.each(body)
-}
-
-// padded replaces the lanes of v that are past the end.
-func (w *walk) padded(v, padding vector) vector {
-	if w.part == nil {
-		return v
-	}
-	return w.choose(w.part.mask, v, padding)
-}
-
-// fold combines the lanes of v, leaving width results in the first lanes.
-func (r *routine) fold(v vector, width int, combine func(a, b vector) vector) vector {
-	for distance := r.lanes / 2; distance >= width; distance /= 2 {
-		v = combine(v, r.exchange(v, distance))
-	}
-	return v
-}
-
-// total returns the combination of all terms from the routine. Vector i always joins running total i%4:
-// after the whole blocks the totals rotate, and the last step gives the same for every rotation.
-// So appending neutral elements changes no bit.
-func (w *walk) total(neutral float64, combine func(a, b vector) vector, term func() vector) {
-	var totals [4]vector
-	for i := range totals {
-		totals[i] = w.variable(w.number(neutral))
-	}
-	w.blocks(len(totals), func(i int) { w.assign(totals[i], combine(totals[i], term())) })
-	w.each(func() {
-		next := combine(totals[0], w.padded(term(), w.number(neutral)))
-		for i, v := range []vector{totals[1], totals[2], totals[3], next} {
-			w.assign(totals[i], v)
-		}
-	})
-	all := combine(combine(totals[0], totals[2]), combine(totals[1], totals[3]))
-	w.storeLane(w.fold(all, 1, combine), w.result())
-}
+// repeating ends the comment of a routine that uses orRepeated.
+const repeating = ". An operand of one element is repeated"
 
 func elementwise(f *file) {
-	binary := func(name, formula string, op func(r *routine, a, b vector) vector) {
-		f.define(name, "(dst, a, b []float32)", "sets dst[i] = "+formula, func(r *routine) {
+	arithmetic := func(name, formula string, op func(r *routine, a, b vector) vector) {
+		f.define(name, "(dst, a, b []float32)", "sets dst[i] = "+formula+repeating, func(r *routine) {
 			w := r.walk("dst", "a", "b")
-			w.each(func() { w.set("dst", op(r, w.get("a"), w.get("b"))) })
+			w.orRepeated(func() { w.each(func() { w.set("dst", op(r, w.get("a"), w.get("b"))) }) }, "a", "b")
 		})
 	}
-	binary("add", "a[i] + b[i]", (*routine).add)
-	binary("sub", "a[i] - b[i]", (*routine).sub)
-	binary("mul", "a[i] * b[i]", (*routine).mul)
-	binary("div", "a[i] / b[i]", (*routine).div)
-	binary("min", "min(a[i], b[i])", (*routine).min)
-	binary("max", "max(a[i], b[i])", (*routine).max)
-	binary("sigmoidGrad", "b[i] * a[i] * (1 - a[i])", (*routine).sigmoidGrad)
-	binary("tanhGrad", "b[i] * (1 - a[i]*a[i])", (*routine).tanhGrad)
+	arithmetic("add", "a[i] + b[i]", (*routine).add)
+	arithmetic("sub", "a[i] - b[i]", (*routine).sub)
+	arithmetic("mul", "a[i] * b[i]", (*routine).mul)
+	arithmetic("div", "a[i] / b[i]", (*routine).div)
+	arithmetic("min", "min(a[i], b[i])", (*routine).min)
+	arithmetic("max", "max(a[i], b[i])", (*routine).max)
+
+	binary := func(name, formula string, each func(*walk, func()), op func(r *routine, a, b func() vector) vector) {
+		f.define(name, "(dst, a, b []float32)", "sets dst[i] = "+formula, func(r *routine) {
+			w := r.walk("dst", "a", "b")
+			each(w, func() { w.set("dst", op(r, func() vector { return w.get("a") }, func() vector { return w.get("b") })) })
+		})
+	}
+	binary("sigmoidGrad", "b[i] * a[i] * (1 - a[i])", (*walk).each, (*routine).sigmoidGrad)
+	binary("tanhGrad", "b[i] * (1 - a[i]*a[i])", (*walk).each, (*routine).tanhGrad)
+	binary("pow", "a[i] to the power b[i]", (*walk).eachApart, (*routine).pow)
+	binary("siluGrad", "b[i] * silu'(a[i])", (*walk).eachApart, siluGate.gradient)
+	binary("geluGrad", "b[i] * gelu'(a[i])", (*walk).eachApart, (*routine).geluGrad)
+	binary("geluTanhGrad", "b[i] * geluTanh'(a[i])", (*walk).eachApart, geluTanhGate.gradient)
 
 	unary := func(name string, each func(*walk, func()), op func(r *routine, x vector) vector) {
 		f.define(name, "(dst, x []float32)", "sets dst[i] = "+name+"(x[i])", func(r *routine) {
@@ -119,10 +42,17 @@ func elementwise(f *file) {
 	unary("abs", (*walk).each, (*routine).abs)
 	unary("sqrt", (*walk).each, (*routine).sqrt)
 	unary("exp", (*walk).eachApart, (*routine).exp)
-	unary("log", (*walk).each, (*routine).log)
+	unary("log", (*walk).eachApart, (*routine).log)
 	unary("sigmoid", (*walk).eachApart, (*routine).sigmoid)
 	unary("tanh", (*walk).eachApart, (*routine).tanh)
 	unary("relu", (*walk).each, (*routine).relu)
+	unary("sign", (*walk).each, (*routine).sign)
+	unary("softplus", (*walk).eachApart, (*routine).softplus)
+	unary("silu", (*walk).eachApart, siluGate.value)
+	unary("gelu", (*walk).eachApart, (*routine).gelu)
+	unary("geluTanh", (*walk).eachApart, geluTanhGate.value)
+	f.twin("sin", "(dst, x []float32) float32", func(r *routine) { sine(r, 0) })
+	f.twin("cos", "(dst, x []float32) float32", func(r *routine) { sine(r, 0.5) })
 
 	f.twin("affine", "(dst, x []float32, scale, shift float32)", func(r *routine) {
 		w, scale, shift := r.walk("dst", "x"), r.param("scale"), r.param("shift")
@@ -136,32 +66,69 @@ func elementwise(f *file) {
 	f.twin("adam", "(w, m, v, grad []float32, gradScale, beta1, rest1, beta2, rest2, rate, epsilon, decay float32)", adam)
 }
 
+// sine copies the angles that are too large for it, and returns the size of the largest.
+func sine(r *routine, phase float64) {
+	w, largest := r.walk("dst", "x"), r.variable(r.number(0))
+	w.each(func() {
+		x := w.get("x")
+		y, size := r.sine(x, phase), r.abs(x)
+		w.set("dst", r.choose(r.less(r.number(largestAngle), size), x, y))
+		r.assign(largest, r.binary(larger, size, largest))
+	})
+	r.storeLane(r.fold(largest, 1, func(a, b vector) vector { return r.binary(larger, a, b) }), r.result())
+}
+
 func reductions(f *file) {
 	f.twin("sum", "(x []float32) float32", func(r *routine) {
 		w := r.walk("x")
-		w.total(0, r.add, func() vector { return w.get("x") })
+		w.total(r.result(), 0, r.add, func() vector { return w.get("x") })
 	})
 	f.twin("largest", "(x []float32) float32", func(r *routine) {
 		w := r.walk("x")
-		w.total(math.Inf(-1), r.max, func() vector { return w.get("x") })
+		w.total(r.result(), math.Inf(-1), r.max, func() vector { return w.get("x") })
 	})
 	f.twin("dot", "(a, b []float32) float32", func(r *routine) {
 		w := r.walk("a", "b")
-		w.total(0, r.add, func() vector { return r.mul(w.get("a"), w.get("b")) })
+		w.total(r.result(), 0, r.add, func() vector { return r.mul(w.get("a"), w.get("b")) })
 	})
 	f.twin("sumExp", "(x []float32, offset float32) float32", func(r *routine) {
 		w, offset := r.walk("x"), r.param("offset")
-		w.total(0, r.add, func() vector { return r.exp(r.sub(w.get("x"), offset)) })
+		w.total(r.result(), 0, r.add, func() vector { return r.exp(r.sub(w.get("x"), offset)) })
 	})
 	f.twin("storeExp", "(dst, x []float32, offset float32) float32", func(r *routine) {
 		w, offset := r.walk("dst", "x"), r.param("offset")
-		w.total(0, r.add, func() vector {
+		w.total(r.result(), 0, r.add, func() vector {
 			term := r.exp(r.sub(w.get("x"), offset))
 			w.set("dst", term)
 			return term
 		})
 	})
 	f.twin("firstAbove", "(x []float32, threshold float32) int", firstAbove)
+}
+
+// lines writes the routines that relate each element of one slice to a line of width elements of another.
+func lines(f *file) {
+	each := func(name, narrow, wide string, body func(w *walk, element address)) {
+		f.twin(name, "(dst, x []float32, width int)", func(r *routine) {
+			element, line, width, stride := r.pointer(narrow), r.pointer(wide), r.intParam("width"), r.stride("width")
+			r.while(r.length(narrow), 1, func() {
+				w := &walk{routine: r, pointers: map[string]scalar{wide: r.copyInt(line)}, slices: []string{wide}, left: r.copyInt(width)}
+				body(w, at(element, 0))
+				r.increaseBy(element, word)
+				r.increase(line, stride)
+			})
+		})
+	}
+	each("sumLines", "dst", "x", func(w *walk, sum address) {
+		w.total(sum, 0, w.add, func() vector { return w.get("x") })
+	})
+	each("largestLines", "dst", "x", func(w *walk, largest address) {
+		w.total(largest, math.Inf(-1), w.max, func() vector { return w.get("x") })
+	})
+	each("spread", "x", "dst", func(w *walk, element address) {
+		v := w.broadcast(element)
+		w.each(func() { w.set("dst", v) })
+	})
 }
 
 func firstAbove(r *routine) {

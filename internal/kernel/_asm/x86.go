@@ -132,7 +132,9 @@ func (m x86) binary(op binaryOp, a, b vector) vector {
 }
 
 func (m x86) unary(op unaryOp, v vector) vector {
-	return m.apply(map[unaryOp]func(...operand.Op){sqrt: m.VSQRTPS, toFloat: m.VCVTDQ2PS, toInt: m.VCVTPS2DQ}[op], v)
+	return m.apply(map[unaryOp]func(...operand.Op){
+		sqrt: m.VSQRTPS, toFloat: m.VCVTDQ2PS, toInt: m.VCVTPS2DQ, truncate: m.VCVTTPS2DQ,
+	}[op], v)
 }
 
 func (m x86) shift(op shiftOp, v vector, bits int) vector {
@@ -156,8 +158,43 @@ const (
 	swapNeighbours = operand.U8(0b10_11_00_01)
 )
 
-// lessThan is the predicate of VCMPPS that is false for NaN.
-const lessThan = operand.U8(0x11)
+// compareInto writes a comparison to dst, which is a vector register or a mask register.
+func (m x86) compareInto(dst mask, test comparison, a, b vector) mask {
+	switch test {
+	case lessInt:
+		m.VPCMPGTD(a, m.inRegister(b), dst)
+	case sameInt:
+		m.VPCMPEQD(b, m.inRegister(a), dst)
+	default:
+		m.VCMPPS(map[comparison]operand.U8{less: 0x11, lessEqual: 0x12, same: 0}[test], b, m.inRegister(a), dst)
+	}
+	return dst
+}
+
+func (m x86) loadBools(from address) vector { return m.apply(m.VPMOVZXBD, from) }
+
+// permutePairs moves the pair of lanes with the number source(i) to pair i.
+func (m x86) permutePairs(name string, v vector, source func(pair int) int) vector {
+	order := m.table(name, m.facts.lanes, func(i int) uint32 { return uint32(2*source(i/2) + i%2) })
+	return m.apply(m.VPERMPS, v, m.inRegister(order))
+}
+
+// loadInts shuffles within groups of four lanes, which leaves the pairs from its two loads alternating.
+func (m x86) loadInts(from address) (low, high vector) {
+	const evenLanes, oddLanes = operand.U8(0b10_00_10_00), operand.U8(0b11_01_11_01)
+	first, second, quads := m.variable(from), m.variable(from.Offset(m.facts.lanes*word)), m.facts.lanes/4
+	half := func(lanes operand.U8) vector {
+		return m.permutePairs("unzipPairs", m.apply(m.VSHUFPS, lanes, second, first), func(i int) int { return i%quads*2 + i/quads })
+	}
+	return half(evenLanes), half(oddLanes)
+}
+
+func (m x86) storeInts(low, high vector, to address) {
+	alternating := func(i int) int { return i%2*m.facts.lanes/4 + i/2 }
+	low, high = m.permutePairs("zipPairs", low, alternating), m.permutePairs("zipPairs", high, alternating)
+	m.VMOVUPS(m.binary(zipLow, low, high), to)
+	m.VMOVUPS(m.binary(zipHigh, low, high), to.Offset(m.facts.lanes*word))
+}
 
 func (m x86) exchangeInQuads(v vector, distance int) vector {
 	if distance == 2 {

@@ -1,0 +1,32 @@
+package kernel
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestLinesKeepTheBitsOfEach(t *testing.T) {
+	const lines = 7
+	eachSet(t, func(t *testing.T, s *Set[float32]) {
+		rng := seeded()
+		for width := 1; width < 90; width++ {
+			x := guarded[float32](t, rng, lines*width)
+			copy(x, slices.Repeat([]float32{-inf}, width))
+			x[width], x[2*width], x[3*width] = -inf, inf, nan
+			check := func(name string, many func(dst, x []float32, width int), size int, one func(dst, line []float32)) {
+				got, want := guarded[float32](t, rng, lines*size), make([]float32, lines*size)
+				many(got, x, width)
+				for i := range lines {
+					one(want[i*size:][:size], x[i*width:][:width])
+				}
+				if !slices.EqualFunc(got, want, sameBits) {
+					t.Fatalf("%s of lines of %d is %v, want %v", name, width, got, want)
+				}
+			}
+			check("Sum", s.SumLines, 1, func(dst, line []float32) { dst[0] = s.Sum(line) })
+			check("Largest", s.LargestLines, 1, func(dst, line []float32) { dst[0] = s.Largest(line) })
+			check("LogSumExp", s.LogSumExpLines, 1, func(dst, line []float32) { dst[0] = s.LogSumExp(line) })
+			check("Softmax", s.SoftmaxLines, width, s.Softmax)
+		}
+	})
+}
