@@ -50,7 +50,8 @@ func (t *trace) compile(graph exec.Graph, in inputs) compiled {
 		graph.Names = t.names()
 	}
 	c := compiled{isNoisy: t.isNoisy}
-	if watches := t.recorder.Watches; len(watches) > 0 && !in.listed {
+	hasValues := !in.listed && !t.store.options.ShapesOnly
+	if watches := t.recorder.Watches; len(watches) > 0 && hasValues {
 		if in.capacity > 0 {
 			return c // a watch must not see padding
 		}

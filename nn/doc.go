@@ -41,7 +41,14 @@
 //
 // Functions that build a graph return nodes, and panic with an [*Error] on misuse. [Function] and
 // [Attach] recover that, and any other panic of the code that they run, and return it with the
-// path of the scope.
+// caller's file and line and the path of the scope. A nil dereference or the like is returned with
+// its stack, and errors.As finds a runtime.Error in it.
+//
+// # Debugging
+//
+// [Scope.Watch] and [Scope.WatchGradient] show a value or its gradient, inside a loop too. Call.Check
+// names the op at which a NaN first appears, and [Function.Plan] lists what a call runs.
+// See docs/debugging.md.
 //
 // # Gorgonia
 //

@@ -49,6 +49,7 @@ func inputsOf(outputs []*gorgonia.Node) []*gorgonia.Node {
 	for pending := slices.Clone(outputs); len(pending) > 0; pending = pending[1:] {
 		if n := pending[0]; !seen[n] {
 			seen[n] = true
+			op.RefuseRecycled(n)
 			pending = append(pending, op.Resolve(n).Operands...)
 			if n.Op() == nil {
 				inputs = append(inputs, n)

@@ -65,6 +65,28 @@ func TestStockRewritesKeepTheirOperands(t *testing.T) {
 	}
 }
 
+func TestAMachineRefusesARecycledNode(t *testing.T) {
+	machine := func(log func(node) node) (*nn.Machine, node, error) {
+		x := gorgonia.NewVector(gorgonia.NewGraph(), gorgonia.Float32, gorgonia.WithName("x"), gorgonia.WithValue(floats(0.25, 0.25)))
+		xent := must(gorgonia.BinaryXent(must(gorgonia.Sqrt(x)), must(gorgonia.Abs(x))))
+		q := must(gorgonia.Sub(gorgonia.NewConstant(float32(1)), x))
+		square := must(gorgonia.Square(q))
+		y := must(gorgonia.HadamardProd(square, log(q)))
+		m, err := nn.NewMachine(y, xent)
+		return m, y, err
+	}
+	_, _, err := machine(func(q node) node { return must(gorgonia.Log(q)) })
+	wantError(t, err, "use nn.Log")
+
+	m, y, err := machine(nn.Log)
+	check(t, err)
+	check(t, m.RunAll())
+	got, err := m.Value(y)
+	check(t, err)
+	want := 0.75 * 0.75 * math.Log(0.75)
+	wantNear(t, nn.Float64s(got), want, want)
+}
+
 func TestALogOfAStockSoftMaxIsRefused(t *testing.T) {
 	wantError(t, failure(t, layer(func(_ *nn.Scope, x node) node {
 		return must(gorgonia.Log(must(gorgonia.HadamardProd(x, must(gorgonia.SoftMax(x))))))

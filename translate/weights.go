@@ -1,7 +1,6 @@
 package translate
 
 import (
-	"context"
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/nn"
@@ -19,7 +18,7 @@ func (n network) trace(store *nn.Store) error {
 	_, err := nn.NewFunction(store, func(s *nn.Scope) nn.Tree {
 		n.loss(s)
 		return nn.Tree{}
-	}).Run(context.Background(), n.feed([]seq2seq.Pair{{Source: []int{endID}}}))
+	}).Workspace(nn.Call{Feed: n.feed([]seq2seq.Pair{{Source: []int{endID}}})}) // a run would show this pair to any watches
 	return err
 }
 

@@ -91,9 +91,27 @@ return v1
 v1 float32[2 2] = Tanh h[:,0:2]
 return v1
 `},
-		{"concatenations merge and drop empty parts", func(s *nn.Scope) node {
+		{"or is that part", func(s *nn.Scope) node {
+			return nn.Tanh(nn.Slice(nn.Concat(1, s.Input("x"), s.Input("h")), 1, 3, 7))
+		}, `
+v1 float32[2 4] = Tanh h
+return v1
+`},
+		{"a slice of rows has no gaps to copy out", func(s *nn.Scope) node {
+			return nn.Tanh(nn.Reshape(nn.Slice(s.Input("xs"), 0, 1, 3), 3, 4))
+		}, `
+v1 float32[3 4] = Tanh xs[1:3]
+return v1
+`},
+		{"padding on one side adds one part", func(s *nn.Scope) node {
+			return nn.Pad(s.Input("h"), 1, 0, 2)
+		}, `
+v1 float32[2 6] = Concat h, 0
+return v1
+`},
+		{"concatenations merge", func(s *nn.Scope) node {
 			x := s.Input("x")
-			return nn.Concat(1, nn.Concat(1, x, s.Input("h")), nn.Slice(x, 1, 0, 0), x)
+			return nn.Concat(1, nn.Concat(1, x, s.Input("h")), x)
 		}, `
 v1 float32[2 10] = Concat x, h, x
 return v1
@@ -119,6 +137,20 @@ return v3
 		{"a product starts from its bias", func(s *nn.Scope) node { return nn.Dense(s, 4, s.Input("xs")) }, `
 v1 float32[10 4] = MatMul xs, kernel, bias
 return v1
+`},
+		{"through any number of reshapes", func(s *nn.Scope) node {
+			return nn.Add(nn.Reshape(nn.Linear(s, 4, s.Input("xs")), 2, 5, 4), s.Param("bias", nil, 4))
+		}, `
+v1 float32[10 4] = MatMul xs, kernel, bias
+return v1
+`},
+		{"a parameter reshaped twice is still a stored matrix, whose product joins a chain", func(s *nn.Scope) node {
+			return nn.Tanh(nn.MatMul(s.Input("x"), nn.Reshape(nn.Reshape(s.Param("w", nil, 12), 2, 6), 3, 4)))
+		}, `
+chain of 2 rows
+  v1 float32[2 4] = MatMul x, w
+  v2 float32[2 4] = Tanh v1
+return v2
 `},
 		{"a product starts from another", func(s *nn.Scope) node {
 			sum := nn.Add(nn.MatMul(s.Input("x"), s.Param("w", nil, 3, 4)), nn.MatMul(s.Input("h"), s.Param("u", nil, 4, 4)))
@@ -196,6 +228,12 @@ return v4
 v1 float32[5 2 3] = Tanh xs
 return v1
 `},
+		{"a loop of nothing but a layer of its input goes", func(s *nn.Scope) node {
+			return stack(s, func(x, _ node) node { return nn.Dense(s, 7, x) })
+		}, `
+v1 float32[10 7] = MatMul xs, kernel, bias
+return v1
+`},
 		{"a kernel's gradient is one product", func(s *nn.Scope) node {
 			w := s.Param("w", nil, 4, 4)
 			return gradient(recur(s, s.Input("xs"), func(_, h node) node { return nn.MatMul(nn.MatMul(h, w), w) }), w)
@@ -221,17 +259,20 @@ v12 float32[4 4] = MatMul v5, v11
 v13 float32[4 4] = MatMul v4, v10, v12
 return v13
 `},
-		{"it reads an input where it lies", func(s *nn.Scope) node {
+		{"it reads an input where it lies, however many steps ran", func(s *nn.Scope) node {
 			w := s.Param("w", nil, 3, 4)
-			return gradient(recur(s, s.Input("xs"), func(x, h node) node { return nn.Sub(nn.MatMul(x, w), h) }), w)
+			return gradient(nn.Loop{
+				Steps: 5, Count: nn.Max(s.Input("lengths"), 0), Inputs: nn.Leaf(s.Input("xs")),
+				Step: func(_ *nn.Scope, _ node, x, _ nn.Tree) nn.Next {
+					return nn.Next{Output: nn.Leaf(nn.Neg(nn.MatMul(x.Leaf(), w)))}
+				},
+			}.Run(s).Outputs.Leaf(), w)
 		}, `
-v1 float32[8] = Broadcast 1
+v1 float32[40] = Broadcast 1
+v2 int[1] = Largest lengths
 loop of 5 steps, backwards
-  v2 float32[2 4] = state, first v1, then v3
-  chain of 2 rows
-    copy v2
-    v3 float32[2 4] = Neg v2
-v4 float32[5 2 4] = StackSteps v2
+  v3 float32[2 4] = Neg v1[step]
+v4 float32[5 2 4] = StackSteps v3
 v5 float32[3 4] = MatMul xs, v4
 return v5
 `},
@@ -252,6 +293,50 @@ v6 float32[1 4] = Sum v4
 v7 float32[1 4] = Sum v5
 v8 float32[4] = Add v6, v7
 return v8
+`},
+		{"two gradients read one stack", func(s *nn.Scope) node {
+			y := recur(s, s.Input("xs"), func(_, h node) node { return nn.Dense(s, 4, h) })
+			both := nn.Gradients(nn.SumAll(y), s.Parameters()).Leaves()
+			return nn.Add(both[0], both[1])
+		}, `
+v1 float32[8] = Broadcast 1
+loop of 5 steps, backwards
+  v2 float32[2 4] = state, first v1, then v3
+  chain of 2 rows
+    copy v2
+    v3 float32[2 4] = MatMul v2, kernel
+v4 float32[5 2 4] = StackSteps v2
+v5 float32[1 4] = Sum v4
+loop of 5 steps
+  v6 float32[2 4] = state, first h, then v7
+  chain of 2 rows
+    copy v6
+    v7 float32[2 4] = MatMul v6, kernel, bias
+v8 float32[5 2 4] = StackSteps v6
+v9 float32[4 4] = MatMul v8, v4
+v10 float32[4 4] = Add v5, v9
+return v10
+`},
+		{"what no step changes is not stacked for a gradient", func(s *nn.Scope) node {
+			return gradient(nn.Loop{Steps: 5, State: nn.Leaf(s.Input("h")), Step: func(s *nn.Scope, _ node, _, h nn.Tree) nn.Next {
+				return nn.Next{State: nn.Leaf(nn.Mul(h.Leaf(), nn.Exp(s.Capture(s.Param("w", nil, 4)))))}
+			}}.Run(s).State.Leaf(), s.Input("h"))
+		}, `
+v1 float32[4] = Exp w
+v2 float32[8] = Broadcast 1
+loop of 5 steps, backwards
+  v3 float32[2 4] = state, first v2, then v4
+  v4 float32[2 4] = Mul v3, v1
+v5 float32[2 4] = Last v3
+return v5
+`},
+		{"a gradient of zero is not added", func(s *nn.Scope) node {
+			h := s.Input("h")
+			return gradient(nn.Add(nn.SumAll(stack(s, func(x, _ node) node { return x })), nn.SumAll(nn.Neg(h))), h)
+		}, `
+v1 float32[8] = Broadcast 1
+v2 float32[2 4] = Neg v1
+return v2
 `},
 		{"an input's gradient is one product", func(s *nn.Scope) node {
 			return gradient(recur(s, s.Input("xs"), func(x, h node) node { return nn.Linear(s, 4, x, h) }), s.Input("xs"))
@@ -356,6 +441,18 @@ return v5
 
 func TestRowsAreChained(t *testing.T) {
 	checkPlans(t, nn.Call{Feed: feed}, []planTest{
+		{"as late as they can be, if they wait for nothing", func(s *nn.Scope) node {
+			y := nn.Tanh(s.Input("h"))
+			return nn.Add(nn.Mul(y, nn.Sum(y, 0)), nn.Exp(s.Input("h")))
+		}, `
+v1 float32[2 4] = Tanh h
+v2 float32[1 4] = Sum v1
+chain of 2 rows
+  v3 float32[2 4] = Mul v1, v2
+  v4 float32[2 4] = Exp h
+  v5 float32[2 4] = Add v3, v4
+return v5
+`},
 		{"up to an op that mixes them", func(s *nn.Scope) node {
 			y := nn.Tanh(nn.Dense(s, 4, s.Input("x")))
 			return nn.Add(nn.Mul(y, nn.Sum(y, 0)), nn.Exp(y))

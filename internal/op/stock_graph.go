@@ -1,7 +1,9 @@
 package op
 
 import (
+	"hash/fnv"
 	"reflect"
+	"slices"
 
 	"gorgonia.org/gorgonia"
 )
@@ -23,6 +25,20 @@ func NewGraph() *gorgonia.ExprGraph {
 		ApplyIn(g, StopGradient{}, g.AddNode(one)) // gorgonia.Grad removes a node that has no edges
 	}
 	return g
+}
+
+// RefuseRecycled fails if Gorgonia has recycled an operand of n, which it can in a graph that
+// [NewGraph] did not make. The operand then lies in no graph, or is another node that is newer
+// than n, and n's operands no longer give the hash that n was made with.
+func RefuseRecycled(n *Node) {
+	isMisplaced := func(operand *Node) bool { return operand.Graph() != n.Graph() || operand.ID() >= n.ID() }
+	if !slices.ContainsFunc(Children(n), isMisplaced) {
+		return
+	}
+	hash := fnv.New32a()
+	if n.WriteHash(hash); hash.Sum32() != n.Hashcode() {
+		Failf("Gorgonia's Log of 1+x or 1-x has destroyed that sum, which %v uses too; use nn.Log", n.Op())
+	}
 }
 
 // stockChildren reads a node's own list. ExprGraph.From goes through an index,
