@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/attention"
+	"github.com/gorgoseq/gorgoseq/internal/op"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"gorgonia.org/tensor"
 )
@@ -46,28 +47,41 @@ func sourceShape(feed nn.Feed) (sentences, positions int) {
 	return 0, 0
 }
 
-// rounded pads a [SourceFeed] with positions, and with copies of its last sentence. It returns any other feed as it is.
+// rounded pads a [SourceFeed] with positions, and with copies of its last sentence. The feed may have
+// further ints of the shape of the source or of its lengths. Any other feed is returned as it is.
 func rounded(feed nn.Feed) nn.Feed {
 	sentences, positions := sourceShape(feed)
-	isInts := func(t *tensor.Dense, shape ...int) bool {
-		return t != nil && t.Dtype() == tensor.Int && slices.Equal(t.Shape(), shape)
-	}
-	isSourceFeed := len(feed) == 2 && isInts(feed[feedSource], sentences, positions) && isInts(feed[feedSourceLengths], sentences)
-	if !isSourceFeed || sentences*positions == 0 {
+	if sentences*positions == 0 || feed[feedSourceLengths] == nil {
 		return feed
 	}
-	height, width := sentences, roundedSize(positions)
+	height := sentences
 	if sentences > 2 {
 		height = roundedSize(sentences)
 	}
-	ids, lengths := nn.Data[int](feed[feedSource]), nn.Data[int](feed[feedSourceLengths])
-	paddedIDs, paddedLengths := make([]int, height*width), make([]int, height)
-	for row := range height {
-		original := min(row, sentences-1)
-		copy(paddedIDs[row*width:], rowOf(ids, original, sentences))
-		paddedLengths[row] = lengths[original]
+	padded := make(nn.Feed, len(feed))
+	for name, t := range feed {
+		switch {
+		case t == nil || t.Dtype() != tensor.Int:
+			return feed
+		case slices.Equal(t.Shape(), []int{sentences, positions}):
+			padded[name] = padInts(t, height, roundedSize(positions))
+		case slices.Equal(t.Shape(), []int{sentences}):
+			padded[name] = padInts(t, height)
+		default:
+			return feed
+		}
 	}
-	return nn.Feed{feedSource: nn.NewTensor(paddedIDs, height, width), feedSourceLengths: nn.NewTensor(paddedLengths, height)}
+	return padded
+}
+
+// padInts fills a larger shape with zeros after each row of t, and with copies of its last row.
+func padInts(t *tensor.Dense, shape ...int) *tensor.Dense {
+	values, count := nn.Data[int](t), t.Shape()[0]
+	padded := make([]int, op.Product(shape))
+	for row := range shape[0] {
+		copy(rowOf(padded, row, shape[0]), rowOf(values, min(row, count-1), count))
+	}
+	return nn.NewTensor(padded, shape...)
 }
 
 // roundedSize is the first of 4, 8, 12, ..., 32, 40, 48, 56, 64, 80, ... that is at least n. From 16

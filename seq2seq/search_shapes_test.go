@@ -117,6 +117,26 @@ func TestAWarmPredictorNeverTraces(t *testing.T) {
 	}
 }
 
+// marked reads a further entry of its feed, which has the shape of the source.
+type marked struct{ promising }
+
+func (m marked) Start(s *nn.Scope) (memory, state nn.Tree) {
+	memory, state = m.promising.Start(s)
+	return memory, nn.List(state.At(0), nn.Leaf(nn.Add(s.Input("source"), s.Input("marks"))))
+}
+
+func TestRoundingPadsEveryEntryOfTheSourcesShape(t *testing.T) {
+	feed := seq2seq.SourceFeed([][]int{{2, 3}, {4}, {5, 6}})
+	feed["marks"] = nn.NewTensor([]int{10, 20, 30, 0, 40, 50}, 3, 2)
+	decoding, err := seq2seq.NewPredictor(nn.NewStore(nn.StoreOptions{}), marked{}).Start(t.Context(), feed, seq2seq.StartOptions{RoundShapes: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := nn.Data[int](decoding.State().At(1).Leaf()), []int{12, 23, 0, 0, 34, 0, 0, 0, 45, 56, 0, 0}; !slices.Equal(got, want) {
+		t.Errorf("the network read %v, want %v", got, want)
+	}
+}
+
 // measured notes the most rows that a step was traced for.
 type measured struct {
 	historian
