@@ -95,3 +95,22 @@ func TestAFrozenPartIsNotDifferentiated(t *testing.T) {
 		t.Errorf("%d bytes with the encoder frozen, and %d without", frozen, trained)
 	}
 }
+
+func TestGradientsPassThroughAFrozenPartWithoutItsOwn(t *testing.T) {
+	loss := func(s *nn.Scope) (sum, weight *gorgonia.Node) {
+		kernel := s.Param("encoder", nil, 7, 5)
+		return nn.SumAll(nn.Loop{
+			Steps: 3, State: nn.Leaf(s.Param("start", nil, 2, 7)),
+			Step: func(_ *nn.Scope, _ *gorgonia.Node, _, h nn.Tree) nn.Next {
+				return nn.Next{State: nn.Leaf(nn.Pad(nn.Tanh(nn.MatMul(h.Leaf(), kernel)), 1, 0, 2))}
+			},
+		}.Run(s).State.Leaf()), nil
+	}
+	for _, freeze := range []string{"", "encoder"} {
+		trainer := mustTrainer(t, newStore(), loss, Options{Freeze: freeze})
+		plan, err := trainer.function.Plan(trainer.call(Batch{}))
+		if computed := strings.Contains(plan, "float32[7 5] ="); err != nil || computed != (freeze == "") {
+			t.Errorf("with %q frozen, the kernel's gradient is computed: %v (%v)\n%s", freeze, computed, err, plan)
+		}
+	}
+}
