@@ -27,6 +27,9 @@ type Input struct {
 	Prefix string `json:",omitempty"`
 	// Constraint, if set, is a rule for this input's outputs, beside those of the [Options].
 	Constraint Constraint `json:"-"`
+	// Line, if set, becomes [Result.Line] in place of the input's position. An input then draws the
+	// same samples wherever it stands in a call.
+	Line int `json:"-"`
 }
 
 // Options are the settings of a translation. The zero value searches with a beam of 5.
@@ -72,6 +75,12 @@ type Options struct {
 	// BatchSize is the most inputs that are decoded together; 0 picks a number to suit the beam.
 	// Results do not depend on it.
 	BatchSize int
+}
+
+// Check says why no model could translate with these options, if none could.
+func (o Options) Check() error {
+	_, err := o.resolve()
+	return err
 }
 
 // resolve fills in the defaults and checks the options.

@@ -49,7 +49,7 @@ func (e Ensemble) TranslateInputs(ctx context.Context, inputs []Input, options O
 	}
 	results := make([]Result, len(inputs))
 	for i, input := range inputs {
-		results[i] = Result{Input: input, Line: i + 1}
+		results[i] = Result{Input: input, Line: cmp.Or(input.Line, i+1)}
 	}
 	if err := e.answer(ctx, results, options); err != nil {
 		return nil, err

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"github.com/gorgoseq/gorgoseq/translate"
+	"github.com/pkg/errors"
+)
+
+// searchFlags are the options that translate and serve share.
+type searchFlags struct {
+	Beam            int      `group:"Search" default:"5" help:"Hypotheses that the search keeps; 1 is greedy."`
+	LengthPenalty   float64  `group:"Search" default:"1" help:"A score is the log-probability over the length to this power."`
+	CoveragePenalty float64  `group:"Search" placeholder:"X" help:"Weight of the penalty on source tokens that get little attention."`
+	MaxLength       int      `group:"Search" placeholder:"N" help:"Most tokens to write (default: grows with the source)."`
+	Sample          bool     `group:"Search" help:"Draw from the model instead of searching."`
+	Temperature     *float64 `group:"Search" placeholder:"X" help:"Sample at this temperature (default: 1)."`
+	Seed            uint64   `group:"Search" placeholder:"N" help:"Seed of the samples."`
+
+	Steering steeringFlags `embed:""`
+}
+
+// options reads any files that the flags name. nBest is the command's --nbest, if it was given.
+func (f searchFlags) options(nBest *int) (translate.Options, error) {
+	o := translate.Options{
+		Beam: f.Beam, LengthPenalty: &f.LengthPenalty, CoveragePenalty: f.CoveragePenalty, MaxLength: f.MaxLength,
+		Seed: f.Seed, NBest: 1,
+	}
+	if nBest != nil {
+		o.NBest = *nBest
+	}
+	if f.Temperature != nil {
+		o.Temperature = *f.Temperature
+	} else if f.Sample {
+		o.Temperature = 1
+	}
+	switch {
+	case o.Beam == 0 || o.NBest == 0:
+		return o, errors.New("--beam and --nbest must be at least 1")
+	case f.Temperature != nil && o.Temperature == 0:
+		return o, errors.New("--temperature must be above 0; for the likeliest token at each step, use --beam 1")
+	}
+	err := f.Steering.apply(&o)
+	return o, err
+}
+
+func loadEnsemble(paths []string, threads int) (ensemble translate.Ensemble, err error) {
+	ensemble = make(translate.Ensemble, len(paths))
+	for i, path := range paths {
+		if ensemble[i], err = translate.Load(path, translate.LoadOptions{Threads: threads}); err != nil {
+			return nil, err
+		}
+		if err := ensemble[:i+1].Check(); err != nil {
+			return nil, errors.Wrap(err, path)
+		}
+	}
+	return ensemble, nil
+}
