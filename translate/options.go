@@ -70,6 +70,10 @@ type Options struct {
 	// Constraint, if set, is a rule of one's own.
 	Constraint Constraint `json:"-"`
 
+	// Lexicon, if set, answers the inputs that it has, in place of the model. All its variants that meet
+	// the constraints are returned, in order, whatever NBest is. If none does, the model is asked.
+	Lexicon *Lexicon `json:"-"`
+
 	// Alignments asks for [Hypothesis.Alignment], if the model has attention.
 	Alignments bool
 	// BatchSize is the most inputs that are decoded together; 0 picks a number to suit the beam.

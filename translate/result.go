@@ -20,6 +20,8 @@ type Result struct {
 	Unknown []string
 	// Err says why this input was not translated. There are then no hypotheses. In JSON it is its text, or null.
 	Err error
+	// FromLexicon says that the hypotheses are the variants in [Options.Lexicon], and not the model's.
+	FromLexicon bool `json:",omitempty"`
 }
 
 // resultJSON is a Result with text in place of its error.
@@ -82,4 +84,7 @@ type Hypothesis struct {
 	// TokenScores has the log-probability of each token and then, unless Truncated, that of the end.
 	// They add up to LogProbability.
 	TokenScores []float64
+	// Confidence is the chance that Text is exactly right, as calibrated on the dev set. It is nil if
+	// the model was not calibrated, and with an ensemble, constraints, sampling or a lexicon's answer.
+	Confidence *float64 `json:",omitempty"`
 }

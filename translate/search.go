@@ -35,23 +35,34 @@ func (e Ensemble) answer(ctx context.Context, results []Result, o Options) error
 		return errors.WithStack(err)
 	}
 	first := e[0]
-	steering := first.steering(o)
+	steering, lexicon := first.steering(o), o.Lexicon.table(first)
 	var requests []request
 	for i := range results {
-		r := request{result: &results[i], ids: first.read(&results[i]), speller: &speller{side: first.target}}
-		if r.ids == nil {
+		switch r := first.request(&results[i]); {
+		case r.ids == nil:
 			steerBlank(r.result)
-		} else if r.result.Err = steering.steer(&r, first.description.Length.limit(len(r.ids)-1)); r.result.Err == nil {
-			requests = append(requests, r)
+		case lexicon.answer(r.result, first.target, steering):
+		default:
+			if r.result.Err = steering.steer(&r, first.description.Length.limit(len(r.ids)-1)); r.result.Err == nil {
+				requests = append(requests, r)
+			}
 		}
 	}
-	// Inputs of like length are decoded together.
+	return first.inBatches(requests, o, func(batch []request, isLast bool) error { return e.answerBatch(ctx, batch, o, isLast) })
+}
+
+// request reads a result's input. It has no ids if the result is complete without a search.
+func (m *Model) request(r *Result) request {
+	return request{result: r, ids: m.read(r), speller: &speller{side: m.target}}
+}
+
+// inBatches decodes inputs of like length together. Only the last batch should round its shapes: the
+// full batches of a long job repeat theirs by themselves, so padding them would only cost time.
+func (m *Model) inBatches(requests []request, o Options, decode func(batch []request, isLast bool) error) error {
 	slices.SortStableFunc(requests, func(a, b request) int { return len(b.ids) - len(a.ids) })
 	for len(requests) > 0 {
-		size := min(first.batchSize(len(requests[0].ids), o), len(requests))
-		// The full batches of a long job repeat their shapes by themselves, so padding them would only cost time.
-		isLast := size == len(requests)
-		if err := e.answerBatch(ctx, requests[:size], o, isLast); err != nil {
+		size := min(m.batchSize(len(requests[0].ids), o), len(requests))
+		if err := decode(requests[:size], size == len(requests)); err != nil {
 			return err
 		}
 		requests = requests[size:]
@@ -67,7 +78,7 @@ func (m *Model) batchSize(length int, o Options) int {
 
 func (e Ensemble) answerBatch(ctx context.Context, batch []request, o Options, roundShapes bool) error {
 	options := seq2seq.SearchOptions{
-		Width: o.Beam, EndAfterLimit: o.MaxLength > 0, RoundShapes: roundShapes,
+		Width: o.Beam, EndAfterLimit: o.MaxLength > 0, RoundShapes: roundShapes, Banned: e[0].unwritable,
 		LengthPenalty: *o.LengthPenalty, CoveragePenalty: o.CoveragePenalty,
 		Temperature: o.Temperature, Seed: o.Seed, TopK: o.TopK, TopP: o.TopP,
 		Alignments: o.Alignments && !isAttentionTooLarge(batch, o),
@@ -133,7 +144,7 @@ func (h *Hypothesis) align(found seq2seq.Hypothesis) {
 
 // search decodes one batch. It fills in the options that follow from the models.
 func (e Ensemble) search(ctx context.Context, batch []request, o seq2seq.SearchOptions) ([][]seq2seq.Hypothesis, error) {
-	o.Start, o.End, o.Unknown, o.Banned, o.Threads = startID, endID, unknownID, e[0].unwritable, e[0].threads
+	o.Start, o.End, o.Unknown, o.Threads = startID, endID, unknownID, e[0].threads
 	sources, sentences := make([][]int, len(batch)), make([]seq2seq.Sentence, len(batch))
 	for i, r := range batch {
 		sources[i] = r.ids

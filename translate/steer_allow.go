@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/gorgoseq/gorgoseq/seq2seq"
 )
@@ -14,21 +13,15 @@ import (
 // safe for any number of goroutines and models.
 type AllowList struct {
 	outputs []string
-
-	mu    sync.Mutex
-	cache []allowEntry // the one last used comes first
+	cache   recent[allowKey, *allowed]
 }
 
 // NewAllowList returns a list of outputs. Those that a model has no tokens for are never chosen by it.
 func NewAllowList(outputs []string) *AllowList { return &AllowList{outputs: slices.Clone(outputs)} }
 
-// cachedLists bounds the forms of an AllowList that are kept for different models and rules.
-const cachedLists = 4
-
-type allowEntry struct {
+type allowKey struct {
 	sides [sha256.Size]byte
 	rules rules
-	get   func() *allowed
 }
 
 // allowed is an AllowList in a model's ids.
@@ -41,27 +34,15 @@ type allowed struct {
 
 // compiled returns the outputs that keep some rules, whose constraint is c.
 func (a *AllowList) compiled(m *Model, r rules, c seq2seq.Constraint) *allowed {
-	all := a.cached(m, rules{}, func() *allowed { return spellAll(m.target, a.outputs) })
+	all := a.cache.get(allowKey{m.sidesDigest(), rules{}}, func() *allowed { return spellAll(m.target, a.outputs) })
 	if c == nil {
 		return all
 	}
-	return a.cached(m, r, func() *allowed {
+	return a.cache.get(allowKey{m.sidesDigest(), r}, func() *allowed {
 		kept := *all
 		kept.known = all.known.Where(c)
 		return &kept
 	})
-}
-
-func (a *AllowList) cached(m *Model, r rules, compile func() *allowed) *allowed {
-	entry := allowEntry{m.sidesDigest(), r, sync.OnceValue(compile)}
-	a.mu.Lock()
-	if i := slices.IndexFunc(a.cache, func(e allowEntry) bool { return e.sides == entry.sides && e.rules == r }); i >= 0 {
-		entry = a.cache[i]
-		a.cache = slices.Delete(a.cache, i, i+1)
-	}
-	a.cache = slices.Insert(a.cache[:min(len(a.cache), cachedLists-1)], 0, entry)
-	a.mu.Unlock()
-	return entry.get()
 }
 
 func spellAll(target side, outputs []string) *allowed {

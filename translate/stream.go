@@ -30,23 +30,34 @@ func (e Ensemble) Stream(ctx context.Context, rows *text.Reader, options Options
 	if err != nil {
 		return err
 	}
+	return stream(ctx, rows, max(1, windowLines/options.NBest), emit, func(w window) error { return e.answer(ctx, w.results, options) })
+}
+
+// window is the rows that are answered together.
+type window struct {
+	results []Result
+	targets []string
+}
+
+// stream reads windows of at most so many lines, has answer complete their results, and emits those.
+func stream(ctx context.Context, rows *text.Reader, lines int, emit func([]Result) error, answer func(window) error) error {
 	if rows == nil || emit == nil {
 		return errors.New("a stream needs a reader and a function to emit results")
 	}
 	for {
-		var results []Result
+		var w window
 		var readErr error
 		if err := await.Call(ctx, func() error {
-			results, readErr = readWindow(rows, max(1, windowLines/options.NBest))
+			w, readErr = readWindow(rows, lines)
 			return nil
 		}); err != nil {
 			return err
 		}
-		if len(results) > 0 {
-			if err := e.answer(ctx, results, options); err != nil {
+		if len(w.results) > 0 {
+			if err := answer(w); err != nil {
 				return err
 			}
-			if err := emit(results); err != nil {
+			if err := emit(w.results); err != nil {
 				return err
 			}
 		}
@@ -60,14 +71,15 @@ func (e Ensemble) Stream(ctx context.Context, rows *text.Reader, options Options
 }
 
 // readWindow waits for one row, and adds those that have already arrived.
-func readWindow(rows *text.Reader, lines int) (results []Result, err error) {
-	for size := 0; len(results) == 0 || len(results) < lines && size < windowBytes && rows.Ready(); {
+func readWindow(rows *text.Reader, lines int) (w window, err error) {
+	for size := 0; len(w.results) == 0 || len(w.results) < lines && size < windowBytes && rows.Ready(); {
 		row, err := rows.Read()
 		if bad := (*text.LineError)(nil); err != nil && !errors.As(err, &bad) {
-			return results, err
+			return w, err
 		}
-		results = append(results, Result{Input: Input{Text: row.Source, Features: row.Features, Prefix: row.Prefix}, Line: row.Line, Err: err})
-		size += len(row.Source) + len(row.Features) + len(row.Prefix)
+		w.results = append(w.results, Result{Input: Input{Text: row.Source, Features: row.Features, Prefix: row.Prefix}, Line: row.Line, Err: err})
+		w.targets = append(w.targets, row.Target)
+		size += len(row.Source) + len(row.Target) + len(row.Features) + len(row.Prefix)
 	}
-	return results, nil
+	return w, nil
 }

@@ -1,0 +1,106 @@
+package translate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/gorgoseq/gorgoseq/seq2seq"
+	"github.com/gorgoseq/gorgoseq/text"
+	"github.com/pkg/errors"
+)
+
+// Rescore returns one result for each pair, in order. Its one hypothesis is the pair's target, with
+// the scores that a search with the default [Options] gives to the same tokens, and no confidence.
+// A token that the model cannot write is scored as its unknown token, and listed in [Result.Unknown].
+// Errors are as in [Model.Translate]. Only a blank pair may have a blank source, and it has no token scores.
+func (m *Model) Rescore(ctx context.Context, pairs []text.Example) ([]Result, error) {
+	return Ensemble{m}.Rescore(ctx, pairs)
+}
+
+// RescoreStream is [Model.Rescore] for rows as they arrive, by the rules of [Model.Stream]. The
+// reader's format must name a source and a target.
+func (m *Model) RescoreStream(ctx context.Context, rows *text.Reader, emit func([]Result) error) error {
+	return Ensemble{m}.RescoreStream(ctx, rows, emit)
+}
+
+// Rescore is [Model.Rescore] with all the models.
+func (e Ensemble) Rescore(ctx context.Context, pairs []text.Example) ([]Result, error) {
+	if err := e.Check(); err != nil {
+		return nil, err
+	}
+	results, targets := make([]Result, len(pairs)), make([]string, len(pairs))
+	for i, p := range pairs {
+		results[i], targets[i] = Result{Input: Input{Text: p.Source, Features: p.Features}, Line: i + 1}, p.Target
+	}
+	if err := e.rescore(ctx, results, targets); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// RescoreStream is [Model.RescoreStream] with all the models.
+func (e Ensemble) RescoreStream(ctx context.Context, rows *text.Reader, emit func([]Result) error) error {
+	if err := e.Check(); err != nil {
+		return err
+	}
+	return stream(ctx, rows, windowLines, emit, func(w window) error { return e.rescore(ctx, w.results, w.targets) })
+}
+
+// rescore completes the results that have no error yet, by a search that may write nothing but their targets.
+func (e Ensemble) rescore(ctx context.Context, results []Result, targets []string) error {
+	if err := ctx.Err(); err != nil {
+		return errors.WithStack(err)
+	}
+	var requests []request
+	for i := range results {
+		r := e[0].request(&results[i])
+		if r.result.Err = cmp.Or(r.result.Err, r.force(targets[i])); r.result.Err != nil {
+			r.result.Hypotheses = nil
+		} else if r.ids != nil {
+			requests = append(requests, r)
+		}
+	}
+	return e[0].inBatches(requests, Options{Beam: 1}, func(batch []request, isLast bool) error {
+		found, err := e.search(ctx, batch, seq2seq.SearchOptions{LengthPenalty: 1, RoundShapes: isLast})
+		for i := range found {
+			batch[i].writeScores(found[i])
+		}
+		return err
+	})
+}
+
+// force makes a target the request's only output, and its result's hypothesis.
+func (r *request) force(target string) error {
+	if len(target) > text.MaxLineBytes || !utf8.ValidString(target) {
+		return errors.Errorf("the target must be UTF-8 of at most %d bytes", text.MaxLineBytes)
+	}
+	tokens := r.speller.Tokenizer.Split(r.speller.withoutUnseen(target))
+	switch {
+	case len(tokens) > MaxTokens:
+		return errors.Errorf("the target has %d tokens, and the limit is %d", len(tokens), MaxTokens)
+	case len(tokens) > 0 && r.ids == nil:
+		return errors.New("the source is blank, but there is a target")
+	}
+	ids := make([]int, len(tokens))
+	for i, token := range tokens {
+		if id, unwritable := r.speller.ids(tokens[i : i+1]); unwritable == "" {
+			ids[i] = id[0]
+		} else if ids[i] = unknownID; !slices.Contains(r.result.Unknown, token) {
+			r.result.Unknown = append(r.result.Unknown, token)
+		}
+	}
+	r.limit, r.constraint = len(ids)+1, seq2seq.StartWith(ids, tokensLeft(0))
+	r.result.Hypotheses = []Hypothesis{{Text: r.speller.Tokenizer.Join(tokens), Tokens: tokens}}
+	return nil
+}
+
+func (r request) writeScores(found []seq2seq.Hypothesis) {
+	if len(found) == 0 {
+		r.result.Hypotheses, r.result.Err = nil, errors.Wrap(ErrNoOutput, "the model gives the target no probability")
+		return
+	}
+	h, f := &r.result.Hypotheses[0], found[0]
+	h.Score, h.LogProbability, h.TokenScores = f.Score, f.LogProbability, f.TokenScores
+}
