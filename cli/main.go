@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -105,6 +106,10 @@ func run(ctx context.Context, args []string, c console) int {
 	}
 	if err = command.Run(); err == nil {
 		return 0
+	}
+	if errors.As(err, new(runtime.Error)) { // a bug, perhaps in a custom part: its stack needs its lines
+		_, _ = fmt.Fprintln(c.messages, "gorgoseq:", err)
+		return exitFailure
 	}
 	c.notef("gorgoseq: %v", err)
 	if errors.Is(err, interrupted{}) {

@@ -1,11 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/gorgoseq/gorgoseq/internal/tensorfile"
+	"github.com/gorgoseq/gorgoseq/text"
+	"github.com/gorgoseq/gorgoseq/train"
+	"github.com/gorgoseq/gorgoseq/translate"
 )
 
 // wantRefused checks that a command fails in one line, and makes or changes no file.
@@ -111,4 +116,27 @@ func TestARunThatStartsAgainSaysWhatItSaves(t *testing.T) {
 	if wantParts(t, messages, "new has had 3 epochs"); strings.Count(messages, "saved") != 2 {
 		t.Errorf("want epochs 3 and 4 saved:\n%s", messages)
 	}
+}
+
+func TestEveryRankGetsTheFinishedModelThatOnlyTheFirstSees(t *testing.T) {
+	inFolder(t)
+	succeed(t, trainTiny, "")
+	pairs, readErr := text.ReadTSV("pairs.tsv", text.Format{})
+	stored, loadErr := translate.Load("new")
+	if err := cmp.Or(readErr, loadErr, os.Remove("new.checkpoint")); err != nil {
+		t.Fatal(err)
+	}
+	want, inbox := read(t, "new"), [2]chan []byte{make(chan []byte, 1), make(chan []byte, 1)}
+	var ranks sync.WaitGroup
+	for rank, path := range []string{"new", "elsewhere"} {
+		ranks.Go(func() {
+			run := translate.TrainOptions{Path: path, Resume: true, Group: train.NewGroup(twoRanks{rank: rank, inbox: inbox})}
+			model, err := translate.Train(t.Context(), stored.Info().Settings, pairs, pairs, run)
+			var got strings.Builder
+			if err = cmp.Or(err, model.Write(&got)); err != nil || got.String() != want {
+				t.Errorf("rank %d has another model: %v", rank, err)
+			}
+		})
+	}
+	ranks.Wait()
 }
