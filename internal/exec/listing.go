@@ -19,7 +19,7 @@ type lister struct {
 func list(stages []*stage, outputs []*value, arenaSize int) string {
 	l := &lister{numbers: map[*value]int{}}
 	l.stages(stages, "")
-	fmt.Fprintf(l, "return %s  # %d bytes of scratch memory\n", l.names(outputs), arenaSize)
+	fmt.Fprintf(&l.Builder, "return %s  # %d bytes of scratch memory\n", l.names(outputs), arenaSize)
 	return l.String()
 }
 
@@ -30,7 +30,7 @@ func (l *lister) stages(stages []*stage, indent string) {
 			live = "up to "
 		}
 		if len(s.code) > 1 || s.live {
-			fmt.Fprintf(l, "%schain of %s%d rows\n", indent, live, s.items)
+			fmt.Fprintf(&l.Builder, "%schain of %s%d rows\n", indent, live, s.items)
 			inner += "  "
 		}
 		for _, in := range s.code {
@@ -44,7 +44,7 @@ func (l *lister) instruction(in *instruction, indent string) {
 	case in.loop != nil:
 		l.loop(in, indent)
 	case in.verb != "":
-		fmt.Fprintf(l, "%s%s %s\n", indent, in.verb, l.name(v))
+		fmt.Fprintf(&l.Builder, "%s%s %s\n", indent, in.verb, l.name(v))
 	default:
 		l.definition(indent, v, v.in...)
 	}
@@ -55,7 +55,7 @@ func (l *lister) definition(indent string, v *value, operands ...*value) {
 	if place := v.origin.Describe(); place != "" {
 		line += "  # " + place
 	}
-	fmt.Fprintln(l, indent+line)
+	fmt.Fprintln(&l.Builder, indent+line)
 }
 
 func (l *lister) loop(in *instruction, indent string) {
@@ -63,10 +63,10 @@ func (l *lister) loop(in *instruction, indent string) {
 	if in.loop.reverse {
 		direction = ", backwards"
 	}
-	fmt.Fprintf(l, "%sloop of %d steps%s\n", indent, in.loop.capacity, direction)
+	fmt.Fprintf(&l.Builder, "%sloop of %d steps%s\n", indent, in.loop.capacity, direction)
 	for _, v := range in.loop.values {
 		if s, ok := v.def.(*state); ok && v.owner == in.loop {
-			fmt.Fprintf(l, "%s  %s %v = state, first %s, then %s\n", indent, l.name(v), v.Type, l.name(s.initial), l.name(s.next))
+			fmt.Fprintf(&l.Builder, "%s  %s %v = state, first %s, then %s\n", indent, l.name(v), v.Type, l.name(s.initial), l.name(s.next))
 		}
 	}
 	l.stages(in.body, indent+"  ")
