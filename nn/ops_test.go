@@ -191,7 +191,7 @@ func warmNanoseconds(run func()) float64 {
 
 func TestStatsNameTheOpsWithoutVectorKernels(t *testing.T) {
 	want := map[string][]string{
-		"Add-int": {"Add of int"}, "Where-int": {"Where of int"}, "All": {"Cast of bool to int", "Sum of int"},
+		"Add-int": {"Add of int"}, "All": {"Cast of bool to int", "Sum of int"},
 		"Cumsum": {"Cumsum"}, "TakeAlong": {"ScatterAdd", "TakeAlong"}, "ScatterAdd": {"ScatterAdd", "TakeAlong"}, "Assert": {"Assert"},
 	}
 	for _, o := range timedOps() {

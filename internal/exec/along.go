@@ -18,9 +18,11 @@ func (c *compiler) lowerTakeAlong(v *value) {
 }
 
 func takeAlong[T any](dst, line []T, indices []int) {
+	dst = dst[:len(indices)]
 	for i, index := range indices {
 		if uint(index) >= uint(len(line)) {
 			op.CheckIndex("TakeAlong", index, len(line))
+			return // unreached, but it spares the loop from saving its registers for the call
 		}
 		dst[i] = line[index]
 	}
@@ -31,6 +33,7 @@ func addAlong[T kernel.Float](dst, values []T, indices []int) {
 	for i, index := range indices {
 		if uint(index) >= uint(len(dst)) {
 			op.CheckIndex("ScatterAdd", index, len(dst))
+			return
 		}
 		dst[index] += values[i]
 	}

@@ -12,7 +12,7 @@ func (c *compiler) writeOut(v *value, shape []int) *value {
 	return full
 }
 
-// lowerBroadcast moves elements as floats of their size.
+// lowerBroadcast only moves bits, so one type of each size serves for all.
 func (c *compiler) lowerBroadcast(v *value) {
 	switch elementSize(v.Type) {
 	case 1:
@@ -20,7 +20,7 @@ func (c *compiler) lowerBroadcast(v *value) {
 	case 4:
 		emitBroadcast(c, v, kernel.For[float32]().Spread)
 	default:
-		emitBroadcast(c, v, kernel.For[float64]().Spread)
+		emitBroadcast(c, v, kernel.SpreadAny[int64])
 	}
 }
 

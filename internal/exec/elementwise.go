@@ -22,7 +22,7 @@ func lowerBinary[T kernel.Float](c *compiler, v *value, def op.Binary) {
 		op.Pow: k.Pow, op.SigmoidGrad: k.SigmoidGrad, op.TanhGrad: k.TanhGrad,
 		op.SiLUGrad: k.SiLUGrad, op.GELUGrad: k.GELUGrad, op.GELUTanhGrad: k.GELUTanhGrad,
 	}[def]
-	if def <= op.Max {
+	if def <= op.Max { // these kernels repeat an operand by themselves
 		emitPairs(c, v, 1, routine)
 		return
 	}
@@ -30,16 +30,21 @@ func lowerBinary[T kernel.Float](c *compiler, v *value, def op.Binary) {
 	if def == op.SigmoidGrad || def == op.TanhGrad {
 		cost = 1
 	}
-	emitPairs(c, v, cost, func(dst, a, b []T) { // these kernels cannot repeat an operand, so dst holds its copies
+	emitPairs(c, v, cost, inFull(routine, k.Spread))
+}
+
+// inFull lets a routine take an operand of one element, by first filling dst with its copies.
+func inFull[T any](routine func(dst, a, b []T), spread func(dst, x []T, width int)) func(dst, a, b []T) {
+	return func(dst, a, b []T) {
 		if len(a) < len(dst) {
-			k.Spread(dst, a, len(dst))
+			spread(dst, a, len(dst))
 			a = dst
 		} else if len(b) < len(dst) {
-			k.Spread(dst, b, len(dst))
+			spread(dst, b, len(dst))
 			b = dst
 		}
 		routine(dst, a, b)
-	})
+	}
 }
 
 func lowerCompare[T kernel.Float](c *compiler, v *value, def op.Compare) {
@@ -69,7 +74,7 @@ func lowerCast[T kernel.Float](c *compiler, v *value) bool {
 	return true
 }
 
-// lowerWhere moves elements as floats of their size.
+// lowerWhere only moves bits, so one type of each size serves for all.
 func (c *compiler) lowerWhere(v *value) {
 	switch elementSize(v.Type) {
 	case 1:
@@ -77,8 +82,7 @@ func (c *compiler) lowerWhere(v *value) {
 	case 4:
 		emitWhere(c, v, kernel.For[float32]().Where, kernel.For[float32]().Spread)
 	default:
-		c.noteScalar(v)
-		emitWhere(c, v, kernel.For[float64]().Where, kernel.For[float64]().Spread)
+		emitWhere(c, v, kernel.For[float32]().WhereWide, kernel.SpreadAny[int64])
 	}
 }
 

@@ -59,19 +59,28 @@ func emitLines[In, Out any](c *compiler, v *value, n, cost int, one func(dst []O
 	}
 	items := min(lines, v.Lead())
 	src, out, width, perItem := c.matrix(v.in[0], n), c.output(v), v.Size()/lines, lines/items
-	if isShort := n > 0 && n <= shortLine; !isShort || !src.contiguous() {
-		many = nil
-	}
+	l := lineRoutines[In, Out]{one, many, n, width, src.stride}
 	c.emitRows(out, items, cost*lines*n, func(f *frame, from, to int) {
-		dst, x, first, end := elements[Out](f, out.origin), elements[In](f, src.origin), from*perItem, to*perItem
-		if many != nil && end-first > 2 {
-			many(dst[first*width:end*width], x[first*n:end*n], n)
-			return
-		}
-		for line := first; line < end; line++ {
-			one(dst[line*width:][:width], x[line*src.stride:][:n])
-		}
+		l.run(elements[Out](f, out.origin), elements[In](f, src.origin), from*perItem, to*perItem)
 	}, byItem(src, items))
+}
+
+// lineRoutines make width elements from each line of n. The lines start stride apart.
+type lineRoutines[In, Out any] struct {
+	one              func(dst []Out, line []In)
+	many             func(dst []Out, lines []In, n int)
+	n, width, stride int
+}
+
+func (l *lineRoutines[In, Out]) run(dst []Out, x []In, first, end int) {
+	shortAndAdjacent := l.n > 0 && l.n <= shortLine && l.stride == l.n
+	if l.many != nil && shortAndAdjacent && end-first > 2 {
+		l.many(dst[first*l.width:end*l.width], x[first*l.n:end*l.n], l.n)
+		return
+	}
+	for line := first; line < end; line++ {
+		l.one(dst[line*l.width:][:l.width], x[line*l.stride:][:l.n])
+	}
 }
 
 // emitLinePairs computes each line of v's last axis from the same line of its two operands.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gorgoseq/gorgoseq/internal/kernel"
 	"github.com/gorgoseq/gorgoseq/internal/op"
 	"gorgonia.org/tensor"
 )
@@ -65,7 +66,7 @@ func (c *compiler) lowerDiscrete(v *value) (done bool) {
 func lowerIntegers[T int | int32 | int64](c *compiler, v *value) bool {
 	switch def := v.def.(type) {
 	case op.Binary:
-		emitPairs(c, v, scalarCost, func(dst, a, b []T) { arithmetic(def, dst, a, b) })
+		emitPairs(c, v, scalarCost, inFull(func(dst, a, b []T) { arithmetic(def, dst, a, b) }, kernel.SpreadAny[T]))
 	case op.Sum:
 		emitFold(c, v, def.Axis, func(dst, a, b []T) { arithmetic(op.Add, dst, a, b) }, func(line []T) (sum T) {
 			for _, x := range line {
@@ -81,22 +82,35 @@ func lowerIntegers[T int | int32 | int64](c *compiler, v *value) bool {
 	return true
 }
 
-// arithmetic repeats an operand of one element.
+// arithmetic has a loop for each op, so that an element takes about one cycle.
 func arithmetic[T int | int32 | int64](def op.Binary, dst, a, b []T) {
-	if def == op.Div && slices.Contains(b, 0) {
-		op.Failf("integer divide by zero")
-	}
-	aStep, bStep := min(len(a)-1, 1), min(len(b)-1, 1)
-	for i := range dst {
-		switch x, y := a[i*aStep], b[i*bStep]; def {
-		case op.Add:
-			dst[i] = x + y
-		case op.Sub:
-			dst[i] = x - y
-		case op.Mul:
-			dst[i] = x * y
-		default:
-			dst[i] = op.Arithmetic(def, x, y)
+	switch a, b := a[:len(dst)], b[:len(dst)]; def {
+	case op.Add:
+		for i := range dst {
+			dst[i] = a[i] + b[i]
+		}
+	case op.Sub:
+		for i := range dst {
+			dst[i] = a[i] - b[i]
+		}
+	case op.Mul:
+		for i := range dst {
+			dst[i] = a[i] * b[i]
+		}
+	case op.Min:
+		for i := range dst {
+			dst[i] = min(a[i], b[i])
+		}
+	case op.Max:
+		for i := range dst {
+			dst[i] = max(a[i], b[i])
+		}
+	default:
+		if slices.Contains(b, 0) {
+			op.Failf("integer divide by zero")
+		}
+		for i := range dst {
+			dst[i] = a[i] / b[i]
 		}
 	}
 }

@@ -44,6 +44,7 @@ func avx2Routines() routines[float32] {
 		lessInts:     avx2LessInts,
 		equalInts:    avx2EqualInts,
 		where:        avx2Where,
+		whereWide:    avx2WhereWide,
 		fromInts:     avx2FromInts,
 		toInts:       avx2ToInts,
 		sum:          avx2Sum,
@@ -271,6 +272,11 @@ func avx2EqualInts(dst []bool, a, b []int)
 //go:noescape
 func avx2Where(dst []float32, holds []bool, a, b []float32)
 
+// avx2WhereWide is whereGo.
+//
+//go:noescape
+func avx2WhereWide(dst []int64, holds []bool, a, b []int64)
+
 // avx2FromInts is fromIntsGo.
 //
 //go:noescape
@@ -321,7 +327,7 @@ func avx2SumLines(dst, x []float32, width int)
 //go:noescape
 func avx2LargestLines(dst, x []float32, width int)
 
-// avx2Spread is spreadGo.
+// avx2Spread is SpreadAny.
 //
 //go:noescape
 func avx2Spread(dst, x []float32, width int)

@@ -44,6 +44,7 @@ func avx512Routines() routines[float32] {
 		lessInts:     avx512LessInts,
 		equalInts:    avx512EqualInts,
 		where:        avx512Where,
+		whereWide:    avx512WhereWide,
 		fromInts:     avx512FromInts,
 		toInts:       avx512ToInts,
 		sum:          avx512Sum,
@@ -272,6 +273,11 @@ func avx512EqualInts(dst []bool, a, b []int)
 //go:noescape
 func avx512Where(dst []float32, holds []bool, a, b []float32)
 
+// avx512WhereWide is whereGo.
+//
+//go:noescape
+func avx512WhereWide(dst []int64, holds []bool, a, b []int64)
+
 // avx512FromInts is fromIntsGo.
 //
 //go:noescape
@@ -322,7 +328,7 @@ func avx512SumLines(dst, x []float32, width int)
 //go:noescape
 func avx512LargestLines(dst, x []float32, width int)
 
-// avx512Spread is spreadGo.
+// avx512Spread is SpreadAny.
 //
 //go:noescape
 func avx512Spread(dst, x []float32, width int)

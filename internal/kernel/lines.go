@@ -62,7 +62,8 @@ func largestLinesGo[T Float](dst, x []T, width int) {
 	}
 }
 
-func spreadGo[T Float](dst, x []T, width int) {
+// SpreadAny is the Go twin of [Set.Spread], and serves any type.
+func SpreadAny[T any](dst, x []T, width int) {
 	for i, v := range x {
 		line := dst[i*width:][:width]
 		for j := range line {

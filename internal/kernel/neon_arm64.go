@@ -44,6 +44,7 @@ func neonRoutines() routines[float32] {
 		lessInts:     neonLessInts,
 		equalInts:    neonEqualInts,
 		where:        neonWhere,
+		whereWide:    neonWhereWide,
 		fromInts:     neonFromInts,
 		toInts:       neonToInts,
 		sum:          neonSum,
@@ -272,6 +273,11 @@ func neonEqualInts(dst []bool, a, b []int)
 //go:noescape
 func neonWhere(dst []float32, holds []bool, a, b []float32)
 
+// neonWhereWide is whereGo.
+//
+//go:noescape
+func neonWhereWide(dst []int64, holds []bool, a, b []int64)
+
 // neonFromInts is fromIntsGo.
 //
 //go:noescape
@@ -322,7 +328,7 @@ func neonSumLines(dst, x []float32, width int)
 //go:noescape
 func neonLargestLines(dst, x []float32, width int)
 
-// neonSpread is spreadGo.
+// neonSpread is SpreadAny.
 //
 //go:noescape
 func neonSpread(dst, x []float32, width int)

@@ -1662,21 +1662,21 @@ skip3:
 	RET
 
 TEXT ·neonPow(SB), NOSPLIT, $0-72
-	MOVD $0x4b40007e, R0
+	MOVD $0x395e8083, R0
 	VDUP R0, V22.S4
-	MOVD $0xc2ae999a, R0
+	MOVD $0x3fb8aa3b, R0
 	VDUP R0, V21.S4
-	MOVD $0x42b20000, R0
+	MOVD $0x4b40007e, R0
 	VDUP R0, V20.S4
-	MOVD $0x42c80000, R0
+	MOVD $0xc2ae999a, R0
 	VDUP R0, V19.S4
-	MOVD $0xf1800000, R0
+	MOVD $0x42b20000, R0
 	VDUP R0, V18.S4
-	MOVD $0x71800000, R0
+	MOVD $0x42c80000, R0
 	VDUP R0, V17.S4
-	MOVD $0x7f800000, R0
-	VDUP R0, V16.S4
 	MOVD $0xff800000, R0
+	VDUP R0, V16.S4
+	MOVD $0x7f7fffff, R0
 	VDUP R0, V15.S4
 	MOVD $0x3f318000, R0
 	VDUP R0, V14.S4
@@ -1759,102 +1759,100 @@ loop1:
 	WORD $0x4e20d700 // fadd.4s v0, v24, v0
 	FMOVQ (R2), F24
 	WORD $0x4e211f18 // and.16b v24, v24, v1
+	WORD $0x4eafd719 // fsub.4s v25, v24, v15
+	WORD $0x4e39f6f7 // fmax.4s v23, v23, v25
 	VMOVI $0, V25.B16
-	WORD $0x6eb9e719 // fcmgt.4s v25, v24, v25
-	VMOV V25.B16, V25.B16
-	WORD $0x6e6f1ef9 // bsl.16b v25, v23, v15
-	WORD $0x6eb8e617 // fcmgt.4s v23, v16, v24
-	VMOV V23.B16, V23.B16
-	WORD $0x6e781f37 // bsl.16b v23, v25, v24
-	FMOVQ (R3), F24
-	WORD $0x4e38f658 // fmax.4s v24, v18, v24
-	WORD $0x4eb8f638 // fmin.4s v24, v17, v24
-	WORD $0x6e37df19 // fmul.4s v25, v24, v23
-	WORD $0x6e291f3a // eor.16b v26, v25, v9
-	VMOV V26.B16, V26.B16
-	WORD $0x4e37cf1a // fmla.4s v26, v24, v23
-	VMOV V26.B16, V23.B16
-	WORD $0x4e20cf17 // fmla.4s v23, v24, v0
-	WORD $0x4e211f20 // and.16b v0, v25, v1
-	WORD $0x6ea0e660 // fcmgt.4s v0, v19, v0
-	VMOVI $0, V24.B16
+	WORD $0x4e38e738 // fcmeq.4s v24, v25, v24
+	VMOV V24.B16, V24.B16
+	WORD $0x6e771e18 // bsl.16b v24, v16, v23
+	FMOVQ (R3), F23
+	WORD $0x6e38def7 // fmul.4s v23, v23, v24
+	FMOVQ (R3), F25
+	FMOVQ (R3), F26
+	WORD $0x6e291efb // eor.16b v27, v23, v9
+	VMOV V27.B16, V27.B16
+	WORD $0x4e38cf5b // fmla.4s v27, v26, v24
+	VMOV V27.B16, V26.B16
+	WORD $0x4e20cf3a // fmla.4s v26, v25, v0
+	WORD $0x4e211ee0 // and.16b v0, v23, v1
+	WORD $0x6ea0e620 // fcmgt.4s v0, v17, v0
+	VMOVI $0, V25.B16
 	VMOV V0.B16, V0.B16
-	WORD $0x6e781ee0 // bsl.16b v0, v23, v24
-	WORD $0x4e39f6b7 // fmax.4s v23, v21, v25
-	WORD $0x4eb7f697 // fmin.4s v23, v20, v23
-	MOVD $0x3fb8aa3b, R6
-	VDUP R6, V24.S4
-	VMOV V22.B16, V25.B16
-	WORD $0x4e38cef9 // fmla.4s v25, v23, v24
-	WORD $0x4eb6d738 // fsub.4s v24, v25, v22
-	WORD $0x4f375739 // shl.4s by 23 v25, v25
-	MOVD $0x395e8083, R6
-	VDUP R6, V26.S4
+	WORD $0x6e791f40 // bsl.16b v0, v26, v25
+	FMOVQ (R3), F25
+	VMOVI $0, V26.B16
+	WORD $0x4e39e759 // fcmeq.4s v25, v26, v25
+	VMOVI $0, V26.B16
+	VMOV V25.B16, V25.B16
+	WORD $0x6e771f59 // bsl.16b v25, v26, v23
+	VMOVI $0, V23.B16
+	WORD $0x4e38e6f7 // fcmeq.4s v23, v23, v24
+	VMOVI $0, V24.B16
+	VMOV V23.B16, V23.B16
+	WORD $0x6e791f17 // bsl.16b v23, v24, v25
+	WORD $0x4e37f677 // fmax.4s v23, v19, v23
+	WORD $0x4eb7f657 // fmin.4s v23, v18, v23
+	VMOV V20.B16, V24.B16
+	WORD $0x4e35cef8 // fmla.4s v24, v23, v21
+	WORD $0x4eb4d719 // fsub.4s v25, v24, v20
+	WORD $0x4f375718 // shl.4s by 23 v24, v24
 	MOVD $0xbf318000, R6
-	VDUP R6, V27.S4
+	VDUP R6, V26.S4
 	VMOV V23.B16, V23.B16
-	WORD $0x4e3bcf17 // fmla.4s v23, v24, v27
+	WORD $0x4e3acf37 // fmla.4s v23, v25, v26
 	VMOV V23.B16, V23.B16
-	WORD $0x4e3acf17 // fmla.4s v23, v24, v26
+	WORD $0x4e36cf37 // fmla.4s v23, v25, v22
 	WORD $0x4e20d6e0 // fadd.4s v0, v23, v0
 	MOVD $0x3b35f5f9, R6
 	VDUP R6, V23.S4
 	MOVD $0x3c8913fc, R6
-	VDUP R6, V24.S4
-	VMOV V24.B16, V24.B16
-	WORD $0x4e37cc18 // fmla.4s v24, v0, v23
+	VDUP R6, V25.S4
+	VMOV V25.B16, V25.B16
+	WORD $0x4e37cc19 // fmla.4s v25, v0, v23
 	MOVD $0x3daaab3a, R6
 	VDUP R6, V23.S4
 	VMOV V23.B16, V23.B16
-	WORD $0x4e38cc17 // fmla.4s v23, v0, v24
+	WORD $0x4e39cc17 // fmla.4s v23, v0, v25
 	MOVD $0x3eaaaa58, R6
-	VDUP R6, V24.S4
-	VMOV V24.B16, V24.B16
-	WORD $0x4e37cc18 // fmla.4s v24, v0, v23
+	VDUP R6, V25.S4
+	VMOV V25.B16, V25.B16
+	WORD $0x4e37cc19 // fmla.4s v25, v0, v23
 	MOVD $0x3f7fffff, R6
 	VDUP R6, V23.S4
 	VMOV V23.B16, V23.B16
-	WORD $0x4e38cc17 // fmla.4s v23, v0, v24
-	VMOV V7.B16, V24.B16
-	WORD $0x4e37cc18 // fmla.4s v24, v0, v23
+	WORD $0x4e39cc17 // fmla.4s v23, v0, v25
+	VMOV V7.B16, V25.B16
+	WORD $0x4e37cc19 // fmla.4s v25, v0, v23
 	VMOV V7.B16, V23.B16
-	WORD $0x4e38cc17 // fmla.4s v23, v0, v24
-	WORD $0x6e37df20 // fmul.4s v0, v25, v23
+	WORD $0x4e39cc17 // fmla.4s v23, v0, v25
+	WORD $0x6e37df00 // fmul.4s v0, v24, v23
 	FMOVQ (R2), F23
-	VMOVI $0, V24.B16
-	WORD $0x6eb7e717 // fcmgt.4s v23, v24, v23
-	MOVD $0x7fc00000, R6
+	MOVD $0x1, R6
 	VDUP R6, V24.S4
+	WORD $0x6eb886f7 // sub.4s v23, v23, v24
+	MOVD $0xff7fffff, R6
+	VDUP R6, V24.S4
+	WORD $0x4eb73717 // cmgt.4s v23, v24, v23
+	MOVD $0xffffffff, R6
+	VDUP R6, V24.S4
+	VMOVI $0, V25.B16
 	VMOV V23.B16, V23.B16
-	WORD $0x6e601f17 // bsl.16b v23, v24, v0
-	FMOVQ (R2), F24
-	WORD $0x4e38e5f8 // fcmeq.4s v24, v15, v24
-	VMOV V24.B16, V24.B16
-	WORD $0x6e771c18 // bsl.16b v24, v0, v23
+	WORD $0x6e791f17 // bsl.16b v23, v24, v25
 	MOVD $0x4b800000, R6
-	VDUP R6, V23.S4
+	VDUP R6, V24.S4
 	FMOVQ (R3), F25
 	WORD $0x4e211f39 // and.16b v25, v25, v1
-	WORD $0x4eb9f6f7 // fmin.4s v23, v23, v25
-	WORD $0x4e21aaf9 // fcvtns.4s v25, v23
+	WORD $0x4eb9f718 // fmin.4s v24, v24, v25
+	WORD $0x4e21ab19 // fcvtns.4s v25, v24
 	WORD $0x4f3f573a // shl.4s by 31 v26, v25
 	FMOVQ (R2), F27
 	WORD $0x4e3b1f5a // and.16b v26, v26, v27
-	WORD $0x4eba1c00 // orr.16b v0, v0, v26
 	WORD $0x4e21db39 // scvtf.4s v25, v25
-	WORD $0x4e39e6f7 // fcmeq.4s v23, v23, v25
-	VMOV V23.B16, V23.B16
-	WORD $0x6e781c17 // bsl.16b v23, v0, v24
-	FMOVQ (R3), F0
-	VMOVI $0, V24.B16
-	WORD $0x4e20e700 // fcmeq.4s v0, v24, v0
-	VMOV V0.B16, V0.B16
-	WORD $0x6e771cc0 // bsl.16b v0, v6, v23
-	FMOVQ (R2), F23
-	WORD $0x4e37e4d7 // fcmeq.4s v23, v6, v23
-	VMOV V23.B16, V23.B16
-	WORD $0x6e601cd7 // bsl.16b v23, v6, v0
-	FMOVQ F23, (R1)
+	WORD $0x4e39e718 // fcmeq.4s v24, v24, v25
+	VMOV V24.B16, V24.B16
+	WORD $0x6e771f58 // bsl.16b v24, v26, v23
+	WORD $0x4eb81c00 // orr.16b v0, v0, v24
+	FMOVQ F0, (R1)
 	ADD $16, R1
 	ADD $16, R2
 	ADD $16, R3
@@ -1906,19 +1904,19 @@ lanes1:
 	WORD $0x6e23fce3 // fdiv.4s v3, v7, v3
 	WORD $0x6e23dc44 // fmul.4s v4, v2, v3
 	WORD $0x6e28dc85 // fmul.4s v5, v4, v8
-	WORD $0x6e291ca8 // eor.16b v8, v5, v9
-	WORD $0x4ea4d457 // fsub.4s v23, v2, v4
-	VMOV V23.B16, V23.B16
-	WORD $0x4e22cd17 // fmla.4s v23, v8, v2
-	WORD $0x6e23dee2 // fmul.4s v2, v23, v3
+	WORD $0x6e291ca6 // eor.16b v6, v5, v9
+	WORD $0x4ea4d448 // fsub.4s v8, v2, v4
+	VMOV V8.B16, V8.B16
+	WORD $0x4e22ccc8 // fmla.4s v8, v6, v2
+	WORD $0x6e23dd02 // fmul.4s v2, v8, v3
 	WORD $0x6e25dca3 // fmul.4s v3, v5, v5
 	WORD $0x6e24dc65 // fmul.4s v5, v3, v4
-	VMOV V11.B16, V8.B16
-	WORD $0x4e2acc68 // fmla.4s v8, v3, v10
-	VMOV V12.B16, V10.B16
-	WORD $0x4e28cc6a // fmla.4s v10, v3, v8
+	VMOV V11.B16, V6.B16
+	WORD $0x4e2acc66 // fmla.4s v6, v3, v10
+	VMOV V12.B16, V8.B16
+	WORD $0x4e26cc68 // fmla.4s v8, v3, v6
 	VMOV V2.B16, V2.B16
-	WORD $0x4e2acca2 // fmla.4s v2, v5, v10
+	WORD $0x4e28cca2 // fmla.4s v2, v5, v8
 	VMOV V2.B16, V2.B16
 	WORD $0x4e2dcc02 // fmla.4s v2, v0, v13
 	WORD $0x6e2edc00 // fmul.4s v0, v0, v14
@@ -1943,116 +1941,62 @@ lanes1:
 
 lanes2:
 	WORD $0x4e211c63 // and.16b v3, v3, v1
+	WORD $0x4eafd464 // fsub.4s v4, v3, v15
+	WORD $0x4e24f442 // fmax.4s v2, v2, v4
 	VMOVI $0, V4.B16
-	WORD $0x6ea4e464 // fcmgt.4s v4, v3, v4
-	VMOV V4.B16, V4.B16
-	WORD $0x6e6f1c44 // bsl.16b v4, v2, v15
-	WORD $0x6ea3e602 // fcmgt.4s v2, v16, v3
-	VMOV V2.B16, V2.B16
-	WORD $0x6e631c82 // bsl.16b v2, v4, v3
-	VMOVI $0, V3.B16
+	WORD $0x4e23e483 // fcmeq.4s v3, v4, v3
+	VMOV V3.B16, V3.B16
+	WORD $0x6e621e03 // bsl.16b v3, v16, v2
+	VMOVI $0, V2.B16
 	FMOVS (R3), F4
-	VMOV V4.S[0], V3.S[0]
+	VMOV V4.S[0], V2.S[0]
 	CMP $1, R0
 	BEQ lanes3
 	FMOVS 4(R3), F4
-	VMOV V4.S[0], V3.S[1]
+	VMOV V4.S[0], V2.S[1]
 	CMP $2, R0
 	BEQ lanes3
 	FMOVS 8(R3), F4
-	VMOV V4.S[0], V3.S[2]
+	VMOV V4.S[0], V2.S[2]
 
 lanes3:
-	WORD $0x4e23f643 // fmax.4s v3, v18, v3
-	WORD $0x4ea3f623 // fmin.4s v3, v17, v3
-	WORD $0x6e22dc64 // fmul.4s v4, v3, v2
-	WORD $0x6e291c85 // eor.16b v5, v4, v9
-	VMOV V5.B16, V5.B16
-	WORD $0x4e22cc65 // fmla.4s v5, v3, v2
-	VMOV V5.B16, V2.B16
-	WORD $0x4e20cc62 // fmla.4s v2, v3, v0
-	WORD $0x4e211c80 // and.16b v0, v4, v1
-	WORD $0x6ea0e660 // fcmgt.4s v0, v19, v0
-	VMOVI $0, V3.B16
-	VMOV V0.B16, V0.B16
-	WORD $0x6e631c40 // bsl.16b v0, v2, v3
-	WORD $0x4e24f6a2 // fmax.4s v2, v21, v4
-	WORD $0x4ea2f682 // fmin.4s v2, v20, v2
-	MOVD $0x3fb8aa3b, R6
-	VDUP R6, V3.S4
-	VMOV V22.B16, V4.B16
-	WORD $0x4e23cc44 // fmla.4s v4, v2, v3
-	WORD $0x4eb6d483 // fsub.4s v3, v4, v22
-	WORD $0x4f375484 // shl.4s by 23 v4, v4
-	MOVD $0x395e8083, R6
-	VDUP R6, V5.S4
-	MOVD $0xbf318000, R6
-	VDUP R6, V8.S4
-	VMOV V2.B16, V2.B16
-	WORD $0x4e28cc62 // fmla.4s v2, v3, v8
-	VMOV V2.B16, V2.B16
-	WORD $0x4e25cc62 // fmla.4s v2, v3, v5
-	WORD $0x4e20d440 // fadd.4s v0, v2, v0
-	MOVD $0x3b35f5f9, R6
-	VDUP R6, V2.S4
-	MOVD $0x3c8913fc, R6
-	VDUP R6, V3.S4
-	VMOV V3.B16, V3.B16
-	WORD $0x4e22cc03 // fmla.4s v3, v0, v2
-	MOVD $0x3daaab3a, R6
-	VDUP R6, V2.S4
-	VMOV V2.B16, V2.B16
-	WORD $0x4e23cc02 // fmla.4s v2, v0, v3
-	MOVD $0x3eaaaa58, R6
-	VDUP R6, V3.S4
-	VMOV V3.B16, V3.B16
-	WORD $0x4e22cc03 // fmla.4s v3, v0, v2
-	MOVD $0x3f7fffff, R6
-	VDUP R6, V2.S4
-	VMOV V2.B16, V2.B16
-	WORD $0x4e23cc02 // fmla.4s v2, v0, v3
-	VMOV V7.B16, V3.B16
-	WORD $0x4e22cc03 // fmla.4s v3, v0, v2
-	VMOV V7.B16, V2.B16
-	WORD $0x4e23cc02 // fmla.4s v2, v0, v3
-	WORD $0x6e22dc80 // fmul.4s v0, v4, v2
-	VMOVI $0, V2.B16
-	FMOVS (R2), F3
-	VMOV V3.S[0], V2.S[0]
+	WORD $0x6e23dc42 // fmul.4s v2, v2, v3
+	VMOVI $0, V4.B16
+	FMOVS (R3), F5
+	VMOV V5.S[0], V4.S[0]
 	CMP $1, R0
 	BEQ lanes4
-	FMOVS 4(R2), F3
-	VMOV V3.S[0], V2.S[1]
+	FMOVS 4(R3), F5
+	VMOV V5.S[0], V4.S[1]
 	CMP $2, R0
 	BEQ lanes4
-	FMOVS 8(R2), F3
-	VMOV V3.S[0], V2.S[2]
+	FMOVS 8(R3), F5
+	VMOV V5.S[0], V4.S[2]
 
 lanes4:
-	VMOVI $0, V3.B16
-	WORD $0x6ea2e462 // fcmgt.4s v2, v3, v2
-	MOVD $0x7fc00000, R6
-	VDUP R6, V3.S4
-	VMOV V2.B16, V2.B16
-	WORD $0x6e601c62 // bsl.16b v2, v3, v0
-	VMOVI $0, V3.B16
-	FMOVS (R2), F4
-	VMOV V4.S[0], V3.S[0]
+	VMOVI $0, V5.B16
+	FMOVS (R3), F6
+	VMOV V6.S[0], V5.S[0]
 	CMP $1, R0
 	BEQ lanes5
-	FMOVS 4(R2), F4
-	VMOV V4.S[0], V3.S[1]
+	FMOVS 4(R3), F6
+	VMOV V6.S[0], V5.S[1]
 	CMP $2, R0
 	BEQ lanes5
-	FMOVS 8(R2), F4
-	VMOV V4.S[0], V3.S[2]
+	FMOVS 8(R3), F6
+	VMOV V6.S[0], V5.S[2]
 
 lanes5:
-	WORD $0x4e23e5e3 // fcmeq.4s v3, v15, v3
-	VMOV V3.B16, V3.B16
-	WORD $0x6e621c03 // bsl.16b v3, v0, v2
-	MOVD $0x4b800000, R6
-	VDUP R6, V2.S4
+	WORD $0x6e291c46 // eor.16b v6, v2, v9
+	VMOV V6.B16, V6.B16
+	WORD $0x4e23cca6 // fmla.4s v6, v5, v3
+	VMOV V6.B16, V5.B16
+	WORD $0x4e20cc85 // fmla.4s v5, v4, v0
+	WORD $0x4e211c40 // and.16b v0, v2, v1
+	WORD $0x6ea0e620 // fcmgt.4s v0, v17, v0
+	VMOVI $0, V4.B16
+	VMOV V0.B16, V0.B16
+	WORD $0x6e641ca0 // bsl.16b v0, v5, v4
 	VMOVI $0, V4.B16
 	FMOVS (R3), F5
 	VMOV V5.S[0], V4.S[0]
@@ -2066,71 +2010,123 @@ lanes5:
 	VMOV V5.S[0], V4.S[2]
 
 lanes6:
-	WORD $0x4e211c81 // and.16b v1, v4, v1
-	WORD $0x4ea1f441 // fmin.4s v1, v2, v1
-	WORD $0x4e21a822 // fcvtns.4s v2, v1
-	WORD $0x4f3f5444 // shl.4s by 31 v4, v2
 	VMOVI $0, V5.B16
-	FMOVS (R2), F7
-	VMOV V7.S[0], V5.S[0]
+	WORD $0x4e24e4a4 // fcmeq.4s v4, v5, v4
+	VMOVI $0, V5.B16
+	VMOV V4.B16, V4.B16
+	WORD $0x6e621ca4 // bsl.16b v4, v5, v2
+	VMOVI $0, V2.B16
+	WORD $0x4e23e442 // fcmeq.4s v2, v2, v3
+	VMOVI $0, V3.B16
+	VMOV V2.B16, V2.B16
+	WORD $0x6e641c62 // bsl.16b v2, v3, v4
+	WORD $0x4e22f662 // fmax.4s v2, v19, v2
+	WORD $0x4ea2f642 // fmin.4s v2, v18, v2
+	VMOV V20.B16, V3.B16
+	WORD $0x4e35cc43 // fmla.4s v3, v2, v21
+	WORD $0x4eb4d464 // fsub.4s v4, v3, v20
+	WORD $0x4f375463 // shl.4s by 23 v3, v3
+	MOVD $0xbf318000, R6
+	VDUP R6, V5.S4
+	VMOV V2.B16, V2.B16
+	WORD $0x4e25cc82 // fmla.4s v2, v4, v5
+	VMOV V2.B16, V2.B16
+	WORD $0x4e36cc82 // fmla.4s v2, v4, v22
+	WORD $0x4e20d440 // fadd.4s v0, v2, v0
+	MOVD $0x3b35f5f9, R6
+	VDUP R6, V2.S4
+	MOVD $0x3c8913fc, R6
+	VDUP R6, V4.S4
+	VMOV V4.B16, V4.B16
+	WORD $0x4e22cc04 // fmla.4s v4, v0, v2
+	MOVD $0x3daaab3a, R6
+	VDUP R6, V2.S4
+	VMOV V2.B16, V2.B16
+	WORD $0x4e24cc02 // fmla.4s v2, v0, v4
+	MOVD $0x3eaaaa58, R6
+	VDUP R6, V4.S4
+	VMOV V4.B16, V4.B16
+	WORD $0x4e22cc04 // fmla.4s v4, v0, v2
+	MOVD $0x3f7fffff, R6
+	VDUP R6, V2.S4
+	VMOV V2.B16, V2.B16
+	WORD $0x4e24cc02 // fmla.4s v2, v0, v4
+	VMOV V7.B16, V4.B16
+	WORD $0x4e22cc04 // fmla.4s v4, v0, v2
+	VMOV V7.B16, V2.B16
+	WORD $0x4e24cc02 // fmla.4s v2, v0, v4
+	WORD $0x6e22dc60 // fmul.4s v0, v3, v2
+	VMOVI $0, V2.B16
+	FMOVS (R2), F3
+	VMOV V3.S[0], V2.S[0]
 	CMP $1, R0
 	BEQ lanes7
-	FMOVS 4(R2), F7
-	VMOV V7.S[0], V5.S[1]
+	FMOVS 4(R2), F3
+	VMOV V3.S[0], V2.S[1]
 	CMP $2, R0
 	BEQ lanes7
-	FMOVS 8(R2), F7
-	VMOV V7.S[0], V5.S[2]
+	FMOVS 8(R2), F3
+	VMOV V3.S[0], V2.S[2]
 
 lanes7:
-	WORD $0x4e251c84 // and.16b v4, v4, v5
-	WORD $0x4ea41c00 // orr.16b v0, v0, v4
-	WORD $0x4e21d842 // scvtf.4s v2, v2
-	WORD $0x4e22e421 // fcmeq.4s v1, v1, v2
-	VMOV V1.B16, V1.B16
-	WORD $0x6e631c01 // bsl.16b v1, v0, v3
-	VMOVI $0, V0.B16
-	FMOVS (R3), F2
-	VMOV V2.S[0], V0.S[0]
+	MOVD $0x1, R6
+	VDUP R6, V3.S4
+	WORD $0x6ea38442 // sub.4s v2, v2, v3
+	MOVD $0xff7fffff, R6
+	VDUP R6, V3.S4
+	WORD $0x4ea23462 // cmgt.4s v2, v3, v2
+	MOVD $0xffffffff, R6
+	VDUP R6, V3.S4
+	VMOVI $0, V4.B16
+	VMOV V2.B16, V2.B16
+	WORD $0x6e641c62 // bsl.16b v2, v3, v4
+	MOVD $0x4b800000, R6
+	VDUP R6, V3.S4
+	VMOVI $0, V4.B16
+	FMOVS (R3), F5
+	VMOV V5.S[0], V4.S[0]
 	CMP $1, R0
 	BEQ lanes8
-	FMOVS 4(R3), F2
-	VMOV V2.S[0], V0.S[1]
+	FMOVS 4(R3), F5
+	VMOV V5.S[0], V4.S[1]
 	CMP $2, R0
 	BEQ lanes8
-	FMOVS 8(R3), F2
-	VMOV V2.S[0], V0.S[2]
+	FMOVS 8(R3), F5
+	VMOV V5.S[0], V4.S[2]
 
 lanes8:
-	VMOVI $0, V2.B16
-	WORD $0x4e20e440 // fcmeq.4s v0, v2, v0
-	VMOV V0.B16, V0.B16
-	WORD $0x6e611cc0 // bsl.16b v0, v6, v1
-	VMOVI $0, V1.B16
-	FMOVS (R2), F2
-	VMOV V2.S[0], V1.S[0]
+	WORD $0x4e211c81 // and.16b v1, v4, v1
+	WORD $0x4ea1f461 // fmin.4s v1, v3, v1
+	WORD $0x4e21a823 // fcvtns.4s v3, v1
+	WORD $0x4f3f5464 // shl.4s by 31 v4, v3
+	VMOVI $0, V5.B16
+	FMOVS (R2), F6
+	VMOV V6.S[0], V5.S[0]
 	CMP $1, R0
 	BEQ lanes9
-	FMOVS 4(R2), F2
-	VMOV V2.S[0], V1.S[1]
+	FMOVS 4(R2), F6
+	VMOV V6.S[0], V5.S[1]
 	CMP $2, R0
 	BEQ lanes9
-	FMOVS 8(R2), F2
-	VMOV V2.S[0], V1.S[2]
+	FMOVS 8(R2), F6
+	VMOV V6.S[0], V5.S[2]
 
 lanes9:
-	WORD $0x4e21e4c1 // fcmeq.4s v1, v6, v1
+	WORD $0x4e251c84 // and.16b v4, v4, v5
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	WORD $0x4e23e421 // fcmeq.4s v1, v1, v3
 	VMOV V1.B16, V1.B16
-	WORD $0x6e601cc1 // bsl.16b v1, v6, v0
-	VEXT $0, V1.B16, V1.B16, V0.B16
-	FMOVS F0, (R1)
+	WORD $0x6e621c81 // bsl.16b v1, v4, v2
+	WORD $0x4ea11c00 // orr.16b v0, v0, v1
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
 	CMP $1, R0
 	BEQ lanes10
-	VEXT $4, V1.B16, V1.B16, V0.B16
-	FMOVS F0, 4(R1)
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
 	CMP $2, R0
 	BEQ lanes10
-	VEXT $8, V1.B16, V1.B16, V0.B16
+	VEXT $8, V0.B16, V0.B16, V0.B16
 	FMOVS F0, 8(R1)
 
 lanes10:
@@ -3092,11 +3088,11 @@ skip3:
 	RET
 
 TEXT ·neonLog(SB), NOSPLIT, $0-48
-	MOVD $0x7fc00000, R0
+	MOVD $0xffffffff, R0
 	VDUP R0, V18.S4
-	MOVD $0x7f800000, R0
-	VDUP R0, V17.S4
 	MOVD $0xff800000, R0
+	VDUP R0, V17.S4
+	MOVD $0x7f7fffff, R0
 	VDUP R0, V16.S4
 	MOVD $0x3f318000, R0
 	VDUP R0, V15.S4
@@ -3160,13 +3156,12 @@ loop1:
 	WORD $0x4e34cc85 // fmla.4s v5, v4, v20
 	VMOV V5.B16, V4.B16
 	WORD $0x4e2fcc44 // fmla.4s v4, v2, v15
-	VMOVI $0, V2.B16
-	WORD $0x6ea2e402 // fcmgt.4s v2, v0, v2
-	VMOV V2.B16, V2.B16
-	WORD $0x6e701c82 // bsl.16b v2, v4, v16
-	WORD $0x6ea0e624 // fcmgt.4s v4, v17, v0
+	WORD $0x4eb0d402 // fsub.4s v2, v0, v16
+	WORD $0x4e22f482 // fmax.4s v2, v4, v2
+	VMOVI $0, V4.B16
+	WORD $0x4e20e484 // fcmeq.4s v4, v4, v0
 	VMOV V4.B16, V4.B16
-	WORD $0x6e601c44 // bsl.16b v4, v2, v0
+	WORD $0x6e621e24 // bsl.16b v4, v17, v2
 	VMOVI $0, V2.B16
 	WORD $0x6ea0e440 // fcmgt.4s v0, v2, v0
 	VMOV V0.B16, V0.B16
@@ -3233,13 +3228,12 @@ lanes1:
 	WORD $0x4e25cc43 // fmla.4s v3, v2, v5
 	VMOV V3.B16, V2.B16
 	WORD $0x4e2fcc22 // fmla.4s v2, v1, v15
-	VMOVI $0, V1.B16
-	WORD $0x6ea1e401 // fcmgt.4s v1, v0, v1
-	VMOV V1.B16, V1.B16
-	WORD $0x6e701c41 // bsl.16b v1, v2, v16
-	WORD $0x6ea0e622 // fcmgt.4s v2, v17, v0
+	WORD $0x4eb0d401 // fsub.4s v1, v0, v16
+	WORD $0x4e21f441 // fmax.4s v1, v2, v1
+	VMOVI $0, V2.B16
+	WORD $0x4e20e442 // fcmeq.4s v2, v2, v0
 	VMOV V2.B16, V2.B16
-	WORD $0x6e601c22 // bsl.16b v2, v1, v0
+	WORD $0x6e611e22 // bsl.16b v2, v17, v1
 	VMOVI $0, V1.B16
 	WORD $0x6ea0e420 // fcmgt.4s v0, v1, v0
 	VMOV V0.B16, V0.B16
@@ -6449,6 +6443,284 @@ done14:
 	VMOV V2.B16, V2.B16
 	WORD $0x6e601c22 // bsl.16b v2, v1, v0
 	FMOVQ F2, (R1)
+
+skip15:
+	RET
+
+TEXT ·neonWhereWide(SB), NOSPLIT, $0-96
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD holds_base+24(FP), R2
+	MOVD a_base+48(FP), R3
+	MOVD b_base+72(FP), R6
+	MOVD a_len+56(FP), R7
+	CMP $1, R7
+	BEQ single1
+	MOVD b_len+80(FP), R7
+	CMP $1, R7
+	BEQ single2
+	CMP $4, R0
+	BLT done4
+
+loop3:
+	FMOVS (R2), F0
+	WORD $0x2f08a400 // uxtl.8h v0, v0
+	WORD $0x2f10a400 // uxtl.4s v0, v0
+	VMOVI $0, V1.B16
+	WORD $0x6ea08c20 // cmeq.4s v0, v1, v0
+	FMOVQ (R3), F1
+	FMOVQ 16(R3), F2
+	WORD $0x4e821823 // uzp1.4s v3, v1, v2
+	WORD $0x4e825821 // uzp2.4s v1, v1, v2
+	FMOVQ (R6), F2
+	FMOVQ 16(R6), F4
+	WORD $0x4e841845 // uzp1.4s v5, v2, v4
+	WORD $0x4e845842 // uzp2.4s v2, v2, v4
+	VMOV V0.B16, V4.B16
+	WORD $0x6e631ca4 // bsl.16b v4, v5, v3
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x4e803881 // zip1.4s v1, v4, v0
+	FMOVQ F1, (R1)
+	WORD $0x4e807880 // zip2.4s v0, v4, v0
+	FMOVQ F0, 16(R1)
+	ADD $32, R1
+	ADD $4, R2
+	ADD $32, R3
+	ADD $32, R6
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop3
+
+done4:
+	CMP $0, R0
+	BEQ skip5
+	ADD $-4, R0
+	MOVD $0x8, R7
+	MUL R0, R7
+	ADD R7, R1
+	MOVD $0x1, R7
+	MUL R0, R7
+	ADD R7, R2
+	MOVD $0x8, R7
+	MUL R0, R7
+	ADD R7, R3
+	MOVD $0x8, R7
+	MUL R0, R7
+	ADD R7, R6
+	FMOVS (R2), F0
+	WORD $0x2f08a400 // uxtl.8h v0, v0
+	WORD $0x2f10a400 // uxtl.4s v0, v0
+	VMOVI $0, V1.B16
+	WORD $0x6ea08c20 // cmeq.4s v0, v1, v0
+	FMOVQ (R3), F1
+	FMOVQ 16(R3), F2
+	WORD $0x4e821823 // uzp1.4s v3, v1, v2
+	WORD $0x4e825821 // uzp2.4s v1, v1, v2
+	FMOVQ (R6), F2
+	FMOVQ 16(R6), F4
+	WORD $0x4e841845 // uzp1.4s v5, v2, v4
+	WORD $0x4e845842 // uzp2.4s v2, v2, v4
+	VMOV V0.B16, V4.B16
+	WORD $0x6e631ca4 // bsl.16b v4, v5, v3
+	VMOV V0.B16, V0.B16
+	WORD $0x6e611c40 // bsl.16b v0, v2, v1
+	WORD $0x4e803881 // zip1.4s v1, v4, v0
+	FMOVQ F1, (R1)
+	WORD $0x4e807880 // zip2.4s v0, v4, v0
+	FMOVQ F0, 16(R1)
+
+skip5:
+	RET
+
+single2:
+	FMOVS (R6), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R6), F1
+	VDUP V1.S[0], V1.S4
+	CMP $4, R0
+	BLT done7
+
+loop6:
+	FMOVS (R2), F2
+	WORD $0x2f08a442 // uxtl.8h v2, v2
+	WORD $0x2f10a442 // uxtl.4s v2, v2
+	VMOVI $0, V3.B16
+	WORD $0x6ea28c62 // cmeq.4s v2, v3, v2
+	FMOVQ (R3), F3
+	FMOVQ 16(R3), F4
+	WORD $0x4e841865 // uzp1.4s v5, v3, v4
+	WORD $0x4e845863 // uzp2.4s v3, v3, v4
+	VMOV V2.B16, V4.B16
+	WORD $0x6e651c04 // bsl.16b v4, v0, v5
+	VMOV V2.B16, V2.B16
+	WORD $0x6e631c22 // bsl.16b v2, v1, v3
+	WORD $0x4e823883 // zip1.4s v3, v4, v2
+	FMOVQ F3, (R1)
+	WORD $0x4e827882 // zip2.4s v2, v4, v2
+	FMOVQ F2, 16(R1)
+	ADD $32, R1
+	ADD $4, R2
+	ADD $32, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop6
+
+done7:
+	CMP $0, R0
+	BEQ skip8
+	ADD $-4, R0
+	MOVD $0x8, R6
+	MUL R0, R6
+	ADD R6, R1
+	MOVD $0x1, R6
+	MUL R0, R6
+	ADD R6, R2
+	MOVD $0x8, R6
+	MUL R0, R6
+	ADD R6, R3
+	FMOVS (R2), F2
+	WORD $0x2f08a442 // uxtl.8h v2, v2
+	WORD $0x2f10a442 // uxtl.4s v2, v2
+	VMOVI $0, V3.B16
+	WORD $0x6ea28c62 // cmeq.4s v2, v3, v2
+	FMOVQ (R3), F3
+	FMOVQ 16(R3), F4
+	WORD $0x4e841865 // uzp1.4s v5, v3, v4
+	WORD $0x4e845863 // uzp2.4s v3, v3, v4
+	VMOV V2.B16, V4.B16
+	WORD $0x6e651c04 // bsl.16b v4, v0, v5
+	VMOV V2.B16, V0.B16
+	WORD $0x6e631c20 // bsl.16b v0, v1, v3
+	WORD $0x4e803881 // zip1.4s v1, v4, v0
+	FMOVQ F1, (R1)
+	WORD $0x4e807880 // zip2.4s v0, v4, v0
+	FMOVQ F0, 16(R1)
+
+skip8:
+	RET
+
+single1:
+	FMOVS (R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R3), F1
+	VDUP V1.S[0], V1.S4
+	MOVD b_len+80(FP), R3
+	CMP $1, R3
+	BEQ single9
+	CMP $4, R0
+	BLT done11
+
+loop10:
+	FMOVS (R2), F2
+	WORD $0x2f08a442 // uxtl.8h v2, v2
+	WORD $0x2f10a442 // uxtl.4s v2, v2
+	VMOVI $0, V3.B16
+	WORD $0x6ea28c62 // cmeq.4s v2, v3, v2
+	FMOVQ (R6), F3
+	FMOVQ 16(R6), F4
+	WORD $0x4e841865 // uzp1.4s v5, v3, v4
+	WORD $0x4e845863 // uzp2.4s v3, v3, v4
+	VMOV V2.B16, V4.B16
+	WORD $0x6e601ca4 // bsl.16b v4, v5, v0
+	VMOV V2.B16, V2.B16
+	WORD $0x6e611c62 // bsl.16b v2, v3, v1
+	WORD $0x4e823883 // zip1.4s v3, v4, v2
+	FMOVQ F3, (R1)
+	WORD $0x4e827882 // zip2.4s v2, v4, v2
+	FMOVQ F2, 16(R1)
+	ADD $32, R1
+	ADD $4, R2
+	ADD $32, R6
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop10
+
+done11:
+	CMP $0, R0
+	BEQ skip12
+	ADD $-4, R0
+	MOVD $0x8, R3
+	MUL R0, R3
+	ADD R3, R1
+	MOVD $0x1, R3
+	MUL R0, R3
+	ADD R3, R2
+	MOVD $0x8, R3
+	MUL R0, R3
+	ADD R3, R6
+	FMOVS (R2), F2
+	WORD $0x2f08a442 // uxtl.8h v2, v2
+	WORD $0x2f10a442 // uxtl.4s v2, v2
+	VMOVI $0, V3.B16
+	WORD $0x6ea28c62 // cmeq.4s v2, v3, v2
+	FMOVQ (R6), F3
+	FMOVQ 16(R6), F4
+	WORD $0x4e841865 // uzp1.4s v5, v3, v4
+	WORD $0x4e845863 // uzp2.4s v3, v3, v4
+	VMOV V2.B16, V4.B16
+	WORD $0x6e601ca4 // bsl.16b v4, v5, v0
+	VMOV V2.B16, V0.B16
+	WORD $0x6e611c60 // bsl.16b v0, v3, v1
+	WORD $0x4e803881 // zip1.4s v1, v4, v0
+	FMOVQ F1, (R1)
+	WORD $0x4e807880 // zip2.4s v0, v4, v0
+	FMOVQ F0, 16(R1)
+
+skip12:
+	RET
+
+single9:
+	FMOVS (R6), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 4(R6), F3
+	VDUP V3.S[0], V3.S4
+	CMP $4, R0
+	BLT done14
+
+loop13:
+	FMOVS (R2), F4
+	WORD $0x2f08a484 // uxtl.8h v4, v4
+	WORD $0x2f10a484 // uxtl.4s v4, v4
+	VMOVI $0, V5.B16
+	WORD $0x6ea48ca4 // cmeq.4s v4, v5, v4
+	VMOV V4.B16, V5.B16
+	WORD $0x6e601c45 // bsl.16b v5, v2, v0
+	VMOV V4.B16, V4.B16
+	WORD $0x6e611c64 // bsl.16b v4, v3, v1
+	WORD $0x4e8438a6 // zip1.4s v6, v5, v4
+	FMOVQ F6, (R1)
+	WORD $0x4e8478a4 // zip2.4s v4, v5, v4
+	FMOVQ F4, 16(R1)
+	ADD $32, R1
+	ADD $4, R2
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop13
+
+done14:
+	CMP $0, R0
+	BEQ skip15
+	ADD $-4, R0
+	MOVD $0x8, R3
+	MUL R0, R3
+	ADD R3, R1
+	MOVD $0x1, R3
+	MUL R0, R3
+	ADD R3, R2
+	FMOVS (R2), F4
+	WORD $0x2f08a484 // uxtl.8h v4, v4
+	WORD $0x2f10a484 // uxtl.4s v4, v4
+	VMOVI $0, V5.B16
+	WORD $0x6ea48ca4 // cmeq.4s v4, v5, v4
+	VMOV V4.B16, V5.B16
+	WORD $0x6e601c45 // bsl.16b v5, v2, v0
+	VMOV V4.B16, V0.B16
+	WORD $0x6e611c60 // bsl.16b v0, v3, v1
+	WORD $0x4e8038a1 // zip1.4s v1, v5, v0
+	FMOVQ F1, (R1)
+	WORD $0x4e8078a0 // zip2.4s v0, v5, v0
+	FMOVQ F0, 16(R1)
 
 skip15:
 	RET

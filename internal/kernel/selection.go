@@ -36,11 +36,18 @@ func compare[T any](routine, twin func(dst []bool, a, b []T), dst []bool, a, b [
 }
 
 // Where sets dst[i] to a[i] if holds[i], and else to b[i]. It copies bits, so it serves any type of T's size.
-func (s *Set[T]) Where(dst []T, holds []bool, a, b []T) {
+func (s *Set[T]) Where(dst []T, holds []bool, a, b []T) { choose(s.where, dst, holds, a, b) }
+
+// WhereWide is Where for any type of 64 bits.
+func (s *Set[T]) WhereWide(dst []int64, holds []bool, a, b []int64) {
+	choose(s.whereWide, dst, holds, a, b)
+}
+
+func choose[T any](routine func(dst []T, holds []bool, a, b []T), dst []T, holds []bool, a, b []T) {
 	if n := len(dst); n < widestVector {
 		whereGo(dst, holds, a, b)
 	} else {
-		s.where(dst, holds[:n], fitted(a, n), fitted(b, n))
+		routine(dst, holds[:n], fitted(a, n), fitted(b, n))
 	}
 }
 

@@ -90,6 +90,7 @@ func TestWhere(t *testing.T) {
 	eachSet(t, func(t *testing.T, s *Set[float32]) {
 		identical := func(a, b float32) bool { return math.Float32bits(a) == math.Float32bits(b) }
 		checkWhere(t, s.Where, identical, 0, 1, -2, inf, smallest, math.Float32frombits(0x7f800001), math.Float32frombits(0xffffffff))
+		checkWhere(t, s.WhereWide, func(a, b int64) bool { return a == b }, 0, 1, -2, 3<<32, math.MinInt64)
 	})
 	checkWhere(t, WhereBools, func(a, b bool) bool { return a == b }, false, true)
 }

@@ -80,6 +80,7 @@ type routines[T Float] struct {
 	less, lessEqual, equal func(dst []bool, a, b []T)
 	lessInts, equalInts    func(dst []bool, a, b []int)
 	where                  func(dst []T, holds []bool, a, b []T)
+	whereWide              func(dst []int64, holds []bool, a, b []int64)
 	// fromInts and toInts may fail on a number that does not fit 32 bits, and then do not return 0.
 	fromInts func(dst []T, x []int) uint32
 	toInts   func(dst []int, x []T) uint32

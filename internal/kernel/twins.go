@@ -38,8 +38,8 @@ func goRoutines[T Float]() routines[T] {
 		sin:      sinGo[T], cos: cosGo[T],
 
 		less: lessGo[T], lessEqual: lessEqualGo[T], equal: equalGo[T], lessInts: lessGo[int], equalInts: equalGo[int],
-		where: whereGo[T], fromInts: fromIntsGo[T], toInts: toIntsGo[T],
-		sumLines: sumLinesGo[T], largestLines: largestLinesGo[T], spread: spreadGo[T],
+		where: whereGo[T], whereWide: whereGo[int64], fromInts: fromIntsGo[T], toInts: toIntsGo[T],
+		sumLines: sumLinesGo[T], largestLines: largestLinesGo[T], spread: SpreadAny[T],
 
 		affine: affineGo[T], expAffine: expAffineGo[T],
 		sum: sumGo[T], largest: largestGo[T], dot: dotGo[T],

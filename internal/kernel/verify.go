@@ -88,17 +88,7 @@ func vectorResults(r *routines[float32]) []float32 {
 	}
 	r.sin(output(n), a)
 	r.cos(output(n), a)
-	holds, ints := make([]bool, n), make([]int, n)
-	for _, f := range []func(dst []bool, a, b []float32){r.less, r.lessEqual, r.equal} {
-		f(holds, special, special[n-6:][:1])
-		r.where(output(n), holds, a, b)
-	}
-	r.toInts(ints, a)
-	r.fromInts(output(n), ints)
-	for _, f := range []func(dst []bool, a, b []int){r.lessInts, r.equalInts} {
-		f(holds, ints, ints[:1])
-		r.where(output(n), holds, a, b[:1])
-	}
+	selectionResults(r, output, a, b)
 	r.sumLines(output(3), a, n/3)
 	r.largestLines(output(3), a, n/3)
 	r.spread(output(n), a[:3], n/3)
@@ -122,6 +112,28 @@ func vectorResults(r *routines[float32]) []float32 {
 	r.copyPanel(output(3*panelWidth), matrix, stride, 3)
 	r.transpose(output(2*panelWidth*(panelWidth+1)), matrix, panelWidth+1, stride, 2)
 	return results
+}
+
+// selectionResults runs the routines of bools and ints, and turns what they give into floats.
+func selectionResults(r *routines[float32], output func(length int) []float32, a, b []float32) {
+	n := len(a)
+	holds, ints := make([]bool, n), make([]int, n)
+	for _, f := range []func(dst []bool, a, b []float32){r.less, r.lessEqual, r.equal} {
+		f(holds, a, a[:1])
+		r.where(output(n), holds, a, b)
+	}
+	r.toInts(ints, a)
+	r.fromInts(output(n), ints)
+	for _, f := range []func(dst []bool, a, b []int){r.lessInts, r.equalInts} {
+		f(holds, ints, ints[:1])
+		r.where(output(n), holds, a, b[:1])
+	}
+	wide := make([]int64, n)
+	r.whereWide(wide, holds, []int64{3 << 32}, []int64{-5})
+	for i, x := range wide {
+		ints[i] = int(x>>32) + int(int32(x))
+	}
+	fromIntsGo(output(n), ints)
 }
 
 // productsAgree has the twin compute one product, and the candidate its top left corners: one for every

@@ -59,7 +59,16 @@ func (m avx2) storeBools(v vector, to address) {
 	m.VMOVQ(packed, to)
 }
 
+// choose uses logic where it can, which costs half as much as a blend. A mask's set lanes are NaNs.
 func (m avx2) choose(which mask, yes, no vector) vector {
+	switch {
+	case no == m.splat(0):
+		return m.binary(and, which, yes)
+	case yes == m.splat(0):
+		return m.apply(m.VANDNPS, no, which)
+	case yes == m.splat(allBits):
+		return m.binary(or, which, no)
+	}
 	otherwise, v := m.inRegister(no), m.fresh()
 	m.VBLENDVPS(which, yes, otherwise, v)
 	return v

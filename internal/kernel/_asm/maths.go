@@ -2,7 +2,10 @@ package main
 
 import "math"
 
-const signBit = 1 << 31
+const (
+	signBit = 1 << 31
+	allBits = 1<<32 - 1 // a NaN
+)
 
 func (r *routine) add(a, b vector) vector { return r.binary(add, a, b) }
 func (r *routine) sub(a, b vector) vector { return r.binary(sub, a, b) }
@@ -105,8 +108,8 @@ func (r *routine) splitFloat(x vector) (n, m vector) {
 
 // logAtEnds corrects y, the logarithm of x, where x is zero, infinite or NaN.
 func (r *routine) logAtEnds(x, y vector) vector {
-	y = r.choose(r.less(r.number(0), x), y, r.number(math.Inf(-1)))
-	return r.choose(r.less(x, r.number(math.Inf(1))), y, x)
+	y = r.binary(larger, y, r.sub(x, r.number(math.MaxFloat32))) // no finite x wins this
+	return r.choose(r.compare(same, x, r.number(0)), r.number(math.Inf(-1)), y)
 }
 
 // log sums the series of ln(m) = 2 atanh((m-1)/(m+1)).
@@ -116,7 +119,7 @@ func (r *routine) log(x vector) vector {
 	series := r.polynomial(r.mul(s, s), 2, []float64{1, 1. / 3, 1. / 5, 1. / 7, 1. / 9})
 	y := r.mulAdd(s, series, r.mul(n, r.number(ln2Low)))
 	y = r.logAtEnds(x, r.mulAdd(n, r.number(ln2High), y))
-	return r.choose(r.less(x, r.number(0)), r.number(math.NaN()), y)
+	return r.choose(r.less(x, r.number(0)), r.splat(allBits), y)
 }
 
 // atanhRest fits (atanh(s) - s)/s³, as a series in s², for |s| <= 0.172, within 3e-7.
@@ -147,19 +150,20 @@ func (r *routine) longLog(x vector) (high, low vector) {
 func (r *routine) pow(x, y func() vector) vector {
 	high, low := r.longLog(r.abs(x()))
 	high = r.logAtEnds(r.abs(x()), high)
-	finite := r.clamp(y(), -0x1p100, 0x1p100)
-	product := r.mul(finite, high)
-	lost := r.mulAdd(finite, low, r.mulAdd(finite, high, r.neg(product)))
-	size := r.expCorrected(product, r.choose(r.less(r.abs(product), r.number(100)), lost, r.number(0)))
+	product := r.mul(y(), high)
+	lost := r.mulAdd(y(), low, r.mulAdd(y(), high, r.neg(product)))
+	lost = r.choose(r.less(r.abs(product), r.number(100)), lost, r.number(0))
+	product = r.choose(r.compare(same, y(), r.number(0)), r.number(0), product) // either zero beats an infinity or a NaN
+	product = r.choose(r.compare(same, high, r.number(0)), r.number(0), product)
+	size := r.expCorrected(product, lost)
 
-	ifFraction := r.choose(r.less(x(), r.number(0)), r.number(math.NaN()), size)
-	ifFraction = r.choose(r.compare(same, x(), r.number(math.Inf(-1))), size, ifFraction)
+	// As integers less one, the finite negative floats lie below all others, -0 and -Inf included.
+	isNegative := r.compare(lessInt, r.binary(subInt, x(), r.splat(1)), r.number(-math.MaxFloat32))
+	ifFraction := r.choose(isNegative, r.splat(allBits), r.number(0))
 	exponent := r.binary(smaller, r.number(0x1p24), r.abs(y())) // every larger float is even
 	rounded := r.unary(toInt, exponent)
-	ifWhole := r.binary(or, size, r.binary(and, r.shift(left, rounded, 31), x()))
-	result := r.choose(r.compare(same, r.unary(toFloat, rounded), exponent), ifWhole, ifFraction)
-	result = r.choose(r.compare(same, y(), r.number(0)), r.number(1), result)
-	return r.choose(r.compare(same, x(), r.number(1)), r.number(1), result)
+	ifWhole := r.binary(and, r.shift(left, rounded, 31), x())
+	return r.binary(or, size, r.choose(r.compare(same, r.unary(toFloat, rounded), exponent), ifWhole, ifFraction))
 }
 
 // sineRest fits (sin(x) - x)/x³, as a series in x², for |x| <= 1.65. It gives the sine within 1e-8.

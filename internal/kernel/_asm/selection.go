@@ -24,15 +24,20 @@ func selections(f *file) {
 		return w.holds(sameInt, w.binary(or, w.binary(xor, aLow, bLow), w.binary(xor, aHigh, bHigh)), w.splat(0))
 	})
 
-	f.twin("where", "(dst []float32, holds []bool, a, b []float32)", func(r *routine) {
-		w := r.walk("dst", "holds", "a", "b")
-		w.sizes = map[string]int{"holds": 1}
-		w.orRepeated(func() {
-			w.eachWhole(func() {
-				fails := r.compare(sameInt, r.loadBools(w.here("holds")), r.splat(0))
-				w.set("dst", r.choose(fails, w.get("b"), w.get("a")))
-			})
-		}, "a", "b")
+	choosing := func(name, element string, size int, pick func(w *walk, fails mask)) {
+		f.define(name, "(dst []"+element+", holds []bool, a, b []"+element+")", "is whereGo", func(r *routine) {
+			w := r.walk("dst", "holds", "a", "b")
+			w.sizes = map[string]int{"holds": 1, "dst": size, "a": size, "b": size}
+			w.orRepeated(func() {
+				w.eachWhole(func() { pick(w, r.compare(sameInt, r.loadBools(w.here("holds")), r.splat(0))) })
+			}, "a", "b")
+		})
+	}
+	choosing("where", "float32", word, func(w *walk, fails mask) { w.set("dst", w.choose(fails, w.get("b"), w.get("a"))) })
+	choosing("whereWide", "int64", intSize, func(w *walk, fails mask) {
+		aLow, aHigh := w.getInts("a")
+		bLow, bHigh := w.getInts("b")
+		w.storeInts(w.choose(fails, bLow, aLow), w.choose(fails, bHigh, aHigh), w.here("dst"))
 	})
 
 	converting := func(name, signature, ints string, convert func(w *walk) (misfit vector)) {

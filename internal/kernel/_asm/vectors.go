@@ -108,8 +108,8 @@ func reductions(f *file) {
 
 // lines writes the routines that relate each element of one slice to a line of width elements of another.
 func lines(f *file) {
-	each := func(name, narrow, wide string, body func(w *walk, element address)) {
-		f.twin(name, "(dst, x []float32, width int)", func(r *routine) {
+	each := func(name, doc, narrow, wide string, body func(w *walk, element address)) {
+		f.define(name, "(dst, x []float32, width int)", doc, func(r *routine) {
 			element, line, width, stride := r.pointer(narrow), r.pointer(wide), r.intParam("width"), r.stride("width")
 			r.while(r.length(narrow), 1, func() {
 				w := &walk{routine: r, pointers: map[string]scalar{wide: r.copyInt(line)}, slices: []string{wide}, left: r.copyInt(width)}
@@ -119,13 +119,13 @@ func lines(f *file) {
 			})
 		})
 	}
-	each("sumLines", "dst", "x", func(w *walk, sum address) {
+	each("sumLines", "is sumLinesGo", "dst", "x", func(w *walk, sum address) {
 		w.total(sum, 0, w.add, func() vector { return w.get("x") })
 	})
-	each("largestLines", "dst", "x", func(w *walk, largest address) {
+	each("largestLines", "is largestLinesGo", "dst", "x", func(w *walk, largest address) {
 		w.total(largest, math.Inf(-1), w.max, func() vector { return w.get("x") })
 	})
-	each("spread", "x", "dst", func(w *walk, element address) {
+	each("spread", "is SpreadAny", "x", "dst", func(w *walk, element address) {
 		v := w.broadcast(element)
 		w.each(func() { w.set("dst", v) })
 	})
