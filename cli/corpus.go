@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/gorgoseq/gorgoseq/translate"
@@ -18,6 +19,23 @@ type formatFlags struct {
 
 func (f formatFlags) format() text.Format {
 	return text.Format{Header: f.Header, Columns: f.Columns, Kind: f.Kind}
+}
+
+// pairFormat is that of pairs for some models, which may read features too.
+func (f formatFlags) pairFormat(models translate.Ensemble) text.Format {
+	format := f.format()
+	if format.DefaultColumns = "source,target"; readsFeatures(models) {
+		format.DefaultColumns += ",features"
+	}
+	return format
+}
+
+// need refuses a list of columns that lacks one.
+func (f formatFlags) need(column string) error {
+	if f.Columns != "" && !strings.Contains(strings.ToLower(f.Columns), column) {
+		return errors.Errorf("--columns %s does not say which column is the %s", f.Columns, column)
+	}
+	return nil
 }
 
 // dataFlags name the corpora of a training run. Each file flag may be repeated.

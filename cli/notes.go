@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"bufio"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"unicode"
@@ -18,13 +20,31 @@ const maxNotes = 10
 type lineNotes struct {
 	console
 	file         string
+	job          string // what is done to a line, such as "translated"
 	wantFeatures bool
 
-	lines, failed, unknown, truncated, tabs, featureless int
+	lines, failed, unknown, truncated, tabs, featureless, fromLexicon int
+}
+
+// emitter returns the function for a stream's results, which notes each and writes it to the output.
+func (n *lineNotes) emitter(write func(io.Writer, translate.Result) error) func([]translate.Result) error {
+	out := bufio.NewWriter(n.out)
+	return func(results []translate.Result) error {
+		for _, r := range results {
+			n.add(r)
+			if err := write(out, r); err != nil {
+				return errors.Wrap(err, "writing the output")
+			}
+		}
+		return errors.Wrap(out.Flush(), "writing the output")
+	}
 }
 
 func (n *lineNotes) add(r translate.Result) {
 	n.lines++
+	if r.FromLexicon {
+		n.fromLexicon++
+	}
 	if bad := (*text.LineError)(nil); errors.As(r.Err, &bad) {
 		n.note(&n.failed, maxNotes, r, "%s", bad.Reason)
 	} else if r.Err != nil {
@@ -70,8 +90,11 @@ func (n *lineNotes) finish() error {
 	if n.truncated > maxNotes {
 		n.notef("%s: %d of %d outputs were cut off", n.file, n.truncated, n.lines)
 	}
+	if n.fromLexicon > 0 {
+		n.notef("%s: %d of %d lines were answered from the lexicon", n.file, n.fromLexicon, n.lines)
+	}
 	if n.failed > 0 {
-		return errors.Errorf("%s: %d of %d lines could not be translated", n.file, n.failed, n.lines)
+		return errors.Errorf("%s: %d of %d lines could not be %s", n.file, n.failed, n.lines, n.job)
 	}
 	return nil
 }

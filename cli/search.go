@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
 )
@@ -16,9 +18,11 @@ type searchFlags struct {
 	Seed            uint64   `group:"Search" placeholder:"N" help:"Seed of the samples."`
 
 	Steering steeringFlags `embed:""`
+	Lexicon  lexiconFlags  `embed:"" group:"Lexicon"`
 }
 
-// options reads any files that the flags name. nBest is the command's --nbest, if it was given.
+// options reads any files that the flags name, apart from the lexicon, whose columns depend on the model.
+// nBest is the command's --nbest, if it was given.
 func (f searchFlags) options(nBest *int) (translate.Options, error) {
 	o := translate.Options{
 		Beam: f.Beam, LengthPenalty: &f.LengthPenalty, CoveragePenalty: f.CoveragePenalty, MaxLength: f.MaxLength,
@@ -53,4 +57,8 @@ func loadEnsemble(paths []string, threads int) (ensemble translate.Ensemble, err
 		}
 	}
 	return ensemble, nil
+}
+
+func readsFeatures(models translate.Ensemble) bool {
+	return slices.Contains(models[0].Info().Inputs, "features")
 }

@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/gorgoseq/gorgoseq/translate"
@@ -41,7 +38,7 @@ func (t *translateCommand) options() (translate.Options, error) {
 	if t.Plot != "" && extension(t.Plot) != "svg" {
 		return o, errors.Errorf("%s: the attention plot is SVG, so its name must end in .svg", t.Plot)
 	}
-	inputs := append([]string{t.Input, t.Search.Steering.Allow, string(t.Config)}, t.Model...)
+	inputs := append([]string{t.Input, t.Search.Steering.Allow, t.Search.Lexicon.File, string(t.Config)}, t.Model...)
 	return o, cmp.Or(checkOutputs([]string{t.Plot}, inputs), checkReport(t.Plot, plotMarks["svg"], false))
 }
 
@@ -59,32 +56,29 @@ func (t *translateCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	format, hasFeatures := t.Format.format(), slices.Contains(ensemble[0].Info().Inputs, "features")
+	if options.Lexicon, err = t.Search.Lexicon.read(ctx, c, ensemble); err != nil {
+		return err
+	}
+	format, hasFeatures := t.Format.format(), readsFeatures(ensemble)
 	if hasFeatures {
 		format.DefaultColumns = "source,features"
 	}
-	if format.Columns != "" && !strings.Contains(strings.ToLower(format.Columns), "source") {
-		return errors.Errorf("--columns %s does not say which column is the source", format.Columns)
+	if err := t.Format.need("source"); err != nil {
+		return err
 	}
 	rows, err := text.NewReader(file, name, format)
 	if err != nil {
 		return err
 	}
 
-	out, notes := bufio.NewWriter(c.out), lineNotes{console: c, file: name, wantFeatures: hasFeatures}
+	notes := lineNotes{console: c, file: name, job: "translated", wantFeatures: hasFeatures}
 	var plotted []translate.Result
-	err = ensemble.Stream(ctx, rows, options, func(results []translate.Result) error {
-		for _, r := range results {
-			notes.add(r)
-			if t.Plot != "" && len(plotted) < maxAttentionMaps && len(r.SourceTokens) > 0 && r.Err == nil {
-				plotted = append(plotted, r)
-			}
-			if err := t.write(out, r); err != nil {
-				return errors.Wrap(err, "writing the output")
-			}
+	err = ensemble.Stream(ctx, rows, options, notes.emitter(func(w io.Writer, r translate.Result) error {
+		if t.Plot != "" && len(plotted) < maxAttentionMaps && len(r.SourceTokens) > 0 && r.Err == nil {
+			plotted = append(plotted, r)
 		}
-		return errors.Wrap(out.Flush(), "writing the output")
-	})
+		return t.write(w, r)
+	}))
 	if err == nil && t.Plot != "" {
 		err = saveAttention(t.Plot, plotted)
 	}
@@ -94,9 +88,7 @@ func (t *translateCommand) Run(ctx context.Context, c console) error {
 func (t *translateCommand) write(w io.Writer, r translate.Result) error {
 	switch {
 	case t.JSON:
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(r.Record())
+		return writeJSONLine(w, r.Record())
 	case t.NBest != nil:
 		for i, h := range r.Hypotheses {
 			if _, err := fmt.Fprintf(w, "%d\t%d\t%.4f\t%s\n", r.Line, i+1, h.Score, h.Text); err != nil {
@@ -107,4 +99,10 @@ func (t *translateCommand) write(w io.Writer, r translate.Result) error {
 	}
 	_, err := fmt.Fprintln(w, r.Text())
 	return err
+}
+
+func writeJSONLine(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }

@@ -10,6 +10,7 @@ type Record struct {
 	SourceTokens []string           `json:"source_tokens"`
 	Unknown      []string           `json:"unknown"`
 	Hypotheses   []HypothesisRecord `json:"hypotheses"`
+	FromLexicon  bool               `json:"from_lexicon,omitempty"`
 	Error        string             `json:"error,omitempty"`
 }
 
@@ -18,6 +19,7 @@ type HypothesisRecord struct {
 	Text           string      `json:"text"`
 	Score          float64     `json:"score"`
 	LogProbability float64     `json:"log_probability"`
+	Confidence     *float64    `json:"confidence,omitempty"`
 	Tokens         []string    `json:"tokens"`
 	TokenScores    []float64   `json:"token_scores"`
 	Alignment      [][]float32 `json:"alignment"`
@@ -29,7 +31,7 @@ func (r Result) Record() Record {
 	record := Record{
 		Line: r.Line, Source: r.Input.Text, Features: r.Input.Features, Prefix: r.Input.Prefix,
 		SourceTokens: append([]string{}, r.SourceTokens...), Unknown: append([]string{}, r.Unknown...),
-		Hypotheses: make([]HypothesisRecord, len(r.Hypotheses)),
+		Hypotheses: make([]HypothesisRecord, len(r.Hypotheses)), FromLexicon: r.FromLexicon,
 	}
 	if r.Err != nil {
 		record.Error = r.Err.Error()
@@ -49,7 +51,7 @@ func (h Hypothesis) record() HypothesisRecord {
 		}
 	}
 	return HypothesisRecord{
-		Text: h.Text, Score: h.Score, LogProbability: h.LogProbability,
+		Text: h.Text, Score: h.Score, LogProbability: h.LogProbability, Confidence: h.Confidence,
 		Tokens: append([]string{}, h.Tokens...), TokenScores: append([]float64{}, h.TokenScores...),
 		Alignment: alignment, Truncated: h.Truncated,
 	}

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/gorgoseq/gorgoseq/translate"
+	"github.com/pkg/errors"
+)
+
+// lexiconFlags name a file of known answers.
+type lexiconFlags struct {
+	File   string      `name:"lexicon" placeholder:"FILE" help:"Pairs whose sources are answered from this file, with all their variants, and not by the model."`
+	Format formatFlags `embed:"" prefix:"lexicon-"`
+}
+
+// lexiconFlagNames mends the advice of the readers, which name the flags of a command's main file.
+var lexiconFlagNames = strings.NewReplacer("--header", "--lexicon-header", "--columns", "--lexicon-columns", "--format", "--lexicon-format")
+
+// read returns nil if no file is named.
+func (f lexiconFlags) read(ctx context.Context, c console, models translate.Ensemble) (*translate.Lexicon, error) {
+	if f.File == "" {
+		return nil, nil
+	}
+	pairs, err := readPairs(ctx, "lexicon", []string{f.File}, nil, nil, f.Format.pairFormat(models))
+	if err != nil {
+		return nil, errors.New(lexiconFlagNames.Replace(err.Error()))
+	}
+	for _, note := range pairs.notes {
+		if note != "" {
+			c.notef("%s", lexiconFlagNames.Replace(note))
+		}
+	}
+	return translate.NewLexicon(pairs.Corpus), nil
+}
