@@ -56,11 +56,19 @@ func (n beamNetwork) Start(s *nn.Scope) (memory, state nn.Tree) {
 }
 
 func (n beamNetwork) Step(s *nn.Scope, ids *gorgonia.Node, memory, state nn.Tree) (logits, alignments *gorgonia.Node, next nn.Tree) {
-	y, next := n.cell(s.In("cell"), memory).Step(s.In("cell"), nn.Gather(n.c.weight(s, "embedding"), ids), state)
+	y, next := n.cell(s.In("cell"), memory).Step(s.In("cell"), nn.Gather(n.embedding(s), ids), state)
 	if n.attentive() {
 		alignments = attention.Alignments(next)[0]
 	}
 	return nn.Dense(s.In("output_layer"), n.Vocabulary, y), alignments, next
+}
+
+// embedding is random in a case that must be refused, for which no weights were recorded.
+func (n beamNetwork) embedding(s *nn.Scope) *gorgonia.Node {
+	if n.c.Weights["embedding"] == nil {
+		return s.Param("embedding", nil, n.Vocabulary, 1)
+	}
+	return n.c.weight(s, "embedding")
 }
 
 func runBeamSearch(t *testing.T, c *testCase) (results, error) {
