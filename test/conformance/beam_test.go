@@ -77,6 +77,9 @@ func runBeamSearch(t *testing.T, c *testCase) (results, error) {
 	if err != nil {
 		return results{}, err
 	}
+	if len(c.Weights) == 0 { // random ones take the case as far as its refusal
+		store.Unfreeze()
+	}
 	decoding, err := seq2seq.NewPredictor(store, beamNetwork{settings, c}).Start(t.Context(), c.feed(), seq2seq.StartOptions{})
 	if err != nil {
 		return results{}, err
