@@ -3,6 +3,7 @@ package cli
 import (
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/gorgoseq/gorgoseq/text"
@@ -23,6 +24,9 @@ type steeringFlags struct {
 
 // apply sets the options that the flags stand for.
 func (f steeringFlags) apply(o *translate.Options) (err error) {
+	if slices.Contains(f.Ban, "") {
+		return errors.New("--ban needs a text")
+	}
 	o.TopK, o.TopP, o.MinLength, o.NoRepeat = f.TopK, f.TopP, f.MinLength, f.NoRepeat
 	o.Ban = strings.Join(f.Ban, "\n")
 	if f.Allow != "" {
