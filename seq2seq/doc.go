@@ -13,7 +13,10 @@
 //
 //   - [Predictor.Start] gives one for a batch, from a [Model] or from any other [Network];
 //   - [Ensemble] joins several;
-//   - a type of your own may wrap one to constrain its logits.
+//   - a type of your own may wrap one to change its logits, and so the scores.
+//
+// A [Constraint] rules outputs out and leaves the scores alone: see [StartWith], [List], [MinLength]
+// and [NoRepeat].
 //
 // [Predictor.Search] starts and searches one model in one call, which is the fastest way.
 // A [Predictor] serves any number of goroutines, and a Stepper one search. A sentence's results are the

@@ -2,6 +2,7 @@ package seq2seq
 
 import (
 	"context"
+	"math/bits"
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/op"
@@ -39,7 +40,7 @@ func (d *Decoding) Step(ctx context.Context, ids []int) (p Prediction, err error
 		return Prediction{}, errors.Errorf("%d ids do not fill sentences of %d rows", len(ids), d.width)
 	}
 	if sentences > d.capacity {
-		d.capacity = capacityFor(sentences)
+		d.capacity = 1 << bits.Len(uint(sentences-1))
 	}
 	if d.ids == nil || d.ids.Shape()[0] != len(ids) {
 		d.ids = nn.NewTensor(make([]int, len(ids)), len(ids))
@@ -72,7 +73,7 @@ func (d *Decoding) run(ctx context.Context, input nn.Values, sentences int) (res
 	}
 	d.feed[feedStep] = input
 	d.result, err = d.predictor.step.Call(ctx, nn.Call{
-		Trees: d.feed, Rows: sentences, Capacity: d.capacity, Threads: d.threads, Into: d.result,
+		Trees: d.feed, Rows: sentences, Capacity: roundedCapacity(d.capacity, d.width*d.positions), Threads: d.threads, Into: d.result,
 	})
 	return d.result, err
 }

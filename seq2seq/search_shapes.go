@@ -91,11 +91,13 @@ func roundedSize(n int) int {
 	return (n + unit - 1) / unit * unit
 }
 
-// capacityFor is the number of sentences that a step is traced for: 1, 4, 16, 32, 64 and so on.
-// Only the live ones are computed, so spare room costs memory but no time.
-func capacityFor(sentences int) int {
-	capacity := 1 << bits.Len(uint(sentences-1))
-	if capacity == 2 || capacity == 8 {
+// smallSentenceCells is the most hypotheses times positions of a sentence for which spare room is cheap.
+const smallSentenceCells = 1024
+
+// roundedCapacity spares small sentences the traces for 2 and 8 of them, which leaves 1, 4, 16, 32, 64
+// and so on. Only live sentences are computed, so room for more costs memory but no time.
+func roundedCapacity(capacity, cells int) int {
+	if isSpared := capacity == 2 || capacity == 8; isSpared && cells <= smallSentenceCells {
 		return 2 * capacity
 	}
 	return capacity

@@ -7,7 +7,7 @@
 // [Load] reads a model file, and [Read] reads one from a stream such as an embedded file.
 // [Model.Translate] takes any number of texts and may be called from any number of goroutines;
 // [Model.Stream] answers the lines of a file or a pipe in constant memory. [Options] choose the
-// beam, n-best lists, penalties, sampling and alignments, and an [Ensemble] combines models.
+// beam, n-best lists, penalties, sampling, constraints and alignments, and an [Ensemble] combines models.
 //
 // Each input has its own [Result], which tells of unknown symbols, of an output that was cut off at
 // the length limit, and of an input that could not be translated at all. Reserved and unknown tokens

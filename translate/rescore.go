@@ -45,7 +45,7 @@ func (e Ensemble) RescoreStream(ctx context.Context, rows *text.Reader, emit fun
 	if err := e.Check(); err != nil {
 		return err
 	}
-	return stream(ctx, rows, windowLines, emit, func(w window) error { return e.rescore(ctx, w.results, w.targets) })
+	return stream(ctx, rows, func(text.Example) int { return 1 }, emit, func(w window) error { return e.rescore(ctx, w.results, w.targets) })
 }
 
 // rescore completes the results that have no error yet, by a search that may write nothing but their targets.

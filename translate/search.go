@@ -18,6 +18,8 @@ const (
 	maxBatchLogits   = 1 << 24 // rows times the vocabulary
 	// maxKeptAttention bounds rows times steps times the longest source, if a search is to keep its attention.
 	maxKeptAttention = 1 << 19
+	// maxReportedAttention bounds the weights in one input's alignments, which take 8 bytes each.
+	maxReportedAttention = 1 << 26
 )
 
 // request is an input that is ready for the search.
@@ -43,7 +45,8 @@ func (e Ensemble) answer(ctx context.Context, results []Result, o Options) error
 			steerBlank(r.result)
 		case lexicon.answer(r.result, first.target, steering):
 		default:
-			if r.result.Err = steering.steer(&r, first.description.Length.limit(len(r.ids)-1)); r.result.Err == nil {
+			err := steering.steer(&r, first.description.Length.limit(len(r.ids)-1))
+			if r.result.Err = cmp.Or(err, r.checkAlignments(o)); r.result.Err == nil {
 				requests = append(requests, r)
 			}
 		}
@@ -66,6 +69,15 @@ func (m *Model) inBatches(requests []request, o Options, decode func(batch []req
 			return err
 		}
 		requests = requests[size:]
+	}
+	return nil
+}
+
+// checkAlignments refuses an input whose result might not fit in memory.
+func (r request) checkAlignments(o Options) error {
+	if o.Alignments && o.NBest*r.limit*len(r.ids) > maxReportedAttention {
+		return errors.Errorf("the alignments of %d hypotheses of up to %d tokens over %d would be too large: lower nbest or max-length",
+			o.NBest, r.limit, len(r.ids))
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
+	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/gorgoseq/gorgoseq/translate"
 	"gorgonia.org/gorgonia"
 )
@@ -74,6 +75,30 @@ func TestAWideBeamKeepsOnlyTheAttentionThatItReports(t *testing.T) {
 	plain, aligned := allocated(func() { answer(1, false) }), allocated(func() { answer(1, true) })
 	if whole := uint64(2 * beam * steps * positions * 8); aligned > plain+whole/3 {
 		t.Errorf("alignments take the allocations from %d to %d bytes; those of the whole beam are %d", plain, aligned, whole)
+	}
+}
+
+func TestAlignmentsThatCannotFitAreRefused(t *testing.T) {
+	options := translate.Options{Beam: 1024, NBest: 1024, Alignments: true}
+	r := must(must(translate.Load(modelPath))(t).Translate(t.Context(), []string{strings.Repeat("a", 1000), "a"}, options))(t)
+	wantError(t, r[0].Err, "alignments", "nbest")
+	if r[1].Text() != "A" {
+		t.Errorf("the short input gives %q, %v", r[1].Text(), r[1].Err)
+	}
+}
+
+func TestAStreamHoldsTheAlignmentsOfFewLongLines(t *testing.T) {
+	for alignments, want := range map[bool][]int{false: {7}, true: {5, 2}} {
+		lines := strings.NewReader(strings.Repeat(strings.Repeat("a", 500)+"\n", 7))
+		rows, options := must(text.NewReader(lines, "long", text.Format{}))(t), translate.Options{Beam: 1, MaxLength: 1, Alignments: alignments}
+		var sizes []int
+		err := must(translate.Load(modelPath))(t).Stream(t.Context(), rows, options, func(results []translate.Result) error {
+			sizes = append(sizes, len(results))
+			return nil
+		})
+		if err != nil || !slices.Equal(sizes, want) {
+			t.Errorf("with alignments %v the results came %v at a time (%v), want %v", alignments, sizes, err, want)
+		}
 	}
 }
 

@@ -30,7 +30,20 @@ func (e Ensemble) Stream(ctx context.Context, rows *text.Reader, options Options
 	if err != nil {
 		return err
 	}
-	return stream(ctx, rows, max(1, windowLines/options.NBest), emit, func(w window) error { return e.answer(ctx, w.results, options) })
+	weigh := func(row text.Example) int { return e[0].linesTaken(row, options) }
+	return stream(ctx, rows, weigh, emit, func(w window) error { return e.answer(ctx, w.results, options) })
+}
+
+// lineWeights is the size of an alignment that counts as one line of a window.
+const lineWeights = 256
+
+// linesTaken counts a row once for each hypothesis, and more often if their alignments are large.
+func (m *Model) linesTaken(row text.Example, o Options) int {
+	if !o.Alignments {
+		return o.NBest
+	}
+	tokens := min(len(m.source.Tokenizer.Split(row.Source)), MaxTokens) // an output is taken to have as many
+	return o.NBest * max(tokens*tokens/lineWeights, 1)
 }
 
 // window is the rows that are answered together.
@@ -39,8 +52,9 @@ type window struct {
 	targets []string
 }
 
-// stream reads windows of at most so many lines, has answer complete their results, and emits those.
-func stream(ctx context.Context, rows *text.Reader, lines int, emit func([]Result) error, answer func(window) error) error {
+// stream reads windows, has answer complete their results, and emits those. weigh says how many of a
+// window's lines a row takes.
+func stream(ctx context.Context, rows *text.Reader, weigh func(text.Example) int, emit func([]Result) error, answer func(window) error) error {
 	if rows == nil || emit == nil {
 		return errors.New("a stream needs a reader and a function to emit results")
 	}
@@ -48,7 +62,7 @@ func stream(ctx context.Context, rows *text.Reader, lines int, emit func([]Resul
 		var w window
 		var readErr error
 		if err := await.Call(ctx, func() error {
-			w, readErr = readWindow(rows, lines)
+			w, readErr = readWindow(rows, weigh)
 			return nil
 		}); err != nil {
 			return err
@@ -71,14 +85,15 @@ func stream(ctx context.Context, rows *text.Reader, lines int, emit func([]Resul
 }
 
 // readWindow waits for one row, and adds those that have already arrived.
-func readWindow(rows *text.Reader, lines int) (w window, err error) {
-	for size := 0; len(w.results) == 0 || len(w.results) < lines && size < windowBytes && rows.Ready(); {
+func readWindow(rows *text.Reader, weigh func(text.Example) int) (w window, err error) {
+	for lines, size := 0, 0; lines == 0 || lines < windowLines && size < windowBytes && rows.Ready(); {
 		row, err := rows.Read()
 		if bad := (*text.LineError)(nil); err != nil && !errors.As(err, &bad) {
 			return w, err
 		}
 		w.results = append(w.results, Result{Input: Input{Text: row.Source, Features: row.Features, Prefix: row.Prefix}, Line: row.Line, Err: err})
 		w.targets = append(w.targets, row.Target)
+		lines += weigh(row)
 		size += len(row.Source) + len(row.Target) + len(row.Features) + len(row.Prefix)
 	}
 	return w, nil
