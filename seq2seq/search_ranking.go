@@ -143,6 +143,11 @@ func (l logitRow[T]) likeliest(ids []int) {
 		return
 	}
 	l.keepListed()
+	if _, isList := l.constraint.(*List); isList { // it allows all that it lists
+		l.enforce(l.end)
+		kernel.TopK(ids, l.logits)
+		return
+	}
 	for range hopefulRounds {
 		kernel.TopK(ids, l.logits)
 		refused := false

@@ -155,9 +155,12 @@ func TestSmallCallsShareTheirTraces(t *testing.T) {
 }
 
 // BenchmarkAllowList reports how much longer decoding takes with 100,000 allowed outputs, among them
-// the model's own answers. The model is so small that this is mostly the cost of the search.
+// the right answers, for a model of the g2p preset.
 func BenchmarkAllowList(b *testing.B) {
-	model := must(translate.Load(modelPath, translate.LoadOptions{Threads: 1}))(b)
+	settings := must(translate.Preset("g2p"))(b)
+	settings.Epochs, settings.Average = 8, 0
+	pairs := must(text.ReadTSV("testdata/train.tsv", text.Format{}))(b)
+	model := must(translate.Train(b.Context(), settings, pairs, nil, translate.TrainOptions{Threads: 1}))(b)
 	sources, outputs := devPairs(b)
 	random, distinct := rand.New(rand.NewPCG(1, 1)), map[string]bool{}
 	for len(distinct) < 100_000 {
