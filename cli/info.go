@@ -32,6 +32,9 @@ func (i *infoCommand) Run(c console) error {
 		fmt.Sprintf("# vocabularies: %d source and %d target tokens", info.SourceVocabulary, info.TargetVocabulary),
 		fmt.Sprintf("# inputs: %s", strings.Join(info.Inputs, ", ")),
 	}
+	if info.Calibrated {
+		lines = append(lines, "# confidence: calibrated on the dev set")
+	}
 	for _, e := range info.Epochs {
 		line := fmt.Sprintf("# epoch %d: loss %.4f, %s", e.Number, e.TrainLoss, devScores(info.Settings, e))
 		if e.Number == info.BestEpoch {

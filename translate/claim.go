@@ -78,7 +78,8 @@ func (r *run) claim() (finished []byte, err error) {
 		refusal = fmt.Sprintf("has had %d epochs already", len(stored.description.Epochs))
 	default:
 		r.plan.StoredEpochs = len(stored.description.Epochs)
-		if fresh && r.endsWith(stored.description) {
+		lacksCalibration := r.calibrates() && stored.description.Calibration == nil
+		if fresh && r.endsWith(stored.description) && !lacksCalibration {
 			finished, err = os.ReadFile(path)
 			return finished, errors.WithStack(err)
 		}

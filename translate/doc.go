@@ -13,6 +13,9 @@
 // the length limit, and of an input that could not be translated at all. Reserved and unknown tokens
 // are never written. A result has the same bits alone or in any batch, on any number of threads.
 //
+// A hypothesis has a calibrated [Hypothesis.Confidence], [Options.Lexicon] answers known sources from a
+// table, and [Model.Rescore] scores pairs that are given.
+//
 // # Training
 //
 // [Train] takes [Settings], usually a [Preset] with some changes, and corpora from package text,

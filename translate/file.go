@@ -33,6 +33,7 @@ type description struct {
 	Settings     Settings        `json:"settings"`
 	Epochs       []Epoch         `json:"epochs"`
 	BestEpoch    int             `json:"best_epoch"`
+	Calibration  *calibration    `json:"calibration,omitempty"`
 }
 
 // MarshalJSON leaves out the settings that format 1 lacked, while they have their defaults.

@@ -52,6 +52,8 @@ type Info struct {
 	SourceVocabulary, TargetVocabulary int
 	Parameters                         int
 	Quantized                          bool
+	// Calibrated says that it gives a [Hypothesis.Confidence]: its training had a dev set, and finished.
+	Calibrated bool
 	// Epochs are those that had finished when it was saved. It has the weights of BestEpoch.
 	Epochs    []Epoch
 	BestEpoch int
@@ -79,7 +81,7 @@ func (m *Model) Info() Info {
 	d := m.description
 	return Info{
 		Settings: d.Settings, Inputs: slices.Clone(d.Inputs),
-		Parameters: countParameters(m.store), Quantized: m.store.Quantized(),
+		Parameters: countParameters(m.store), Quantized: m.store.Quantized(), Calibrated: d.Calibration != nil,
 		SourceVocabulary: m.source.Vocabulary.Len() - len(reservedNames),
 		TargetVocabulary: m.target.Vocabulary.Len() - len(reservedNames),
 		Epochs:           slices.Clone(d.Epochs), BestEpoch: d.BestEpoch,

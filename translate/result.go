@@ -85,6 +85,7 @@ type Hypothesis struct {
 	// They add up to LogProbability.
 	TokenScores []float64
 	// Confidence is the chance that Text is exactly right, as calibrated on the dev set. It is nil if
-	// the model was not calibrated, and with an ensemble, constraints, sampling or a lexicon's answer.
+	// the model is not [Info.Calibrated], with several models, constraints or sampling, and for a blank
+	// input or a lexicon's answer. Those of one input add up to at most 1.
 	Confidence *float64 `json:",omitempty"`
 }

@@ -104,6 +104,7 @@ func (e Ensemble) answerBatch(ctx context.Context, batch []request, o Options, r
 	}
 	for i, r := range batch {
 		found[i] = r.write(found[i], o.NBest)
+		e.rate(r, o)
 	}
 	if o.Alignments && !options.Alignments {
 		return e.align(ctx, batch, found)

@@ -79,7 +79,8 @@ type EpochReport struct {
 func CheckpointPath(model string) string { return model + ".checkpoint" }
 
 // Train learns a model from pairs, and returns it with the weights of the epoch that scored best on
-// dev. If dev is nil, the last epoch is the best. Mistakes in the settings, the data and the path
+// dev, which then calibrates [Hypothesis.Confidence]. If dev is nil, the last epoch is the best.
+// Mistakes in the settings, the data and the path
 // are found before the first update. After a later error, such as a cancelled context or a loss that
 // is not finite, the file at [TrainOptions.Path] still holds the best model so far.
 func Train(ctx context.Context, settings Settings, pairs, dev *text.Corpus, options TrainOptions) (*Model, error) {
@@ -105,6 +106,9 @@ func Train(ctx context.Context, settings Settings, pairs, dev *text.Corpus, opti
 		return Read(bytes.NewReader(finished[0]), LoadOptions{Threads: options.Threads})
 	}
 	result, err := r.fit(ctx)
+	if err == nil {
+		err = r.calibrate(ctx)
+	}
 	if err == nil {
 		err = r.record(result, true)
 	}
