@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/gorgoseq/gorgoseq/translate"
 )
 
 func TestSteeringFlags(t *testing.T) {
@@ -28,7 +30,7 @@ func TestSteeringFlags(t *testing.T) {
 func TestALineWithNoOutputFailsAlone(t *testing.T) {
 	inFolder(t)
 	o := attempt(t, "translate --model model --columns source,prefix --ban D --json --plot attention.svg", "ab\tD\nab\tB\n")
-	var failed, done resultRecord
+	var failed, done translate.Record
 	lines := json.NewDecoder(strings.NewReader(o.out))
 	if lines.Decode(&failed) != nil || lines.Decode(&done) != nil || o.status == 0 {
 		t.Fatalf("got %+v", o)

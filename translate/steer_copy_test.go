@@ -27,8 +27,9 @@ func TestConstraintsSpellWithTheTokensThatCanBeCopied(t *testing.T) {
 		}
 		got := slices.DeleteFunc([]string{"A", "Ω A", "Ω B"}, func(output string) bool {
 			ids, _ := r.speller.ids(m.target.Tokenizer.Split(output))
-			state, ok := r.constraint, true
+			state := r.constraint
 			for i := 0; i < len(ids) && state != nil; i++ {
+				var ok bool
 				if state, ok = state.Next(ids[i]); !ok {
 					return true
 				}
