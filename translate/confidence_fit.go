@@ -103,7 +103,8 @@ func (c calibration) cost(trials []trial) float64 {
 	if c.Slope <= 0 {
 		return math.Inf(1)
 	}
-	cost := (math.Pow(math.Log(c.Slope), 2) + math.Pow(c.Shift/shiftSpread, 2)) / 2
+	slope, shift := math.Log(c.Slope), c.Shift/shiftSpread
+	cost := (slope*slope + shift*shift) / 2
 	for _, t := range trials {
 		if logChance := c.logChance(t.LogOdds); t.Right {
 			cost -= logChance
