@@ -30,6 +30,7 @@ type commandLine struct {
 	Train     trainCommand     `cmd:"" help:"Train a model on pairs of texts."`
 	Translate translateCommand `cmd:"" help:"Translate lines of text."`
 	Rescore   rescoreCommand   `cmd:"" help:"Print the log-probability that a model gives to each pair."`
+	Serve     serveCommand     `cmd:"" help:"Translate requests over HTTP."`
 	Score     scoreCommand     `cmd:"" help:"Score hypotheses against references."`
 	Quantize  quantizeCommand  `cmd:"" help:"Convert a model to int8, which is smaller and faster."`
 	Info      infoCommand      `cmd:"" help:"Print a model's settings, sizes and dev scores."`

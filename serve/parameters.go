@@ -1,0 +1,112 @@
+package serve
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/gorgoseq/gorgoseq/translate"
+	"github.com/pkg/errors"
+)
+
+// search is the options that a request may set. Requests with equal ones can share a call of the model.
+type search struct {
+	Beam            int     `json:"beam"`
+	NBest           int     `json:"nbest"`
+	LengthPenalty   float64 `json:"length_penalty"`
+	CoveragePenalty float64 `json:"coverage_penalty"`
+	MaxLength       int     `json:"max_length"`
+	MinLength       int     `json:"min_length"`
+	NoRepeat        int     `json:"no_repeat"`
+	Ban             lines   `json:"ban"`
+	Temperature     float64 `json:"temperature"`
+	TopK            int     `json:"top_k"`
+	TopP            float64 `json:"top_p"`
+	Seed            uint64  `json:"seed"`
+	Alignments      bool    `json:"alignments"`
+}
+
+// searchOf fills in the defaults that package translate gives to zero values.
+func searchOf(o translate.Options) search {
+	return search{
+		Beam: cmp.Or(o.Beam, 5), NBest: cmp.Or(o.NBest, 1),
+		LengthPenalty: *cmp.Or(o.LengthPenalty, new(1.0)), CoveragePenalty: o.CoveragePenalty,
+		MaxLength: o.MaxLength, MinLength: o.MinLength, NoRepeat: o.NoRepeat, Ban: lines(o.Ban),
+		Temperature: o.Temperature, TopK: o.TopK, TopP: o.TopP, Seed: o.Seed, Alignments: o.Alignments,
+	}
+}
+
+// over returns a server's options, such as its list of allowed outputs, with the search's own in place.
+func (s search) over(o translate.Options) translate.Options {
+	o.Beam, o.NBest, o.LengthPenalty, o.CoveragePenalty = s.Beam, s.NBest, &s.LengthPenalty, s.CoveragePenalty
+	o.MaxLength, o.MinLength, o.NoRepeat, o.Ban = s.MaxLength, s.MinLength, s.NoRepeat, string(s.Ban)
+	o.Temperature, o.TopK, o.TopP, o.Seed, o.Alignments = s.Temperature, s.TopK, s.TopP, s.Seed, s.Alignments
+	return o
+}
+
+func (s search) samples() bool { return s.Temperature > 0 || s.TopK > 0 || s.TopP > 0 }
+
+// rows is the number of hypotheses that are decoded for each input.
+func (s search) rows() int {
+	if s.samples() {
+		return s.NBest
+	}
+	return s.Beam
+}
+
+// searchParameters are what a client writes to choose a search.
+type searchParameters struct {
+	search
+	Sample *bool `json:"sample"`
+}
+
+// parameters add what huggingface_hub's InferenceClient.translation may send.
+type parameters struct {
+	searchParameters
+	// Generate is that client's only place for search options.
+	Generate json.RawMessage `json:"generate_parameters"`
+
+	// These are ignored: a model has one pair of languages, writes ordinary text, and never cuts an input short.
+	SourceLanguage string `json:"src_lang"`
+	TargetLanguage string `json:"tgt_lang"`
+	CleanUpSpaces  bool   `json:"clean_up_tokenization_spaces"`
+	Truncation     string `json:"truncation"`
+}
+
+// parseSearch lays a request's parameters over the defaults.
+func parseSearch(data json.RawMessage, defaults search) (search, error) {
+	p := parameters{searchParameters: searchParameters{search: defaults}}
+	if err := decodeObject(data, &p, "parameters"); err != nil {
+		return search{}, err
+	}
+	if err := decodeObject(p.Generate, &p.searchParameters, "generate_parameters"); err != nil {
+		return search{}, err
+	}
+	switch {
+	case p.Sample == nil:
+	case *p.Sample:
+		p.Temperature = cmp.Or(p.Temperature, 1)
+	default:
+		p.Temperature, p.TopK, p.TopP = 0, 0, 0
+	}
+	if !p.samples() {
+		p.Seed = 0 // it changes nothing, and would keep requests apart
+	}
+	if p.Beam < 1 || p.NBest < 1 {
+		return search{}, errors.New("beam and nbest must be at least 1")
+	}
+	return p.search, nil
+}
+
+// lines is a text or a list of texts, held as [translate.Options.Ban] holds them.
+type lines string
+
+func (l *lines) UnmarshalJSON(data []byte) error {
+	if !isList(data) {
+		return json.Unmarshal(data, (*string)(l))
+	}
+	var texts []string
+	err := json.Unmarshal(data, &texts)
+	*l = lines(strings.Join(texts, "\n"))
+	return err // not wrapped, so that package json adds the field's name
+}
