@@ -104,7 +104,7 @@ func (s *server) ask(e exchange) error {
 }
 
 // usage is what the server's metrics say.
-type usage struct{ cpuSeconds, residentBytes, inputs, groups float64 }
+type usage struct{ cpuSeconds, residentBytes, groups float64 }
 
 func (s *server) usage() (u usage, err error) {
 	page, err := readAll(s.client.Get(s.url + "/metrics"))
@@ -113,7 +113,7 @@ func (s *server) usage() (u usage, err error) {
 	}
 	for name, value := range map[string]*float64{
 		"process_cpu_seconds_total": &u.cpuSeconds, "process_resident_memory_bytes": &u.residentBytes,
-		"gorgoseq_group_inputs_sum": &u.inputs, "gorgoseq_group_inputs_count": &u.groups,
+		"gorgoseq_group_inputs_count": &u.groups,
 	} {
 		_, rest, _ := strings.Cut(string(page), "\n"+name+" ")
 		number, _, _ := strings.Cut(rest, "\n")

@@ -19,38 +19,48 @@ import (
 
 const clients = 64
 
+// rounds is how often the server and the command take turns, so that both meet the same noise.
+const rounds = 3
+
+// work is some words, and the CPU time that they took.
+type work struct{ words, cpuSeconds float64 }
+
+func (w *work) add(more work) {
+	w.words, w.cpuSeconds = w.words+more.words, w.cpuSeconds+more.cpuSeconds
+}
+func (w work) rate() float64 { return w.words / w.cpuSeconds }
+
 // measureThroughput compares the server with the translate command by CPU time, because the clients
 // take their share of the cores. It returns the server's words per second by the clock.
 func measureThroughput(ctx context.Context, s *server, w workload, duration time.Duration) (float64, error) {
-	if _, err := runClients(ctx, s, w.oneWord, duration/3); err != nil { // a warm-up
+	if _, err := runClients(ctx, s, w.oneWord, duration); err != nil { // until the groups' shapes are traced
 		return 0, err
 	}
-	before, err := s.usage()
-	if err != nil {
-		return 0, err
-	}
-	start := time.Now()
-	times, err := runClients(ctx, s, w.oneWord, duration)
-	seconds := time.Since(start).Seconds()
-	after, usageErr := s.usage()
-	if err := cmp.Or(err, usageErr); err != nil {
-		return 0, err
-	}
-	words := float64(len(times))
-	perCPUSecond := words / (after.cpuSeconds - before.cpuSeconds)
-	fmt.Printf("\n%d clients that each send one word\n", clients)
-	fmt.Printf("  serve: %.0f words/s, %.0f per CPU second, in groups of %.1f; %v\n",
-		words/seconds, perCPUSecond, (after.inputs-before.inputs)/(after.groups-before.groups), times)
+	var served, fromFile work
+	var times latencies
+	var seconds, groups float64
+	for range rounds {
+		before, beforeErr := s.usage()
+		start := time.Now()
+		round, err := runClients(ctx, s, w.oneWord, duration/rounds)
+		seconds += time.Since(start).Seconds()
+		after, afterErr := s.usage()
+		if err := cmp.Or(beforeErr, err, afterErr); err != nil {
+			return 0, err
+		}
+		served.add(work{float64(len(round)), after.cpuSeconds - before.cpuSeconds})
+		times, groups = append(times, round...), groups+after.groups-before.groups
 
-	for _, flags := range []string{"", "--threads 1"} {
-		baseline, err := translateFile(ctx, w, len(times), flags)
+		file, err := translateFile(ctx, w, len(round))
 		if err != nil {
 			return 0, err
 		}
-		fmt.Printf("  %s: %.0f words per CPU second, of which the server reaches %.0f%%\n",
-			strings.TrimSpace("translate "+flags), baseline, 100*perCPUSecond/baseline)
+		fromFile.add(file)
 	}
-	return words / seconds, nil
+	fmt.Printf("\n%d clients that each send one word\n", clients)
+	fmt.Printf("  serve: %.0f words/s, %.0f per CPU second, in groups of %.1f; %v\n", served.words/seconds, served.rate(), served.words/groups, times)
+	fmt.Printf("  translate: %.0f words per CPU second, of which the server reaches %.0f%%\n", fromFile.rate(), 100*served.rate()/fromFile.rate())
+	return served.words / seconds, nil
 }
 
 // runClients has each client send its next request as soon as it has an answer.
@@ -69,20 +79,20 @@ func runClients(ctx context.Context, s *server, exchanges []exchange, duration t
 	return slices.Concat(times...), cmp.Or(ctx.Err(), cmp.Or(failures...))
 }
 
-// translateFile returns the command's words per CPU second. It runs on the list of words once, and
+// translateFile runs the command on the list of words once, and
 // then with about so many words more, so that the difference leaves out starting and warming up.
-func translateFile(ctx context.Context, w workload, words int, flags string) (float64, error) {
+func translateFile(ctx context.Context, w workload, words int) (work, error) {
 	path, more := filepath.Join(w.folder, "words.txt"), words/len(w.words)+1
 	var cpu [2]time.Duration
 	for i, copies := range []int{1, 1 + more} {
 		if err := os.WriteFile(path, []byte(strings.Repeat(strings.Join(w.words, "\n")+"\n", copies)), 0o600); err != nil {
-			return 0, errors.WithStack(err)
+			return work{}, errors.WithStack(err)
 		}
-		cmd := command(ctx, append([]string{"translate", "--model", w.servedPath, path}, strings.Fields(flags)...)...)
+		cmd := command(ctx, "translate", "--model", w.servedPath, path)
 		if err := cmd.Run(); err != nil {
-			return 0, errors.Wrap(err, "gorgoseq translate")
+			return work{}, errors.Wrap(err, "gorgoseq translate")
 		}
 		cpu[i] = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}
-	return float64(more*len(w.words)) / (cpu[1] - cpu[0]).Seconds(), nil
+	return work{float64(more * len(w.words)), (cpu[1] - cpu[0]).Seconds()}, nil
 }
