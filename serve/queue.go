@@ -107,16 +107,11 @@ func (q *queue) withdraw(j *job) {
 }
 
 func (q *queue) work() {
-	for {
-		// Requests that have arrived may still be waiting for a core. Yielding lets them join this
-		// group, and lets the last group's answers go out. On an idle server it returns at once.
-		runtime.Gosched()
-		g := q.take()
-		if g == nil {
-			return
-		}
+	for g := q.take(); g != nil; g = q.take() {
 		q.onGroup(len(g))
 		q.deliver(g, g.translate())
+		// Yielding lets the answers go out, and lets requests that are waiting for a core join the next group.
+		runtime.Gosched()
 	}
 }
 
@@ -141,12 +136,12 @@ func (q *queue) take() (g group) {
 	return g
 }
 
-// suits reports whether two inputs have the same recipe and a like length. A group is padded to its
-// longest input and is answered when that is, which matters little among inputs as short as words.
+// suits reports whether two inputs have the same recipe and a like length: within a quarter, or a few
+// characters. Every input in a group is padded to the longest, and is answered when that is.
 func (it item) suits(other item) bool {
-	const short = 12
+	const few = 3
 	shorter, longer := min(it.length, other.length), max(it.length, other.length)
-	return longer <= 2*max(shorter, short) && it.job.recipe == other.job.recipe
+	return longer-shorter <= max(shorter/4, few) && it.job.recipe == other.job.recipe
 }
 
 func (q *queue) deliver(g group, results []translate.Result) {

@@ -30,7 +30,7 @@ func (l latencies) percentile(p int) float64 {
 }
 
 func (l latencies) String() string {
-	return fmt.Sprintf("median %.3f ms, 99th percentile %.3f ms", l.percentile(50), l.percentile(99))
+	return fmt.Sprintf("10th percentile %.3f ms, median %.3f ms, 99th %.3f ms", l.percentile(10), l.percentile(50), l.percentile(99))
 }
 
 // measureLatency compares one client with direct calls on the same words. They take turns in blocks,
