@@ -10,8 +10,8 @@ import (
 )
 
 // settings layers, each over the last: the preset, the model to fine-tune, the checkpoint that is
-// resumed, and what the TOML file and the flags gave.
-func (t *trainCommand) settings(parsed *kong.Context, options translate.TrainOptions) (s translate.Settings, err error) {
+// resumed, and what the TOML file and the flags gave. It also says whether the corpus may change them.
+func (t *trainCommand) settings(given map[string]bool, options translate.TrainOptions) (s translate.Settings, adapts bool, err error) {
 	resumed, err := options.ResumedSettings()
 	switch {
 	case err != nil:
@@ -21,7 +21,7 @@ func (t *trainCommand) settings(parsed *kong.Context, options translate.TrainOpt
 		err = errors.New("choose a --preset: g2p (pronunciation), chars (characters to characters) or mt (translation)")
 	}
 	if err != nil {
-		return s, err
+		return s, false, err
 	}
 	if options.Init != nil {
 		copySettings(&s, options.Init.Info().Settings, func(field reflect.StructField) bool {
@@ -32,9 +32,9 @@ func (t *trainCommand) settings(parsed *kong.Context, options translate.TrainOpt
 	if resumed != nil {
 		s = *resumed
 	}
-	given := givenFlags(parsed)
-	copySettings(&s, t.Settings, func(field reflect.StructField) bool { return given[settingName(field)] })
-	if options.Init == nil && resumed == nil { // a preset gives way to the flags that it would contradict
+	s = t.withGiven(s, given)
+	isFresh := options.Init == nil && resumed == nil
+	if isFresh { // a preset gives way to the flags that it would contradict
 		if given["layers"] && !given["encoder-layers"] {
 			s.EncoderLayers = 0
 		}
@@ -42,7 +42,24 @@ func (t *trainCommand) settings(parsed *kong.Context, options translate.TrainOpt
 			s.JointVocabulary = false
 		}
 	}
-	return s, refuseZeros(s, given)
+	return s, isFresh && t.Preset != "" && !t.choosesNetwork(given), refuseZeros(s, given)
+}
+
+func (t *trainCommand) withGiven(s translate.Settings, given map[string]bool) translate.Settings {
+	copySettings(&s, t.Settings, func(field reflect.StructField) bool { return given[settingName(field)] })
+	return s
+}
+
+// choosesNetwork reports whether a flag asks for the preset's fixed network, or changes it. A cell, an
+// ensemble and copying go with any network that the preset may choose.
+func (t *trainCommand) choosesNetwork(given map[string]bool) bool {
+	fitsAny := map[string]bool{"cell": true, "ensemble": true, "copy": t.Settings.Copy, "architecture": t.Settings.Architecture == "transducer"}
+	for field := range reflect.TypeFor[translate.Settings]().Fields() {
+		if name := settingName(field); field.Tag.Get("group") == "Network" && given[name] && !fitsAny[name] {
+			return true
+		}
+	}
+	return false
 }
 
 // givenFlags names those that were typed, or are in the TOML file.

@@ -72,13 +72,20 @@ func (t *trainCommand) train(ctx context.Context, c console, parsed *kong.Contex
 			return err
 		}
 	}
-	settings, err := t.settings(parsed, options)
+	given := givenFlags(parsed)
+	settings, adapts, err := t.settings(given, options)
 	if err != nil {
 		return err
 	}
 	pairs, dev, err := t.Data.read(ctx, settings, options)
 	if err != nil {
 		return err
+	}
+	if adapted, choice := settings.Adapt(pairs.Corpus); adapts && choice != "" {
+		if settings = t.withGiven(adapted, given); settings != adapted {
+			choice += ", before your flags"
+		}
+		pairs.notes = append(pairs.notes, choice)
 	}
 
 	watcher := &progress{console: c, command: t, pairs: pairs, dev: dev}

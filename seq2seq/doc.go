@@ -1,10 +1,14 @@
 // Package seq2seq produces sequences, one step at a time. It deals in ids and vectors; package
 // translate adds text.
 //
-// # The model
+// # The models
 //
 // [Model] is a whole encoder-decoder with attention, over any cell and mechanism. Train it with
 // train.Fit on [Model.Loss] and [Model.Dataset], then compile it once with [Model.Predictor].
+//
+// Any other model is a [Network]: an [Objective] trains it, [NewPredictor] compiles it, and [Copying]
+// lets it take tokens from its source. An [Architecture] is the settings that make one. [Model] is an
+// architecture, and so is [Transducer], which learns from few pairs.
 //
 // # Searching
 //

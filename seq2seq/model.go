@@ -1,8 +1,6 @@
 package seq2seq
 
 import (
-	"strconv"
-
 	"github.com/gorgoseq/gorgoseq/attention"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/gorgoseq/gorgoseq/rnn"
@@ -166,37 +164,18 @@ func (m Model) scope(s *nn.Scope) *nn.Scope {
 func (m Model) encode(s *nn.Scope) (memory, state nn.Tree) {
 	source, lengths := s.Input(feedSource), s.Input(feedSourceLengths)
 	x := embed(s.In("source"), m.sourceEmbedding(s), source, m.Dropout, m.TokenDropout)
-	finals := make([]nn.Tree, max(m.EncoderLayers, 1))
-	for i := range finals {
-		layer := s.In("encoder").In(strconv.Itoa(i))
-		if i > 0 {
-			x = nn.Dropout(layer, x, m.Dropout)
-		}
-		var final nn.Tree
-		x, final = rnn.Bidirectional(layer, m.Encoder.Cell, m.Encoder.Cell, x, rnn.RunOptions{Lengths: lengths})
-		finals[i] = joinDirections(final)
-	}
+	x, finals := encodeLayers(s.In("encoder"), m.Encoder.Cell, m.EncoderLayers, m.Dropout, x, lengths)
 	x = nn.Dropout(s.In("memory"), x, m.MemoryDropout)
 
 	wrapper, decoder := m.wrapper(x), s.In("decoder")
 	prepared := wrapper.Prepare(decoder, attention.Memory{Values: x, Lengths: lengths})
 	state = wrapper.Over(prepared).ZeroState(decoder, nn.Dim(source, 0))
-	state = state.With("cell_state", m.Bridge.Apply(s.In("bridge"), nn.List(finals...), state.Field("cell_state")))
+	state = state.With("cell_state", m.Bridge.Apply(s.In("bridge"), finals, state.Field("cell_state")))
 	memory = nn.Fields(map[string]nn.Tree{"prepared": prepared})
 	if m.Output != nil {
 		memory = memory.With("source", nn.Leaf(source)).With("values", nn.Leaf(x)).With("mask", nn.Leaf(nn.SequenceMask(lengths, nn.Dim(x, 1))))
 	}
 	return memory, state
-}
-
-// joinDirections makes one state of twice the width from the two of a bidirectional layer.
-func joinDirections(final nn.Tree) nn.Tree {
-	return nn.Zip(final.Field("fw"), final.Field("bw"), func(kind nn.Kind, forward, backward *gorgonia.Node) *gorgonia.Node {
-		if !isBridged(kind, forward) {
-			return forward
-		}
-		return nn.Concat(-1, forward, backward)
-	})
 }
 
 // decoder is the cell that continues from what encode returned.
@@ -206,10 +185,6 @@ func (m Model) decoder(memory, state nn.Tree) rnn.Cell {
 
 // wrapper describes the decoder, whose attention is by default as wide as like.
 func (m Model) wrapper(like *gorgonia.Node) attention.Wrapper {
-	layers := rnn.Stack{m.Decoder.Cell}
-	for len(layers) < m.DecoderLayers {
-		layers = append(layers, rnn.Dropout{Cell: m.Decoder.Cell, Input: m.Dropout})
-	}
 	mechanism, units := m.Attention.Mechanism, m.AttentionUnits
 	if mechanism == nil {
 		mechanism = attention.Luong{}
@@ -218,7 +193,7 @@ func (m Model) wrapper(like *gorgonia.Node) attention.Wrapper {
 		units = nn.Dim(like, -1)
 	}
 	return attention.Wrapper{
-		Cell: layers, Mechanisms: []attention.Mechanism{mechanism},
+		Cell: stacked(m.Decoder.Cell, m.DecoderLayers, m.Dropout), Mechanisms: []attention.Mechanism{mechanism},
 		LayerUnits: []int{units}, Activation: nn.ActivationTanh, Dropout: m.Dropout,
 	}
 }
@@ -232,16 +207,6 @@ func (m Model) sourceEmbedding(s *nn.Scope) *gorgonia.Node {
 
 func (m Model) targetEmbedding(s *nn.Scope) *gorgonia.Node {
 	return s.Reuse().Param("target_embedding", nn.InitNormal(embeddingDeviation), m.TargetVocabulary, m.Embedding)
-}
-
-// embed turns ids [batch, time] into [batch, time, width], with dropout of elements and of whole tokens.
-func embed(s *nn.Scope, table, ids *gorgonia.Node, dropout, tokenDropout float64) *gorgonia.Node {
-	x := nn.Dropout(s, nn.Gather(table, ids), dropout)
-	if tokenDropout == 0 || !s.Training() {
-		return x
-	}
-	whole := s.Fill(s.Dtype(), 1, nn.Dim(ids, 0), nn.Dim(ids, 1), 1)
-	return nn.Mul(x, nn.Dropout(s.In("tokens"), whole, tokenDropout))
 }
 
 // readable is what may be needed of a step after it. Only a custom output layer needs the state.

@@ -1,14 +1,18 @@
 package seq2seq
 
 import (
+	"math"
+
 	"github.com/gorgoseq/gorgoseq/nn"
 	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
 )
 
 // The inputs of a network, all of them ints.
 const (
 	feedSource        = "source"           // [batch, positions], padded with 0
 	feedSourceLengths = "source_lengths"   // [batch]
+	feedSourceCopies  = "source_copies"    // for a Copier, [batch, positions]
 	feedPrevious      = "previous"         // [batch, steps]: Start and the target, padded with 0
 	feedTargets       = "targets"          // what is to be predicted: [tokens] for a Teacher, or else [steps, batch]
 	feedPositions     = "target_positions" // for a Teacher, [tokens]: step*batch + row, for each real token
@@ -26,11 +30,16 @@ func SourceFeed(sources [][]int) nn.Feed {
 	for row, source := range sources {
 		lengths[row], positions = len(source), max(positions, len(source))
 	}
-	ids := make([]int, len(sources)*positions)
-	for row, source := range sources {
-		copy(ids[row*positions:], source)
+	return nn.Feed{feedSource: padded(sources, positions), feedSourceLengths: nn.NewTensor(lengths, len(sources))}
+}
+
+// padded returns rows as a matrix, filled up with 0.
+func padded(rows [][]int, columns int) *tensor.Dense {
+	ids := make([]int, len(rows)*columns)
+	for i, row := range rows {
+		copy(ids[i*columns:(i+1)*columns], row)
 	}
-	return nn.Feed{feedSource: nn.NewTensor(ids, len(sources), positions), feedSourceLengths: nn.NewTensor(lengths, len(sources))}
+	return nn.NewTensor(ids, len(rows), columns)
 }
 
 // Objective is what any [Network] is trained to minimise: the cross-entropy of each target token,
@@ -57,7 +66,7 @@ func (o Objective) Feed(pairs []Pair) nn.Feed {
 		previous[row*steps] = o.Start
 		copy(previous[row*steps+1:], pair.Target)
 	}
-	_, skipsPadding := o.Network.(Teacher)
+	skipsPadding := o.teaches()
 	positions, targets := make([]int, 0, batch*steps), make([]int, 0, batch*steps)
 	for step := range steps {
 		for row, pair := range pairs {
@@ -81,18 +90,40 @@ func (o Objective) Feed(pairs []Pair) nn.Feed {
 	return feed
 }
 
+// CopyFeed is [Objective.Feed] for a [Copier]. copies are those of the pairs' sources, as in [CopyFeed].
+func (o Objective) CopyFeed(pairs []Pair, copies [][]int) nn.Feed {
+	feed := o.Feed(pairs)
+	feed[feedSourceCopies] = padded(copies, feed[feedSource].Shape()[1])
+	return feed
+}
+
+// teaches reports whether the network predicts all of a target's tokens at once.
+func (o Objective) teaches() bool {
+	network := o.Network
+	if c, ok := network.(copying); ok {
+		network = c.inner
+	}
+	_, ok := network.(Teacher)
+	return ok
+}
+
 // Loss builds the cross-entropy, in nats, of the batch that [Objective.Feed] made. It returns the sum
 // over the target tokens and their number, End included. Outside training it is not smoothed.
 func (o Objective) Loss(s *nn.Scope) (sum, weight *gorgonia.Node) {
 	if !s.Training() {
 		o.LabelSmoothing = 0
 	}
-	teacher, ok := o.Network.(Teacher)
-	if !ok {
+	if !o.teaches() {
 		return o.steppedLoss(s)
 	}
-	logits, _ := teacher.Teach(s, s.Input(feedPrevious), s.Input(feedPositions))
-	losses := nn.CrossEntropy(logits, s.Input(feedTargets), o.LabelSmoothing)
+	previous, tokens, targets := s.Input(feedPrevious), s.Input(feedPositions), s.Input(feedTargets)
+	var losses *gorgonia.Node
+	if c, ok := o.Network.(copying); ok {
+		losses = c.teach(s, previous, tokens, targets, o.LabelSmoothing)
+	} else {
+		logits, _ := o.Network.(Teacher).Teach(s, previous, tokens)
+		losses = nn.CrossEntropy(logits, targets, o.LabelSmoothing)
+	}
 	return nn.SumAll(losses), nn.Scalar(losses, float64(nn.Dim(losses, 0)))
 }
 
@@ -107,9 +138,20 @@ func (o Objective) steppedLoss(s *nn.Scope) (sum, weight *gorgonia.Node) {
 		Step: func(s *nn.Scope, _ *gorgonia.Node, input, state nn.Tree) nn.Next {
 			// In a search, Start and Step are two graphs, so both may ask for one parameter.
 			logits, _, next := o.Network.Step(s.Reuse(), input.At(0).Leaf(), s.CaptureTree(memory), state)
-			return nn.Next{State: next, Output: nn.Leaf(nn.CrossEntropy(logits, input.At(1).Leaf(), o.LabelSmoothing))}
+			return nn.Next{State: next, Output: nn.Leaf(o.stepLosses(logits, input.At(1).Leaf()))}
 		},
 	}.Run(s).Outputs.Leaf()
 	counted := nn.SwapLeading(nn.SequenceMask(s.Input(feedTargetLengths), nn.Dim(targets, 0)))
 	return nn.SumAll(nn.Where(counted, losses, nn.Scalar(losses, 0))), nn.SumAll(nn.Cast(counted, losses.Dtype()))
+}
+
+// stepLosses smooths the targets over the tokens that are possible, which have logits above -Inf.
+func (o Objective) stepLosses(logits, targets *gorgonia.Node) *gorgonia.Node {
+	losses := nn.CrossEntropy(logits, targets, 0)
+	if o.LabelSmoothing == 0 {
+		return losses
+	}
+	possible := nn.Less(nn.Scalar(logits, math.Inf(-1)), logits)
+	mean := nn.Div(nn.Sum(nn.Where(possible, logits, nn.Scalar(logits, 0)), 1), nn.Sum(nn.Cast(possible, logits.Dtype()), 1))
+	return nn.Add(nn.Scale(losses, 1-o.LabelSmoothing), nn.Scale(nn.Sub(nn.LogSumExp(logits), mean), o.LabelSmoothing))
 }

@@ -11,7 +11,7 @@ import (
 	"gorgonia.org/gorgonia"
 )
 
-var task = seq2seq.Task{SourceVocabulary: vocabulary, TargetVocabulary: vocabulary, Start: start, End: end, Unknown: 3}
+var task = seq2seq.Task{SourceVocabulary: vocabulary, TargetVocabulary: vocabulary, Start: start, End: stop, Unknown: 3}
 
 func networkOf(t *testing.T, a seq2seq.Architecture) seq2seq.Network {
 	t.Helper()
@@ -23,12 +23,12 @@ func networkOf(t *testing.T, a seq2seq.Architecture) seq2seq.Network {
 }
 
 // lossAndGradients returns the summed loss, its weight, and then every gradient, as in training.
-func lossAndGradients(t *testing.T, store *nn.Store, o seq2seq.Objective, pairs []seq2seq.Pair) (all []float64) {
+func lossAndGradients(t *testing.T, store *nn.Store, o seq2seq.Objective, feed nn.Feed) (all []float64) {
 	t.Helper()
 	values, err := nn.NewFunction(store, func(s *nn.Scope) nn.Tree {
 		sum, weight := o.Loss(s)
 		return nn.List(nn.Leaf(sum), nn.Leaf(weight), nn.Gradients(sum, s.Parameters()))
-	}).Call(t.Context(), nn.Call{Feed: o.Feed(pairs), Training: true})
+	}).Call(t.Context(), nn.Call{Feed: feed, Training: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,9 +46,9 @@ func TestSteppingInALoopTrainsAsTeachingDoes(t *testing.T) {
 	for name, model := range allModels() {
 		store, o := nn.NewStore(nn.StoreOptions{Float64: true}), seq2seq.Objective{Start: start, End: end, LabelSmoothing: 0.1}
 		o.Network = networkOf(t, model)
-		want := lossAndGradients(t, store, o, pairs)
+		want := lossAndGradients(t, store, o, o.Feed(pairs))
 		o.Network = stepped{o.Network}
-		if got := lossAndGradients(t, store, o, pairs); !near(got, want, 1e-10) {
+		if got := lossAndGradients(t, store, o, o.Feed(pairs)); !near(got, want, 1e-10) {
 			t.Errorf("%s: the loss and its weight are %v, want %v, or the gradients differ", name, got[:2], want[:2])
 		}
 	}

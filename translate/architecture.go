@@ -19,7 +19,10 @@ var (
 
 type builder func(Settings) (seq2seq.Architecture, error)
 
-func init() { Register("rnn", newRNN) }
+func init() {
+	Register("rnn", newRNN)
+	Register("transducer", newTransducer)
+}
 
 // Register gives the architecture A a name, under which a model file saves and loads it. Its options
 // are its exported fields, as package json writes them; hold a cell in an [rnn.Spec].
@@ -83,4 +86,10 @@ func newRNN(s Settings) (m seq2seq.Model, err error) {
 		m.Attention.Mechanism, err = attention.New(s.Attention, s.Units)
 	}
 	return m, err
+}
+
+func newTransducer(s Settings) (t seq2seq.Transducer, err error) {
+	t = seq2seq.Transducer{Embedding: s.Embedding, Hidden: s.Units / 2, EncoderLayers: cmp.Or(s.EncoderLayers, s.Layers), DecoderLayers: s.Layers}
+	t.Encoder, t.Decoder, err = s.cells()
+	return t, err
 }

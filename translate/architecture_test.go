@@ -2,6 +2,7 @@ package translate_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -92,7 +93,7 @@ func TestAnArchitectureMayBeGivenAsAValue(t *testing.T) {
 	_, err = translate.Train(t.Context(), translate.Settings{Network: unnamed{}}, tenPairs(t), nil, translate.TrainOptions{})
 	wantError(t, err, "translate.Register")
 	_, err = translate.Train(t.Context(), translate.Settings{Architecture: "cnn"}, tenPairs(t), nil, translate.TrainOptions{})
-	wantError(t, err, "architecture must be one of plain, rnn")
+	wantError(t, err, "architecture must be one of plain, rnn, transducer")
 }
 
 func TestTheSizeLimitCountsTheTracedParameters(t *testing.T) {
@@ -129,14 +130,19 @@ func TestACheckpointGivesItsSettings(t *testing.T) {
 	}
 }
 
-func TestARunOfFormat1EndsInFormat1(t *testing.T) {
-	options := translate.TrainOptions{Path: filepath.Join(t.TempDir(), "model"), Resume: true}
-	if err := os.WriteFile(translate.CheckpointPath(options.Path), must(os.ReadFile(translate.CheckpointPath(modelPath)))(t), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	pairs, dev := storedPairs(t)
-	model := must(translate.Train(t.Context(), *must(options.ResumedSettings())(t), pairs, dev, options))(t)
-	if !bytes.Equal(fileOf(t, model), must(os.ReadFile(modelPath))(t)) {
-		t.Error("the finished checkpoint gives other bytes than it gave at first")
+func TestAStoredCheckpointEndsInItsOwnFormat(t *testing.T) {
+	for _, stored := range []string{modelPath, "testdata/format2.safetensors"} {
+		options := translate.TrainOptions{Path: filepath.Join(t.TempDir(), "model"), Resume: true}
+		if err := os.WriteFile(translate.CheckpointPath(options.Path), must(os.ReadFile(translate.CheckpointPath(stored)))(t), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		pairs, dev := storedPairs(t)
+		got := fileOf(t, must(translate.Train(t.Context(), *must(options.ResumedSettings())(t), pairs, dev, options))(t))
+		want := must(os.ReadFile(stored))(t)
+		// Format 2 is calibrated after the checkpoint, with the rounding of this processor.
+		weights := func(file []byte) []byte { return file[8+binary.LittleEndian.Uint64(file):] }
+		if !bytes.Equal(weights(got), weights(want)) || stored == modelPath && !bytes.Equal(got, want) {
+			t.Errorf("the finished checkpoint of %s gives other bytes than it gave at first", stored)
+		}
 	}
 }

@@ -1,9 +1,11 @@
 package translate
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"math"
+	"math/rand/v2"
 
 	"github.com/gorgoseq/gorgoseq/internal/op"
 	"github.com/gorgoseq/gorgoseq/nn"
@@ -20,8 +22,16 @@ type dataset struct {
 	source, target side
 	network        network
 
-	subwordDropout float64
+	noise noise // zero, unless the pairs are for training
+}
+
+// noise is what makes the pairs differ from epoch to epoch.
+type noise struct {
 	seed           uint64
+	subwordDropout float64
+	hides          bool
+	madeUpStems    int      // versions of each pair, besides itself
+	letters        []string // to make them from
 }
 
 // row is an example's place in the corpus, and its numbers of tokens without the end token.
@@ -30,12 +40,12 @@ type row struct {
 	source, target uint16
 }
 
-// newDataset also returns the lines that it left out for their length.
-func newDataset(corpus *text.Corpus, source, target side, network network, limit int) (d *dataset, tooLong []int) {
+// newDataset also returns the lines that it left out for their length. It ends early if ctx is cancelled.
+func newDataset(ctx context.Context, corpus *text.Corpus, source, target side, network network, limit int) (d *dataset, tooLong []int) {
 	d = &dataset{corpus: corpus, rows: make([]row, 0, corpus.Len()), source: source, target: target, network: network}
-	for i := range corpus.Len() {
-		pair := d.pair(i, 0, 0)
-		if sources, targets := len(pair.Source)-1, len(pair.Target); max(sources, targets) <= limit {
+	for i := 0; i < corpus.Len() && ctx.Err() == nil; i++ {
+		p, features := d.split(i, 0)
+		if sources, targets := len(p.source)+len(features), len(p.target); max(sources, targets) <= limit {
 			d.rows = append(d.rows, row{int32(i), uint16(sources), uint16(targets)})
 		} else {
 			tooLong = append(tooLong, corpus.At(i).Line)
@@ -44,31 +54,68 @@ func newDataset(corpus *text.Corpus, source, target side, network network, limit
 	return d, tooLong
 }
 
-func (d *dataset) pair(index int, dropout float64, seed uint64) seq2seq.Pair {
-	e := d.corpus.At(index)
-	source := append(d.source.Tokenizer.SplitDropout(e.Source, dropout, op.Mix(seed, 0)), featureTokens(e.Features)...)
-	return seq2seq.Pair{
-		Source: append(d.source.Vocabulary.IDs(source), endID),
-		Target: d.target.Vocabulary.IDs(d.target.Tokenizer.SplitDropout(e.Target, dropout, op.Mix(seed, 1))),
+// addNoise makes the dataset one to train on.
+func (d *dataset) addNoise(s Settings) {
+	var letters []string
+	for i := range surveyed(len(d.rows)) {
+		if s.MadeUpStems > 0 {
+			p, _ := d.split(int(d.rows[i].index), 0)
+			letters = append(letters, p.stemLetters()...)
+		}
 	}
+	d.noise = noise{s.Seed, s.SubwordDropout, d.network.copies(), s.MadeUpStems, letters}
 }
 
-// Len implements train.Dataset.
-func (d *dataset) Len() int { return len(d.rows) }
+func (d *dataset) split(index int, seed uint64) (p tokenPair, features []string) {
+	e := d.corpus.At(index)
+	p.source = d.source.Tokenizer.SplitDropout(e.Source, d.noise.subwordDropout, op.Mix(seed, 0))
+	p.target = d.target.Tokenizer.SplitDropout(e.Target, d.noise.subwordDropout, op.Mix(seed, 1))
+	if d.network.copies() {
+		p = tokenPair{d.source.joinUnknown(p.source), d.target.joinUnknown(p.target)}
+	}
+	return p, featureTokens(e.Features)
+}
 
-// Lengths implements train.Dataset.
+// Len implements train.Dataset. The pairs come first, and then each round of their made-up versions.
+func (d *dataset) Len() int { return len(d.rows) * (1 + d.noise.madeUpStems) }
+
+// Lengths implements train.Dataset. The versions of a pair pass for slightly different
+// lengths, or else they would fill a batch together.
 func (d *dataset) Lengths(example int) (major, minor int) {
-	return int(d.rows[example].target), int(d.rows[example].source)
+	r := d.rows[example%len(d.rows)]
+	if d.noise.madeUpStems > 0 {
+		return int(r.target) + int(op.Mix(1, uint64(example))%4), 0
+	}
+	return int(r.target), int(r.source)
 }
 
 // Feed implements train.Dataset.
 func (d *dataset) Feed(examples []int, epoch int) (nn.Feed, error) {
-	pairs := make([]seq2seq.Pair, len(examples))
+	pairs, copies := make([]seq2seq.Pair, len(examples)), make([][]int, len(examples))
 	for i, example := range examples {
-		seed := op.Mix(op.Mix(d.seed, uint64(epoch)), uint64(example))
-		pairs[i] = d.pair(int(d.rows[example].index), d.subwordDropout, seed)
+		pairs[i], copies[i] = d.pair(example, op.Mix(op.Mix(d.noise.seed, uint64(epoch)), uint64(example)))
 	}
-	return d.network.feed(pairs), nil
+	return d.network.feed(pairs, copies), nil
+}
+
+// pair returns an example's ids and, if the network copies, those of its source's copies.
+func (d *dataset) pair(example int, seed uint64) (pair seq2seq.Pair, copies []int) {
+	p, features := d.split(int(d.rows[example%len(d.rows)].index), seed)
+	if example >= len(d.rows) && len(d.noise.letters) > 0 {
+		p.makeUpStems(d.noise.letters, rand.New(rand.NewPCG(seed, 2)))
+	}
+	if d.noise.hides {
+		p = p.hideShared(d.source.Tokenizer.Options().Unit, rand.New(rand.NewPCG(seed, 3)))
+	}
+	source := append(p.source, features...)
+	pair = seq2seq.Pair{Source: append(d.source.Vocabulary.IDs(source), endID), Target: d.target.Vocabulary.IDs(p.target)}
+	if !d.network.copies() {
+		return pair, nil
+	}
+	for i, token := range p.target {
+		pair.Target[i] = d.target.idBeside(source, token)
+	}
+	return pair, d.target.copyIDs(source)
 }
 
 // lengthRule limits an output to Slope times the source's tokens plus Offset, the end token included.

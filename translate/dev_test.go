@@ -24,7 +24,7 @@ func storedScorer(t *testing.T, format, batchSize int, rows ...string) *devScore
 		}
 	}
 	m.description.Format, m.description.Settings.BatchSize, m.description.Settings.DevScore = format, batchSize, "wer"
-	data, _ := newDataset(&dev, m.source, m.target, m.network, MaxTokens)
+	data, _ := newDataset(t.Context(), &dev, m.source, m.target, m.network, MaxTokens)
 	return newDevScorer(m, data, nil)
 }
 

@@ -1,4 +1,4 @@
-// Package translate turns text into text: it trains an attentional encoder-decoder on pairs, keeps
+// Package translate turns text into text: it trains an encoder-decoder on pairs, keeps
 // it in one file, and runs it. The same code serves translation, pronunciation, transliteration,
 // inflection and text normalisation.
 //
@@ -10,26 +10,26 @@
 // beam, n-best lists, penalties, sampling, constraints and alignments, and an [Ensemble] combines models.
 //
 // Each input has its own [Result], which tells of unknown symbols, of an output that was cut off at
-// the length limit, and of an input that could not be translated at all. Reserved and unknown tokens
-// are never written. A result has the same bits alone or in any batch, on any number of threads.
+// the length limit, and of an input that could not be translated at all. Reserved tokens are never
+// written, and unknown ones only by a model that copies. A result has the same bits alone or in any batch, on any number of threads.
 //
 // A hypothesis has a calibrated [Hypothesis.Confidence], [Options.Lexicon] answers known sources from a
 // table, and [Model.Rescore] scores pairs that are given.
 //
 // # Training
 //
-// [Train] takes [Settings], usually a [Preset] with some changes, and corpora from package text,
-// which are read from files or filled in memory. It learns the tokenisers and the vocabularies from
+// [Train] takes [Settings], usually a [Preset] that [Settings.Adapt] has fitted to the corpus, and
+// corpora from package text, which are read from files or filled in memory. It learns the tokenisers and the vocabularies from
 // the training pairs and stores them in the model. [TrainOptions] add a file that always holds the
 // best model so far, resuming, fine-tuning, and callbacks to show progress. Equal settings and data
 // give a file of equal bytes.
 //
 // A cell or an attention mechanism of your own works once it is registered with rnn.Register or
-// attention.Register: name it in [Settings.Cell] or [Settings.Attention]. A program that loads the
-// model must register it too.
+// attention.Register: name it in [Settings.Cell] or [Settings.Attention]. So does a whole network,
+// with [Register] and [Settings.Architecture]. A program that loads the model must register them too.
 //
 // # Limits
 //
 // An input has at most [text.MaxLineBytes] bytes and [MaxTokens] tokens, a beam at most [MaxBeam]
-// hypotheses, and a model at most about [MaxParameters] parameters.
+// hypotheses, and a model at most [MaxParameters] parameters.
 package translate

@@ -17,11 +17,17 @@ import (
 
 var metadataKeys = [3]string{"translate.model", "translate.source", "translate.target"}
 
-func TestAModelOfFormat1GivesItsOutputs(t *testing.T) {
+func TestAModelOfEachFormatGivesItsOutputs(t *testing.T) {
+	for _, name := range []string{"format1", "format2", "format2-transducer"} {
+		t.Run(name, func(t *testing.T) { givesItsOutputs(t, "testdata/"+name) })
+	}
+}
+
+func givesItsOutputs(t *testing.T, stem string) {
 	sources, _ := devPairs(t)
-	model := must(translate.Load(modelPath))(t)
+	model := must(translate.Load(stem + ".safetensors"))(t)
 	results := must(model.Translate(t.Context(), sources, translate.Options{NBest: 2}))(t)
-	rows := strings.Split(strings.TrimSuffix(string(must(os.ReadFile("testdata/format1.nbest"))(t)), "\n"), "\n")
+	rows := strings.Split(strings.TrimSuffix(string(must(os.ReadFile(stem+".nbest"))(t)), "\n"), "\n")
 	if len(rows) != 2*len(sources) {
 		t.Fatalf("%d rows for %d sources", len(rows), len(sources))
 	}
@@ -31,14 +37,18 @@ func TestAModelOfFormat1GivesItsOutputs(t *testing.T) {
 			t.Errorf("%q gives %q with %v, want %s", sources[i/2], got.Text, got.Score, row)
 		}
 	}
-	if !bytes.Equal(fileOf(t, model), must(os.ReadFile(modelPath))(t)) {
+	if !bytes.Equal(fileOf(t, model), must(os.ReadFile(stem+".safetensors"))(t)) {
 		t.Error("the model is not written as it was read")
 	}
 }
 
 // rewritten returns the model in testdata with other metadata, and a checksum to match.
 func rewritten(t testing.TB, change func(i int, metadata string) string) []byte {
-	store := must(nn.LoadStore(modelPath))(t)
+	return rewrittenFile(t, modelPath, change)
+}
+
+func rewrittenFile(t testing.TB, path string, change func(i int, metadata string) string) []byte {
+	store := must(nn.LoadStore(path))(t)
 	for i, key := range metadataKeys {
 		store.SetMetadata(key, strings.ToValidUTF8(change(i, store.Metadata(key)), "?"))
 	}
@@ -92,12 +102,14 @@ func TestWrongMetadataIsRefusedWithoutALargeAllocation(t *testing.T) {
 }
 
 func TestNoNumberInTheMetadataCausesAPanic(t *testing.T) {
-	description := must(nn.LoadStore(modelPath))(t).Metadata(metadataKeys[0])
-	used, _, _ := strings.Cut(description, `"settings"`)
-	for _, at := range regexp.MustCompile(`[0-9.]+`).FindAllStringIndex(used, -1) {
-		for _, number := range []string{"0", "-1", "3", "0.5", "1e308", "9223372036854775807"} {
-			changed := description[:at[0]] + number + description[at[1]:]
-			refusedOrWorks(t, rewritten(t, func(i int, metadata string) string { return []string{changed, metadata, metadata}[i] }))
+	for _, path := range []string{modelPath, "testdata/format2-transducer.safetensors"} {
+		description := must(nn.LoadStore(path))(t).Metadata(metadataKeys[0])
+		used, _, _ := strings.Cut(description, `"settings"`)
+		for _, at := range regexp.MustCompile(`[0-9.]+`).FindAllStringIndex(used, -1) {
+			for _, number := range []string{"0", "-1", "3", "0.5", "1e308", "9223372036854775807"} {
+				changed := description[:at[0]] + number + description[at[1]:]
+				refusedOrWorks(t, rewrittenFile(t, path, func(i int, metadata string) string { return []string{changed, metadata, metadata}[i] }))
+			}
 		}
 	}
 }

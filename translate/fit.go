@@ -2,6 +2,7 @@ package translate
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/train"
@@ -20,7 +21,7 @@ func (r *run) fit(ctx context.Context) (train.Result, error) {
 func (r *run) fitOptions() train.FitOptions {
 	s, o := r.model.description.Settings, r.options
 	fit := train.FitOptions{
-		Options: train.Options{Rate: s.Rate, Schedule: s.schedule(r.data.Len()), ClipNorm: s.ClipNorm, Freeze: s.Freeze, Threads: o.Threads},
+		Options: train.Options{Rate: s.Rate, Schedule: s.schedule(r.data.Len()), ClipNorm: s.clipNorm(), Freeze: s.Freeze, Threads: o.Threads},
 		Epochs:  s.Epochs, BatchSize: s.BatchSize, Accumulate: s.Accumulate, Average: s.Average,
 		Fingerprints: r.fingerprints, Group: o.Group,
 		OnStep: o.OnStep, OnEpoch: r.epochReporter(),
@@ -42,6 +43,9 @@ func (r *run) fitOptions() train.FitOptions {
 	}
 	return fit
 }
+
+// clipNorm is the limit for the gradient of the members' mean loss, at which each member's is at ClipNorm.
+func (s Settings) clipNorm() float64 { return s.ClipNorm / math.Sqrt(float64(s.Ensemble)) }
 
 func (s Settings) schedule(pairs int) train.Schedule {
 	schedule := train.Schedule{Warmup: s.Warmup}

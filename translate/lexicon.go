@@ -31,6 +31,7 @@ func NewLexicon(pairs *text.Corpus) *Lexicon {
 type reading struct {
 	sides   [sha256.Size]byte
 	options text.TokenizerOptions
+	copies  bool
 }
 
 // lexiconTable is a Lexicon whose sources are as one model reads them.
@@ -44,7 +45,7 @@ func (l *Lexicon) table(m *Model) *lexiconTable {
 	if l == nil {
 		return nil
 	}
-	return l.tables.get(reading{m.sidesDigest(), m.source.Tokenizer.Options()}, func() *lexiconTable {
+	return l.tables.get(reading{m.sidesDigest(), m.source.Tokenizer.Options(), m.network.copies()}, func() *lexiconTable {
 		t := new(lexiconTable)
 		for _, e := range l.entries {
 			if r := (Result{Input: Input{Text: e.Source, Features: e.Features}}); m.read(&r) != nil {

@@ -21,7 +21,7 @@ type Model struct {
 	store          *nn.Store
 	threads        int
 
-	predictor   *seq2seq.Predictor
+	predictors  []*seq2seq.Predictor // one for each member
 	unwritable  []int
 	sidesDigest func() [sha256.Size]byte
 }
@@ -32,7 +32,7 @@ var errNoModel = errors.New("there is no model: get one from Train, Load or Read
 func newModel(d description, n network, source, target side, store *nn.Store, threads int) *Model {
 	return &Model{
 		description: d, network: n, source: source, target: target, store: store, threads: threads,
-		predictor:  seq2seq.NewPredictor(store, n.objective.Network),
+		predictors: n.predictors(store),
 		unwritable: target.unwritable(),
 		sidesDigest: sync.OnceValue(func() [sha256.Size]byte {
 			return sha256.Sum256(append(source.identity(), target.identity()...))
@@ -97,7 +97,7 @@ func (m *Model) Quantize() (*Model, error) {
 	}
 	store, err := nn.ReadStore(&file)
 	if err == nil {
-		err = traceOneStep(store, m.network.objective.Network)
+		err = m.network.traceOneStep(store)
 	}
 	if err == nil {
 		err = store.Quantize()
@@ -109,11 +109,16 @@ func (m *Model) Quantize() (*Model, error) {
 }
 
 // traceOneStep shows a store how the network uses each matrix, which decides its int8 layout.
-func traceOneStep(store *nn.Store, network seq2seq.Network) error {
-	ctx, feed := context.Background(), seq2seq.SourceFeed([][]int{{unknownID, endID}})
-	decoding, err := seq2seq.NewPredictor(store, network).Start(ctx, feed, seq2seq.StartOptions{Threads: 1})
-	if err == nil {
-		_, err = decoding.Step(ctx, []int{startID})
+func (n network) traceOneStep(store *nn.Store) error {
+	ctx, source := context.Background(), [][]int{{unknownID, endID}}
+	for _, predictor := range n.predictors(store) {
+		decoding, err := predictor.Start(ctx, seq2seq.CopyFeed(source, source), seq2seq.StartOptions{Threads: 1})
+		if err == nil {
+			_, err = decoding.Step(ctx, []int{startID})
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

@@ -49,10 +49,10 @@ func newRun(ctx context.Context, s Settings, pairs, dev *text.Corpus, options Tr
 	}
 
 	r := &run{options: options}
-	if r.data, r.plan.TooLong = newDataset(pairs, source, target, network, s.MaxLength); r.data.Len() == 0 {
-		return nil, errors.Errorf("all %d training pairs are over the limit of %d tokens that max-length sets", pairs.Len(), s.MaxLength)
+	if r.data, r.plan.TooLong = newDataset(ctx, pairs, source, target, network, s.MaxLength); r.data.Len() == 0 {
+		return nil, cmp.Or(ctx.Err(), errors.Errorf("all %d training pairs are over the limit of %d tokens that max-length sets", pairs.Len(), s.MaxLength))
 	}
-	r.data.subwordDropout, r.data.seed = s.SubwordDropout, s.Seed
+	r.data.addNoise(s)
 	d.Length = r.data.lengthRule()
 	if options.Init != nil {
 		old := options.Init.description
@@ -65,12 +65,12 @@ func newRun(ctx context.Context, s Settings, pairs, dev *text.Corpus, options Tr
 	if r.model, err = untrainedModel(d, network, source, target, options); err != nil {
 		return nil, err
 	}
-	r.plan.Info, r.plan.Pairs = r.model.Info(), r.data.Len()
+	r.plan.Info, r.plan.Pairs = r.model.Info(), len(r.data.rows)
 
 	if dev != nil {
 		var data *dataset
-		if data, r.plan.DevTooLong = newDataset(dev, source, target, network, MaxTokens); data.Len() == 0 {
-			return nil, errors.Errorf("all %d dev pairs are over the limit of %d tokens", dev.Len(), MaxTokens)
+		if data, r.plan.DevTooLong = newDataset(ctx, dev, source, target, network, MaxTokens); data.Len() == 0 {
+			return nil, cmp.Or(ctx.Err(), errors.Errorf("all %d dev pairs are over the limit of %d tokens", dev.Len(), MaxTokens))
 		}
 		r.dev, r.plan.DevPairs = newDevScorer(r.model, data, options.Group), data.Len()
 	}

@@ -11,6 +11,8 @@ import (
 //	       layers and additive attention
 //	chars  transliteration, inflection, normalisation: characters to characters
 //	mt     translation: 8,000 subwords, which both sides share with their embeddings
+//
+// The values are fixed. [Settings.Adapt] fits those of g2p and chars to a corpus, which matters most for a small one.
 func Preset(name string) (Settings, error) {
 	s := Settings{
 		SourceTokens: text.Characters, TargetTokens: text.Characters, MaxLength: 250,
@@ -23,9 +25,7 @@ func Preset(name string) (Settings, error) {
 	case "chars":
 	case "g2p":
 		s.SourceTokens, s.TargetTokens = text.Decomposed, text.Words
-		s.EncoderLayers, s.Attention, s.MemoryDropout, s.WeightDecay = 2, "bahdanau", 0.3, 0.1
-		s.Epochs, s.Rate, s.PlateauPatience = 30, 3e-3, 3
-		s.ClipNorm = 0.25 // a gradient's norm is usually about 0.2, but an odd batch's can be ten times that
+		s = s.withAdditiveAttention()
 	case "mt":
 		s.SourceTokens, s.TargetTokens, s.VocabularySize, s.MaxLength = text.Subwords, text.Subwords, 8000, 100
 		s.Units, s.Embedding, s.JointVocabulary, s.TieEmbeddings = 512, 256, true, true
@@ -36,4 +36,12 @@ func Preset(name string) (Settings, error) {
 		return Settings{}, errors.Errorf("preset must be one of g2p, chars, mt, not %q", name)
 	}
 	return s, nil
+}
+
+// withAdditiveAttention gives the network and the updates that suit thousands of words.
+func (s Settings) withAdditiveAttention() Settings {
+	s.EncoderLayers, s.Attention, s.MemoryDropout, s.WeightDecay = 2, "bahdanau", 0.3, 0.1
+	s.Epochs, s.Rate, s.PlateauPatience = 30, 3e-3, 3
+	s.ClipNorm = 0.25 // a gradient's norm is usually about 0.2, but an odd batch's can be ten times that
+	return s
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/pkg/errors"
 )
 
-// read returns the ids of a result's input, or nil if the result is complete without a search.
-func (m *Model) read(r *Result) []int {
+// read returns the tokens of a result's input, or nil if the result is complete without a search.
+func (m *Model) read(r *Result) []string {
 	switch size := len(r.Input.Text) + len(r.Input.Features); {
 	case r.Err != nil:
 	case size > text.MaxLineBytes:
@@ -21,23 +21,47 @@ func (m *Model) read(r *Result) []int {
 	if r.Err != nil {
 		return nil
 	}
-	line, features := m.source.withoutUnseen(r.Input.Text), m.source.withoutUnseen(r.Input.Features)
-	if strings.TrimSpace(line) == "" {
+	tokens := m.source.split(r.Input.Text, m.network.copies())
+	if !slices.ContainsFunc(tokens, func(token string) bool { return strings.TrimSpace(token) != "" }) {
 		r.Hypotheses = []Hypothesis{{}}
 		return nil
 	}
-	tokens := append(m.source.Tokenizer.Split(line), featureTokens(features)...)
-	if len(tokens) > MaxTokens {
+	if tokens = append(tokens, featureTokens(m.source.withoutUnseen(r.Input.Features, false))...); len(tokens) > MaxTokens {
 		r.Err = errors.Errorf("the input has %d tokens, and the limit is %d", len(tokens), MaxTokens)
 		return nil
 	}
-	ids := append(m.source.Vocabulary.IDs(tokens), endID)
-	for i, token := range tokens {
-		tokens[i] = display(token)
-		if ids[i] == unknownID && !slices.Contains(r.Unknown, tokens[i]) {
-			r.Unknown = append(r.Unknown, tokens[i])
+	r.SourceTokens = make([]string, 0, len(tokens)+1)
+	for _, token := range tokens {
+		shown := display(token)
+		if r.SourceTokens = append(r.SourceTokens, shown); !m.source.knows(token) && !slices.Contains(r.Unknown, shown) {
+			r.Unknown = append(r.Unknown, shown)
 		}
 	}
-	r.SourceTokens = append(tokens, reservedNames[endID])
-	return ids
+	r.SourceTokens = append(r.SourceTokens, reservedNames[endID])
+	return tokens
+}
+
+// reader is the model that reads the inputs: one that copies, if any does.
+func (e Ensemble) reader() *Model {
+	return e[max(0, slices.IndexFunc(e, func(m *Model) bool { return m.network.copies() }))]
+}
+
+// request reads a result's input. It has no ids if the result is complete without a search.
+func (m *Model) request(result *Result) request {
+	r := request{result: result, speller: &speller{side: m.target}}
+	tokens := m.read(result)
+	if tokens == nil {
+		return r
+	}
+	r.ids = append(m.source.Vocabulary.IDs(tokens), endID)
+	if m.network.copies() {
+		r.copies = m.target.copyIDs(tokens)
+		r.speller.copies = make([]string, len(tokens))
+		for i, token := range tokens {
+			if r.copies[i] == m.target.Vocabulary.Len()+i {
+				r.speller.copies[i] = token
+			}
+		}
+	}
+	return r
 }

@@ -54,8 +54,9 @@ func (e Ensemble) rescore(ctx context.Context, results []Result, targets []strin
 		return errors.WithStack(err)
 	}
 	var requests []request
+	reader := e.reader()
 	for i := range results {
-		r := e[0].request(&results[i])
+		r := reader.request(&results[i])
 		if r.result.Err = cmp.Or(r.result.Err, r.force(targets[i])); r.result.Err != nil {
 			r.result.Hypotheses = nil
 		} else if r.ids != nil {
@@ -76,7 +77,7 @@ func (r *request) force(target string) error {
 	if len(target) > text.MaxLineBytes || !utf8.ValidString(target) {
 		return errors.Errorf("the target must be UTF-8 of at most %d bytes", text.MaxLineBytes)
 	}
-	tokens := r.speller.Tokenizer.Split(r.speller.withoutUnseen(target))
+	tokens := r.speller.split(target, r.copies != nil)
 	switch {
 	case len(tokens) > MaxTokens:
 		return errors.Errorf("the target has %d tokens, and the limit is %d", len(tokens), MaxTokens)

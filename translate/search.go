@@ -26,6 +26,7 @@ const (
 type request struct {
 	result     *Result
 	ids        []int // with the end token
+	copies     []int // the target ids of those tokens, if a model copies
 	speller    *speller
 	limit      int // in tokens
 	constraint seq2seq.Constraint
@@ -36,7 +37,7 @@ func (e Ensemble) answer(ctx context.Context, results []Result, o Options) error
 	if err := ctx.Err(); err != nil {
 		return errors.WithStack(err)
 	}
-	first := e[0]
+	first := e.reader()
 	steering, lexicon := first.steering(o), o.Lexicon.table(first)
 	var requests []request
 	for i := range results {
@@ -52,11 +53,6 @@ func (e Ensemble) answer(ctx context.Context, results []Result, o Options) error
 		}
 	}
 	return first.inBatches(requests, o, func(batch []request, isLast bool) error { return e.answerBatch(ctx, batch, o, isLast) })
-}
-
-// request reads a result's input. It has no ids if the result is complete without a search.
-func (m *Model) request(r *Result) request {
-	return request{result: r, ids: m.read(r), speller: &speller{side: m.target}}
 }
 
 // inBatches decodes inputs of like length together. Only the last batch should round its shapes: the
@@ -158,19 +154,26 @@ func (h *Hypothesis) align(found seq2seq.Hypothesis) {
 // search decodes one batch. It fills in the options that follow from the models.
 func (e Ensemble) search(ctx context.Context, batch []request, o seq2seq.SearchOptions) ([][]seq2seq.Hypothesis, error) {
 	o.Start, o.End, o.Unknown, o.Threads = startID, endID, unknownID, e[0].threads
-	sources, sentences := make([][]int, len(batch)), make([]seq2seq.Sentence, len(batch))
+	sources, copies, sentences := make([][]int, len(batch)), make([][]int, len(batch)), make([]seq2seq.Sentence, len(batch))
 	for i, r := range batch {
-		sources[i] = r.ids
+		sources[i], copies[i] = r.ids, r.copies
 		sentences[i] = seq2seq.Sentence{Limit: r.limit, SourceLength: len(r.ids), ID: int64(r.result.Line), Constraint: r.constraint}
 	}
 	feed := seq2seq.SourceFeed(sources)
-	if len(e) == 1 {
-		return e[0].predictor.Search(ctx, feed, sentences, o)
+	if copies[0] != nil {
+		feed = seq2seq.CopyFeed(sources, copies)
 	}
-	steppers := make([]seq2seq.Stepper, len(e))
-	for i, m := range e {
+	var predictors []*seq2seq.Predictor
+	for _, m := range e {
+		predictors = append(predictors, m.predictors...)
+	}
+	if len(predictors) == 1 {
+		return predictors[0].Search(ctx, feed, sentences, o)
+	}
+	steppers := make([]seq2seq.Stepper, len(predictors))
+	for i, p := range predictors {
 		var err error
-		if steppers[i], err = m.predictor.Start(ctx, feed, seq2seq.StartOptions{Threads: o.Threads, RoundShapes: o.RoundShapes}); err != nil {
+		if steppers[i], err = p.Start(ctx, feed, seq2seq.StartOptions{Threads: o.Threads, RoundShapes: o.RoundShapes}); err != nil {
 			return nil, err
 		}
 	}

@@ -33,6 +33,8 @@ type Settings struct {
 	Units         int    `json:"units" zero:"256" range:"2,8192" fixed:"" group:"Network" placeholder:"N" help:"Units of the decoder; each direction of the encoder has half."`
 	Embedding     int    `json:"embedding" zero:"128" range:"1,8192" fixed:"" group:"Network" placeholder:"N" help:"Width of the embeddings."`
 	TieEmbeddings bool   `json:"tie-embeddings" fixed:"" group:"Network" negatable:"" help:"Share the target's embedding with the output layer and, in a joint vocabulary, the source."`
+	Copy          bool   `json:"copy,omitempty" fixed:"" group:"Network" negatable:"" help:"Let the model take tokens from the source, even those that it has never seen."`
+	Ensemble      int    `json:"ensemble,omitempty" zero:"1" range:"1,32" fixed:"" group:"Network" placeholder:"N" help:"Train so many networks into one model, which averages their predictions."`
 
 	// Encoder (one direction) and Decoder, which go together, replace Cell with any registered
 	// cells. Units then sizes only the Attention, so set it to the width of Decoder's output.
@@ -47,6 +49,7 @@ type Settings struct {
 	MemoryDropout  float64 `json:"memory-dropout,omitempty" range:"share" group:"Regularisation" placeholder:"P" help:"Dropout on the encoder's outputs, which the attention reads."`
 	TokenDropout   float64 `json:"token-dropout" range:"share" group:"Regularisation" placeholder:"P" help:"Chance of dropping a token's whole embedding."`
 	SubwordDropout float64 `json:"subword-dropout" range:"share" group:"Regularisation" placeholder:"P" help:"Chance of passing over a subword merge, drawn anew each epoch."`
+	MadeUpStems    int     `json:"made-up-stems,omitempty" range:"0,100" group:"Regularisation" placeholder:"N" help:"Add so many versions of each pair to an epoch, with random letters in what its sides share."`
 	LabelSmoothing float64 `json:"label-smoothing" range:"share" group:"Regularisation" placeholder:"P" help:"Share of each target that is spread over all tokens."`
 	WeightDecay    float64 `json:"weight-decay" range:"0,10" group:"Regularisation" placeholder:"X" help:"Decoupled weight decay (AdamW)."`
 	Average        float64 `json:"average" range:"share" group:"Regularisation" placeholder:"DECAY" help:"Score and keep a moving average of the weights, such as 0.999."`
@@ -97,6 +100,8 @@ func (s Settings) check() error {
 		return errors.New("give both an Encoder and a Decoder cell, or neither")
 	case s.JointVocabulary && s.SourceTokens != s.TargetTokens:
 		return errors.Errorf("joint-vocabulary needs the same tokens on both sides, not %s and %s", s.SourceTokens, s.TargetTokens)
+	case s.MadeUpStems > 0 && !isLetters(s.SourceTokens):
+		return errors.Errorf("made-up-stems needs characters as source tokens, not %s", s.SourceTokens)
 	case s.SubwordDropout > 0 && s.SourceTokens != text.Subwords && s.TargetTokens != text.Subwords:
 		return errors.New("subword-dropout needs subwords on at least one side")
 	}
@@ -108,3 +113,5 @@ func (s Settings) withoutParts() Settings {
 	s.Network, s.Encoder, s.Decoder, s.Mechanism = nil, nil, nil, nil
 	return s
 }
+
+func isLetters(unit text.Unit) bool { return unit == text.Characters || unit == text.Decomposed }

@@ -78,22 +78,46 @@ func display(token string) string {
 	return token
 }
 
+// split returns the tokens of a text that a model is given, and that it may copy from or to.
+func (s side) split(line string, copies bool) []string {
+	tokens := s.Tokenizer.Split(s.withoutUnseen(line, copies))
+	if copies {
+		return s.joinUnknown(tokens)
+	}
+	return tokens
+}
+
 // withoutUnseen drops the invisible characters, such as direction marks and zero-width spaces, that
-// no token of the vocabulary has. The tokenisers of format 1 read them as unknown tokens.
-func (s side) withoutUnseen(line string) string {
+// no token of the vocabulary has. The tokenisers of format 1 read them as unknown tokens. For a model
+// that copies, those stay that shape an unknown character, as in an emoji or a Persian word.
+func (s side) withoutUnseen(line string, copies bool) string {
 	if s.Tokenizer.Options().Legacy || !strings.ContainsFunc(line, isInvisible) {
 		return line
 	}
-	seen := map[rune]bool{}
-	return strings.Map(func(r rune) rune {
-		if _, asked := seen[r]; !asked {
-			seen[r] = !isInvisible(r) || s.hasCharacter(r)
+	answers := map[rune]bool{}
+	seen := func(r rune) bool {
+		if _, asked := answers[r]; !asked {
+			answers[r] = s.hasCharacter(r)
 		}
-		if seen[r] {
+		return answers[r]
+	}
+	visible := ' ' // the latest
+	return strings.Map(func(r rune) rune {
+		if !isInvisible(r) {
+			visible = r
+			return r
+		}
+		shapesUnknown := copies && isShaping(r) && !unicode.IsSpace(visible) && !seen(visible)
+		if shapesUnknown || seen(r) {
 			return r
 		}
 		return -1
 	}, line)
+}
+
+// isShaping holds for joiners, variation selectors, and the tags that follow a flag.
+func isShaping(r rune) bool {
+	return unicode.In(r, unicode.Join_Control, unicode.Variation_Selector) || r >= 0xE0020 && r <= 0xE007F
 }
 
 func (s side) hasCharacter(r rune) bool {

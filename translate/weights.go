@@ -18,17 +18,19 @@ func (n network) trace(store *nn.Store) error {
 	_, err := nn.NewFunction(store, func(s *nn.Scope) nn.Tree {
 		n.loss(s)
 		return nn.Tree{}
-	}).Workspace(nn.Call{Feed: n.feed([]seq2seq.Pair{{Source: []int{endID}}})}) // a run would show this pair to any watches
+	}).Workspace(nn.Call{Feed: n.feed([]seq2seq.Pair{{Source: []int{endID}}}, [][]int{{endID}})}) // a run would show this pair to any watches
 	return err
 }
 
 // checkSize refuses a network that is too large, from its parameters' shapes and before any is allocated.
 func (n network) checkSize() error {
 	shapes := nn.NewStore(nn.StoreOptions{ShapesOnly: true})
-	if err := n.trace(shapes); err != nil {
+	one := n
+	one.members = 1
+	if err := one.trace(shapes); err != nil {
 		return err
 	}
-	if count := countParameters(shapes); count > MaxParameters {
+	if count := n.members * countParameters(shapes); count > MaxParameters {
 		return errors.Errorf("the model would have about %d million parameters, and the limit is %d million",
 			count/1_000_000, MaxParameters/1_000_000)
 	}

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+)
+
+const trainChars = "train --preset chars --train verbs.tsv --dev verbs.tsv --model new --epochs 1 "
+
+const verbs = "machen\tgemacht\nsagen\tgesagt\nlachen\tgelacht\n"
+
+func TestAPresetSuitsTheCorpusUnlessAFlagChoosesTheNetwork(t *testing.T) {
+	for flags, want := range map[string][]string{
+		"":                          {`architecture = "transducer"`, "units = 96", "made-up-stems = 9", "epochs = 1\n"},
+		"--cell gru --ensemble 2":   {`architecture = "transducer"`, `cell = "gru"`, "ensemble = 2"},
+		"--cell grid2lstm --copy":   {`architecture = "transducer"`, `cell = "grid2lstm"`},
+		"--attention luong":         {`architecture = "rnn"`, "units = 256", "made-up-stems = 0", "rate = 0.001"},
+		"--units 8 --copy":          {`architecture = "rnn"`, "units = 8", "copy = true"},
+		"--no-copy":                 {`architecture = "rnn"`, "copy = false"},
+		"--source-tokens words":     {`architecture = "rnn"`},
+		"--architecture transducer": {`architecture = "transducer"`, "units = 96"},
+	} {
+		inFolder(t, "verbs.tsv", verbs)
+		said := strings.Contains(succeed(t, trainChars+flags, "").messages, "for 3 pairs in which 65% of the letters are copied")
+		wantParts(t, succeed(t, "info --model new", "").out, want...)
+		if said != strings.Contains(want[0], "transducer") {
+			t.Errorf("%q: the choice was said: %v", flags, said)
+		}
+	}
+}
+
+func TestAResumedRunTakesItsSettingsFromTheCheckpoint(t *testing.T) {
+	const data = "train --train pairs.tsv --dev pairs.tsv "
+	inFolder(t)
+	succeed(t, data+"--model whole --preset g2p --units 8 --dropout 0.2 --epochs 3", "")
+	succeed(t, data+"--model new --preset g2p --units 8 --dropout 0.2 --epochs 2", "")
+	succeed(t, data+"--model new --resume --preset chars", "")
+	wantParts(t, succeed(t, "info --model new", "").out, "epochs = 2\n", "dropout = 0.2")
+	succeed(t, data+"--model new --resume --epochs 3", "")
+	if read(t, "new") != read(t, "whole") {
+		t.Error("the resumed run has other bytes than the unbroken one")
+	}
+	wantParts(t, attempt(t, data+"--model new --resume --dropout 0.1", "").messages, "dropout", "0.1", "0.2")
+}

@@ -1,0 +1,121 @@
+package translate
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/gorgoseq/gorgoseq/text"
+)
+
+// tokenPair is a source's text and its target, as tokens.
+type tokenPair struct{ source, target []string }
+
+// stem is a run of tokens that both sides of a pair have, and where it starts in each.
+type stem struct{ source, target, length int }
+
+// shortestStem keeps the letters that two affixes share by chance from passing for a stem.
+const shortestStem = 3
+
+// stems aligns the sides: it takes the longest run that they share, and then the same on its left and on its right.
+func (p tokenPair) stems() []stem {
+	var longest stem
+	ending := make([]int, len(p.target)+1) // the length of the shared run that ends before each target token
+	for i, token := range p.source {
+		for j := len(p.target) - 1; j >= 0; j-- {
+			if ending[j+1] = 0; token == p.target[j] {
+				ending[j+1] = ending[j] + 1
+			}
+			run := stem{i + 1 - ending[j+1], j + 1 - ending[j+1], ending[j+1]}
+			if isEarlier := run.length == longest.length && run.source == longest.source; isEarlier || run.length > longest.length {
+				longest = run
+			}
+		}
+	}
+	if longest.length < shortestStem {
+		return nil
+	}
+	stems := append(tokenPair{p.source[:longest.source], p.target[:longest.target]}.stems(), longest)
+	i, j := longest.source+longest.length, longest.target+longest.length
+	for _, right := range (tokenPair{p.source[i:], p.target[j:]}).stems() {
+		stems = append(stems, stem{i + right.source, j + right.target, right.length})
+	}
+	return stems
+}
+
+// stemLetters are those of all the stems, without spaces.
+func (p tokenPair) stemLetters() (letters []string) {
+	for _, s := range p.stems() {
+		letters = append(letters, p.source[s.source:s.source+s.length]...)
+	}
+	return slices.DeleteFunc(letters, func(letter string) bool { return letter == " " })
+}
+
+const (
+	madeUpShare = 0.7 // of a stem's letters
+	hiddenShare = 0.1 // of the tokens that both sides have
+)
+
+// makeUpStems replaces letters of the stems, alike on both sides (Anastasopoulos and Neubig, 2019).
+// A stem keeps its last letter, which often decides the ending.
+func (p tokenPair) makeUpStems(letters []string, random *rand.Rand) {
+	for _, s := range p.stems() {
+		for k := range s.length - 1 {
+			if p.source[s.source+k] != " " && random.Float64() < madeUpShare {
+				p.replace(s, k, letters[random.IntN(len(letters))])
+			}
+		}
+	}
+}
+
+func (p tokenPair) replace(s stem, k int, token string) {
+	p.source[s.source+k], p.target[s.target+k] = token, token
+}
+
+// hiddenPrefix makes any token one that no vocabulary has, and that is no feature.
+const hiddenPrefix = "\xff"
+
+// hideShared makes some tokens that both sides have unknown, so that a model learns to copy such tokens.
+func (p tokenPair) hideShared(unit text.Unit, random *rand.Rand) tokenPair {
+	if isLetters(unit) {
+		for _, s := range p.stems() {
+			for k := range s.length {
+				if random.Float64() < hiddenShare {
+					p.replace(s, k, hiddenPrefix+p.source[s.source+k])
+				}
+			}
+		}
+		return p
+	}
+	// Words may change places, so a token counts as copied if both sides have it equally often.
+	for _, token := range slices.Compact(slices.Sorted(slices.Values(p.source))) {
+		if isCopied := token != " " && count(p.source, token) == count(p.target, token); isCopied && random.Float64() < hiddenShare {
+			p = tokenPair{hide(p.source, token), hide(p.target, token)}
+		}
+	}
+	return p
+}
+
+func count(tokens []string, token string) (n int) {
+	for _, t := range tokens {
+		if t == token {
+			n++
+		}
+	}
+	return n
+}
+
+// hide leaves the space at the start of a subword apart, as it is before an unknown word.
+func hide(tokens []string, token string) (hidden []string) {
+	for _, t := range tokens {
+		if t != token {
+			hidden = append(hidden, t)
+			continue
+		}
+		if strings.HasPrefix(t, " ") {
+			hidden = append(hidden, " ")
+		}
+		hidden = append(hidden, hiddenPrefix+t)
+	}
+	return hidden
+}

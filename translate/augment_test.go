@@ -1,0 +1,57 @@
+package translate
+
+import (
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gorgoseq/gorgoseq/text"
+)
+
+func lettersOf(source, target string) tokenPair {
+	return tokenPair{strings.Split(source, ""), strings.Split(target, "")}
+}
+
+func TestStemsAreTheLongRunsThatBothSidesShareInOrder(t *testing.T) {
+	for pair, want := range map[[2]string][]stem{
+		{"machen", "gemacht"}:         {{0, 2, 4}},
+		{"aufmachen", "aufgemacht"}:   {{0, 0, 3}, {3, 5, 4}},
+		{"aufmachen", "machte auf"}:   {{3, 0, 4}},
+		{"go", "goes"}:                nil,
+		{"", "x"}:                     nil,
+		{"abcdxefg", "abcdyefg abcd"}: {{0, 0, 4}, {5, 5, 3}},
+	} {
+		if got := lettersOf(pair[0], pair[1]).stems(); !slices.Equal(got, want) {
+			t.Errorf("%q has the stems %v, want %v", pair, got, want)
+		}
+	}
+}
+
+func TestMadeUpStemsChangeBothSidesAlikeAndKeepTheAffixes(t *testing.T) {
+	random, seen := rand.New(rand.NewPCG(1, 1)), map[string]bool{}
+	for range 50 {
+		p := lettersOf("bla machen", "gebla macht")
+		p.makeUpStems([]string{"x", "y"}, random)
+		source, target := strings.Join(p.source, ""), strings.Join(p.target, "")
+		if !regexp.MustCompile(`^[bxy][lxy][axy] [mxy][axy][cxy]hen$`).MatchString(source) || target != "ge"+source[:8]+"t" {
+			t.Fatalf("%s → %s", source, target)
+		}
+		seen[source] = true
+	}
+	if len(seen) < 30 {
+		t.Errorf("50 draws gave only %d stems", len(seen))
+	}
+}
+
+func TestOnlyWordsThatBothSidesHaveEquallyOftenAreHidden(t *testing.T) {
+	random, seen := rand.New(rand.NewPCG(1, 1)), map[string]bool{}
+	for range 100 {
+		p := tokenPair{[]string{" in", " Rom", " in"}, []string{" Rom", " in"}}.hideShared(text.Subwords, random)
+		seen[strings.Join(p.source, "|")+"→"+strings.Join(p.target, "|")] = true
+	}
+	if hidden := " |" + hiddenPrefix + " Rom"; len(seen) != 2 || !seen[" in|"+hidden+"| in→"+hidden+"| in"] {
+		t.Errorf("got %#v", seen)
+	}
+}
