@@ -9,7 +9,7 @@ import (
 
 // compile traces the function for the inputs' shapes, and makes its plans.
 func (f *Function) compile(in inputs) (c compiled, err error) {
-	t := newTrace(f.store, op.NewGraph(), in.training)
+	t := newTrace(f.store, newGraph(), in.training)
 	err = t.run(func(s *Scope) {
 		graph := t.addInputs(in)
 		outputs := s.CaptureTree(f.build(s))

@@ -13,6 +13,13 @@ import (
 // building serialises all graph building, because Gorgonia's races even on separate graphs.
 var building sync.Mutex
 
+// newGraph takes the lock, because even a new graph has some nodes built in it.
+func newGraph() *gorgonia.ExprGraph {
+	building.Lock()
+	defer building.Unlock()
+	return op.NewGraph()
+}
+
 // trace is what the scopes of one graph share.
 type trace struct {
 	store    *Store
