@@ -118,6 +118,17 @@ func TestARunThatStartsAgainSaysWhatItSaves(t *testing.T) {
 	}
 }
 
+func TestABestEpochWhoseSaveIsPutOffIsNotCalledSaved(t *testing.T) {
+	var messages strings.Builder
+	p := progress{console: console{messages: &messages}, command: &trainCommand{}}
+	if err := p.epoch(translate.EpochReport{Epochs: []translate.Epoch{{Number: 11}}, BestEpoch: 11}); err != nil {
+		t.Fatal(err)
+	}
+	if line := messages.String(); !strings.HasSuffix(line, " s, best so far\n") {
+		t.Errorf("the epoch's line is %q", line)
+	}
+}
+
 func TestEveryRankGetsTheFinishedModelThatOnlyTheFirstSees(t *testing.T) {
 	inFolder(t)
 	succeed(t, trainTiny, "")

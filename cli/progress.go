@@ -95,8 +95,10 @@ func (p *progress) epoch(r translate.EpochReport) error {
 	best, speed := e.Number == r.BestEpoch, float64(r.Tokens)/max(r.Seconds, 1e-9)
 	line := fmt.Sprintf("epoch %d/%d: loss %.4f, %s, rate %.3g, %.0f tokens/s, %.1f s",
 		e.Number, p.settings.Epochs, e.TrainLoss, devScores(p.settings, e), e.Rate, speed, r.Seconds)
-	if best && e.Number >= p.storedEpochs {
+	if r.Saved {
 		line += ", saved"
+	} else if best {
+		line += ", best so far"
 	}
 	p.notef("%s", line)
 	p.undrawn = r.Epochs

@@ -17,7 +17,7 @@ type Format struct {
 	// In JSON lines, it lists the keys to read.
 	Columns string
 	// DefaultColumns serves if neither Columns nor the header names any. If it is
-	// empty, [ReadTSV] assumes "source,target". The other readers take a TSV's
+	// empty, [ReadPairs] assumes "source,target". The other readers take a TSV's
 	// whole line, tabs included, as the source, and in the other kinds of file
 	// they expect a source and perhaps a target.
 	DefaultColumns string

@@ -126,5 +126,9 @@ func (r *run) save() error {
 	if !r.options.writesFiles() || len(r.model.description.Epochs) < r.plan.StoredEpochs {
 		return nil
 	}
-	return r.model.Save(r.options.Path)
+	if err := r.model.Save(r.options.Path); err != nil {
+		return err
+	}
+	r.savedEpoch = r.model.description.BestEpoch
+	return nil
 }

@@ -74,7 +74,10 @@ func (r *run) epochReporter() func(train.Result) error {
 		if !r.options.PaceSaves {
 			epochs = slices.Clone(epochs)
 		}
-		return r.options.OnEpoch(EpochReport{epochs, result.BestEpoch, int(latest.Weight), latest.Seconds})
+		return r.options.OnEpoch(EpochReport{
+			Epochs: epochs, BestEpoch: result.BestEpoch, Tokens: int(latest.Weight), Seconds: latest.Seconds,
+			Saved: r.savedEpoch == latest.Number,
+		})
 	}
 }
 

@@ -37,8 +37,12 @@ func TestPacedSavesGiveTheSameFile(t *testing.T) {
 	file := func(paced bool) []byte {
 		path := filepath.Join(t.TempDir(), "model")
 		options := translate.TrainOptions{Path: path, PaceSaves: paced, OnEpoch: func(r translate.EpochReport) error {
-			if saved := must(translate.Load(path))(t).Info().BestEpoch; !paced && saved != r.BestEpoch {
+			saved := must(translate.Load(path))(t).Info().BestEpoch
+			if !paced && saved != r.BestEpoch {
 				t.Errorf("the file has epoch %d, and the best is %d", saved, r.BestEpoch)
+			}
+			if r.Saved != (saved == len(r.Epochs)) {
+				t.Errorf("after epoch %d the file has epoch %d, and Saved is %v", len(r.Epochs), saved, r.Saved)
 			}
 			return nil
 		}}

@@ -19,6 +19,7 @@ type run struct {
 	dev          *devScorer // nil with no dev set
 	plan         Plan
 	fingerprints map[string]string
+	savedEpoch   int // whose weights this run last wrote to its path; 0 before that
 }
 
 // newRun checks everything that can be checked, cheapest first, and makes the untrained model.

@@ -73,6 +73,9 @@ type EpochReport struct {
 	// Tokens counts the latest epoch's target tokens, and Seconds is the time that its updates took.
 	Tokens  int
 	Seconds float64
+	// Saved says that the latest epoch's model has been written to [TrainOptions.Path]. A best
+	// epoch is not if [TrainOptions.PaceSaves] puts its save off, or before [Plan.StoredEpochs].
+	Saved bool
 }
 
 // CheckpointPath returns where a run keeps its checkpoint, given the path of its model.
@@ -80,9 +83,9 @@ func CheckpointPath(model string) string { return model + ".checkpoint" }
 
 // Train learns a model from pairs, and returns it with the weights of the epoch that scored best on
 // dev, which then calibrates [Hypothesis.Confidence]. If dev is nil, the last epoch is the best.
-// Mistakes in the settings, the data and the path
-// are found before the first update. After a later error, such as a cancelled context or a loss that
-// is not finite, the file at [TrainOptions.Path] still holds the best model so far.
+// Mistakes in the settings, the data and the path are found before the first update. After a later
+// error, such as a cancelled context or a loss that is not finite, the file at [TrainOptions.Path]
+// still holds the best model so far.
 func Train(ctx context.Context, settings Settings, pairs, dev *text.Corpus, options TrainOptions) (*Model, error) {
 	unlock, err := options.lock()
 	if err != nil {
