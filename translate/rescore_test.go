@@ -68,3 +68,31 @@ func TestRescoreGivesABadPairItsOwnError(t *testing.T) {
 	_, err := new(translate.Model).Rescore(t.Context(), nil)
 	wantError(t, err, "there is no model")
 }
+
+func TestRescoreEqualsASteeredSearchThatCopies(t *testing.T) {
+	transducer := smallTransducer()
+	transducer.Epochs, transducer.Ensemble = 1, 2
+	copier := translate.Settings{Copy: true, Units: 8, Embedding: 4, Epochs: 1}
+	pairs := corpus(t, inflections(20)...)
+	edits := must(translate.Train(t.Context(), transducer, pairs, nil, translate.TrainOptions{}))(t)
+	copies := must(translate.Train(t.Context(), copier, pairs, nil, translate.TrainOptions{}))(t)
+
+	// Neither model has seen ü or ß, and only ü can be copied from this source.
+	input := translate.Input{Text: "büken", Features: "V;PST", Prefix: "bü"}
+	options := translate.Options{NBest: 5, Ban: "üü", Allow: translate.NewAllowList([]string{"bükte", "bük", "büükte", "büßte", "bukte"})}
+	for name, models := range map[string]translate.Ensemble{
+		"transducer": {edits}, "copy": {copies}, "both in int8": {must(edits.Quantize())(t), must(copies.Quantize())(t)},
+	} {
+		var outputs []string
+		for _, h := range must(models.TranslateInputs(t.Context(), []translate.Input{input}, options))(t)[0].Hypotheses {
+			outputs = append(outputs, h.Text)
+			r := must(models.Rescore(t.Context(), []text.Example{{Source: input.Text, Features: input.Features, Target: h.Text}}))(t)[0]
+			if !reflect.DeepEqual(r.Hypotheses, []translate.Hypothesis{h}) {
+				t.Errorf("%s: rescoring gave %+v, and the search %+v", name, r, h)
+			}
+		}
+		if slices.Sort(outputs); !slices.Equal(outputs, []string{"bük", "bükte"}) {
+			t.Errorf("%s: the outputs are %q", name, outputs)
+		}
+	}
+}
