@@ -18,7 +18,8 @@ type Network interface {
 	Start(s *nn.Scope) (memory, state nn.Tree)
 	// Step reads the previous tokens, ids [rows]. The state has the same number of neighbouring rows
 	// for each sentence, and the memory has one. Rows must not affect each other. It returns logits
-	// [rows, vocabulary], alignments [rows, source positions] or nil, and the next state.
+	// [rows, vocabulary], alignments [rows, source positions] or nil, and the next state. It cannot
+	// read the feed, and may ask for a parameter that Start uses too.
 	Step(s *nn.Scope, ids *gorgonia.Node, memory, state nn.Tree) (logits, alignments *gorgonia.Node, next nn.Tree)
 }
 

@@ -48,6 +48,9 @@ func newRun(ctx context.Context, s Settings, pairs, dev *text.Corpus, options Tr
 		return nil, errors.WithMessagef(err, "with units %d, embedding %d, layers %d and vocabularies of %d and %d tokens",
 			s.Units, s.Embedding, s.Layers, source.Vocabulary.Len(), target.Vocabulary.Len())
 	}
+	if err := network.checkSearch(); err != nil {
+		return nil, err
+	}
 
 	r := &run{options: options}
 	if r.data, r.plan.TooLong = newDataset(ctx, pairs, source, target, network, s.MaxLength); r.data.Len() == 0 {
