@@ -1,17 +1,19 @@
 package cli
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 
 	"github.com/alecthomas/kong"
+	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
 )
 
 // settings layers, each over the last: the preset, the model to fine-tune, the checkpoint that is
-// resumed, and what the TOML file and the flags gave. It also says whether the corpus may change them.
-func (t *trainCommand) settings(given map[string]bool, options translate.TrainOptions) (s translate.Settings, adapts bool, err error) {
+// resumed, and what the TOML file and the flags gave. fresh is false if a model or a checkpoint gave any.
+func (t *trainCommand) settings(given map[string]bool, options translate.TrainOptions) (s translate.Settings, fresh bool, err error) {
 	resumed, err := options.ResumedSettings()
 	switch {
 	case err != nil:
@@ -33,8 +35,7 @@ func (t *trainCommand) settings(given map[string]bool, options translate.TrainOp
 		s = *resumed
 	}
 	s = t.withGiven(s, given)
-	isFresh := options.Init == nil && resumed == nil
-	if isFresh { // a preset gives way to the flags that it would contradict
+	if fresh = options.Init == nil && resumed == nil; fresh { // a preset gives way to the flags that it would contradict
 		if given["layers"] && !given["encoder-layers"] {
 			s.EncoderLayers = 0
 		}
@@ -42,7 +43,29 @@ func (t *trainCommand) settings(given map[string]bool, options translate.TrainOp
 			s.JointVocabulary = false
 		}
 	}
-	return s, isFresh && t.Preset != "" && !t.choosesNetwork(given), refuseZeros(s, given)
+	return s, fresh, refuseZeros(s, given)
+}
+
+// adapt lets the preset suit the corpus, and says what came of it.
+func (t *trainCommand) adapt(s translate.Settings, given map[string]bool, pairs *text.Corpus) (_ translate.Settings, note string) {
+	if t.Preset == "" {
+		return s, ""
+	}
+	adapted, choice := s.Adapt(pairs)
+	flag := t.networkFlag(given)
+	switch {
+	case choice == "":
+		return s, ""
+	case flag == "":
+		if s = t.withGiven(adapted, given); s != adapted {
+			choice += ", before your flags"
+		}
+		return s, choice
+	case adapted.Architecture != s.Architecture && !given["architecture"]:
+		return s, fmt.Sprintf("training the %s because of --%s; without it, the preset would choose the %s for these pairs",
+			s.Architecture, flag, adapted.Architecture)
+	}
+	return s, ""
 }
 
 func (t *trainCommand) withGiven(s translate.Settings, given map[string]bool) translate.Settings {
@@ -50,16 +73,16 @@ func (t *trainCommand) withGiven(s translate.Settings, given map[string]bool) tr
 	return s
 }
 
-// choosesNetwork reports whether a flag asks for the preset's fixed network, or changes it. A cell, an
-// ensemble and copying go with any network that the preset may choose.
-func (t *trainCommand) choosesNetwork(given map[string]bool) bool {
+// networkFlag names a flag that asks for the preset's fixed network, or changes it, if any does. A cell,
+// an ensemble and copying go with any network that the preset may choose.
+func (t *trainCommand) networkFlag(given map[string]bool) string {
 	fitsAny := map[string]bool{"cell": true, "ensemble": true, "copy": t.Settings.Copy, "architecture": t.Settings.Architecture == "transducer"}
 	for field := range reflect.TypeFor[translate.Settings]().Fields() {
 		if name := settingName(field); field.Tag.Get("group") == "Network" && given[name] && !fitsAny[name] {
-			return true
+			return name
 		}
 	}
-	return false
+	return ""
 }
 
 // givenFlags names those that were typed, or are in the TOML file.

@@ -29,6 +29,11 @@ func TestAPresetSuitsTheCorpusUnlessAFlagChoosesTheNetwork(t *testing.T) {
 	}
 }
 
+func TestAFlagThatKeepsTheRNNIsNamed(t *testing.T) {
+	inFolder(t, "verbs.tsv", verbs)
+	wantParts(t, succeed(t, trainChars+"--units 8", "").messages, "training the rnn because of --units")
+}
+
 func TestAResumedRunTakesItsSettingsFromTheCheckpoint(t *testing.T) {
 	const data = "train --train pairs.tsv --dev pairs.tsv "
 	inFolder(t)

@@ -73,7 +73,7 @@ func (t *trainCommand) train(ctx context.Context, c console, parsed *kong.Contex
 		}
 	}
 	given := givenFlags(parsed)
-	settings, adapts, err := t.settings(given, options)
+	settings, fresh, err := t.settings(given, options)
 	if err != nil {
 		return err
 	}
@@ -81,11 +81,11 @@ func (t *trainCommand) train(ctx context.Context, c console, parsed *kong.Contex
 	if err != nil {
 		return err
 	}
-	if adapted, choice := settings.Adapt(pairs.Corpus); adapts && choice != "" {
-		if settings = t.withGiven(adapted, given); settings != adapted {
-			choice += ", before your flags"
+	if fresh {
+		var note string
+		if settings, note = t.adapt(settings, given, pairs.Corpus); note != "" {
+			pairs.notes = append(pairs.notes, note)
 		}
-		pairs.notes = append(pairs.notes, choice)
 	}
 
 	watcher := &progress{console: c, command: t, pairs: pairs, dev: dev}

@@ -34,10 +34,12 @@ const fewestEpochs, mostEpochs = 10, 100
 
 // Adapt returns the settings of a [Preset] with the network, its size and the number of updates that
 // suit a corpus, and a sentence that says what it chose. Choose the tokens before, and change
-// anything else afterwards. Only settings whose source tokens are characters or decomposed are
-// adapted, unless their target tokens are subwords; any others come back as they are, with no sentence.
+// anything else afterwards. Settings come back as they are, with no sentence, if their source tokens
+// are not letters, their target tokens are subwords, or their architecture is one of your own.
 func (s Settings) Adapt(pairs *text.Corpus) (adapted Settings, choice string) {
-	if pairs == nil || pairs.Len() == 0 || !isLetters(s.withDefaults().SourceTokens) || s.TargetTokens == text.Subwords {
+	hasOwnNetwork := s.Network != nil || !slices.Contains([]string{"", "rnn", "transducer"}, s.Architecture)
+	hasShortTokens := isLetters(s.withDefaults().SourceTokens) && s.TargetTokens != text.Subwords
+	if pairs == nil || pairs.Len() == 0 || hasOwnNetwork || !hasShortTokens {
 		return s, ""
 	}
 	found := s.withDefaults().survey(pairs)

@@ -47,3 +47,11 @@ func TestPresetsAdaptToTheCorpus(t *testing.T) {
 		}
 	}
 }
+
+func TestAdaptingLeavesAnArchitectureOfOnesOwn(t *testing.T) {
+	for _, s := range []translate.Settings{{Architecture: "plain"}, {Network: plain{Units: 4}}} {
+		if got, choice := s.Adapt(corpus(t, inflections(100)...)); got != s || choice != "" {
+			t.Errorf("%+v became %+v: %s", s, got, choice)
+		}
+	}
+}
