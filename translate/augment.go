@@ -52,8 +52,9 @@ func (p tokenPair) stemLetters() (letters []string) {
 }
 
 const (
-	madeUpShare = 0.7 // of a stem's letters
-	hiddenShare = 0.1 // of the tokens that both sides have
+	madeUpShare = 0.7  // of a stem's letters
+	hiddenShare = 0.1  // of the tokens that both sides have
+	strayShare  = 0.04 // of the pairs of subwords
 )
 
 // makeUpStems replaces letters of the stems, alike on both sides (Anastasopoulos and Neubig, 2019).
@@ -118,4 +119,21 @@ func hide(tokens []string, token string) (hidden []string) {
 		hidden = append(hidden, hiddenPrefix+t)
 	}
 	return hidden
+}
+
+// addStrayWord puts an unknown word into a few pairs of subwords, equally far into both sides. Hidden
+// tokens stand only where a name or a number could, but an emoji may stand anywhere, above all at an end.
+func (p tokenPair) addStrayWord(random *rand.Rand) tokenPair {
+	if random.Float64() >= strayShare {
+		return p
+	}
+	share := min(max(1.5*random.Float64()-0.25, 0), 1)
+	insert := func(tokens []string) []string {
+		i := int(share*float64(len(tokens)) + 0.5)
+		for i < len(tokens) && !strings.HasPrefix(tokens[i], " ") {
+			i++
+		}
+		return slices.Insert(tokens, i, " ", hiddenPrefix)
+	}
+	return tokenPair{insert(p.source), insert(p.target)}
 }

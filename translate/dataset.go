@@ -105,7 +105,10 @@ func (d *dataset) pair(example int, seed uint64) (pair seq2seq.Pair, copies []in
 		p.makeUpStems(d.noise.letters, rand.New(rand.NewPCG(seed, 2)))
 	}
 	if d.noise.hides {
-		p = p.hideShared(d.source.Tokenizer.Options().Unit, rand.New(rand.NewPCG(seed, 3)))
+		unit, random := d.source.Tokenizer.Options().Unit, rand.New(rand.NewPCG(seed, 3))
+		if p = p.hideShared(unit, random); unit == text.Subwords && d.target.Tokenizer.Options().Unit == unit {
+			p = p.addStrayWord(random)
+		}
 	}
 	source := append(p.source, features...)
 	pair = seq2seq.Pair{Source: append(d.source.Vocabulary.IDs(source), endID), Target: d.target.Vocabulary.IDs(p.target)}
