@@ -20,7 +20,7 @@ func (t *trainCommand) settings(given map[string]bool, options translate.TrainOp
 	case t.Preset != "":
 		s, err = translate.Preset(t.Preset)
 	case options.Init == nil && resumed == nil && t.Config == "":
-		err = errors.New("choose a --preset: g2p (pronunciation), chars (characters to characters) or mt (translation)")
+		err = errors.New("choose a --preset: g2p (pronunciation), chars (characters to characters), or mt or transformer (translation)")
 	}
 	if err != nil {
 		return s, false, err
@@ -42,6 +42,12 @@ func (t *trainCommand) settings(given map[string]bool, options translate.TrainOp
 		if s.SourceTokens != s.TargetTokens && !given["joint-vocabulary"] {
 			s.JointVocabulary = false
 		}
+		if given["architecture"] && !given["cell"] {
+			s.Cell = "" // each architecture has its own default
+		}
+	}
+	if given["batch-size"] && !given["batch-tokens"] && resumed == nil {
+		s.BatchTokens = 0
 	}
 	return s, fresh, refuseZeros(s, given)
 }

@@ -47,3 +47,17 @@ func TestAResumedRunTakesItsSettingsFromTheCheckpoint(t *testing.T) {
 	}
 	wantParts(t, attempt(t, data+"--model new --resume --dropout 0.1", "").messages, "dropout", "0.1", "0.2")
 }
+
+func TestATransformerHasSelfAttentionUnlessACellIsGiven(t *testing.T) {
+	for flags, want := range map[string][]string{
+		"--preset transformer --layers 1":                    {`cell = "self-attention"`, "batch-tokens = 2048"},
+		"--preset transformer --cell ssru --batch-size 4":    {`cell = "ssru"`, "batch-tokens = 0"},
+		"--preset g2p --architecture transformer --heads 2":  {`cell = "self-attention"`, "heads = 2"},
+		"--preset transformer --architecture rnn --layers 1": {`cell = "lstm"`},
+	} {
+		inFolder(t)
+		succeed(t, "train --train pairs.tsv --dev pairs.tsv --model new --epochs 1 --units 8 --feed-forward 8 "+flags, "")
+		wantParts(t, succeed(t, "info --model new", "").out, want...)
+		succeed(t, "translate --model new --plot plot.svg", "ab\n")
+	}
+}

@@ -17,7 +17,7 @@ import (
 )
 
 type trainCommand struct {
-	Preset string     `placeholder:"NAME" help:"The settings to start from: g2p, chars or mt."`
+	Preset string     `placeholder:"NAME" help:"The settings to start from: g2p, chars, mt or transformer."`
 	Model  string     `required:"" placeholder:"FILE" help:"Where to keep the best model."`
 	Config configFlag `placeholder:"FILE" help:"A TOML file whose keys are these flags."`
 

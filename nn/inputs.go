@@ -62,7 +62,7 @@ func hasKey(feed Feed, name string) bool {
 func (in inputs) withCapacity(rows, capacity int) inputs {
 	fits := !in.checked && rows > 0 && rows <= capacity && in.examples%rows == 0
 	in.feeds.each(func(kind Kind, t *tensor.Dense) {
-		fits = fits && kind != KindHistory && (kind == KindShared || t.Dims() == 0 || t.Shape()[0]%rows == 0)
+		fits = fits && (kind == KindShared || isPool(kind, t.Dims()) || kind == KindRows && (t.Dims() == 0 || t.Shape()[0]%rows == 0))
 	})
 	if fits {
 		in.rows, in.capacity = rows, capacity
@@ -74,8 +74,14 @@ func (in inputs) isLive(kind Kind, t op.Type) bool {
 	return in.capacity > 0 && kind == KindRows && t.Rank() > 0
 }
 
+// isPool holds for the form in which a search feeds a cache: see [op.Cached].
+func isPool(kind Kind, rank int) bool { return kind == KindCache && rank == 2 }
+
 // tracedLead is the length of the first axis in the graph.
 func (in inputs) tracedLead(kind Kind, t op.Type) int {
+	if isPool(kind, t.Rank()) {
+		return 1
+	}
 	if in.isLive(kind, t) {
 		return t.Lead() / in.rows * in.capacity
 	}

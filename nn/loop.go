@@ -40,7 +40,7 @@ type LoopResult struct {
 	// State is the state after the last step.
 	State Tree
 	// Outputs has leaves [Steps, ...]. The steps' entries of a history are joined instead, as in the
-	// state. Outputs and histories are zero for steps that did not run.
+	// state. Outputs, histories and caches are zero for steps that did not run.
 	Outputs Tree
 	// Steps is an int scalar: how many steps ran.
 	Steps *gorgonia.Node
@@ -55,6 +55,7 @@ func (l Loop) Run(s *Scope) LoopResult {
 	if l.Count != nil {
 		count = asInts(l.Count)
 	}
+	l = l.withCacheSlots()
 	def := &op.Loop{Capacity: l.Steps}
 	state, next, operands := l.traceStep(s, def)
 	handle := op.ApplyIn(s.graph, def, append([]*gorgonia.Node{count}, operands...)...)

@@ -17,7 +17,7 @@ func WhereRows(mask, a, b *gorgonia.Node) *gorgonia.Node {
 }
 
 // Advance gives the rows where live [batch] holds their next state, and lets the others keep
-// their previous one. Shared leaves and histories always advance.
+// their previous one. Shared leaves, histories and caches always advance.
 func Advance(live *gorgonia.Node, next, previous Tree) Tree {
 	return Zip(next, previous, func(kind Kind, next, previous *gorgonia.Node) *gorgonia.Node {
 		if kind != KindRows {
@@ -33,7 +33,7 @@ func GatherRows(t Tree, rows *gorgonia.Node) Tree {
 		switch kind {
 		case KindRows:
 			return Gather(n, rows)
-		case KindHistory:
+		case KindHistory, KindCache:
 			return SwapLeading(Gather(SwapLeading(n), rows))
 		}
 		return n

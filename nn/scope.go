@@ -19,6 +19,7 @@ type Scope struct {
 	initializer Initializer
 	steps       []*gorgonia.Node // the indices of the enclosing loops, outermost first
 	steady      bool
+	tokens      *gorgonia.Node // what noise knows the rows by, if they are packed tokens
 }
 
 // In returns the scope one level down, whose parameters have the prefix name + "/".

@@ -23,6 +23,10 @@ const (
 	// Concat(0, history, entries). Inside a [Loop] or a search it is write-only: to compute anything
 	// from it is an error, and its length there is not the number of steps so far.
 	KindHistory
+	// KindCache holds the keys and values of earlier steps: [steps, batch, 2·width]. Make one with [NewCache],
+	// and give it to [Attention.Step] once in each step. A search adds to it in place, and reorders its rows
+	// without copying them. A [Loop] copies it at each step, and so can differentiate it.
+	KindCache
 )
 
 // Nest is a leaf, a list of nests, or named fields. It is immutable, and its zero value is the empty list.
@@ -46,7 +50,7 @@ func Leaf[T any](value T) Nest[T] { return LeafOf(KindRows, value) }
 
 // LeafOf holds a value of any kind.
 func LeafOf[T any](kind Kind, value T) Nest[T] {
-	if kind < KindRows || kind > KindHistory {
+	if kind < KindRows || kind > KindCache {
 		Failf("%d is not a kind of leaf", kind)
 	}
 	return Nest[T]{isLeaf: true, leaf: value, kind: kind}
@@ -187,7 +191,7 @@ func (n Nest[T]) each(visit func(Kind, T)) {
 // String shows the structure, such as {c:rows h:rows}.
 func (n Nest[T]) String() string {
 	if n.isLeaf {
-		return [...]string{"rows", "shared", "history"}[n.kind]
+		return [...]string{"rows", "shared", "history", "cache"}[n.kind]
 	}
 	parts := make([]string, len(n.children))
 	for i, child := range n.children {

@@ -13,7 +13,7 @@ type Cell interface {
 	ZeroState(s *nn.Scope, batch int) nn.Tree
 	// Step takes x [batch, inputs] and returns an output [batch, outputs] and the next state, which has
 	// the structure and the shapes of the one given. Rows must not affect each other. A history
-	// ([nn.KindHistory]) may be appended to, but not read.
+	// ([nn.KindHistory]) may be appended to, but not read. To attend to earlier steps, keep a cache ([nn.KindCache]).
 	Step(s *nn.Scope, x *gorgonia.Node, state nn.Tree) (*gorgonia.Node, nn.Tree)
 }
 

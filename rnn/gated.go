@@ -78,3 +78,24 @@ func (u SRU) Step(s *nn.Scope, x *gorgonia.Node, state nn.Tree) (*gorgonia.Node,
 	c := blend(f, state.Leaf(), parts[0])
 	return blend(r, squash(u.Activation, c), parts[3]), nn.Leaf(c)
 }
+
+// SSRU is the simpler simple recurrent unit (Kim et al., 2019), which was made to replace the self-attention
+// of a Transformer's decoder. Its state is c.
+//
+//	n, a = x kernel
+//	f  = σ(a + bias)
+//	c' = f·c + (1−f)·n
+//	output = relu(c')
+type SSRU struct {
+	Units int `json:"units"`
+}
+
+// ZeroState implements [Cell].
+func (u SSRU) ZeroState(s *nn.Scope, batch int) nn.Tree { return zeroMatrix(s, batch, u.Units) }
+
+// Step implements [Cell].
+func (u SSRU) Step(s *nn.Scope, x *gorgonia.Node, state nn.Tree) (*gorgonia.Node, nn.Tree) {
+	parts := nn.Split(nn.Linear(s, 2*positive(u.Units), x), -1, 2)
+	c := blend(nn.Sigmoid(nn.Add(parts[1], s.Param("bias", nn.InitConstant(0), u.Units))), state.Leaf(), parts[0])
+	return nn.Relu(c), nn.Leaf(c)
+}

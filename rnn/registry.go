@@ -13,6 +13,7 @@ func init() {
 	Register("ugrnn", func(units int) UGRNN { return UGRNN{Units: units} })
 	Register("indrnn", func(units int) IndRNN { return IndRNN{Units: units} })
 	Register("sru", func(units int) SRU { return SRU{Units: units} })
+	Register("ssru", func(units int) SSRU { return SSRU{Units: units} })
 
 	Register[Grid]("grid", nil)
 	Register("grid2basic", func(units int) Grid { return NewGrid(2, Basic{Units: units}) })

@@ -12,7 +12,7 @@ import (
 type RunOptions struct {
 	// Lengths are integers [batch], from 0 to the number of steps. Nil means that every row is full.
 	// Past its length a row's output is zero and its state is kept, whatever its input, even NaN.
-	// Shared parts of the state, and histories, go on to the last step.
+	// Shared parts of the state, histories and caches go on to the last step.
 	Lengths *gorgonia.Node
 	// TimeMajor makes the input and the output [time, batch, ...], which saves transposing them.
 	TimeMajor bool

@@ -34,3 +34,12 @@ type Teacher interface {
 	// returns what Step would for those: logits [tokens, vocabulary], and alignments [tokens, positions] or nil.
 	Teach(s *nn.Scope, previous, tokens *gorgonia.Node) (logits, alignments *gorgonia.Node)
 }
+
+// PackingTeacher is a [Teacher] that does no work on the padding of its sources either. Its feed has
+// two more inputs of ints: "source_tokens", a vector of row·positions + position for each of the source's
+// tokens, and "target_lengths" [batch], which count End.
+type PackingTeacher interface {
+	Teacher
+	// PacksSource only marks the type.
+	PacksSource()
+}

@@ -13,10 +13,11 @@ const (
 	feedSource        = "source"           // [batch, positions], padded with 0
 	feedSourceLengths = "source_lengths"   // [batch]
 	feedSourceCopies  = "source_copies"    // for a Copier, [batch, positions]
+	feedSourceTokens  = "source_tokens"    // for a PackingTeacher, [tokens]: row*positions + position, for each real token
 	feedPrevious      = "previous"         // [batch, steps]: Start and the target, padded with 0
 	feedTargets       = "targets"          // what is to be predicted: [tokens] for a Teacher, or else [steps, batch]
 	feedPositions     = "target_positions" // for a Teacher, [tokens]: step*batch + row, for each real token
-	feedTargetLengths = "target_lengths"   // for any other network, [batch], with End
+	feedTargetLengths = "target_lengths"   // for a PackingTeacher or any other network, [batch], with End
 )
 
 // Pair is one training example. Target has neither Start nor End, which the model adds. Source is
@@ -87,7 +88,20 @@ func (o Objective) Feed(pairs []Pair) nn.Feed {
 	} else {
 		feed[feedTargets], feed[feedTargetLengths] = nn.NewTensor(targets, steps, batch), nn.NewTensor(lengths, batch)
 	}
+	if _, packs := o.inner().(PackingTeacher); packs {
+		feed[feedSourceTokens], feed[feedTargetLengths] = realTokens(sources, feed[feedSource].Shape()[1]), nn.NewTensor(lengths, batch)
+	}
 	return feed
+}
+
+func realTokens(rows [][]int, columns int) *tensor.Dense {
+	tokens := make([]int, 0, len(rows)*columns)
+	for i, row := range rows {
+		for position := range row {
+			tokens = append(tokens, i*columns+position)
+		}
+	}
+	return nn.NewTensor(tokens, len(tokens))
 }
 
 // CopyFeed is [Objective.Feed] for a [Copier]. copies are those of the pairs' sources, as in [CopyFeed].
@@ -99,12 +113,16 @@ func (o Objective) CopyFeed(pairs []Pair, copies [][]int) nn.Feed {
 
 // teaches reports whether the network predicts all of a target's tokens at once.
 func (o Objective) teaches() bool {
-	network := o.Network
-	if c, ok := network.(copying); ok {
-		network = c.inner
-	}
-	_, ok := network.(Teacher)
+	_, ok := o.inner().(Teacher)
 	return ok
+}
+
+// inner is the network without [Copying].
+func (o Objective) inner() Network {
+	if c, ok := o.Network.(copying); ok {
+		return c.inner
+	}
+	return o.Network
 }
 
 // Loss builds the cross-entropy, in nats, of the batch that [Objective.Feed] made. It returns the sum

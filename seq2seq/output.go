@@ -17,7 +17,7 @@ type OutputLayer interface {
 type Readout struct {
 	// Output is the cell's output [rows, units].
 	Output *gorgonia.Node
-	// State is the cell's new state. Every leaf is [rows, ...]: a shared one is repeated, and a history is empty.
+	// State is the cell's new state. Every leaf is [rows, ...]: a shared one is repeated, and a history or a cache is empty.
 	State nn.Tree
 	// Source has the source ids of each row [rows, positions]. Padding holds id 0, and gets no attention.
 	Source *gorgonia.Node
@@ -60,7 +60,7 @@ func inRows(s *nn.Scope, state nn.Tree, rows int) nn.Tree {
 		switch state.Kind() {
 		case nn.KindShared:
 			n = nn.Broadcast(n, append([]int{rows}, n.Shape()...)...)
-		case nn.KindHistory:
+		case nn.KindHistory, nn.KindCache:
 			n = s.Fill(n.Dtype(), 0, rows, 0)
 		}
 		return nn.Leaf(n)

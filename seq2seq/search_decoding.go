@@ -47,7 +47,7 @@ func (d *Decoding) Step(ctx context.Context, ids []int) (p Prediction, err error
 	}
 	copy(nn.Data[int](d.ids), ids)
 
-	result, err := d.run(ctx, nn.List(nn.Leaf(d.ids), d.memory.input(sentences), d.state.input(len(ids))), sentences)
+	result, err := d.run(ctx, nn.List(nn.Leaf(d.ids), d.memory.input(sentences), d.state.input(len(ids)), d.state.links()), sentences)
 	if err != nil {
 		return Prediction{}, err
 	}
@@ -66,7 +66,7 @@ func (d *Decoding) Step(ctx context.Context, ids []int) (p Prediction, err error
 // graph. Attention may need a vector for each such pair, which is 1 GB for a beam of 1,024 on as many tokens.
 const maxStepCells = 1 << 15
 
-// run computes a step, whose input is a list of the ids, the memory and the state.
+// run computes a step, whose input is what feedStep describes.
 func (d *Decoding) run(ctx context.Context, input nn.Values, sentences int) (result nn.Values, err error) {
 	if d.width > 1 && d.width*d.positions > maxStepCells {
 		return d.runInParts(ctx, input, sentences)
@@ -84,7 +84,8 @@ func (d *Decoding) runInParts(ctx context.Context, input nn.Values, sentences in
 	for from, to := 0, 0; from < total; from = to {
 		sentence := from / d.width
 		to = min(from+size, (sentence+1)*d.width)
-		d.feed[feedStep] = nn.List(rowRange(input.At(0), from, to), rowRange(input.At(1), sentence, sentence+1), rowRange(input.At(2), from, to))
+		d.feed[feedStep] = nn.List(rowRange(input.At(0), from, to), rowRange(input.At(1), sentence, sentence+1),
+			rowRange(input.At(2), from, to), rowRange(input.At(3), from, to))
 		part, err := d.predictor.step.Call(ctx, nn.Call{Trees: d.feed, Threads: d.threads, Into: d.result})
 		if err != nil {
 			return nn.Values{}, err
@@ -107,24 +108,24 @@ func rowRange(values nn.Values, from, to int) nn.Values {
 }
 
 // Keep implements [Stepper].
-func (d *Decoding) Keep(rows []int, width int) (err error) {
+func (d *Decoding) Keep(kept []int, width int) (err error) {
 	defer op.Catch(&err)
-	if width < 1 || len(rows)%width != 0 {
-		return errors.Errorf("%d rows do not fill sentences of %d rows", len(rows), width)
+	if width < 1 || len(kept)%width != 0 {
+		return errors.Errorf("%d rows do not fill sentences of %d rows", len(kept), width)
 	}
-	sentences := make([]int, len(rows)/width)
+	sentences := make([]int, len(kept)/width)
 	for i := range sentences {
-		sentences[i] = rows[i*width] / d.width
-		strays := slices.ContainsFunc(rows[i*width:(i+1)*width], func(row int) bool { return row/d.width != sentences[i] })
+		sentences[i] = kept[i*width] / d.width
+		strays := slices.ContainsFunc(kept[i*width:(i+1)*width], func(row int) bool { return row/d.width != sentences[i] })
 		if strays || i > 0 && sentences[i] <= sentences[i-1] {
-			return errors.Errorf("the rows to keep, %v, mix or reorder sentences of %d rows", rows, d.width)
+			return errors.Errorf("the rows to keep, %v, mix or reorder sentences of %d rows", kept, d.width)
 		}
 	}
 	for _, buffer := range d.state.leaves {
-		buffer.Keep(rows, d.threads)
+		buffer.Keep(kept, d.threads)
 	}
 	for _, buffer := range d.memory.leaves {
-		buffer.Compact(sentences)
+		buffer.(*rows.Buffer).Compact(sentences)
 	}
 	d.width = width
 	return nil
@@ -140,46 +141,14 @@ func (d *Decoding) finish() {
 
 // undo gives some rows back the state that they had before the step that was just taken.
 func (d *Decoding) undo(selected func(row int) bool) {
-	for _, buffer := range d.state.leaves {
-		buffer.Undo(selected)
+	for _, leaf := range d.state.leaves {
+		if buffer, ok := leaf.(*rows.Buffer); ok {
+			buffer.Undo(selected)
+		}
 	}
 }
 
-// State returns a copy of the state of every row. Histories have followed the rows that were kept.
+// State returns a copy of the state of every row. Histories and caches have followed the rows that were kept.
 func (d *Decoding) State() nn.Values {
-	return nn.Map(d.state.tree, func(_ nn.Kind, b *rows.Buffer) *tensor.Dense { return b.Value() })
-}
-
-var rowKinds = [...]rows.Kind{nn.KindRows: rows.Leading, nn.KindShared: rows.Shared, nn.KindHistory: rows.History}
-
-// rowTree holds a state or a memory between steps.
-type rowTree struct {
-	tree   nn.Nest[*rows.Buffer]
-	leaves []*rows.Buffer
-
-	fed     nn.Values       // the last input
-	headers []*tensor.Dense // its leaves
-}
-
-func newRowTree(values nn.Values) rowTree {
-	tree := nn.Map(values, func(kind nn.Kind, t *tensor.Dense) *rows.Buffer { return rows.NewBuffer(rowKinds[kind], t) })
-	return rowTree{tree: tree, leaves: tree.Leaves(), fed: values, headers: values.Leaves()}
-}
-
-// input is what a step is fed. It is built again only when a leaf has moved.
-func (t *rowTree) input(count int) nn.Values {
-	moved := false
-	for i, buffer := range t.leaves {
-		header := buffer.Input(count)
-		moved = moved || header != t.headers[i]
-		t.headers[i] = header
-	}
-	if moved {
-		i := -1
-		t.fed = nn.Map(t.tree, func(nn.Kind, *rows.Buffer) *tensor.Dense {
-			i++
-			return t.headers[i]
-		})
-	}
-	return t.fed
+	return nn.Map(d.state.tree, func(_ nn.Kind, b rowHolder) *tensor.Dense { return b.Value() })
 }

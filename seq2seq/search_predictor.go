@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gorgoseq/gorgoseq/internal/op"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"gorgonia.org/gorgonia"
 )
@@ -31,7 +32,7 @@ type Predictor struct {
 	memories    sync.Pool // of *nn.Values, which finished searches left for the next Start to overwrite
 }
 
-// feedStep is the input of a step: a list of the ids, the memory and the state.
+// feedStep is the input of a step: a list of the ids, the memory, the state, and the links of the state's caches.
 const feedStep = "step"
 
 // NewPredictor returns a predictor, whose graphs are traced as they are first needed. If the store
@@ -46,14 +47,26 @@ func NewPredictor(store *nn.Store, network Network) *Predictor {
 	}
 	start := func(s *nn.Scope) nn.Tree {
 		memory, state := network.Start(scope(s))
+		for path, leaf := range memory.All() {
+			if leaf.Kind() == nn.KindCache {
+				nn.Failf("the memory %q is a cache, which belongs in the state", path)
+			}
+		}
 		return nn.List(memory, state)
 	}
 	step := func(s *nn.Scope) nn.Tree {
 		fed := s.InputTree(feedStep)
 		var logits, alignments *gorgonia.Node
-		next, _ := nn.AppendOnly(s, fed.At(2), func(state nn.Tree) (next, output nn.Tree) {
+		given := withCaches(fed.At(2), fed.At(3))
+		next, _ := nn.AppendOnly(s, given, func(state nn.Tree) (next, output nn.Tree) {
 			logits, alignments, next = network.Step(scope(s), fed.At(0).Leaf(), fed.At(1), state)
 			return next, nn.List(nn.Leaf(logits), nn.Leaf(cmp.Or(alignments, logits)))
+		})
+		next = nn.Zip(given, next, func(kind nn.Kind, before, after *gorgonia.Node) *gorgonia.Node {
+			if kind == nn.KindCache {
+				return op.Appended(before, after)
+			}
+			return after
 		})
 		if alignments == nil {
 			return nn.List(next, nn.Leaf(logits))
@@ -61,6 +74,17 @@ func NewPredictor(store *nn.Store, network Network) *Predictor {
 		return nn.List(next, nn.Leaf(logits), nn.Leaf(alignments))
 	}
 	return &Predictor{store: store, mayPad: ignoresPadding(network), start: nn.NewFunction(store, start), step: nn.NewFunction(store, step)}
+}
+
+// withCaches joins the pool of each cache in a state with its links.
+func withCaches(state, links nn.Tree) nn.Tree {
+	rest := links.Leaves()
+	return nn.Map(state, func(kind nn.Kind, n *gorgonia.Node) *gorgonia.Node {
+		if kind == nn.KindCache {
+			n, rest = op.Apply(op.Cached{Rows: nn.Dim(rest[1], 0)}, n, rest[0], rest[1]), rest[2:]
+		}
+		return n
+	})
 }
 
 // Stats reports on both graphs together.
@@ -84,7 +108,8 @@ type StartOptions struct {
 }
 
 // Start begins to decode the batch that a feed describes.
-func (p *Predictor) Start(ctx context.Context, feed nn.Feed, options StartOptions) (*Decoding, error) {
+func (p *Predictor) Start(ctx context.Context, feed nn.Feed, options StartOptions) (_ *Decoding, err error) {
+	defer op.Catch(&err)
 	sentences, _ := sourceShape(feed)
 	if options.RoundShapes && p.mayPad {
 		feed = rounded(feed)

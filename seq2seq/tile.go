@@ -30,7 +30,7 @@ func TileBatch(t nn.Tree, times int) nn.Tree {
 
 // rowAxis is where a leaf that is not shared has its rows.
 func rowAxis(kind nn.Kind) int {
-	if kind == nn.KindHistory {
+	if kind == nn.KindHistory || kind == nn.KindCache {
 		return 1
 	}
 	return 0

@@ -158,7 +158,7 @@ func (r *run) admit(saved record) error {
 	if r.options.Epochs < saved.MaxEpochs {
 		return errors.Errorf("epochs is %d now but %d in the checkpoint, and may only grow", r.options.Epochs, saved.MaxEpochs)
 	}
-	if step := saved.Position.Step; saved.Format < 1 || saved.Updates < 0 || step < 0 || step > r.buckets.count() {
+	if step := saved.Position.Step; saved.Format < 1 || saved.Updates < 0 || step < 0 || step > len(r.buckets.epoch(1)) {
 		return errors.New("it is damaged: its format or position is impossible")
 	}
 	return nil

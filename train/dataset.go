@@ -24,24 +24,30 @@ type Dataset interface {
 	Feed(examples []int, epoch int) (nn.Feed, error)
 }
 
-// buckets cuts a dataset into the examples of each update.
+// buckets cuts a dataset into the examples of each update, and those into batches.
 type buckets struct {
-	lengths [][2]int
-	size    int // examples per update
-	seed    uint64
-	inOrder bool
+	lengths                            [][2]int
+	batchSize, batchTokens, accumulate int
+	seed                               uint64
+	inOrder                            bool
 }
 
-func newBuckets(data Dataset, size int, seed uint64) buckets {
-	b := buckets{lengths: make([][2]int, data.Len()), size: size, seed: seed}
+func newBuckets(data Dataset, o FitOptions, seed uint64) buckets {
+	b := buckets{make([][2]int, data.Len()), o.BatchSize, o.BatchTokens, o.Accumulate, seed, o.InOrder}
 	for i := range b.lengths {
 		b.lengths[i][0], b.lengths[i][1] = data.Lengths(i)
 	}
 	return b
 }
 
-// count is the number of updates in an epoch.
-func (b buckets) count() int { return (len(b.lengths)-1)/b.size + 1 }
+// Updates returns the number of updates in each epoch of [Fit], which a [Schedule] may need.
+func (o FitOptions) Updates(data Dataset) (int, error) {
+	o, err := o.resolve()
+	if err != nil || data == nil {
+		return 0, err
+	}
+	return len(newBuckets(data, o, 0).epoch(1)), nil
+}
 
 // epoch lists the examples of each update. Only ties and the order of the updates are random,
 // so every epoch has the same shapes.
@@ -51,7 +57,7 @@ func (b buckets) epoch(number int) [][]int {
 		order[i] = i
 	}
 	if b.inOrder {
-		return slices.Collect(slices.Chunk(order, b.size))
+		return b.updates(order)
 	}
 	random := rand.New(rand.NewPCG(op.Mix(b.seed, 1), op.Mix(b.seed, uint64(number))))
 	shuffled := random.Perm(len(b.lengths))
@@ -59,9 +65,31 @@ func (b buckets) epoch(number int) [][]int {
 		x, y := b.lengths[i], b.lengths[j]
 		return cmp.Or(cmp.Compare(x[0], y[0]), cmp.Compare(x[1], y[1]), cmp.Compare(shuffled[i], shuffled[j]))
 	})
-	updates := slices.Collect(slices.Chunk(order, b.size))
+	updates := b.updates(order)
 	random.Shuffle(len(updates), func(i, j int) { updates[i], updates[j] = updates[j], updates[i] })
 	return updates
+}
+
+func (b buckets) updates(examples []int) (updates [][]int) {
+	for batches := range slices.Chunk(b.batches(examples), b.accumulate) {
+		updates = append(updates, slices.Concat(batches...))
+	}
+	return updates
+}
+
+func (b buckets) batches(examples []int) (batches [][]int) {
+	if b.batchTokens == 0 {
+		return slices.Collect(slices.Chunk(examples, b.batchSize))
+	}
+	room := 0
+	for _, example := range examples {
+		tokens := max(b.lengths[example][0], b.lengths[example][1], 1)
+		if tokens > room {
+			batches, room = append(batches, nil), b.batchTokens
+		}
+		batches[len(batches)-1], room = append(batches[len(batches)-1], example), room-tokens
+	}
+	return batches
 }
 
 // fingerprint changes with any example's lengths.

@@ -87,8 +87,7 @@ func (r *run) start(ctx context.Context, store *nn.Store, objective Objective) (
 	if r.data == nil || r.data.Len() <= 0 {
 		return errors.New("there are no examples to train on")
 	}
-	r.buckets = newBuckets(r.data, r.options.BatchSize*r.options.Accumulate, store.Seed())
-	r.buckets.inOrder = r.options.InOrder
+	r.buckets = newBuckets(r.data, r.options, store.Seed())
 	if err := r.probe(ctx); err != nil {
 		return err
 	}
@@ -121,7 +120,7 @@ func (r *run) probe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.parameters, r.carrier = r.trainer.parameters, carrier{size: r.buckets.size, layout: r.trainer.states[0]}
+	r.parameters, r.carrier = r.trainer.parameters, carrier{size: r.options.BatchSize * r.options.Accumulate, layout: r.trainer.states[0]}
 	if r.carrier.inUse() && !r.options.InOrder {
 		return errors.New("the loss carries a state, so its examples must come in order: set InOrder")
 	}

@@ -17,6 +17,9 @@ type FitOptions struct {
 	Epochs int
 	// BatchSize is the most examples that are computed at once. Zero means 32.
 	BatchSize int
+	// BatchTokens, if set, replaces BatchSize: a batch has as many examples as fit in so many tokens, and at least
+	// one. An example counts as the greater of its two Lengths.
+	BatchTokens int
 	// Accumulate is the number of batches in one update. Zero means 1. Up to rounding, the result
 	// is that of a batch so many times larger, in the memory of a small one.
 	Accumulate int
@@ -117,12 +120,14 @@ func (o FitOptions) resolve() (FitOptions, error) {
 	o.Epochs, o.BatchSize, o.Accumulate = cmp.Or(o.Epochs, 1), cmp.Or(o.BatchSize, 32), cmp.Or(o.Accumulate, 1)
 	o.Checkpoint.Every = cmp.Or(o.Checkpoint.Every, 5*time.Minute)
 	err := cmp.Or(checkSize("Epochs", o.Epochs), checkSize("BatchSize", o.BatchSize), checkSize("Accumulate", o.Accumulate),
-		checkSize("StopAfter", o.StopAfter), checkSize("the time between checkpoints", o.Checkpoint.Every.Seconds()),
+		checkSize("BatchTokens", o.BatchTokens), checkSize("StopAfter", o.StopAfter), checkSize("the time between checkpoints", o.Checkpoint.Every.Seconds()),
 		checkFraction("Average", o.Average), o.Plateau.check())
 	switch {
 	case err != nil:
 	case o.Accumulate > math.MaxInt32/o.BatchSize:
 		err = errors.Errorf("BatchSize times Accumulate must be at most %d", math.MaxInt32)
+	case o.InOrder && o.BatchTokens > 0:
+		err = errors.New("InOrder needs batches of one size, so it cannot have BatchTokens")
 	case o.Dev == nil && (o.Plateau.Factor != 0 || o.StopAfter != 0):
 		err = errors.New("Plateau and StopAfter need a Dev score")
 	case o.Checkpoint.Resume && o.Checkpoint.Path == "" && o.Group.Rank() == 0:

@@ -15,7 +15,7 @@ import (
 
 func TestEpochsCoverTheDataInTheSameShapes(t *testing.T) {
 	const data = toy.Data(50)
-	b := newBuckets(data, 8, 1)
+	b := newBuckets(data, FitOptions{BatchSize: 8, Accumulate: 1}, 1)
 	shapes := func(updates [][]int) (shapes []string) {
 		for _, examples := range updates {
 			shortest, _ := data.Lengths(examples[0])
@@ -29,13 +29,27 @@ func TestEpochsCoverTheDataInTheSameShapes(t *testing.T) {
 		if got, want := shapes(updates), []string{"1 1 8", "1 2 8", "2 2 8", "2 3 8", "3 4 8", "4 4 2", "4 4 8"}; !slices.Equal(got, want) {
 			t.Errorf("epoch %d has the shapes %q, want %q", epoch, got, want)
 		}
-		if seen := slices.Compact(slices.Sorted(slices.Values(slices.Concat(updates...)))); len(seen) != 50 || b.count() != 7 {
-			t.Errorf("epoch %d has %d distinct examples in %d updates", epoch, len(seen), b.count())
+		if seen := slices.Compact(slices.Sorted(slices.Values(slices.Concat(updates...)))); len(seen) != 50 || len(updates) != 7 {
+			t.Errorf("epoch %d has %d distinct examples in %d updates", epoch, len(seen), len(updates))
 		}
 	}
-	order := func(seed uint64, epoch int) string { return fmt.Sprint(newBuckets(data, 8, seed).epoch(epoch)) }
+	order := func(seed uint64, epoch int) string { return fmt.Sprint(newBuckets(data, FitOptions{BatchSize: 8, Accumulate: 1}, seed).epoch(epoch)) }
 	if first := order(1, 1); first != order(1, 1) || first == order(1, 2) || first == order(2, 1) {
 		t.Error("the order must follow from the seed and the epoch, and vary with each")
+	}
+}
+
+func TestBatchesAreSizedByTokens(t *testing.T) {
+	b := buckets{lengths: [][2]int{{0, 0}, {1, 3}, {2, 2}, {3, 1}, {3, 3}, {4, 1}, {9, 9}}, batchTokens: 6, accumulate: 2}
+	updates := b.epoch(1)
+	slices.SortFunc(updates, slices.Compare)
+	if got := fmt.Sprint(b.batches(updates[0]), b.batches(updates[1])); got != "[[0 1 2] [3 4]] [[5] [6]]" || len(updates) != 2 {
+		t.Errorf("the updates %v have the batches %s", updates, got)
+	}
+	// The lengths add up to 125, so no fewer batches would do.
+	result, err := Fit(t.Context(), newStore(), toy.Loss, toy.Data(50), FitOptions{BatchTokens: 50})
+	if foreseen, _ := (FitOptions{BatchTokens: 50}).Updates(toy.Data(50)); err != nil || foreseen != 3 || result.Epochs[0].Updates != 3 {
+		t.Errorf("%d updates were foreseen, and the run gave %+v and %v", foreseen, result.Epochs, err)
 	}
 }
 

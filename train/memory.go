@@ -67,7 +67,7 @@ func (b buckets) parts(batch []int) [][]int {
 // readBatches cuts this process's examples of an update into batches, and those that need it into parts.
 func (r *run) readBatches(examples []int, epoch int) ([]Batch, error) {
 	var pending [][]int
-	for rows := range slices.Chunk(examples, r.options.BatchSize) {
+	for _, rows := range r.buckets.batches(examples) {
 		if r.trainer.weighted {
 			pending = append(pending, r.buckets.parts(rows)...)
 		} else {

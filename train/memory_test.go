@@ -25,7 +25,7 @@ func TestOnlyLargeBatchesOfPaddingAreCut(t *testing.T) {
 		"the longest sentences":     {slices.Concat(repeat(63, 50, 45), repeat(1, 100, 100)), []int{64}},
 		"long pairs and no padding": {repeat(128, 250, 250), []int{128}},
 	} {
-		b := buckets{lengths: c.lengths, size: len(c.lengths), inOrder: true}
+		b := buckets{lengths: c.lengths, batchSize: len(c.lengths), accumulate: 1, inOrder: true}
 		batch := b.epoch(1)[0]
 		var sizes []int
 		parts := b.parts(batch)
@@ -91,7 +91,7 @@ func wideLoss(floats int) Loss {
 func TestBatchesAreHalvedUntilTheirWorkspaceFits(t *testing.T) {
 	// 512 rows are more elements than a tensor may have. Nothing is run, so nothing is allocated.
 	r := &run{options: FitOptions{BatchSize: 512}, data: numbers(512), trainer: mustTrainer(t, newStore(), wideLoss(1<<23), Options{})}
-	r.buckets, r.trainer.weighted = buckets{lengths: make([][2]int, 512), size: 512, inOrder: true}, true
+	r.buckets, r.trainer.weighted = buckets{lengths: make([][2]int, 512), batchSize: 512, accumulate: 1, inOrder: true}, true
 	batches, err := r.readBatches(r.buckets.epoch(1)[0], 1)
 	if err != nil {
 		t.Fatal(err)

@@ -29,7 +29,7 @@ type Outcome struct {
 	// Values are further scalars that are summed over the batch, such as a count of right answers.
 	// Each is reported as the loss is: its total, over the total of the weights.
 	Values map[string]*gorgonia.Node
-	// State, if any, is given to the next batch. It cannot hold a leaf of [nn.KindHistory].
+	// State, if any, is given to the next batch. It cannot hold a leaf of [nn.KindHistory] or [nn.KindCache].
 	State nn.Tree
 }
 
@@ -65,8 +65,8 @@ func (o Objective) trace(s *nn.Scope) Outcome {
 		}
 	}
 	for path, leaf := range outcome.State.All() {
-		if leaf.Leaf() == nil || leaf.Kind() == nn.KindHistory {
-			nn.Failf("the state %q is nil or a history, which cannot be carried to the next batch", path)
+		if leaf.Leaf() == nil || leaf.Kind() == nn.KindHistory || leaf.Kind() == nn.KindCache {
+			nn.Failf("the state %q is nil, a history or a cache, which cannot be carried to the next batch", path)
 		}
 	}
 	if s.Parameters().Len() == 0 {

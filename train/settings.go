@@ -53,6 +53,9 @@ func (r *run) describe() (settings, error) {
 		own["parameter "+path] = r.shapes[i]
 	}
 	// What follows is left out where it is unused, so that a checkpoint from before it still agrees.
+	if o.BatchTokens > 0 {
+		own["batch tokens"] = o.BatchTokens
+	}
 	if o.InOrder {
 		own["in order"] = true
 	}

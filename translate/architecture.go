@@ -9,6 +9,7 @@ import (
 	"github.com/gorgoseq/gorgoseq/internal/registry"
 	"github.com/gorgoseq/gorgoseq/rnn"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
+	"github.com/gorgoseq/gorgoseq/transformer"
 	"github.com/pkg/errors"
 )
 
@@ -22,6 +23,7 @@ type builder func(Settings) (seq2seq.Architecture, error)
 func init() {
 	Register("rnn", newRNN)
 	Register("transducer", newTransducer)
+	Register(transformerName, newTransformer)
 }
 
 // Register gives the architecture A a name, under which a model file saves and loads it. Its options
@@ -92,4 +94,23 @@ func newTransducer(s Settings) (t seq2seq.Transducer, err error) {
 	t = seq2seq.Transducer{Embedding: s.Embedding, Hidden: s.Units / 2, EncoderLayers: cmp.Or(s.EncoderLayers, s.Layers), DecoderLayers: s.Layers}
 	t.Encoder, t.Decoder, err = s.cells()
 	return t, err
+}
+
+const (
+	transformerName = "transformer"
+	// selfAttention is the Cell of a Transformer whose decoder has no recurrent one.
+	selfAttention = "self-attention"
+)
+
+// newTransformer puts the norms first, because such a model trains at a high rate after a short warm-up.
+func newTransformer(s Settings) (m transformer.Model, err error) {
+	m = transformer.Model{
+		Width: s.Units, FeedForward: cmp.Or(s.FeedForward, 4*s.Units), Heads: s.Heads, NormFirst: true,
+		EncoderLayers: cmp.Or(s.EncoderLayers, s.Layers), DecoderLayers: s.Layers, Cell: rnn.Spec{Cell: s.Decoder},
+		TieOutput: s.TieEmbeddings, TieSource: s.TieEmbeddings && s.JointVocabulary,
+	}
+	if s.Decoder == nil && s.Cell != selfAttention {
+		m.Cell.Cell, err = rnn.New(s.Cell, s.Units)
+	}
+	return m, err
 }

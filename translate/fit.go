@@ -11,9 +11,17 @@ import (
 
 // fit trains the model.
 func (r *run) fit(ctx context.Context) (train.Result, error) {
-	result, err := train.Fit(ctx, r.model.store, r.model.loss, r.data, r.fitOptions())
+	options := r.fitOptions()
+	if s := r.model.description.Settings; s.decaysToTheEnd() {
+		updates, err := options.Updates(r.data)
+		if err != nil {
+			return train.Result{}, err
+		}
+		options.Schedule.Updates = max(1, updates*s.Epochs-s.Warmup)
+	}
+	result, err := train.Fit(ctx, r.model.store, r.model.loss, r.data, options)
 	if errors.Is(err, train.ErrTooLarge) {
-		err = errors.Wrap(err, "lower batch-size, max-length or units")
+		err = errors.Wrap(err, "lower batch-size or batch-tokens, max-length or units")
 	}
 	return result, err
 }
@@ -21,8 +29,8 @@ func (r *run) fit(ctx context.Context) (train.Result, error) {
 func (r *run) fitOptions() train.FitOptions {
 	s, o := r.model.description.Settings, r.options
 	fit := train.FitOptions{
-		Options: train.Options{Rate: s.Rate, Schedule: s.schedule(r.data.Len()), ClipNorm: s.clipNorm(), Freeze: s.Freeze, Threads: o.Threads},
-		Epochs:  s.Epochs, BatchSize: s.BatchSize, Accumulate: s.Accumulate, Average: s.Average,
+		Options: train.Options{Rate: s.Rate, Schedule: s.schedule(), ClipNorm: s.clipNorm(), Freeze: s.Freeze, Threads: o.Threads},
+		Epochs:  s.Epochs, BatchSize: s.BatchSize, BatchTokens: s.BatchTokens, Accumulate: s.Accumulate, Average: s.Average,
 		Fingerprints: r.fingerprints, Group: o.Group,
 		OnStep: o.OnStep, OnEpoch: r.epochReporter(),
 	}
@@ -47,14 +55,10 @@ func (r *run) fitOptions() train.FitOptions {
 // clipNorm is the limit for the gradient of the members' mean loss, at which each member's is at ClipNorm.
 func (s Settings) clipNorm() float64 { return s.ClipNorm / math.Sqrt(float64(s.Ensemble)) }
 
-func (s Settings) schedule(pairs int) train.Schedule {
+func (s Settings) schedule() train.Schedule {
 	schedule := train.Schedule{Warmup: s.Warmup}
 	if s.Decay != "none" {
 		schedule.Decay = train.Decay(s.Decay)
-	}
-	if s.decaysToTheEnd() {
-		size := s.BatchSize * s.Accumulate
-		schedule.Updates = max(1, (pairs+size-1)/size*s.Epochs-s.Warmup)
 	}
 	return schedule
 }

@@ -7,10 +7,11 @@ import (
 
 // Preset returns settings that suit a kind of task:
 //
-//	g2p    pronunciation: decomposed characters to space-separated symbols, with two encoder
-//	       layers and additive attention
-//	chars  transliteration, inflection, normalisation: characters to characters
-//	mt     translation: 8,000 subwords, which both sides share with their embeddings
+//	g2p          pronunciation: decomposed characters to space-separated symbols, with two encoder
+//	             layers and additive attention
+//	chars        transliteration, inflection, normalisation: characters to characters
+//	mt           translation: 8,000 subwords, which both sides share with their embeddings
+//	transformer  translation with the same subwords, by a small Transformer
 //
 // The values are fixed. [Settings.Adapt] fits those of g2p and chars to a corpus, which matters most for a small one.
 func Preset(name string) (Settings, error) {
@@ -26,14 +27,17 @@ func Preset(name string) (Settings, error) {
 	case "g2p":
 		s.SourceTokens, s.TargetTokens = text.Decomposed, text.Words
 		s = s.withAdditiveAttention()
-	case "mt":
+	case "mt", transformerName:
 		s.SourceTokens, s.TargetTokens, s.VocabularySize, s.MaxLength = text.Subwords, text.Subwords, 8000, 100
 		s.Units, s.Embedding, s.JointVocabulary, s.TieEmbeddings = 512, 256, true, true
 		s.TokenDropout, s.WeightDecay, s.Average = 0.1, 0.05, 0.999
 		s.Epochs, s.BatchSize, s.Rate = 12, 64, 2e-3
 		s.DevScore, s.PlateauPatience, s.PlateauGain = lossScore, 0, 0.005
+		if name == transformerName {
+			s = s.withTransformer()
+		}
 	default:
-		return Settings{}, errors.Errorf("preset must be one of g2p, chars, mt, not %q", name)
+		return Settings{}, errors.Errorf("preset must be one of g2p, chars, mt, transformer, not %q", name)
 	}
 	return s, nil
 }
@@ -43,5 +47,14 @@ func (s Settings) withAdditiveAttention() Settings {
 	s.EncoderLayers, s.Attention, s.MemoryDropout, s.WeightDecay = 2, "bahdanau", 0.3, 0.1
 	s.Epochs, s.Rate, s.PlateauPatience = 30, 3e-3, 3
 	s.ClipNorm = 0.25 // a gradient's norm is usually about 0.2, but an odd batch's can be ten times that
+	return s
+}
+
+// withTransformer gives the network and the updates that suit tens of thousands of sentences.
+func (s Settings) withTransformer() Settings {
+	s.Architecture, s.Cell, s.Layers, s.Units, s.Heads, s.FeedForward = transformerName, selfAttention, 4, 128, 4, 256
+	s.Dropout, s.TokenDropout = 0.2, 0
+	s.Epochs, s.BatchTokens, s.Rate, s.Warmup, s.Decay = 40, 2048, 4e-3, 800, "inverse-sqrt"
+	s.PlateauFactor, s.PlateauGain = 0, 0
 	return s
 }

@@ -26,11 +26,13 @@ type Settings struct {
 	MaxLength       int       `json:"max-length" zero:"250" range:"1,1024" group:"Tokens" placeholder:"N" help:"Skip training pairs with more tokens on a side."`
 
 	Architecture  string `json:"architecture,omitempty" zero:"rnn" fixed:"" group:"Network" placeholder:"NAME" help:"The kind of network: ${architectures}."`
-	Cell          string `json:"cell" zero:"lstm" fixed:"" group:"Network" placeholder:"NAME" help:"The recurrent cell: ${cells}."`
+	Cell          string `json:"cell" zero:"lstm" fixed:"" group:"Network" placeholder:"NAME" help:"The recurrent cell: ${cells}. In a Transformer it replaces the decoder's self-attention."`
 	Attention     string `json:"attention" zero:"luong" fixed:"" group:"Network" placeholder:"NAME" help:"The attention mechanism: ${mechanisms}."`
 	Layers        int    `json:"layers" zero:"1" range:"1,16" fixed:"" group:"Network" placeholder:"N" help:"Layers of the encoder and of the decoder."`
 	EncoderLayers int    `json:"encoder-layers" range:"0,16" fixed:"" group:"Network" placeholder:"N" help:"Layers of the encoder, if they differ."`
-	Units         int    `json:"units" zero:"256" range:"2,8192" fixed:"" group:"Network" placeholder:"N" help:"Units of the decoder; each direction of the encoder has half."`
+	Units         int    `json:"units" zero:"256" range:"2,8192" fixed:"" group:"Network" placeholder:"N" help:"Units of the decoder; each direction of the encoder has half. A Transformer's width."`
+	Heads         int    `json:"heads,omitempty" zero:"4" range:"1,256" fixed:"" group:"Network" placeholder:"N" help:"Heads of a Transformer's attention."`
+	FeedForward   int    `json:"feed-forward,omitempty" range:"0,65536" fixed:"" group:"Network" placeholder:"N" help:"Width inside a Transformer's feed-forward blocks; 0 is four times the units."`
 	Embedding     int    `json:"embedding" zero:"128" range:"1,8192" fixed:"" group:"Network" placeholder:"N" help:"Width of the embeddings."`
 	TieEmbeddings bool   `json:"tie-embeddings" fixed:"" group:"Network" negatable:"" help:"Share the target's embedding with the output layer and, in a joint vocabulary, the source."`
 	Copy          bool   `json:"copy,omitempty" fixed:"" group:"Network" negatable:"" help:"Let the model take tokens from the source, even those that it has never seen."`
@@ -38,6 +40,7 @@ type Settings struct {
 
 	// Encoder (one direction) and Decoder, which go together, replace Cell with any registered
 	// cells. Units then sizes only the Attention, so set it to the width of Decoder's output.
+	// A Transformer takes a Decoder alone, in place of its decoder's self-attention.
 	// Mechanism replaces Attention, and Network replaces Architecture with any registered one.
 	// The name that is replaced becomes "custom".
 	Network   seq2seq.Architecture `json:"-" kong:"-"`
@@ -46,7 +49,7 @@ type Settings struct {
 	Mechanism attention.Mechanism  `json:"-" kong:"-"`
 
 	Dropout        float64 `json:"dropout" range:"share" group:"Regularisation" placeholder:"P" help:"Dropout on the embeddings and the attention layer."`
-	MemoryDropout  float64 `json:"memory-dropout,omitempty" range:"share" group:"Regularisation" placeholder:"P" help:"Dropout on the encoder's outputs, which the attention reads."`
+	MemoryDropout  float64 `json:"memory-dropout,omitempty" range:"share" group:"Regularisation" placeholder:"P" help:"Dropout on the encoder's outputs, which the attention reads; in a Transformer, on the attention's weights."`
 	TokenDropout   float64 `json:"token-dropout" range:"share" group:"Regularisation" placeholder:"P" help:"Chance of dropping a token's whole embedding."`
 	SubwordDropout float64 `json:"subword-dropout" range:"share" group:"Regularisation" placeholder:"P" help:"Chance of passing over a subword merge, drawn anew each epoch."`
 	MadeUpStems    int     `json:"made-up-stems,omitempty" range:"0,100" group:"Regularisation" placeholder:"N" help:"Add so many versions of each pair to an epoch, with random letters in what its sides share."`
@@ -54,15 +57,16 @@ type Settings struct {
 	WeightDecay    float64 `json:"weight-decay" range:"0,10" group:"Regularisation" placeholder:"X" help:"Decoupled weight decay (AdamW)."`
 	Average        float64 `json:"average" range:"share" group:"Regularisation" placeholder:"DECAY" help:"Score and keep a moving average of the weights, such as 0.999."`
 
-	Epochs     int     `json:"epochs" zero:"40" range:"1,1000000" group:"Updates" placeholder:"N" help:"Most passes over the data."`
-	BatchSize  int     `json:"batch-size" zero:"32" range:"1,4096" group:"Updates" placeholder:"N" help:"Pairs in a batch."`
-	Accumulate int     `json:"accumulate" zero:"1" range:"1,4096" group:"Updates" placeholder:"N" help:"Batches in an update."`
-	Rate       float64 `json:"rate" zero:"0.001" group:"Updates" placeholder:"X" help:"Adam's learning rate."`
-	Warmup     int     `json:"warmup" group:"Updates" placeholder:"N" help:"Updates over which the rate rises from zero."`
-	Decay      string  `json:"decay" zero:"none" choices:"none,inverse-sqrt,linear,cosine" group:"Updates" placeholder:"KIND" help:"How the rate falls after the warm-up: none, inverse-sqrt, or, to zero at the last epoch, linear or cosine."`
-	ClipNorm   float64 `json:"clip-norm" group:"Updates" placeholder:"X" help:"Largest norm of a gradient; 0 is no limit."`
-	Freeze     string  `json:"freeze,omitempty" group:"Updates" placeholder:"PATTERN" help:"Leave unchanged the parameters whose paths match, such as encoder,*_embedding."`
-	Seed       uint64  `json:"seed" group:"Updates" placeholder:"N" help:"Seed of the initial weights, the order and the dropout."`
+	Epochs      int     `json:"epochs" zero:"40" range:"1,1000000" group:"Updates" placeholder:"N" help:"Most passes over the data."`
+	BatchSize   int     `json:"batch-size" zero:"32" range:"1,4096" group:"Updates" placeholder:"N" help:"Pairs in a batch."`
+	BatchTokens int     `json:"batch-tokens,omitempty" range:"0,1000000" group:"Updates" placeholder:"N" help:"Size batches by tokens, counting each pair's longer side; 0 sizes them by pairs."`
+	Accumulate  int     `json:"accumulate" zero:"1" range:"1,4096" group:"Updates" placeholder:"N" help:"Batches in an update."`
+	Rate        float64 `json:"rate" zero:"0.001" group:"Updates" placeholder:"X" help:"Adam's learning rate."`
+	Warmup      int     `json:"warmup" group:"Updates" placeholder:"N" help:"Updates over which the rate rises from zero."`
+	Decay       string  `json:"decay" zero:"none" choices:"none,inverse-sqrt,linear,cosine" group:"Updates" placeholder:"KIND" help:"How the rate falls after the warm-up: none, inverse-sqrt, or, to zero at the last epoch, linear or cosine."`
+	ClipNorm    float64 `json:"clip-norm" group:"Updates" placeholder:"X" help:"Largest norm of a gradient; 0 is no limit."`
+	Freeze      string  `json:"freeze,omitempty" group:"Updates" placeholder:"PATTERN" help:"Leave unchanged the parameters whose paths match, such as encoder,*_embedding."`
+	Seed        uint64  `json:"seed" group:"Updates" placeholder:"N" help:"Seed of the initial weights, the order and the dropout."`
 
 	DevScore        string  `json:"dev-score" zero:"loss" group:"Selection" placeholder:"NAME" help:"What picks the best epoch: loss or, by greedy decoding, wer, exact, edit, cer, bleu or chrf."`
 	Patience        int     `json:"patience" group:"Selection" placeholder:"N" help:"Stop after so many epochs with no better dev score; 0 is never."`
@@ -96,7 +100,9 @@ func (s Settings) check() error {
 		}
 	}
 	switch {
-	case (s.Encoder == nil) != (s.Decoder == nil):
+	case s.Architecture == transformerName && s.Encoder != nil:
+		return errors.New("a Transformer has no Encoder cell")
+	case s.Architecture != transformerName && (s.Encoder == nil) != (s.Decoder == nil):
 		return errors.New("give both an Encoder and a Decoder cell, or neither")
 	case s.JointVocabulary && s.SourceTokens != s.TargetTokens:
 		return errors.Errorf("joint-vocabulary needs the same tokens on both sides, not %s and %s", s.SourceTokens, s.TargetTokens)

@@ -92,6 +92,9 @@ func bounds(limits string, most float64) (low, high float64) {
 
 // withDefaults replaces each zero by what it stands for.
 func (s Settings) withDefaults() Settings {
+	if s.Architecture == transformerName && s.Cell == "" {
+		s.Cell = selfAttention
+	}
 	for setting := range s.all() {
 		if setting.value.IsZero() {
 			setting.value.Set(setting.usual())

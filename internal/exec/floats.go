@@ -26,6 +26,12 @@ func lowerFloats[T kernel.Float](c *compiler, v *value) bool {
 		lowerScatterAdd[T](c, v)
 	case op.AddAlong:
 		emitIndexed(c, v, addAlong[T])
+	case op.Attention:
+		lowerAttention[T](c, v, def)
+	case op.AttentionGrad:
+		lowerAttentionGrad[T](c, v, def)
+	case op.CachedAttention:
+		lowerCachedAttention[T](c, v, def)
 	case product:
 		lowerProduct[T](c, v, def)
 	case tabulated:

@@ -28,6 +28,11 @@ type differentiable interface {
 	grad(i int, in []*Node, out, g *Node) *Node
 }
 
+// jointlyDifferentiable is a Def whose inputs' gradients share their work.
+type jointlyDifferentiable interface {
+	grads(in []*Node, g *Node) []*Node
+}
+
 // partlyDifferentiable is a differentiable Def that passes nothing to some float inputs.
 type partlyDifferentiable interface{ blocks(i int) bool }
 
@@ -188,10 +193,11 @@ func (o *Op) Do(values ...gorgonia.Value) (result gorgonia.Value, err error) {
 func (o *Op) DiffWRT(int) []bool {
 	flows := make([]bool, len(o.inputs))
 	_, hasGrad := o.Def.(differentiable)
+	_, isJoint := o.Def.(jointlyDifferentiable)
 	_, isLoop := o.Def.(*Loop)
 	part, _ := o.Def.(partlyDifferentiable)
 	for i, n := range o.inputs {
-		flows[i] = (hasGrad || isLoop) && o.out.IsFloat() && Type{Dtype: n.Dtype()}.IsFloat() &&
+		flows[i] = (hasGrad || isJoint || isLoop) && o.out.IsFloat() && Type{Dtype: n.Dtype()}.IsFloat() &&
 			(part == nil || !part.blocks(i))
 	}
 	return flows
@@ -202,6 +208,9 @@ func (o *Op) SymDiff(inputs gorgonia.Nodes, out, g *Node) (grads gorgonia.Nodes,
 	g = conform(out.Graph(), g, o.out)
 	if loop, ok := o.Def.(*Loop); ok {
 		return loop.gradients(inputs, out, g), nil
+	}
+	if joint, ok := o.Def.(jointlyDifferentiable); ok {
+		return joint.grads(inputs, g), nil
 	}
 	grads = make(gorgonia.Nodes, len(inputs))
 	for i, flows := range o.DiffWRT(len(inputs)) {

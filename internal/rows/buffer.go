@@ -20,6 +20,8 @@ const (
 	Shared
 	// History is [steps, rows, ...], and each step appends to it.
 	History
+	// Cached is the pool of a [Cache] when it is fed, and a step's entries [rows, width] when it is returned.
+	Cached
 )
 
 // axis is that of the rows, unless the kind is Shared.

@@ -10,7 +10,7 @@ import (
 
 // Range returns some rows of a value. They share its memory, unless it is a history.
 func Range(kind Kind, t *tensor.Dense, from, to int) *tensor.Dense {
-	if kind == Shared {
+	if kind == Shared || kind == Cached {
 		return t
 	}
 	a := arrayOf(t)
