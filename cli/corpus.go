@@ -17,13 +17,14 @@ type formatFlags struct {
 	Kind    string `name:"format" placeholder:"KIND" help:"tsv, csv, lexicon or jsonl (default: by the file's extension)."`
 }
 
-func (f formatFlags) format() text.Format {
-	return text.Format{Header: f.Header, Columns: f.Columns, Kind: f.Kind}
+// format is that of text for a model, which may be nil.
+func (f formatFlags) format(model *translate.Model) text.Format {
+	return text.Format{Header: f.Header, Columns: f.Columns, Kind: f.Kind, Verbatim: isPretrained(model)}
 }
 
 // pairFormat is that of pairs for some models, which may read features too.
 func (f formatFlags) pairFormat(models translate.Ensemble) text.Format {
-	format := f.format()
+	format := f.format(models[0])
 	if format.DefaultColumns = "source,target"; readsFeatures(models) {
 		format.DefaultColumns += ",features"
 	}
@@ -62,13 +63,13 @@ func (d dataFlags) read(ctx context.Context, s translate.Settings, run translate
 	if err := d.checkHoldOut(hasDev); err != nil {
 		return pairs, dev, err
 	}
-	if pairs, err = readPairs(ctx, "train", d.Train, d.TrainSrc, d.TrainTgt, d.Format.format()); err != nil {
+	if pairs, err = readPairs(ctx, "train", d.Train, d.TrainSrc, d.TrainTgt, d.Format.format(run.Init)); err != nil {
 		return pairs, dev, err
 	}
 	if !hasDev {
 		return d.holdOut(pairs, s.Seed, run)
 	}
-	dev, err = readPairs(ctx, "dev", d.Dev, d.DevSrc, d.DevTgt, d.Format.format())
+	dev, err = readPairs(ctx, "dev", d.Dev, d.DevSrc, d.DevTgt, d.Format.format(run.Init))
 	return pairs, dev, err
 }
 

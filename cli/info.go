@@ -32,6 +32,10 @@ func (i *infoCommand) Run(c console) error {
 		fmt.Sprintf("# vocabularies: %d source and %d target tokens", info.SourceVocabulary, info.TargetVocabulary),
 		fmt.Sprintf("# inputs: %s", strings.Join(info.Inputs, ", ")),
 	}
+	if info.Pretrained != "" {
+		generation, _ := json.Marshal(info.Generation) // a model's settings came from JSON
+		lines = append(lines, fmt.Sprintf("# pretrained: %q", info.Pretrained), fmt.Sprintf("# generation: %s", generation))
+	}
 	if info.Calibrated {
 		lines = append(lines, "# confidence: calibrated on the dev set")
 	}
@@ -44,7 +48,8 @@ func (i *infoCommand) Run(c console) error {
 	}
 	lines = append(lines, "")
 	for field, value := range reflect.ValueOf(info.Settings).Fields() {
-		if name := settingName(field); name != "-" {
+		_, isFixed := field.Tag.Lookup("fixed") // those say nothing about a pretrained model
+		if name := settingName(field); name != "-" && (!isFixed || info.Pretrained == "") {
 			line, err := settingLine(name, value.Interface())
 			if err != nil {
 				return err

@@ -15,6 +15,7 @@ type rescoreCommand struct {
 	Pairs string   `arg:"" optional:"" help:"Pairs to score (default: standard input)."`
 
 	Format formatFlags `embed:"" group:"Input"`
+	Prefix prefixFlag  `embed:""`
 
 	JSON    bool `group:"Output" help:"Write one JSON object for each pair, with the score of each token."`
 	Threads int  `group:"Speed" placeholder:"N" help:"Cores to use (default: all)."`
@@ -31,7 +32,7 @@ func (s *rescoreCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	models, err := loadEnsemble(s.Model, s.Threads)
+	models, err := loadEnsemble(s.Model, s.Threads, s.Prefix)
 	if err != nil {
 		return err
 	}

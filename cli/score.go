@@ -27,7 +27,7 @@ func (s *scoreCommand) Run(c console) error {
 	references := make([][]text.Example, len(s.Reference))
 	for i, path := range s.Reference {
 		var err error
-		if references[i], err = readReferences(path, s.Format.format()); err != nil {
+		if references[i], err = readReferences(path, s.Format.format(nil)); err != nil {
 			return err
 		}
 		if len(references[i]) != len(references[0]) {

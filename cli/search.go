@@ -9,10 +9,10 @@ import (
 
 // searchFlags are the options that translate and serve share.
 type searchFlags struct {
-	Beam            int      `group:"Search" default:"5" help:"Hypotheses that the search keeps; 1 is greedy."`
-	LengthPenalty   float64  `group:"Search" default:"1" help:"A score is the log-probability over the length to this power."`
+	Beam            *int     `group:"Search" placeholder:"N" help:"Hypotheses that the search keeps; 1 is greedy (default: 5, or a pretrained model's own)."`
+	LengthPenalty   *float64 `group:"Search" placeholder:"X" help:"A score is the log-probability over the length to this power (default: 1, or a pretrained model's own)."`
 	CoveragePenalty float64  `group:"Search" placeholder:"X" help:"Weight of the penalty on source tokens that get little attention."`
-	MaxLength       int      `group:"Search" placeholder:"N" help:"Most tokens to write (default: grows with the source)."`
+	MaxLength       int      `group:"Search" placeholder:"N" help:"Most tokens to write (default: grows with the source, or a pretrained model's own)."`
 	Sample          bool     `group:"Search" help:"Draw from the model instead of searching."`
 	Temperature     *float64 `group:"Search" placeholder:"X" help:"Sample at this temperature (default: 1)."`
 	Seed            uint64   `group:"Search" placeholder:"N" help:"Seed of the samples."`
@@ -25,8 +25,11 @@ type searchFlags struct {
 // nBest is the command's --nbest, if it was given.
 func (f searchFlags) options(nBest *int) (translate.Options, error) {
 	o := translate.Options{
-		Beam: f.Beam, LengthPenalty: &f.LengthPenalty, CoveragePenalty: f.CoveragePenalty, MaxLength: f.MaxLength,
+		LengthPenalty: f.LengthPenalty, CoveragePenalty: f.CoveragePenalty, MaxLength: f.MaxLength,
 		Seed: f.Seed, NBest: 1,
+	}
+	if f.Beam != nil {
+		o.Beam = *f.Beam
 	}
 	if nBest != nil {
 		o.NBest = *nBest
@@ -37,7 +40,7 @@ func (f searchFlags) options(nBest *int) (translate.Options, error) {
 		o.Temperature = 1
 	}
 	switch {
-	case o.Beam == 0 || o.NBest == 0:
+	case f.Beam != nil && o.Beam == 0 || o.NBest == 0:
 		return o, errors.New("--beam and --nbest must be at least 1")
 	case f.Temperature != nil && o.Temperature == 0:
 		return o, errors.New("--temperature must be above 0; for the likeliest token at each step, use --beam 1")
@@ -46,10 +49,15 @@ func (f searchFlags) options(nBest *int) (translate.Options, error) {
 	return o, err
 }
 
-func loadEnsemble(paths []string, threads int) (ensemble translate.Ensemble, err error) {
+// prefixFlag is shared by the commands that run a model.
+type prefixFlag struct {
+	SourcePrefix *string `group:"Input" placeholder:"TEXT" help:"Put this before each source of a pretrained model, such as T5's task (default: the model's own)."`
+}
+
+func loadEnsemble(paths []string, threads int, prefix prefixFlag) (ensemble translate.Ensemble, err error) {
 	ensemble = make(translate.Ensemble, len(paths))
 	for i, path := range paths {
-		if ensemble[i], err = translate.Load(path, translate.LoadOptions{Threads: threads}); err != nil {
+		if ensemble[i], err = translate.Load(path, translate.LoadOptions{Threads: threads, SourcePrefix: prefix.SourcePrefix}); err != nil {
 			return nil, err
 		}
 		if err := ensemble[:i+1].Check(); err != nil {
@@ -62,3 +70,6 @@ func loadEnsemble(paths []string, threads int) (ensemble translate.Ensemble, err
 func readsFeatures(models translate.Ensemble) bool {
 	return slices.Contains(models[0].Info().Inputs, "features")
 }
+
+// isPretrained says that a model, which may be nil, is to see text as it is written.
+func isPretrained(model *translate.Model) bool { return model.Info().Pretrained != "" }

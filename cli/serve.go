@@ -22,6 +22,8 @@ type serveCommand struct {
 	Listen string     `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to listen (default: ${default}). Port 0 is any free one."`
 	Config configFlag `placeholder:"FILE" help:"A TOML file whose keys are these flags."`
 
+	Prefix prefixFlag `embed:""`
+
 	Search searchFlags `embed:""`
 	NBest  *int        `group:"Search" name:"nbest" placeholder:"N" help:"Answer with up to N hypotheses for each input."`
 
@@ -97,7 +99,7 @@ func (s *serveCommand) load(ctx context.Context, c console) (translate.Ensemble,
 		return nil, options, err
 	}
 	options.Alignments = true // as in translate --json
-	models, err := loadEnsemble(s.Model, s.Threads)
+	models, err := loadEnsemble(s.Model, s.Threads, s.Prefix)
 	if err == nil {
 		options.Lexicon, err = s.Search.Lexicon.read(ctx, c, models)
 	}

@@ -18,8 +18,8 @@ type steeringFlags struct {
 
 	Allow     string   `group:"Constraints" placeholder:"FILE" help:"Write only outputs that are a line of this file."`
 	Ban       []string `group:"Constraints" sep:"none" placeholder:"TEXT" help:"Write no output that contains this text; with a space at each end, this word. Repeat it for more."`
-	MinLength int      `group:"Constraints" placeholder:"N" help:"Fewest tokens to write."`
-	NoRepeat  int      `group:"Constraints" placeholder:"N" help:"Write no run of N tokens twice."`
+	MinLength *int     `group:"Constraints" placeholder:"N" help:"Fewest tokens to write (default: 0, or a pretrained model's own)."`
+	NoRepeat  *int     `group:"Constraints" placeholder:"N" help:"Write no run of N tokens twice (default: 0, which is off, or a pretrained model's own)."`
 }
 
 // apply sets the options that the flags stand for.

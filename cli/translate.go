@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/gorgoseq/gorgoseq/translate"
@@ -18,6 +19,7 @@ type translateCommand struct {
 	Config configFlag `placeholder:"FILE" help:"A TOML file whose keys are these flags."`
 
 	Format formatFlags `embed:"" group:"Input"`
+	Prefix prefixFlag  `embed:""`
 
 	Search searchFlags `embed:""`
 
@@ -52,14 +54,14 @@ func (t *translateCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	ensemble, err := loadEnsemble(t.Model, t.Threads)
+	ensemble, err := loadEnsemble(t.Model, t.Threads, t.Prefix)
 	if err != nil {
 		return err
 	}
 	if options.Lexicon, err = t.Search.Lexicon.read(ctx, c, ensemble); err != nil {
 		return err
 	}
-	format, hasFeatures := t.Format.format(), readsFeatures(ensemble)
+	format, hasFeatures := t.Format.format(ensemble[0]), readsFeatures(ensemble)
 	if hasFeatures {
 		format.DefaultColumns = "source,features"
 	}
@@ -85,19 +87,22 @@ func (t *translateCommand) Run(ctx context.Context, c console) error {
 	return cmp.Or(err, notes.finish())
 }
 
+// oneLine keeps the lines of the output in step with the input's, since a pretrained model can write line breaks.
+var oneLine = strings.NewReplacer("\r\n", " ", "\n", " ", "\r", " ")
+
 func (t *translateCommand) write(w io.Writer, r translate.Result) error {
 	switch {
 	case t.JSON:
 		return writeJSONLine(w, r.Record())
 	case t.NBest != nil:
 		for i, h := range r.Hypotheses {
-			if _, err := fmt.Fprintf(w, "%d\t%d\t%.4f\t%s\n", r.Line, i+1, h.Score, h.Text); err != nil {
+			if _, err := fmt.Fprintf(w, "%d\t%d\t%.4f\t%s\n", r.Line, i+1, h.Score, oneLine.Replace(h.Text)); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	_, err := fmt.Fprintln(w, r.Text())
+	_, err := fmt.Fprintln(w, oneLine.Replace(r.Text()))
 	return err
 }
 

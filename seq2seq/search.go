@@ -18,11 +18,18 @@ const MaxWidth = 1024
 type SearchOptions struct {
 	// Start is the id that the first step is fed, and End the id that ends a hypothesis.
 	Start, End int
+	// First ids are fed after Start, before the search begins. They count towards a hypothesis's length
+	// in the length penalty, but not towards its Limit, and they are neither scored nor reported.
+	First []int
 	// Unknown is the id that a member of an [Ensemble] is fed in place of one that it has no logit for.
 	Unknown int
 	// EndAfterLimit makes a sentence's Limit count only the tokens before End. A hypothesis of that
 	// many is stepped once more: it has ended if its first choice is End, and is truncated otherwise.
 	EndAfterLimit bool
+	// TruncatedEnd makes the length penalty count an End after a hypothesis that is truncated.
+	TruncatedEnd bool
+	// EarlyStopping ends a sentence's search as soon as Width hypotheses have ended.
+	EarlyStopping bool
 	// Width is the number of hypotheses kept for a sentence, up to [MaxWidth]. Zero means 1.
 	Width int
 	// NBest is the most hypotheses reported for a sentence, up to Width. Zero means 1.
@@ -188,6 +195,9 @@ type search struct {
 }
 
 func (s *search) run(ctx context.Context) error {
+	if err := s.feedFirst(ctx); err != nil {
+		return err
+	}
 	// A beam starts from one row; samples are independent, and start from one each.
 	width := 1
 	if s.options.samples() {
@@ -205,6 +215,25 @@ func (s *search) run(ctx context.Context) error {
 		}
 		width = s.options.Width
 	}
+}
+
+// opening is what every hypothesis is fed before its first choice.
+func (o *SearchOptions) opening() []int { return append([]int{o.Start}, o.First...) }
+
+// feedFirst steps the model through the opening, up to its last id, with which the beams start.
+func (s *search) feedFirst(ctx context.Context) error {
+	for _, id := range s.options.opening()[:len(s.options.First)] {
+		if s.collect(1); len(s.beams) == 0 {
+			return nil
+		}
+		if err := s.model.Keep(s.rows, 1); err != nil {
+			return err
+		}
+		if _, err := predict(ctx, s.model, slices.Repeat([]int{id}, len(s.rows))); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // collect drops the sentences that are done, and lists the rows to keep with their next ids.

@@ -68,7 +68,7 @@ func (o outlook) alignment(row int) []float64 {
 }
 
 func newBeam(sentence Sentence, options *SearchOptions) beam {
-	first := prefix{last: -1, id: options.Start, constraint: sentence.Constraint}
+	first := prefix{last: -1, id: options.opening()[len(options.First)], length: len(options.First), constraint: sentence.Constraint}
 	b := beam{
 		Sentence: sentence, options: options,
 		tokens: make([]token, 0, options.Width*min(sentence.Limit, usualSteps)),
@@ -187,6 +187,9 @@ func (b *beam) extend(parents []prefix, o outlook, row, rank int) {
 }
 
 func (b *beam) finish(p prefix, truncated bool) {
+	if truncated && b.options.TruncatedEnd {
+		p.length++
+	}
 	b.finished = append(b.finished, result{p.last, b.score(p), p.logProbability, truncated})
 }
 
@@ -205,7 +208,7 @@ func (b *beam) settle() {
 		return
 	}
 	best := slices.MinFunc(b.finished, betterFirst).score
-	if !slices.ContainsFunc(b.live, func(p prefix) bool { return b.score(p) > best }) {
+	if b.options.EarlyStopping || !slices.ContainsFunc(b.live, func(p prefix) bool { return b.score(p) > best }) {
 		b.live = nil
 	}
 }

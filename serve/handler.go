@@ -51,7 +51,11 @@ func New(models translate.Ensemble, options translate.Options, limits Limits) (*
 // Replace gives later requests other models and options; those under way finish with the old ones.
 // It first translates a word, which also warms the models up. After an error the old ones stay.
 func (h *Handler) Replace(models translate.Ensemble, options translate.Options) error {
-	s := &served{models: slices.Clone(models), options: options, search: searchOf(options)}
+	if err := models.Check(); err != nil {
+		return err
+	}
+	info := models[0].Info()
+	s := &served{models: slices.Clone(models), options: options, search: searchOf(options, info.Generation)}
 	if err := h.limits.checkOptions(s.search.over(options)); err != nil {
 		return err
 	}
@@ -59,7 +63,7 @@ func (h *Handler) Replace(models translate.Ensemble, options translate.Options) 
 	if _, err := models.TranslateInputs(context.Background(), []translate.Input{{Text: "test"}}, options); err != nil {
 		return err
 	}
-	s.readsFeatures = slices.Contains(models[0].Info().Inputs, "features")
+	s.readsFeatures = slices.Contains(info.Inputs, "features")
 	h.served.Store(s)
 	h.metrics.loaded.SetToCurrentTime()
 	return nil

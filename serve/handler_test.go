@@ -22,7 +22,7 @@ func TestParametersAreTheSearchOptions(t *testing.T) {
 		`{"beam": 3, "nbest": 2, "seed": 4, "ban": null}`:       {Beam: 3, NBest: 2},
 		`{"length_penalty": 0, "coverage_penalty": 0.5}`:        {LengthPenalty: new(0.0), CoveragePenalty: 0.5},
 		`{"max_length": 2, "alignments": true}`:                 {MaxLength: 2, Alignments: true},
-		`{"min_length": 4, "no_repeat": 1}`:                     {MinLength: 4, NoRepeat: 1},
+		`{"min_length": 4, "no_repeat": 1}`:                     {MinLength: new(4), NoRepeat: new(1)},
 		`{"ban": ["A", "C"]}`:                                   {Ban: "A\nC"},
 		`{"ban": "B"}`:                                          {Ban: "B"},
 		`{"sample": true, "nbest": 9}`:                          {Temperature: 1, NBest: 9},

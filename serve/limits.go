@@ -67,7 +67,7 @@ func checkAnswerSize(inputs []translate.Input, s search) error {
 	var numbers int64
 	for _, input := range inputs {
 		source := min(length(input), translate.MaxTokens)
-		output := cmp.Or(s.MaxLength, min(source+s.MinLength+utf8.RuneCountInString(input.Prefix), translate.MaxTokens))
+		output := cmp.Or(s.MaxLength, min(source+s.MinLength.value+utf8.RuneCountInString(input.Prefix), translate.MaxTokens))
 		if !s.Alignments {
 			source = 0
 		}

@@ -11,27 +11,28 @@ import (
 
 // search is the options that a request may set. Requests with equal ones can share a call of the model.
 type search struct {
-	Beam            int     `json:"beam"`
-	NBest           int     `json:"nbest"`
-	LengthPenalty   float64 `json:"length_penalty"`
-	CoveragePenalty float64 `json:"coverage_penalty"`
-	MaxLength       int     `json:"max_length"`
-	MinLength       int     `json:"min_length"`
-	NoRepeat        int     `json:"no_repeat"`
-	Ban             lines   `json:"ban"`
-	Temperature     float64 `json:"temperature"`
-	TopK            int     `json:"top_k"`
-	TopP            float64 `json:"top_p"`
-	Seed            uint64  `json:"seed"`
-	Alignments      bool    `json:"alignments"`
+	Beam            int      `json:"beam"`
+	NBest           int      `json:"nbest"`
+	LengthPenalty   float64  `json:"length_penalty"`
+	CoveragePenalty float64  `json:"coverage_penalty"`
+	MaxLength       int      `json:"max_length"`
+	MinLength       optional `json:"min_length"`
+	NoRepeat        optional `json:"no_repeat"`
+	Ban             lines    `json:"ban"`
+	Temperature     float64  `json:"temperature"`
+	TopK            int      `json:"top_k"`
+	TopP            float64  `json:"top_p"`
+	Seed            uint64   `json:"seed"`
+	Alignments      bool     `json:"alignments"`
 }
 
-// searchOf fills in the defaults that package translate gives to zero values.
-func searchOf(o translate.Options) search {
+// searchOf fills in the defaults that package translate gives to zero values. It leaves the
+// constraints to that package, because they depend on each other.
+func searchOf(o translate.Options, own translate.Generation) search {
 	return search{
-		Beam: cmp.Or(o.Beam, 5), NBest: cmp.Or(o.NBest, 1),
-		LengthPenalty: *cmp.Or(o.LengthPenalty, new(1.0)), CoveragePenalty: o.CoveragePenalty,
-		MaxLength: o.MaxLength, MinLength: o.MinLength, NoRepeat: o.NoRepeat, Ban: lines(o.Ban),
+		Beam: cmp.Or(o.Beam, own.Beam, 5), NBest: cmp.Or(o.NBest, 1),
+		LengthPenalty: *cmp.Or(o.LengthPenalty, own.LengthPenalty, new(1.0)), CoveragePenalty: o.CoveragePenalty,
+		MaxLength: o.MaxLength, MinLength: optionalOf(o.MinLength), NoRepeat: optionalOf(o.NoRepeat), Ban: lines(o.Ban),
 		Temperature: o.Temperature, TopK: o.TopK, TopP: o.TopP, Seed: o.Seed, Alignments: o.Alignments,
 	}
 }
@@ -39,7 +40,7 @@ func searchOf(o translate.Options) search {
 // over returns a server's options, such as its list of allowed outputs, with the search's own in place.
 func (s search) over(o translate.Options) translate.Options {
 	o.Beam, o.NBest, o.LengthPenalty, o.CoveragePenalty = s.Beam, s.NBest, &s.LengthPenalty, s.CoveragePenalty
-	o.MaxLength, o.MinLength, o.NoRepeat, o.Ban = s.MaxLength, s.MinLength, s.NoRepeat, string(s.Ban)
+	o.MaxLength, o.MinLength, o.NoRepeat, o.Ban = s.MaxLength, s.MinLength.pointer(), s.NoRepeat.pointer(), string(s.Ban)
 	o.Temperature, o.TopK, o.TopP, o.Seed, o.Alignments = s.Temperature, s.TopK, s.TopP, s.Seed, s.Alignments
 	return o
 }
@@ -96,6 +97,31 @@ func parseSearch(data json.RawMessage, defaults search) (search, error) {
 		return search{}, errors.New("beam and nbest must be at least 1")
 	}
 	return p.search, nil
+}
+
+// optional is an *int that can be compared by its value.
+type optional struct {
+	value int
+	isSet bool
+}
+
+func optionalOf(n *int) optional {
+	if n == nil {
+		return optional{}
+	}
+	return optional{*n, true}
+}
+
+func (o optional) pointer() *int {
+	if !o.isSet {
+		return nil
+	}
+	return &o.value
+}
+
+func (o *optional) UnmarshalJSON(data []byte) error {
+	o.isSet = o.isSet || string(data) != "null"
+	return json.Unmarshal(data, &o.value) // not wrapped, so that package json adds the field's name
 }
 
 // lines is a text or a list of texts, held as [translate.Options.Ban] holds them.

@@ -126,7 +126,7 @@ func TestAClientThatLeavesCancelsItsWork(t *testing.T) {
 func TestAGroupGoesOnForTheClientsThatStay(t *testing.T) {
 	g := new(gate)
 	s := start(t, translate.Options{Constraint: g}, Limits{})
-	r := recipe{s.handler.served.Load(), searchOf(translate.Options{})}
+	r := recipe{s.handler.served.Load(), searchOf(translate.Options{}, translate.Generation{})}
 	gone, leave := context.WithCancel(t.Context())
 	leave()
 	results, err := group{

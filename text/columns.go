@@ -74,7 +74,7 @@ func (c columns) withoutSurplus(cells []string) []string {
 }
 
 // example returns the example in the cells of a row, from a kind of file.
-func (c columns) example(cells []string, kind string) (e Example, err error) {
+func (c columns) example(cells []string, kind string, format Format) (e Example, err error) {
 	if cells = c.withoutSurplus(cells); len(cells) != len(c) {
 		noun := map[string]string{tsvKind: "tab-separated", csvKind: "CSV", lexiconKind: "space-separated"}[kind] + " column"
 		if len(c) > 1 {
@@ -83,17 +83,17 @@ func (c columns) example(cells []string, kind string) (e Example, err error) {
 		return e, errors.Errorf("expected %d %s (%s), found %d: %s", len(c), noun, strings.Join(c, ","), len(cells), c.likelyCause(cells, kind))
 	}
 	for i, name := range c {
-		e.set(name, cells[i])
+		e.set(name, cells[i], format)
 	}
 	return e, nil
 }
 
-func (e *Example) set(column, cell string) {
+func (e *Example) set(column, cell string, format Format) {
 	switch column {
 	case sourceColumn:
-		e.Source = Clean(cell)
+		e.Source = format.text(cell)
 	case targetColumn:
-		e.Target = Clean(cell)
+		e.Target = format.text(cell)
 	case featuresColumn:
 		e.Features = Clean(cell)
 	case prefixColumn:

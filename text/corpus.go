@@ -22,6 +22,8 @@ type Corpus struct {
 	QuotedLine int
 	// UnreadTitles lists the titles of the columns that were left out because the header names others source and target.
 	UnreadTitles []string
+	// Verbatim is [Format.Verbatim] for the examples that are added. A reader sets it from its format.
+	Verbatim bool
 
 	text strings.Builder
 	rows []corpusRow
@@ -31,14 +33,14 @@ type Corpus struct {
 type corpusRow struct{ source, target, features, line int32 }
 
 // newCorpus has room for the text of the files, because growing to it would hold it twice.
-func newCorpus(paths ...string) *Corpus {
+func newCorpus(format Format, paths ...string) *Corpus {
 	var size int64
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil { // opening the file reports any error
 			size += info.Size()
 		}
 	}
-	c := new(Corpus)
+	c := &Corpus{Verbatim: format.Verbatim}
 	c.text.Grow(int(min(size, math.MaxInt32)))
 	return c
 }
@@ -48,7 +50,8 @@ func newCorpus(paths ...string) *Corpus {
 // An example with no Line gets its position, from 1.
 func (c *Corpus) Add(e Example) error {
 	line := cmp.Or(e.Line, c.Len()+len(c.Skipped)+1)
-	return c.addClean(Example{Source: Clean(e.Source), Target: Clean(e.Target), Features: Clean(e.Features), Line: line})
+	format := Format{Verbatim: c.Verbatim}
+	return c.addClean(Example{Source: format.text(e.Source), Target: format.text(e.Target), Features: Clean(e.Features), Line: line})
 }
 
 func (c *Corpus) addClean(e Example) error {
@@ -100,7 +103,7 @@ func ReadTSV(path string, format Format) (*Corpus, error) {
 // is cancelled. The first bad row ends the reading with a *[LineError]. In a TSV,
 // quotes are ordinary text, but one in which every field is quoted is refused.
 func ReadPairs(ctx context.Context, path string, format Format) (*Corpus, error) {
-	corpus := newCorpus(path)
+	corpus := newCorpus(format, path)
 	format.DefaultColumns = cmp.Or(format.DefaultColumns, "source,target")
 	err := withFile(ctx, path, format, func(r *Reader) error {
 		err := r.each(func(e Example) error {
@@ -139,7 +142,7 @@ func (c *Corpus) allQuoted() bool {
 
 // ReadParallel reads training pairs from two files in which equal line numbers
 // belong together. Lines are skipped only as pairs, and the files must have
-// equally many, apart from blank ones at the end. Only format.Header applies.
+// equally many, apart from blank ones at the end. Only format.Header and format.Verbatim apply.
 func ReadParallel(sourcePath, targetPath string, format Format) (*Corpus, error) {
 	return ReadParallelContext(context.Background(), sourcePath, targetPath, format)
 }
@@ -149,8 +152,8 @@ func ReadParallelContext(ctx context.Context, sourcePath, targetPath string, for
 	if format.Columns != "" {
 		return nil, errors.Errorf("columns %q: parallel files have no columns", format.Columns)
 	}
-	format = Format{Header: format.Header, Kind: tsvKind}
-	corpus := newCorpus(sourcePath, targetPath)
+	format = Format{Header: format.Header, Kind: tsvKind, Verbatim: format.Verbatim}
+	corpus := newCorpus(format, sourcePath, targetPath)
 	err := withFile(ctx, sourcePath, format, func(sources *Reader) error {
 		return withFile(ctx, targetPath, format, func(targets *Reader) error {
 			sources.headerNames, targets.headerNames = false, false

@@ -22,7 +22,7 @@
 // A file is UTF-8, or UTF-16 with its byte-order mark, in which a broken
 // character becomes U+FFFD. Only LF or CRLF ends a line, and the last line needs
 // neither. Every field goes through [Clean], so decomposed accents and stray
-// spaces make no difference. Bytes that are not UTF-8, other separators, uneven
+// spaces make no difference, unless [Format.Verbatim] is set. Bytes that are not UTF-8, other separators, uneven
 // rows and rows over [MaxLineBytes] give a [LineError] with the file, the line
 // and the likely cause.
 //
@@ -30,7 +30,7 @@
 //
 // A [Tokenizer] splits text into words, characters, decomposed characters or
 // learnt subwords, and joins them into ordinary text again. Package lookup
-// numbers the tokens.
+// numbers the tokens. Package tokenizers has those of pretrained models.
 //
 // # Scores
 //

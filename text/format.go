@@ -24,6 +24,16 @@ type Format struct {
 	// Kind is "tsv", "csv", "lexicon" or "jsonl". If it is empty, the file's name
 	// decides, as the package's comment describes.
 	Kind string
+	// Verbatim leaves sources and targets as they are written, without [Clean], for a pretrained tokeniser.
+	Verbatim bool
+}
+
+// text returns a source or a target as the format keeps it.
+func (f Format) text(cell string) string {
+	if f.Verbatim && !isBlank(cell) {
+		return strings.TrimPrefix(cell, "\uFEFF") // joining files leaves their marks at the start of lines
+	}
+	return Clean(cell)
 }
 
 const (

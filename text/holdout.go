@@ -29,7 +29,7 @@ func (c *Corpus) HoldOut(share float64, limit int, seed uint64) (rest, held *Cor
 		isHeld = func(lot uint64) bool { return lot <= last }
 	}
 
-	rest, held = &Corpus{Skipped: c.Skipped}, new(Corpus)
+	rest, held = &Corpus{Skipped: c.Skipped, Verbatim: c.Verbatim}, &Corpus{Verbatim: c.Verbatim}
 	rest.text.Grow(c.text.Len())
 	for i, lot := range lots {
 		part := rest

@@ -50,11 +50,11 @@ func (r *Reader) jsonExample(row string) (e Example, err error) {
 		if !present && (name == sourceColumn || name == targetColumn) {
 			return Example{}, errors.Errorf("the object has no %q; the keys that are read are source, target, features and prefix", name)
 		}
-		e.set(name, cell)
+		e.set(name, cell, r.format)
 	}
 	if r.format.Columns == "" {
-		e.set(featuresColumn, cells[featuresColumn])
-		e.set(prefixColumn, cells[prefixColumn])
+		e.set(featuresColumn, cells[featuresColumn], r.format)
+		e.set(prefixColumn, cells[prefixColumn], r.format)
 	}
 	return e, nil
 }

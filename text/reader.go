@@ -156,7 +156,7 @@ func (r *Reader) example(row string) (Example, error) {
 	case r.kind == jsonKind:
 		return r.jsonExample(row)
 	case r.kind == tsvKind && r.columns == nil:
-		return Example{Source: Clean(row)}, nil
+		return Example{Source: r.format.text(row)}, nil
 	}
 	cells, err := r.cells(row)
 	if err != nil || isBlank(strings.Join(cells, "")) {
@@ -166,7 +166,7 @@ func (r *Reader) example(row string) (Example, error) {
 	if r.kind == lexiconKind && len(names) == 1 {
 		cells = cells[:1] // the word, without its phones
 	}
-	return names.example(cells, r.kind)
+	return names.example(cells, r.kind, r.format)
 }
 
 func (r *Reader) cells(row string) ([]string, error) {

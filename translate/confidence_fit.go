@@ -59,7 +59,7 @@ func questionsOf(d *dataset) []question {
 			places[input], all = len(all), append(all, question{input: input})
 		}
 		q := &all[places[input]]
-		q.answers = append(q.answers, d.target.Tokenizer.Join(d.target.Tokenizer.Split(e.Target)))
+		q.answers = append(q.answers, d.target.Join(d.target.Split(e.Target)))
 	}
 	kept := make([]question, min(len(all), maxQuestions))
 	for i := range kept {

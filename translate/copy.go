@@ -21,11 +21,11 @@ func (s side) copyIDs(tokens []string) []int {
 
 // idBeside returns the id of a token for a model that copies from the given source.
 func (s side) idBeside(source []string, token string) int {
-	if id, known := s.Vocabulary.ID(token); known {
+	if id, known := s.ID(token); known {
 		return id
 	}
 	if position := slices.Index(source, token); position >= 0 {
-		return s.Vocabulary.Len() + position
+		return s.Len() + position
 	}
 	return unknownID
 }
@@ -33,7 +33,7 @@ func (s side) idBeside(source []string, token string) int {
 // joinUnknown makes one token of each run of unknown characters among subwords, so that a word in
 // another script is copied in one step.
 func (s side) joinUnknown(tokens []string) []string {
-	if s.Tokenizer.Options().Unit != text.Subwords {
+	if s.unit() != text.Subwords {
 		return tokens
 	}
 	joined := make([]string, 0, len(tokens))
@@ -46,9 +46,4 @@ func (s side) joinUnknown(tokens []string) []string {
 		joined, tokens = append(joined, strings.Join(tokens[:run], "")), tokens[run:]
 	}
 	return joined
-}
-
-func (s side) knows(token string) bool {
-	_, known := s.Vocabulary.ID(token)
-	return known
 }

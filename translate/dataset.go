@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/op"
 	"github.com/gorgoseq/gorgoseq/nn"
@@ -43,9 +44,10 @@ type row struct {
 // newDataset also returns the lines that it left out for their length. It ends early if ctx is cancelled.
 func newDataset(ctx context.Context, corpus *text.Corpus, source, target side, network network, limit int) (d *dataset, tooLong []int) {
 	d = &dataset{corpus: corpus, rows: make([]row, 0, corpus.Len()), source: source, target: target, network: network}
+	mostSource, mostTarget := network.mostTokens()
 	for i := 0; i < corpus.Len() && ctx.Err() == nil; i++ {
 		p, features := d.split(i, 0)
-		if sources, targets := len(p.source)+len(features), len(p.target); max(sources, targets) <= limit {
+		if sources, targets := len(p.source)+len(features), len(p.target); sources <= min(limit, mostSource) && targets <= min(limit, mostTarget) {
 			d.rows = append(d.rows, row{int32(i), uint16(sources), uint16(targets)})
 		} else {
 			tooLong = append(tooLong, corpus.At(i).Line)
@@ -68,8 +70,8 @@ func (d *dataset) addNoise(s Settings) {
 
 func (d *dataset) split(index int, seed uint64) (p tokenPair, features []string) {
 	e := d.corpus.At(index)
-	p.source = d.source.Tokenizer.SplitDropout(e.Source, d.noise.subwordDropout, op.Mix(seed, 0))
-	p.target = d.target.Tokenizer.SplitDropout(e.Target, d.noise.subwordDropout, op.Mix(seed, 1))
+	p.source = d.source.SplitDropout(e.Source, d.noise.subwordDropout, op.Mix(seed, 0))
+	p.target = d.target.SplitDropout(e.Target, d.noise.subwordDropout, op.Mix(seed, 1))
 	if d.network.copies() {
 		p = tokenPair{d.source.joinUnknown(p.source), d.target.joinUnknown(p.target)}
 	}
@@ -105,13 +107,13 @@ func (d *dataset) pair(example int, seed uint64) (pair seq2seq.Pair, copies []in
 		p.makeUpStems(d.noise.letters, rand.New(rand.NewPCG(seed, 2)))
 	}
 	if d.noise.hides {
-		unit, random := d.source.Tokenizer.Options().Unit, rand.New(rand.NewPCG(seed, 3))
-		if p = p.hideShared(unit, random); unit == text.Subwords && d.target.Tokenizer.Options().Unit == unit {
+		unit, random := d.source.unit(), rand.New(rand.NewPCG(seed, 3))
+		if p = p.hideShared(unit, random); unit == text.Subwords && d.target.unit() == unit {
 			p = p.addStrayWord(random)
 		}
 	}
 	source := append(p.source, features...)
-	pair = seq2seq.Pair{Source: append(d.source.Vocabulary.IDs(source), endID), Target: d.target.Vocabulary.IDs(p.target)}
+	pair = seq2seq.Pair{Source: d.source.sourceIDs(source), Target: slices.Concat(d.network.first, d.target.idsOf(p.target))}
 	if !d.network.copies() {
 		return pair, nil
 	}

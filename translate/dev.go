@@ -137,7 +137,7 @@ func (d *devScorer) decodedScore(ctx context.Context) (float64, error) {
 
 // reference returns a dev pair with its target folded as the model's targets are.
 func (d *devScorer) reference(index int, e text.Example) text.Example {
-	tokenizer := d.model.target.Tokenizer
+	tokenizer := d.model.target
 	if d.model.description.Format == 1 {
 		// A stored run goes on as it began. A source of its own makes every row count apart.
 		return text.Example{Source: strconv.Itoa(index), Target: tokenizer.Join(tokenizer.Split(e.Target))}

@@ -28,6 +28,12 @@
 // attention.Register: name it in [Settings.Cell] or [Settings.Attention]. So does a whole network,
 // with [Register] and [Settings.Architecture]. A program that loads the model must register them too.
 //
+// # Pretrained models
+//
+// Package pretrained imports T5, Marian and BART, by way of [Pretrained]. Such a model keeps its own
+// tokeniser, which sees the text uncleaned, and its own defaults for a search: see [Generation].
+// Everything above works with it. To fine-tune it, start from the settings in its [Info].
+//
 // # Limits
 //
 // An input has at most [text.MaxLineBytes] bytes and [MaxTokens] tokens, a beam at most [MaxBeam]

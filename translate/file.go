@@ -5,13 +5,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/pkg/errors"
 )
 
-// The model file is a store with three more entries of metadata. docs/model-file.md specifies it.
+// The model file is a store with a description and two sides. docs/model-file.md specifies it.
 const (
 	descriptionKey = "translate.model"
 	sourceKey      = "translate.source"
@@ -34,6 +35,7 @@ type description struct {
 	Epochs       []Epoch         `json:"epochs"`
 	BestEpoch    int             `json:"best_epoch"`
 	Calibration  *calibration    `json:"calibration,omitempty"`
+	Pretrained   *origin         `json:"pretrained,omitempty"`
 }
 
 // MarshalJSON leaves out the settings that format 1 lacked, while they have their defaults.
@@ -72,11 +74,13 @@ func (d description) network(source, target side) (network, error) {
 type LoadOptions struct {
 	// Threads limits the cores that one call uses. Zero means all. Results do not depend on it.
 	Threads int
+	// SourcePrefix, if not nil, replaces the [Settings.SourcePrefix] of a pretrained model.
+	SourcePrefix *string
 }
 
 // Load reads a model file. At most one LoadOptions may be given.
 func Load(path string, options ...LoadOptions) (*Model, error) {
-	threads, err := threadsOf(options)
+	o, err := oneOption(options)
 	if err != nil {
 		return nil, err
 	}
@@ -84,13 +88,13 @@ func Load(path string, options ...LoadOptions) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := decodeModel(store, threads)
+	m, err := decodeModel(store, o)
 	return m, errors.Wrap(err, path)
 }
 
 // Read is [Load] from a stream, such as an embedded file.
 func Read(r io.Reader, options ...LoadOptions) (*Model, error) {
-	threads, err := threadsOf(options)
+	o, err := oneOption(options)
 	if err != nil {
 		return nil, err
 	}
@@ -101,17 +105,17 @@ func Read(r io.Reader, options ...LoadOptions) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decodeModel(store, threads)
+	return decodeModel(store, o)
 }
 
-func threadsOf(options []LoadOptions) (int, error) {
+func oneOption(options []LoadOptions) (LoadOptions, error) {
 	switch len(options) {
 	case 0:
-		return 0, nil
+		return LoadOptions{}, nil
 	case 1:
-		return options[0].Threads, checkThreads(options[0].Threads)
+		return options[0], checkThreads(options[0].Threads)
 	}
-	return 0, errors.Errorf("give at most one LoadOptions, not %d", len(options))
+	return LoadOptions{}, errors.Errorf("give at most one LoadOptions, not %d", len(options))
 }
 
 func checkThreads(threads int) error {
@@ -150,31 +154,71 @@ func getJSON(store *nn.Store, key string, value any) error {
 	return errors.Wrapf(decoder.Decode(value), "cannot read its metadata %q", key)
 }
 
-func decodeModel(store *nn.Store, threads int) (*Model, error) {
+func decodeModel(store *nn.Store, options LoadOptions) (*Model, error) {
 	if err := checkFormat(store.Metadata(descriptionKey)); err != nil {
 		return nil, err
 	}
 	var d description
-	var source, target side
-	err := cmp.Or(getJSON(store, descriptionKey, &d), getJSON(store, sourceKey, &source), getJSON(store, targetKey, &target))
-	if err != nil {
+	if err := getJSON(store, descriptionKey, &d); err != nil {
 		return nil, err
 	}
 	d.Settings = d.Settings.withDefaults()
-	if err := d.check(source, target); err != nil {
+	if options.SourcePrefix != nil {
+		d.Settings.SourcePrefix = *options.SourcePrefix
+		if err := cmp.Or(d.checkPrefix(), setJSON(store, descriptionKey, d)); err != nil {
+			return nil, err
+		}
+	}
+	source, target, err := d.loadSides(store)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.check(); err != nil {
 		return nil, errors.Wrap(err, "the model is damaged")
 	}
 	n, err := d.network(source, target)
 	if err != nil {
 		return nil, err
 	}
-	if err = n.checkSize(); err == nil {
-		err = n.trace(store)
-	}
-	if err != nil {
+	if err := d.checkWeights(n, store); err != nil {
 		return nil, errors.Wrap(err, "the model is damaged")
 	}
-	return newModel(d, n, source, target, store, threads), nil
+	return newModel(d, n, source, target, store, options.Threads), nil
+}
+
+// checkWeights refuses a frozen store that lacks what its network needs.
+func (d description) checkWeights(n network, store *nn.Store) error {
+	mostParameters := MaxParameters
+	if d.Pretrained != nil { // it need never be trained here
+		mostParameters = math.MaxInt
+	}
+	if err := n.checkSize(mostParameters); err != nil {
+		return err
+	}
+	return n.trace(store)
+}
+
+// save puts the description and the sides into a store.
+func (d description) save(store *nn.Store, source, target side) error {
+	if err := setJSON(store, descriptionKey, d); err != nil {
+		return err
+	}
+	if d.Pretrained != nil {
+		return saveImported(store, source, target)
+	}
+	return cmp.Or(setJSON(store, sourceKey, source.tokenizer), setJSON(store, targetKey, target.tokenizer))
+}
+
+func (d description) loadSides(store *nn.Store) (source, target side, err error) {
+	if d.Pretrained != nil {
+		source, target, err = d.loadImported(store)
+		return source, target, errors.Wrap(err, "the model is damaged")
+	}
+	var s, t learnt
+	if err := cmp.Or(getJSON(store, sourceKey, &s), getJSON(store, targetKey, &t)); err != nil {
+		return source, target, err
+	}
+	return side{s}, side{t}, errors.Wrap(cmp.Or(errors.Wrap(s.check(), "source"), errors.Wrap(t.check(), "target")), "the model is damaged")
 }
 
 // checkFormat reads only the field that every future format keeps.
@@ -191,13 +235,11 @@ func checkFormat(metadata string) error {
 	return nil
 }
 
-func (d description) check(source, target side) error {
+func (d description) check() error {
 	if !slices.Equal(d.Inputs, []string{textInput}) && !slices.Equal(d.Inputs, []string{textInput, featuresInput}) {
 		return errors.Errorf("its inputs must be %s and perhaps %s", textInput, featuresInput)
 	}
 	return cmp.Or(
-		errors.Wrap(source.check(), "source"),
-		errors.Wrap(target.check(), "target"),
 		within("the length's slope", d.Length.Slope, 0, 2*MaxTokens),
 		within("the length's offset", d.Length.Offset, 1, 2*MaxTokens),
 		within("the best epoch", d.BestEpoch, 0, len(d.Epochs)),

@@ -33,7 +33,7 @@ func (d description) format1Network(source, target side) (network, error) {
 		return network{}, errors.Wrap(err, "cannot read its network")
 	}
 	switch {
-	case m.SourceVocabulary != source.Vocabulary.Len() || m.TargetVocabulary != target.Vocabulary.Len():
+	case m.SourceVocabulary != source.Len() || m.TargetVocabulary != target.Len():
 		return network{}, errors.New("the model is damaged: its network and its vocabularies differ in size")
 	case m.Start != startID || m.End != endID:
 		return network{}, errors.New("the model is damaged: its network has the wrong start or end token")

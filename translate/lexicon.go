@@ -45,7 +45,11 @@ func (l *Lexicon) table(m *Model) *lexiconTable {
 	if l == nil {
 		return nil
 	}
-	return l.tables.get(reading{m.sidesDigest(), m.source.Tokenizer.Options(), m.network.copies()}, func() *lexiconTable {
+	key := reading{sides: m.sidesDigest(), copies: m.network.copies()}
+	if source, _, ok := m.learntSides(); ok {
+		key.options = source.Options()
+	}
+	return l.tables.get(key, func() *lexiconTable {
 		t := new(lexiconTable)
 		for _, e := range l.entries {
 			if r := (Result{Input: Input{Text: e.Source, Features: e.Features}}); m.read(&r) != nil {
@@ -81,7 +85,7 @@ func (t *lexiconTable) answer(r *Result, target side, s steering) bool {
 		return false
 	}
 	for _, variant := range t.variants[place[0]] {
-		if tokens := target.Tokenizer.Split(variant); s.accepts(r, target, tokens) {
+		if tokens := target.Split(variant); s.accepts(r, target, tokens) {
 			r.Hypotheses = append(r.Hypotheses, Hypothesis{Text: variant, Tokens: tokens})
 		}
 	}

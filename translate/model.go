@@ -12,8 +12,8 @@ import (
 	"github.com/pkg/errors"
 )
 
-// Model translates text. It comes from [Train], [Load] or [Read], never changes, and is safe for
-// any number of goroutines.
+// Model translates text. It comes from [Train], [Load], [Read] or [Pretrained.Model], never changes, and is
+// safe for any number of goroutines.
 type Model struct {
 	description    description
 	network        network
@@ -46,9 +46,14 @@ func (m *Model) usable() bool { return m != nil && m.store != nil }
 type Info struct {
 	// Settings are those that it was trained with, with every default filled in.
 	Settings Settings
+	// Pretrained is the [Pretrained.Name] of a model that was imported, or fine-tuned from one that was.
+	// The settings of the tokens and the network then say nothing about it.
+	Pretrained string
+	// Generation has a pretrained model's defaults for the [Options].
+	Generation Generation
 	// Inputs names the fields of an [Input] that it reads: "text" and perhaps "features".
 	Inputs []string
-	// SourceVocabulary and TargetVocabulary count the tokens, apart from the four reserved ones.
+	// SourceVocabulary and TargetVocabulary count the tokens, apart from the four that a learnt vocabulary reserves.
 	SourceVocabulary, TargetVocabulary int
 	Parameters                         int
 	Quantized                          bool
@@ -79,28 +84,31 @@ func (m *Model) Info() Info {
 		return Info{}
 	}
 	d := m.description
-	return Info{
+	info := Info{
 		Settings: d.Settings, Inputs: slices.Clone(d.Inputs),
 		Parameters: countParameters(m.store), Quantized: m.store.Quantized(), Calibrated: d.Calibration != nil,
-		SourceVocabulary: m.source.Vocabulary.Len() - len(reservedNames),
-		TargetVocabulary: m.target.Vocabulary.Len() - len(reservedNames),
+		SourceVocabulary: m.source.Len() - m.source.Reserved(),
+		TargetVocabulary: m.target.Len() - m.target.Reserved(),
 		Epochs:           slices.Clone(d.Epochs), BestEpoch: d.BestEpoch,
 	}
+	if d.Pretrained != nil {
+		info.Pretrained, info.Generation = d.Pretrained.Name, d.Pretrained.Generation.clone()
+	}
+	return info
 }
 
 // Quantize returns a copy of the model with int8 matrices. It is about a quarter of the size,
 // translates faster, and cannot be fine-tuned.
 func (m *Model) Quantize() (*Model, error) {
+	const bytesPerWeight, roomForTokens = 4, 4 << 20
 	var file bytes.Buffer
+	file.Grow(bytesPerWeight*m.Info().Parameters + roomForTokens) // growing would hold a large model several times
 	if err := m.Write(&file); err != nil {
 		return nil, err
 	}
-	store, err := nn.ReadStore(&file)
+	store, err := nn.ReadStore(bytes.NewReader(file.Bytes()))
 	if err == nil {
-		err = m.network.traceOneStep(store)
-	}
-	if err == nil {
-		err = store.Quantize()
+		err = m.network.quantize(store)
 	}
 	if err != nil {
 		return nil, err
@@ -108,17 +116,17 @@ func (m *Model) Quantize() (*Model, error) {
 	return newModel(m.description, m.network, m.source, m.target, store, m.threads), nil
 }
 
-// traceOneStep shows a store how the network uses each matrix, which decides its int8 layout.
-func (n network) traceOneStep(store *nn.Store) error {
-	ctx, source := context.Background(), [][]int{{unknownID, endID}}
+// quantize first runs one step, which shows the store how each matrix is used, and so decides its int8 layout.
+func (n network) quantize(store *nn.Store) error {
+	ctx, source := context.Background(), [][]int{{n.task.End, n.task.End}}
 	for _, predictor := range n.predictors(store) {
 		decoding, err := predictor.Start(ctx, seq2seq.CopyFeed(source, source), seq2seq.StartOptions{Threads: 1})
 		if err == nil {
-			_, err = decoding.Step(ctx, []int{startID})
+			_, err = decoding.Step(ctx, []int{n.task.Start})
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return store.Quantize()
 }

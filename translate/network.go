@@ -15,21 +15,32 @@ type network struct {
 	objective    seq2seq.Objective
 	// members counts the copies of the network in the store. Several are in the scopes 0, 1 and so on.
 	members int
+	first   []int // are fed after the start id
 }
 
 // newNetwork gives an architecture the vocabularies' sizes and the settings that are not its own.
 func newNetwork(architecture seq2seq.Architecture, s Settings, source, target side) (network, error) {
+	special := target.special()
 	task := seq2seq.Task{
-		SourceVocabulary: source.Vocabulary.Len(), TargetVocabulary: target.Vocabulary.Len(),
-		Start: startID, End: endID, Unknown: unknownID,
+		SourceVocabulary: source.Len(), TargetVocabulary: target.Len(),
+		Start: special.start, End: special.end, Unknown: target.Unknown(),
 		Dropout: s.Dropout, MemoryDropout: s.MemoryDropout, TokenDropout: s.TokenDropout,
 	}
 	built, err := architecture.Network(task)
 	if s.Copy {
 		built = seq2seq.Copying(built, task)
 	}
-	objective := seq2seq.Objective{Network: built, Start: startID, End: endID, LabelSmoothing: s.LabelSmoothing}
-	return network{architecture, task, objective, s.Ensemble}, err
+	objective := seq2seq.Objective{Network: built, Start: task.Start, End: task.End, LabelSmoothing: s.LabelSmoothing}
+	return network{architecture, task, objective, s.Ensemble, special.first}, err
+}
+
+// mostTokens returns the limits of a source and of an output, without the end token. An architecture that
+// has a method MaxPositions, and returns more than 0, may be fed only so many ids on each side.
+func (n network) mostTokens() (source, target int) {
+	if a, ok := n.architecture.(interface{ MaxPositions() int }); ok && a.MaxPositions() > 0 {
+		return min(a.MaxPositions()-1, MaxTokens), min(a.MaxPositions()-1-len(n.first), MaxTokens)
+	}
+	return MaxTokens, MaxTokens
 }
 
 func (n network) copies() bool {

@@ -32,7 +32,8 @@ type Input struct {
 	Line int `json:"-"`
 }
 
-// Options are the settings of a translation. The zero value searches with a beam of 5.
+// Options are the settings of a translation. The zero value searches with a beam of 5. A pretrained
+// model has defaults of its own, for what is zero or nil here: see [Generation].
 type Options struct {
 	// Beam is the number of hypotheses that the search keeps. 1 is greedy decoding; 0 means 5.
 	Beam int
@@ -59,9 +60,9 @@ type Options struct {
 	// which the search finds no output gets [ErrNoOutput]. A blank input's output is empty all the same.
 
 	// MinLength is the fewest tokens to write before the end.
-	MinLength int
+	MinLength *int
 	// NoRepeat, if positive, lets no run of so many tokens occur twice in an output.
-	NoRepeat int
+	NoRepeat *int
 	// Ban has texts, one on each line, that no output may contain. An output counts as having a space
 	// at each end, so "cat" also bans "category", and " cat " only the word.
 	Ban string
@@ -83,22 +84,20 @@ type Options struct {
 
 // Check says why no model could translate with these options, if none could.
 func (o Options) Check() error {
-	_, err := o.resolve()
+	_, err := o.resolve(Generation{})
 	return err
 }
 
-// resolve fills in the defaults and checks the options.
-func (o Options) resolve() (Options, error) {
-	o.Beam, o.NBest = cmp.Or(o.Beam, 5), cmp.Or(o.NBest, 1)
+// resolve fills in the defaults, apart from those that are constraints, and checks the options.
+func (o Options) resolve(own Generation) (Options, error) {
+	o.Beam, o.NBest = cmp.Or(o.Beam, own.Beam, 5), cmp.Or(o.NBest, 1)
 	if o.TopK > 0 || o.TopP > 0 {
 		o.Temperature = cmp.Or(o.Temperature, 1)
 	}
 	if o.Temperature > 0 {
 		o.Beam = o.NBest
 	}
-	if o.LengthPenalty == nil {
-		o.LengthPenalty = new(1.0)
-	}
+	o.LengthPenalty = cmp.Or(o.LengthPenalty, own.LengthPenalty, new(1.0))
 	err := cmp.Or(
 		within("nbest", o.NBest, 1, MaxBeam),
 		within("beam", o.Beam, 1, MaxBeam),
@@ -108,8 +107,8 @@ func (o Options) resolve() (Options, error) {
 		within("max-length", o.MaxLength, 0, MaxTokens),
 		within("top-k", o.TopK, 0, MaxBeam),
 		within("top-p", o.TopP, 0, 1),
-		within("min-length", o.MinLength, 0, cmp.Or(o.MaxLength, MaxTokens)),
-		within("no-repeat", o.NoRepeat, 0, MaxTokens),
+		within("min-length", orZero(o.MinLength), 0, cmp.Or(o.MaxLength, MaxTokens)),
+		within("no-repeat", orZero(o.NoRepeat), 0, MaxTokens),
 		checkBan(o.Ban),
 		within("batch-size", o.BatchSize, 0, math.MaxInt32),
 	)
@@ -118,3 +117,5 @@ func (o Options) resolve() (Options, error) {
 	}
 	return o, err
 }
+
+func orZero(n *int) int { return *cmp.Or(n, new(0)) }

@@ -41,12 +41,17 @@ func newRun(ctx context.Context, s Settings, pairs, dev *text.Corpus, options Tr
 		return nil, err
 	}
 	d := description{Format: format, Inputs: []string{textInput}, Settings: s.withoutParts()}
-	if err := d.setNetwork(network); err != nil {
+	if options.Init != nil {
+		d.Pretrained = options.Init.description.Pretrained.fineTuned()
+	}
+	if err := cmp.Or(d.checkPrefix(), d.setNetwork(network)); err != nil {
 		return nil, err
 	}
-	if err := network.checkSize(); err != nil {
+	if err := network.checkSize(MaxParameters); err != nil && d.Pretrained != nil {
+		return nil, errors.WithMessage(err, "too large to fine-tune")
+	} else if err != nil {
 		return nil, errors.WithMessagef(err, "with units %d, embedding %d, layers %d and vocabularies of %d and %d tokens",
-			s.Units, s.Embedding, s.Layers, source.Vocabulary.Len(), target.Vocabulary.Len())
+			s.Units, s.Embedding, s.Layers, source.Len(), target.Len())
 	}
 	if err := network.checkSearch(); err != nil {
 		return nil, err
@@ -94,17 +99,23 @@ func checkCorpora(pairs, dev *text.Corpus) error {
 
 // startingPoint builds the architecture and learns the sides, or takes both from the model to fine-tune.
 func (s Settings) startingPoint(ctx context.Context, pairs *text.Corpus, init *Model, format int) (a seq2seq.Architecture, source, target side, err error) {
+	var from, to learnt
 	if init == nil {
 		if a, err = s.architecture(); err == nil {
-			source, target, err = learnSides(ctx, s, pairs, format)
+			from, to, err = learnSides(ctx, s, pairs, format)
 		}
-		return a, source, target, err
+		return a, side{from}, side{to}, err
 	}
-	if err = s.checkInit(init); err == nil {
-		source, target, err = extendSides(ctx, s, pairs, init.source, init.target)
-		a = init.network.architecture
+	if err = s.checkInit(init); err != nil {
+		return nil, source, target, err
 	}
-	return a, source, target, err
+	from, to, isLearnt := init.learntSides()
+	if !isLearnt {
+		source, target, err = s.importedSides(init, pairs)
+		return init.network.architecture, source, target, err
+	}
+	from, to, err = extendSides(ctx, s, pairs, from, to)
+	return init.network.architecture, side{from}, side{to}, err
 }
 
 func (s Settings) checkInit(init *Model) error {
@@ -119,7 +130,11 @@ func (s Settings) checkInit(init *Model) error {
 	}
 	old := slices.Collect(init.description.Settings.all())
 	for i, now := range slices.Collect(s.all()) {
-		if now.isFixed() && !now.value.Equal(old[i].value) {
+		switch {
+		case !now.isFixed() || now.value.Equal(old[i].value):
+		case init.description.Pretrained != nil:
+			return errors.Errorf("%s cannot be set, because a pretrained model keeps its tokens and its network", now.name)
+		default:
 			return errors.Errorf("%s is %#v, but %#v in the model to fine-tune, where it cannot change", now.name, now.value, old[i].value)
 		}
 	}
@@ -128,7 +143,7 @@ func (s Settings) checkInit(init *Model) error {
 
 func untrainedModel(d description, n network, source, target side, options TrainOptions) (*Model, error) {
 	store := nn.NewStore(nn.StoreOptions{Seed: d.Settings.Seed})
-	err := cmp.Or(setJSON(store, descriptionKey, d), setJSON(store, sourceKey, source), setJSON(store, targetKey, target))
+	err := d.save(store, source, target)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,8 @@ func (m *Model) read(r *Result) []string {
 		r.Err = errors.Errorf("the input has %d bytes, and the limit is %d", size, text.MaxLineBytes)
 	case !utf8.ValidString(r.Input.Text) || !utf8.ValidString(r.Input.Features):
 		r.Err = errors.New("the input is not UTF-8")
+	case r.Input.Features != "" && m.description.Pretrained != nil:
+		r.Err = errors.WithStack(errPretrainedFeatures)
 	}
 	if r.Err != nil {
 		return nil
@@ -26,8 +28,9 @@ func (m *Model) read(r *Result) []string {
 		r.Hypotheses = []Hypothesis{{}}
 		return nil
 	}
-	if tokens = append(tokens, featureTokens(m.source.withoutUnseen(r.Input.Features, false))...); len(tokens) > MaxTokens {
-		r.Err = errors.Errorf("the input has %d tokens, and the limit is %d", len(tokens), MaxTokens)
+	tokens = append(tokens, featureTokens(m.source.withoutUnseen(r.Input.Features, false))...)
+	if limit, _ := m.network.mostTokens(); len(tokens) > limit {
+		r.Err = errors.Errorf("the input has %d tokens, and the limit is %d", len(tokens), limit)
 		return nil
 	}
 	r.SourceTokens = make([]string, 0, len(tokens)+1)
@@ -37,7 +40,7 @@ func (m *Model) read(r *Result) []string {
 			r.Unknown = append(r.Unknown, shown)
 		}
 	}
-	r.SourceTokens = append(r.SourceTokens, reservedNames[endID])
+	r.SourceTokens = append(r.SourceTokens, m.source.Token(m.network.task.End))
 	return tokens
 }
 
@@ -53,12 +56,12 @@ func (m *Model) request(result *Result) request {
 	if tokens == nil {
 		return r
 	}
-	r.ids = append(m.source.Vocabulary.IDs(tokens), endID)
+	r.ids = m.source.sourceIDs(tokens)
 	if m.network.copies() {
 		r.copies = m.target.copyIDs(tokens)
 		r.speller.copies = make([]string, len(tokens))
 		for i, token := range tokens {
-			if r.copies[i] == m.target.Vocabulary.Len()+i {
+			if r.copies[i] == m.target.Len()+i {
 				r.speller.copies[i] = token
 			}
 		}

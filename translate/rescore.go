@@ -53,18 +53,22 @@ func (e Ensemble) rescore(ctx context.Context, results []Result, targets []strin
 	if err := ctx.Err(); err != nil {
 		return errors.WithStack(err)
 	}
+	defaults, err := e.prepare(Options{})
+	if err != nil {
+		return err
+	}
 	var requests []request
-	reader := e.reader()
+	reader, limit := e.reader(), e.mostOutput()
 	for i := range results {
 		r := reader.request(&results[i])
-		if r.result.Err = cmp.Or(r.result.Err, r.force(targets[i])); r.result.Err != nil {
+		if r.result.Err = cmp.Or(r.result.Err, r.force(targets[i], limit)); r.result.Err != nil {
 			r.result.Hypotheses = nil
 		} else if r.ids != nil {
 			requests = append(requests, r)
 		}
 	}
 	return e[0].inBatches(requests, Options{Beam: 1}, func(batch []request, isLast bool) error {
-		found, err := e.search(ctx, batch, seq2seq.SearchOptions{LengthPenalty: 1, RoundShapes: isLast})
+		found, err := e.search(ctx, batch, seq2seq.SearchOptions{LengthPenalty: *defaults.LengthPenalty, RoundShapes: isLast})
 		for i := range found {
 			batch[i].writeScores(found[i])
 		}
@@ -73,14 +77,14 @@ func (e Ensemble) rescore(ctx context.Context, results []Result, targets []strin
 }
 
 // force makes a target the request's only output, and its result's hypothesis.
-func (r *request) force(target string) error {
+func (r *request) force(target string, limit int) error {
 	if len(target) > text.MaxLineBytes || !utf8.ValidString(target) {
 		return errors.Errorf("the target must be UTF-8 of at most %d bytes", text.MaxLineBytes)
 	}
 	tokens := r.speller.split(target, r.copies != nil)
 	switch {
-	case len(tokens) > MaxTokens:
-		return errors.Errorf("the target has %d tokens, and the limit is %d", len(tokens), MaxTokens)
+	case len(tokens) > limit:
+		return errors.Errorf("the target has %d tokens, and the limit is %d", len(tokens), limit)
 	case len(tokens) > 0 && r.ids == nil:
 		return errors.New("the source is blank, but there is a target")
 	}
@@ -88,12 +92,12 @@ func (r *request) force(target string) error {
 	for i, token := range tokens {
 		if id, unwritable := r.speller.ids(tokens[i : i+1]); unwritable == "" {
 			ids[i] = id[0]
-		} else if ids[i] = unknownID; !slices.Contains(r.result.Unknown, token) {
+		} else if ids[i] = r.speller.Unknown(); !slices.Contains(r.result.Unknown, token) {
 			r.result.Unknown = append(r.result.Unknown, token)
 		}
 	}
 	r.limit, r.constraint = len(ids)+1, seq2seq.StartWith(ids, tokensLeft(0))
-	r.result.Hypotheses = []Hypothesis{{Text: r.speller.Tokenizer.Join(tokens), Tokens: tokens}}
+	r.result.Hypotheses = []Hypothesis{{Text: r.speller.Join(tokens), Tokens: tokens}}
 	return nil
 }
 

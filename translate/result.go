@@ -70,7 +70,7 @@ func (r Result) Text() string {
 
 // Hypothesis is one translation.
 type Hypothesis struct {
-	// Text is ordinary text in NFC.
+	// Text is ordinary text in NFC, or what the tokeniser of a pretrained model makes of the tokens.
 	Text string
 	// Tokens are what the model wrote, without the end token.
 	Tokens []string

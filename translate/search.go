@@ -38,21 +38,36 @@ func (e Ensemble) answer(ctx context.Context, results []Result, o Options) error
 		return errors.WithStack(err)
 	}
 	first := e.reader()
-	steering, lexicon := first.steering(o), o.Lexicon.table(first)
+	// A lexicon's answer must meet the caller's constraints, but not the model's own.
+	given, lexicon, mostOutput := first.steering(o), o.Lexicon.table(first), e.mostOutput()
+	o = e[0].description.generation().constrain(o)
+	steering := given
+	steering.Options = o
 	var requests []request
 	for i := range results {
 		switch r := first.request(&results[i]); {
 		case r.ids == nil:
 			steerBlank(r.result)
-		case lexicon.answer(r.result, first.target, steering):
+		case lexicon.answer(r.result, first.target, given):
 		default:
 			err := steering.steer(&r, first.description.Length.limit(len(r.ids)-1))
+			r.limit = min(r.limit, mostOutput)
 			if r.result.Err = cmp.Or(err, r.checkAlignments(o)); r.result.Err == nil {
 				requests = append(requests, r)
 			}
 		}
 	}
 	return first.inBatches(requests, o, func(batch []request, isLast bool) error { return e.answerBatch(ctx, batch, o, isLast) })
+}
+
+// mostOutput is the most tokens that all the models can write.
+func (e Ensemble) mostOutput() int {
+	most := MaxTokens
+	for _, m := range e {
+		_, own := m.network.mostTokens()
+		most = min(most, own)
+	}
+	return most
 }
 
 // inBatches decodes inputs of like length together. Only the last batch should round its shapes: the
@@ -80,12 +95,14 @@ func (r request) checkAlignments(o Options) error {
 
 // batchSize is the most inputs of some length to decode together.
 func (m *Model) batchSize(length int, o Options) int {
-	rows := min(maxBatchRows, maxBatchCells/length, maxBatchLogits/m.target.Vocabulary.Len())
+	rows := min(maxBatchRows, maxBatchCells/length, maxBatchLogits/m.target.Len())
 	return max(min(cmp.Or(o.BatchSize, defaultBatchRows/o.Beam), rows/o.Beam, maxBatchTokens/length), 1)
 }
 
 func (e Ensemble) answerBatch(ctx context.Context, batch []request, o Options, roundShapes bool) error {
+	own := e[0].description.generation()
 	options := seq2seq.SearchOptions{
+		EarlyStopping: own.EarlyStopping, TruncatedEnd: own.ForceEnd,
 		Width: o.Beam, EndAfterLimit: o.MaxLength > 0, RoundShapes: roundShapes, Banned: e[0].unwritable,
 		LengthPenalty: *o.LengthPenalty, CoveragePenalty: o.CoveragePenalty,
 		Temperature: o.Temperature, Seed: o.Seed, TopK: o.TopK, TopP: o.TopP,
@@ -153,7 +170,8 @@ func (h *Hypothesis) align(found seq2seq.Hypothesis) {
 
 // search decodes one batch. It fills in the options that follow from the models.
 func (e Ensemble) search(ctx context.Context, batch []request, o seq2seq.SearchOptions) ([][]seq2seq.Hypothesis, error) {
-	o.Start, o.End, o.Unknown, o.Threads = startID, endID, unknownID, e[0].threads
+	n := e[0].network
+	o.Start, o.First, o.End, o.Unknown, o.Threads = n.task.Start, n.first, n.task.End, n.task.Unknown, e[0].threads
 	sources, copies, sentences := make([][]int, len(batch)), make([][]int, len(batch)), make([]seq2seq.Sentence, len(batch))
 	for i, r := range batch {
 		sources[i], copies[i] = r.ids, r.copies
@@ -188,7 +206,7 @@ func (r request) write(found []seq2seq.Hypothesis, n int) (written []seq2seq.Hyp
 			Tokens: r.speller.tokens(f.IDs), TokenScores: f.TokenScores,
 			Score: f.Score, LogProbability: f.LogProbability, Truncated: f.Truncated,
 		}
-		h.Text = r.speller.Tokenizer.Join(h.Tokens)
+		h.Text = r.speller.Join(h.Tokens)
 		h.align(f)
 		if !slices.ContainsFunc(result.Hypotheses, func(other Hypothesis) bool { return other.Text == h.Text }) {
 			result.Hypotheses, written = append(result.Hypotheses, h), append(written, f)

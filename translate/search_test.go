@@ -63,7 +63,7 @@ func TestAWideBeamKeepsOnlyTheAttentionThatItReports(t *testing.T) {
 	model := must(translate.Load(modelPath))(t)
 	sources := []string{strings.Repeat("abcd", positions/4), strings.Repeat("ba", positions/3)}
 	answer := func(nbest int, alignments bool) []translate.Result {
-		options := translate.Options{Beam: beam, NBest: nbest, MinLength: steps, MaxLength: steps, Alignments: alignments}
+		options := translate.Options{Beam: beam, NBest: nbest, MinLength: new(steps), MaxLength: steps, Alignments: alignments}
 		return must(model.Translate(t.Context(), sources, options))(t)
 	}
 	got, want := answer(3, true), answer(beam, true) // with the whole beam reported, the search keeps it all
@@ -132,7 +132,7 @@ func blindModel(t *testing.T) *translate.Model {
 func TestANetworkWithoutAttentionGivesNoAlignments(t *testing.T) {
 	model := blindModel(t)
 	for _, source := range []string{"ab", strings.Repeat("a", 1000)} {
-		r := must(model.Translate(t.Context(), []string{source}, translate.Options{Alignments: true, MinLength: 2, MaxLength: 200}))(t)[0]
+		r := must(model.Translate(t.Context(), []string{source}, translate.Options{Alignments: true, MinLength: new(2), MaxLength: 200}))(t)[0]
 		if h := r.Hypotheses[0]; h.Alignment != nil || len(h.Tokens) < 2 {
 			t.Errorf("got %+v", h)
 		}

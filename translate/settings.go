@@ -1,6 +1,8 @@
 package translate
 
 import (
+	"unicode/utf8"
+
 	"github.com/gorgoseq/gorgoseq/attention"
 	"github.com/gorgoseq/gorgoseq/rnn"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
@@ -23,6 +25,7 @@ type Settings struct {
 	JointVocabulary bool      `json:"joint-vocabulary" fixed:"" group:"Tokens" negatable:"" help:"Give both sides one vocabulary."`
 	Normalize       string    `json:"normalize" list:"nfkc,lowercase" fixed:"" group:"Tokens" placeholder:"LIST" help:"Fold text beyond NFC: nfkc, lowercase, or nfkc,lowercase."`
 	NormalizeSource string    `json:"normalize-source,omitempty" list:"nfkc,lowercase" fixed:"" group:"Tokens" placeholder:"LIST" help:"The same for the source alone, so that targets keep their characters."`
+	SourcePrefix    string    `json:"source-prefix,omitempty" group:"Tokens" placeholder:"TEXT" help:"Put this before each source of a pretrained model, such as T5's task. The model keeps it."`
 	MaxLength       int       `json:"max-length" zero:"250" range:"1,1024" group:"Tokens" placeholder:"N" help:"Skip training pairs with more tokens on a side."`
 
 	Architecture  string `json:"architecture,omitempty" zero:"rnn" fixed:"" group:"Network" placeholder:"NAME" help:"The kind of network: ${architectures}."`
@@ -100,6 +103,8 @@ func (s Settings) check() error {
 		}
 	}
 	switch {
+	case len(s.SourcePrefix) > text.MaxLineBytes || !utf8.ValidString(s.SourcePrefix):
+		return errors.Errorf("source-prefix must be UTF-8 of at most %d bytes", text.MaxLineBytes)
 	case s.Architecture == transformerName && s.Encoder != nil:
 		return errors.New("a Transformer has no Encoder cell")
 	case s.Architecture != transformerName && (s.Encoder == nil) != (s.Decoder == nil):

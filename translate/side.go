@@ -1,140 +1,78 @@
 package translate
 
-import (
-	"encoding/json"
-	"strings"
-	"unicode"
+import "github.com/gorgoseq/gorgoseq/text"
 
-	"github.com/gorgoseq/gorgoseq/lookup"
-	"github.com/gorgoseq/gorgoseq/text"
-	"github.com/pkg/errors"
-)
+// tokenizer turns text into tokens and ids, and back. It is [learnt] from a corpus, or [imported]
+// with a pretrained model.
+type tokenizer interface {
+	Split(line string) []string
+	// SplitDropout is Split with the noise that training may ask for.
+	SplitDropout(line string, rate float64, seed uint64) []string
+	// Join is Tidy of the tokens' pieces, apart from spaces at the ends.
+	Join(tokens []string) string
+	// Piece is what a token adds to the text of an output.
+	Piece(token string) string
+	Tidy(pieces string) string
+	// Normalize returns a text as the model would write it.
+	Normalize(line string) string
+	// withoutUnseen drops the characters that a model should overlook in its input.
+	withoutUnseen(line string, copies bool) string
+	unit() text.Unit
 
-// The reserved ids, which are the same on both sides.
-const (
-	padID = iota
-	startID
-	endID
-	unknownID
-)
-
-var reservedNames = []string{"<pad>", "<s>", "</s>", "<unk>"}
-
-// featurePrefix sets a feature's tag apart in the vocabulary: no token of any text is a line feed
-// followed by more.
-const featurePrefix = "\n"
-
-// side turns the source's or the target's text into ids, and back.
-type side struct {
-	Tokenizer  *text.Tokenizer    `json:"tokenizer"`
-	Vocabulary *lookup.Vocabulary `json:"vocabulary"`
+	// Len counts the ids, and Reserved those at the start that no text has.
+	Len() int
+	Reserved() int
+	// ID gives the Unknown id to a token that is not known.
+	ID(token string) (id int, known bool)
+	Unknown() int
+	Token(id int) string
+	special() specialIDs
+	// unwritable lists the ids that must never be generated.
+	unwritable() []int
+	// marks lists the tokens, such as accents, by which the model changes the character before.
+	marks() []string
+	// identity is equal for tokenisers that give their ids the same meaning.
+	identity() []byte
 }
 
-func (s side) check() error {
-	if s.Tokenizer == nil || s.Vocabulary == nil {
-		return errors.New("its tokeniser or its vocabulary is missing")
-	}
-	if s.Vocabulary.Reserved() != len(reservedNames) || s.Vocabulary.Unknown() != unknownID {
-		return errors.Errorf("its vocabulary must start with %v", reservedNames)
-	}
-	return nil
+// specialIDs are the same on both sides. A source is followed by end. The decoder is fed start and
+// first, and stops at end.
+type specialIDs struct {
+	start, end int
+	first      []int
 }
 
-// identity is equal for sides that give their ids the same meaning. It leaves out how the tokeniser
-// treats odd characters, so that a model of format 1 can share an ensemble with a later one.
-func (s side) identity() []byte {
-	options := s.Tokenizer.Options()
-	options.Legacy, options.KeepSpaces = false, false
-	data, _ := json.Marshal(side{s.Tokenizer.With(options), s.Vocabulary}) // neither part can fail
-	return data
-}
-
-// unwritable lists the ids that must never be generated. A joint vocabulary has features among them.
-func (s side) unwritable() []int {
-	ids := []int{padID, startID, unknownID}
-	for id := len(reservedNames); id < s.Vocabulary.Len(); id++ {
-		if isFeature(s.Vocabulary.Token(id)) {
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}
-
-func featureTokens(features string) []string {
-	tags := text.SplitFeatures(strings.ToValidUTF8(features, "\uFFFD"))
-	for i, tag := range tags {
-		tags[i] = featurePrefix + tag
-	}
-	return tags
-}
-
-func isFeature(token string) bool { return len(token) > 1 && strings.HasPrefix(token, featurePrefix) }
-
-// display returns a token as results show it: a feature is in brackets.
-func display(token string) string {
-	if isFeature(token) {
-		return "[" + token[len(featurePrefix):] + "]"
-	}
-	return token
-}
+// side is the source's or the target's tokeniser.
+type side struct{ tokenizer }
 
 // split returns the tokens of a text that a model is given, and that it may copy from or to.
 func (s side) split(line string, copies bool) []string {
-	tokens := s.Tokenizer.Split(s.withoutUnseen(line, copies))
+	tokens := s.Split(s.withoutUnseen(line, copies))
 	if copies {
 		return s.joinUnknown(tokens)
 	}
 	return tokens
 }
 
-// withoutUnseen drops the invisible characters, such as direction marks and zero-width spaces, that
-// no token of the vocabulary has. The tokenisers of format 1 read them as unknown tokens. For a model
-// that copies, those stay that shape an unknown character, as in an emoji or a Persian word.
-func (s side) withoutUnseen(line string, copies bool) string {
-	if s.Tokenizer.Options().Legacy || !strings.ContainsFunc(line, isInvisible) {
-		return line
-	}
-	answers := map[rune]bool{}
-	seen := func(r rune) bool {
-		if _, asked := answers[r]; !asked {
-			answers[r] = s.hasCharacter(r)
-		}
-		return answers[r]
-	}
-	visible := ' ' // the latest
-	return strings.Map(func(r rune) rune {
-		if !isInvisible(r) {
-			visible = r
-			return r
-		}
-		shapesUnknown := copies && isShaping(r) && !unicode.IsSpace(visible) && !seen(visible)
-		if shapesUnknown || seen(r) {
-			return r
-		}
-		return -1
-	}, line)
+func (s side) knows(token string) bool {
+	_, known := s.ID(token)
+	return known
 }
 
-// isShaping holds for joiners, variation selectors, and the tags that follow a flag.
-func isShaping(r rune) bool {
-	return unicode.In(r, unicode.Join_Control, unicode.Variation_Selector) || r >= 0xE0020 && r <= 0xE007F
+func (s side) idsOf(tokens []string) []int {
+	ids := make([]int, len(tokens))
+	for i, token := range tokens {
+		ids[i], _ = s.ID(token)
+	}
+	return ids
 }
 
-func (s side) hasCharacter(r rune) bool {
-	for id := len(reservedNames); id < s.Vocabulary.Len(); id++ {
-		if strings.ContainsRune(s.Vocabulary.Token(id), r) {
-			return true
-		}
-	}
-	return false
-}
+// sourceIDs are those of a source's tokens, and then the end.
+func (s side) sourceIDs(tokens []string) []int { return append(s.idsOf(tokens), s.special().end) }
 
-// isInvisible leaves out white space, and the few format characters that are drawn, such as the
-// Arabic number sign.
-func isInvisible(r rune) bool {
-	if r < unicode.MaxLatin1 && r != '\u00ad' { // the soft hyphen is the only format character here
-		return unicode.IsControl(r) && !unicode.IsSpace(r)
-	}
-	return !unicode.Is(unicode.Prepended_Concatenation_Mark, r) &&
-		unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+// learntSides fails for a pretrained model.
+func (m *Model) learntSides() (source, target learnt, ok bool) {
+	source, _ = m.source.tokenizer.(learnt)
+	target, ok = m.target.tokenizer.(learnt)
+	return source, target, ok
 }

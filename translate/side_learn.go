@@ -13,7 +13,7 @@ import (
 )
 
 // learnSides makes the tokenisers and the vocabularies of a corpus, as a model format has them.
-func learnSides(ctx context.Context, s Settings, corpus *text.Corpus, format int) (source, target side, err error) {
+func learnSides(ctx context.Context, s Settings, corpus *text.Corpus, format int) (source, target learnt, err error) {
 	sourceOptions := s.tokenizerOptions(s.SourceTokens, s.Normalize+s.NormalizeSource, format)
 	targetOptions := s.tokenizerOptions(s.TargetTokens, s.Normalize, format)
 	targetOptions.KeepSpaces = format > 1
@@ -53,7 +53,7 @@ func (s Settings) tokenizerOptions(unit text.Unit, foldings string, format int) 
 }
 
 // extendSides adds the corpus's tokens to the vocabularies. Known tokens keep their ids.
-func extendSides(ctx context.Context, s Settings, corpus *text.Corpus, source, target side) (side, side, error) {
+func extendSides(ctx context.Context, s Settings, corpus *text.Corpus, source, target learnt) (learnt, learnt, error) {
 	sourceTokens, sourceErr := source.deserving(s, "source", column(ctx, corpus, sourceOf))
 	targetTokens, targetErr := target.deserving(s, "target", column(ctx, corpus, targetOf))
 	features := map[string]int{}
@@ -77,7 +77,7 @@ func extendSides(ctx context.Context, s Settings, corpus *text.Corpus, source, t
 
 // deserving returns the tokens that deserve an id: any learnt subwords, then the commonest tokens
 // of lines. It fails if the side would be left with no token of any text.
-func (s side) deserving(settings Settings, name string, lines iter.Seq[string]) ([]string, error) {
+func (s learnt) deserving(settings Settings, name string, lines iter.Seq[string]) ([]string, error) {
 	split, limit, minCount := s.Tokenizer.Split, settings.VocabularySize, settings.MinCount
 	if s.Tokenizer.Options().Unit == text.Subwords {
 		split, limit, minCount = s.characters, 0, 1 // only a character can be new
@@ -99,7 +99,7 @@ func (s side) deserving(settings Settings, name string, lines iter.Seq[string]) 
 }
 
 // characters returns those that the subwords of a line are made of.
-func (s side) characters(line string) []string {
+func (s learnt) characters(line string) []string {
 	keepSpaces := s.Tokenizer.Options().KeepSpaces
 	return strings.Split(strings.Map(func(r rune) rune {
 		if r == '\n' || unicode.IsSpace(r) && !keepSpaces {

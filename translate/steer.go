@@ -32,10 +32,10 @@ type speller struct {
 }
 
 func (s *speller) token(id int) string {
-	if copied := id - s.Vocabulary.Len(); copied >= 0 && copied < len(s.copies) {
+	if copied := id - s.Len(); copied >= 0 && copied < len(s.copies) {
 		return s.copies[copied]
 	}
-	return s.Vocabulary.Token(id)
+	return s.Token(id)
 }
 
 func (s *speller) tokens(ids []int) []string {
@@ -50,13 +50,13 @@ func (s *speller) tokens(ids []int) []string {
 func (s *speller) ids(tokens []string) (ids []int, unwritable string) {
 	ids = make([]int, len(tokens))
 	for i, token := range tokens {
-		id, known := s.Vocabulary.ID(token)
+		id, known := s.ID(token)
 		if !known {
 			copied := slices.Index(s.copies, token)
 			if copied < 0 {
 				return nil, token
 			}
-			id = s.Vocabulary.Len() + copied
+			id = s.Len() + copied
 		}
 		ids[i] = id
 	}
@@ -97,14 +97,14 @@ type steering struct {
 func (m *Model) steering(o Options) steering {
 	s := steering{Options: o, bans: newBans(m.target, o.Ban)}
 	if o.Allow != nil {
-		s.allowed = o.Allow.compiled(m, rules{o.Ban, o.MinLength, o.MaxLength, o.NoRepeat}, s.shared(&speller{side: m.target}))
+		s.allowed = o.Allow.compiled(m, rules{o.Ban, orZero(o.MinLength), o.MaxLength, orZero(o.NoRepeat)}, s.shared(&speller{side: m.target}))
 	}
 	return s
 }
 
 // shared is the constraint of the call's [rules]. Without a list, the search's limit keeps MaxLength.
 func (s steering) shared(speller *speller) seq2seq.Constraint {
-	c := seq2seq.AllOf(seq2seq.MinLength(s.MinLength), seq2seq.NoRepeat(s.NoRepeat), s.bans.constraint(speller))
+	c := seq2seq.AllOf(seq2seq.MinLength(orZero(s.MinLength)), seq2seq.NoRepeat(orZero(s.NoRepeat)), s.bans.constraint(speller))
 	if s.Allow != nil && s.MaxLength > 0 {
 		return seq2seq.AllOf(c, tokensLeft(s.MaxLength))
 	}
@@ -121,7 +121,7 @@ func (s steering) steer(r *request, usualLimit int) error {
 	if err != nil {
 		return err
 	}
-	r.limit = cmp.Or(s.MaxLength, min(usualLimit+max(forced, s.MinLength), MaxTokens))
+	r.limit = cmp.Or(s.MaxLength, min(usualLimit+max(forced, orZero(s.MinLength)), MaxTokens))
 	if s.allowed == nil {
 		c = seq2seq.AllOf(c, s.shared(r.speller))
 	} else {

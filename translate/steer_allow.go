@@ -49,7 +49,7 @@ func spellAll(target side, outputs []string) *allowed {
 	a, plain := &allowed{foreign: map[string][][]string{}, whyNone: "the other constraints rule out every allowed output"}, speller{side: target}
 	var known [][]int
 	for _, output := range outputs {
-		tokens := target.Tokenizer.Split(output)
+		tokens := target.Split(output)
 		if len(tokens) > MaxTokens {
 			continue
 		}

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ func newBans(target side, lines string) *bans {
 		return nil
 	}
 	for i, banned := range texts {
-		texts[i] = target.Tokenizer.Normalize(banned)
+		texts[i] = cmp.Or(target.Normalize(banned), banned) // nothing may be left of an invisible one
 		if strings.HasPrefix(banned, " ") {
 			texts[i] = " " + texts[i]
 		}
@@ -50,15 +51,10 @@ func newBans(target side, lines string) *bans {
 		}
 	}
 	slices.Sort(texts)
-	b := new(bans)
+	b := &bans{marks: target.marks()}
 	for _, banned := range texts {
 		if !b.atStartOf(banned) {
 			b.texts, b.longest = append(b.texts, banned), max(b.longest, len(banned))
-		}
-	}
-	for id := len(reservedNames); id < target.Vocabulary.Len(); id++ {
-		if token := target.Vocabulary.Token(id); combines(token) {
-			b.marks = append(b.marks, token)
 		}
 	}
 	return b
@@ -96,16 +92,25 @@ type unbanned struct {
 func (u unbanned) Next(id int) (seq2seq.Constraint, bool) {
 	written := u.followedBy(u.speller.piece(id))
 	// Where only "e" is banned, a model that writes accents apart may still be on its way to "é".
-	isCuredBy := func(mark string) bool { return !u.bans.within(norm.NFC.String(written + mark)) }
-	if u.bans.within(written) && !slices.ContainsFunc(u.bans.marks, isCuredBy) {
+	isCuredBy := func(mark string) bool { return !u.hasBan(norm.NFC.String(written + mark)) }
+	if u.hasBan(written) && !slices.ContainsFunc(u.bans.marks, isCuredBy) {
 		return nil, false
 	}
 	settled := max(norm.NFC.LastBoundary([]byte(written)), 0) // no later token changes what lies before
-	u.tail = written[max(settled-u.bans.longest, 0):]
+	u.tail = written[max(settled-untidied*u.bans.longest, 0):]
 	return u, true
 }
 
-func (u unbanned) CanEnd() bool { return !u.bans.within(u.followedBy(" ")) }
+// untidied is the most bytes of pieces that one byte of tidy text comes from, as in " ' ".
+const untidied = 3
+
+// hasBan looks at the pieces, and at the text that a tokeniser makes of them by removing spaces.
+func (u unbanned) hasBan(pieces string) bool {
+	tidy := u.speller.Tidy(pieces)
+	return u.bans.within(pieces) || tidy != pieces && u.bans.within(tidy)
+}
+
+func (u unbanned) CanEnd() bool { return !u.hasBan(u.followedBy(" ")) }
 
 // followedBy joins as the tokeniser does: in NFC, with no two spaces in a row.
 func (u unbanned) followedBy(piece string) string {

@@ -26,7 +26,7 @@ func TestConstraintsSpellWithTheTokensThatCanBeCopied(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := slices.DeleteFunc([]string{"A", "Ω A", "Ω B"}, func(output string) bool {
-			ids, _ := r.speller.ids(m.target.Tokenizer.Split(output))
+			ids, _ := r.speller.ids(m.target.Split(output))
 			state := r.constraint
 			for i := 0; i < len(ids) && state != nil; i++ {
 				var ok bool

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/gorgoseq/gorgoseq/seq2seq"
 	"github.com/gorgoseq/gorgoseq/text"
@@ -9,13 +10,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// piece is what an id adds to the text of an output. A word brings the space after it.
-func (s *speller) piece(id int) string {
-	if unit := s.Tokenizer.Options().Unit; unit == text.Words || unit == "" {
-		return s.token(id) + " "
-	}
-	return s.token(id)
-}
+// piece is what an id adds to the text of an output.
+func (s *speller) piece(id int) string { return s.Piece(s.token(id)) }
 
 // startWith returns the constraint of a prefix, and the number of its tokens.
 //
@@ -25,7 +21,7 @@ func (s *speller) startWith(prefix string) (c seq2seq.Constraint, length int, er
 	if strings.TrimSpace(prefix) == "" {
 		return nil, 0, nil
 	}
-	tokens := s.Tokenizer.Split(prefix)
+	tokens := s.Split(strings.TrimRight(prefix, " "))
 	if len(tokens) > MaxTokens {
 		return nil, 0, errors.Errorf("the prefix has %d tokens, and the limit is %d", len(tokens), MaxTokens)
 	}
@@ -36,13 +32,16 @@ func (s *speller) startWith(prefix string) (c seq2seq.Constraint, length int, er
 	var whole strings.Builder
 	forced, forcedBytes := 0, 0
 	for i, id := range ids {
-		if strings.HasPrefix(tokens[i], " ") {
+		piece := s.piece(id)
+		if piece == "" { // a special token, which nothing else spells
+			forced, forcedBytes = i+1, whole.Len()
+		} else if strings.HasPrefix(piece, " ") {
 			forced, forcedBytes = i, whole.Len()
 		}
-		whole.WriteString(s.piece(id))
+		whole.WriteString(piece)
 	}
 	endsWord := strings.HasSuffix(prefix, " ")
-	if endsWord || s.Tokenizer.Options().Unit != text.Subwords {
+	if endsWord || s.unit() != text.Subwords {
 		forced, forcedBytes = len(ids), whole.Len()
 	}
 	if endsWord && !strings.HasSuffix(whole.String(), " ") {
@@ -65,13 +64,16 @@ func (p spelling) Next(id int) (seq2seq.Constraint, bool) {
 	piece := p.speller.piece(id)
 	if due, ok := strings.CutPrefix(p.due, piece); ok {
 		p.due = due
-		return p, true
+		return p, piece != "" || due == "" // a token with no text would bring the prefix no nearer
 	}
 	beyond, ok := strings.CutPrefix(piece, p.due)
 	if !ok {
 		return nil, false
 	}
 	p.due, p.marks = "", p.marks+beyond
+	if !utf8.FullRuneInString(p.marks) { // a model that writes bytes may be on its way to an accent
+		return p, true
+	}
 	if !combines(p.marks) {
 		return nil, true
 	}

@@ -87,14 +87,14 @@ func TestConstraintsOnWordsEqualEnumeration(t *testing.T) {
 	}
 	wholeWord, everything := starting("A "), allowing("A", "B A", "B B", "B A B", "B É", "É A")
 	wholeWord.prefix = "A"
-	everything.prefix, everything.options.MinLength, everything.options.NoRepeat, everything.options.Ban = "B", 2, 1, "É"
+	everything.prefix, everything.options.MinLength, everything.options.NoRepeat, everything.options.Ban = "B", new(2), new(1), "É"
 	everything.allows = func(output string) bool { return output == "B A" }
 	words := func(output string) []string { return strings.Fields(output) }
 	cases := []steeringCase{
 		wholeWord, starting("B AB "), banning("A"), banning(" A "), banning("B A", "É", "B AB"), everything,
 		allowing("", "A", "A B", "AB É B", "A A A A", "Ω"),
-		{options: translate.Options{MinLength: 3}, allows: func(output string) bool { return len(words(output)) == 3 }},
-		{options: translate.Options{NoRepeat: 2}, allows: func(output string) bool {
+		{options: translate.Options{MinLength: new(3)}, allows: func(output string) bool { return len(words(output)) == 3 }},
+		{options: translate.Options{NoRepeat: new(2)}, allows: func(output string) bool {
 			return len(words(output)) < 3 || len(slices.Compact(words(output))) > 1
 		}},
 		{options: translate.Options{Constraint: vowelsLeft(2)}, allows: func(output string) bool {
@@ -153,7 +153,7 @@ func TestAnInputThatNothingSatisfiesHasItsOwnError(t *testing.T) {
 	wantError(t, r[6].Err, "UTF-8")
 	wantError(t, r[7].Err, "1025 tokens")
 	for want, outputs := range map[string][]string{"none of the 2": {"Ω", "a"}, "none of the 0": nil, "rule out every": {"A"}} {
-		options := translate.Options{Allow: translate.NewAllowList(outputs), MinLength: 2}
+		options := translate.Options{Allow: translate.NewAllowList(outputs), MinLength: new(2)}
 		wantError(t, must(model.Translate(t.Context(), []string{"ab"}, options))(t)[0].Err, want)
 	}
 }
@@ -163,7 +163,8 @@ func TestGreedySearchesAndSamplesFindTheOneAllowedOutput(t *testing.T) {
 	list := translate.NewAllowList([]string{"B A", "B A C", "B A A A C", long, "A A A A"})
 	var group sync.WaitGroup
 	for _, o := range []translate.Options{{Beam: 1}, {Temperature: 1}, {TopK: 1}, {TopP: 0.1}} {
-		for o.MinLength = 3; o.MinLength < 9; o.MinLength++ { // more rules than the list keeps
+		for least := 3; least < 9; least++ { // more rules than the list keeps
+			o.MinLength = &least
 			options := o
 			options.Allow, options.Ban = list, "C"
 			group.Go(func() {
@@ -180,7 +181,7 @@ func TestGreedySearchesAndSamplesFindTheOneAllowedOutput(t *testing.T) {
 func TestTheDefaultLimitMakesRoomForConstraints(t *testing.T) {
 	model, prefix := must(translate.Load(modelPath))(t), strings.Repeat("A B ", 30)
 	prefixed := must(model.TranslateInputs(t.Context(), []translate.Input{{Text: "a", Prefix: prefix}}, translate.Options{}))(t)[0]
-	long := must(model.Translate(t.Context(), []string{"a"}, translate.Options{MinLength: 60}))(t)[0]
+	long := must(model.Translate(t.Context(), []string{"a"}, translate.Options{MinLength: new(60)}))(t)[0]
 	if !strings.HasPrefix(prefixed.Text()+" ", prefix) || len(strings.Fields(long.Text())) < 60 {
 		t.Errorf("got %+v and %+v", prefixed, long)
 	}
@@ -208,8 +209,8 @@ func TestWrongConstraintsAreErrors(t *testing.T) {
 	for want, options := range map[string]translate.Options{
 		"top-k":                          {TopK: -1},
 		"top-p":                          {TopP: math.NaN()},
-		"min-length must be from 0 to 3": {MinLength: 4, MaxLength: 3},
-		"no-repeat":                      {NoRepeat: -1},
+		"min-length must be from 0 to 3": {MinLength: new(4), MaxLength: 3},
+		"no-repeat":                      {NoRepeat: new(-1)},
 		`cannot ban " "`:                 {Ban: "A\n "},
 		`cannot ban "\xff"`:              {Ban: "\xff"},
 		"limit is 65536":                 {Ban: strings.Repeat("A", 1<<17)},

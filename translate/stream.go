@@ -42,7 +42,7 @@ func (m *Model) linesTaken(row text.Example, o Options) int {
 	if !o.Alignments {
 		return o.NBest
 	}
-	tokens := min(len(m.source.Tokenizer.Split(row.Source)), MaxTokens) // an output is taken to have as many
+	tokens := min(len(m.source.Split(row.Source)), MaxTokens) // an output is taken to have as many
 	return o.NBest * max(tokens*tokens/lineWeights, 1)
 }
 

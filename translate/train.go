@@ -35,8 +35,8 @@ type TrainOptions struct {
 	// list of Epochs, which must not be changed.
 	PaceSaves bool
 
-	// Init, if set, is a model to fine-tune. Its vocabularies gain the corpus's new tokens. The
-	// settings must agree with its [Info.Settings] on the tokens and the network.
+	// Init, if set, is a model to fine-tune. Its vocabularies gain the corpus's new tokens, unless it is
+	// pretrained. The settings must agree with its [Info.Settings] on the tokens and the network.
 	Init *Model
 
 	// Threads limits the cores used. Zero means all. The model does not depend on it.

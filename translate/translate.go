@@ -23,7 +23,7 @@ func (m *Model) TranslateInputs(ctx context.Context, inputs []Input, options Opt
 
 // Ensemble translates with the mean of several models' probabilities. They must have the same
 // vocabularies, as models have that were trained on one corpus with different seeds or sizes.
-// The first model tokenises, and sets the number of threads.
+// The first model tokenises, and sets the number of threads and the defaults of the [Options].
 type Ensemble []*Model
 
 // Translate is [Model.Translate] with all the models.
@@ -73,23 +73,17 @@ func (e Ensemble) Check() error {
 
 // sharesTokens reports whether two models give the same ids to the same tokens.
 func (m *Model) sharesTokens(other *Model) bool {
-	return m.sidesDigest() == other.sidesDigest() || m.source.isLike(other.source) && m.target.isLike(other.target)
-}
-
-// isLike overlooks how the tokenisers of different model formats treat a few rare characters.
-func (s side) isLike(other side) bool {
-	a, b := s.Tokenizer.Options(), other.Tokenizer.Options()
-	b.Legacy, b.KeepSpaces = a.Legacy, a.KeepSpaces
-	for id := range s.Vocabulary.Len() {
-		if s.Vocabulary.Token(id) != other.Vocabulary.Token(id) {
-			return false
-		}
+	if m.sidesDigest() == other.sidesDigest() {
+		return true
 	}
-	return a == b && s.Vocabulary.Len() == other.Vocabulary.Len()
+	source, target, ok := m.learntSides()
+	return ok && source.isLike(other.source.tokenizer) && target.isLike(other.target.tokenizer)
 }
 
 // prepare checks the models, and resolves the options.
 func (e Ensemble) prepare(options Options) (Options, error) {
-	options, err := options.resolve()
-	return options, cmp.Or(e.Check(), err)
+	if err := e.Check(); err != nil {
+		return options, err
+	}
+	return options.resolve(e[0].description.generation())
 }

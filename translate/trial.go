@@ -27,7 +27,7 @@ func (n network) checkSearch() error {
 		memory, state := n.objective.Network.Start(s)
 		started = nn.List(memory, seq2seq.TileBatch(state, hypotheses))
 		return nn.Tree{}
-	}).Workspace(nn.Call{Feed: seq2seq.CopyFeed([][]int{{endID}}, [][]int{{endID}})})
+	}).Workspace(nn.Call{Feed: seq2seq.CopyFeed([][]int{{n.task.End}}, [][]int{{n.task.End}})})
 	if err != nil {
 		return errors.WithMessage(err, "a search could not start the network")
 	}
@@ -36,7 +36,7 @@ func (n network) checkSearch() error {
 			return s.Fill(like.Dtype(), 0, like.Shape()...)
 		})
 		nn.AppendOnly(s, given.At(1), func(state nn.Tree) (next, output nn.Tree) {
-			logits, _, next := n.objective.Network.Step(s, s.Fill(tensor.Int, startID, hypotheses), given.At(0), state)
+			logits, _, next := n.objective.Network.Step(s, s.Fill(tensor.Int, float64(n.task.Start), hypotheses), given.At(0), state)
 			if want := (tensor.Shape{hypotheses, columns}); !slices.Equal(logits.Shape(), want) {
 				nn.Failf("the logits have the shape %v, and the target's vocabulary needs %v", []int(logits.Shape()), []int(want))
 			}

@@ -15,24 +15,25 @@ const maxWidth = 1 << 16
 // trace builds the whole network without running it. That fills a new store, and shows whether a
 // loaded one has the weights that the network needs.
 func (n network) trace(store *nn.Store) error {
+	source := []int{n.task.End}
 	_, err := nn.NewFunction(store, func(s *nn.Scope) nn.Tree {
 		n.loss(s)
 		return nn.Tree{}
-	}).Workspace(nn.Call{Feed: n.feed([]seq2seq.Pair{{Source: []int{endID}}}, [][]int{{endID}})}) // a run would show this pair to any watches
+	}).Workspace(nn.Call{Feed: n.feed([]seq2seq.Pair{{Source: source}}, [][]int{source})}) // a run would show this pair to any watches
 	return err
 }
 
 // checkSize refuses a network that is too large, from its parameters' shapes and before any is allocated.
-func (n network) checkSize() error {
+func (n network) checkSize(mostParameters int) error {
 	shapes := nn.NewStore(nn.StoreOptions{ShapesOnly: true})
 	one := n
 	one.members = 1
 	if err := one.trace(shapes); err != nil {
 		return err
 	}
-	if count := n.members * countParameters(shapes); count > MaxParameters {
+	if count := n.members * countParameters(shapes); count > mostParameters {
 		return errors.Errorf("the model would have about %d million parameters, and the limit is %d million",
-			count/1_000_000, MaxParameters/1_000_000)
+			count/1_000_000, mostParameters/1_000_000)
 	}
 	isTooWide := func(length int) bool {
 		return length > maxWidth && length != n.task.SourceVocabulary && length != n.task.TargetVocabulary

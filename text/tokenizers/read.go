@@ -26,14 +26,6 @@ const (
 	mergesFile       = "merges.txt"
 )
 
-// Files lists the files that [Read] may open. No tokeniser has them all.
-func Files() []string {
-	return []string{
-		configFile, specialFile, addedFile, pipelineFile, t5PiecesFile,
-		sourcePiecesFile, targetPiecesFile, vocabFile, targetVocabFile, mergesFile,
-	}
-}
-
 // classes has the reader of each class of tokeniser. Only Marian's returns a second definition, for the target.
 var classes = map[string]func(*folder) ([]definition, error){
 	"BartTokenizer":    readBART,

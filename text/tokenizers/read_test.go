@@ -27,13 +27,13 @@ func ExampleRead() {
 
 var tinyFolders = []string{"t5", "t5-spm", "byt5", "byt5-added", "marian", "marian-separate", "bart", "bart-merges"}
 
-// folder has those files of a tiny tokeniser that [tokenizers.Files] names.
+// folder has the files of a tiny tokeniser, in memory.
 func folder(name string) fstest.MapFS {
 	files := fstest.MapFS{}
-	for _, file := range tokenizers.Files() {
-		if data, err := os.ReadFile(filepath.Join("testdata", name, file)); err == nil {
-			files[file] = &fstest.MapFile{Data: data}
-		}
+	paths, _ := filepath.Glob(filepath.Join("testdata", name, "*"))
+	for _, path := range paths {
+		data, _ := os.ReadFile(path) // an empty file is refused
+		files[filepath.Base(path)] = &fstest.MapFile{Data: data}
 	}
 	return files
 }
