@@ -32,7 +32,7 @@ WORDS = (
     "the a house dog man woman is are small red and of in with Haus ist klein Straße über müde café "
     "It's don't we're I'll 12 3.5 2016 (see) well-known . , ! ? ; : \"so\""
 ).split()
-SPACES = [" ", " ", " ", "  ", "     ", "\t", "\n", "\r\n", "\r", "\u00a0", "\u2003", "\u3000", "\u2028", "\x85", "\x1c"]
+SPACES = [*"   ", "  ", "     ", "\t", "\n", "\r\n", "\r", "\u00a0", "\u2003", "\u3000", "\u2028", "\x85", "\x1c"]
 ODD = [
     *"<s> </s> <pad> <unk> <mask> <extra_id_0> <extra_id_1> <extra_id_11> <extra_id_ <new> [A] Ａb <sep>".split(),
     *">>de<< >>xx<< >> << ▁ ▁▁ Ġ ' 's 'S 're n't ... ﬁ ½ ² Ａ ｶﾞ ㈱ ™ … ´ ¨ İ ß ǆ ﷺ".split(),
