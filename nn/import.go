@@ -30,15 +30,15 @@ func ImportStore(path string, options StoreOptions) (*Store, error) {
 	s := NewStore(options)
 	s.Freeze()
 	for _, name := range slices.Sorted(maps.Keys(tensors)) {
-		if err := s.adopt(strings.ReplaceAll(name, separator, "_"), tensors[name]); err != nil {
+		if err := s.importTensor(strings.ReplaceAll(name, separator, "_"), tensors[name]); err != nil {
 			return nil, errors.Wrapf(err, "%s: tensor %q", path, name)
 		}
 	}
 	return s, nil
 }
 
-// adopt makes a tensor a new parameter, without copying it if it has the store's dtype.
-func (s *Store) adopt(path string, t tensorfile.Tensor) (err error) {
+// importTensor makes a tensor a new parameter, without copying it if it has the store's dtype.
+func (s *Store) importTensor(path string, t tensorfile.Tensor) (err error) {
 	defer op.Catch(&err)
 	if err := checkPath(path); err != nil {
 		return err

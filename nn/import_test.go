@@ -1,6 +1,7 @@
 package nn_test
 
 import (
+	"cmp"
 	"encoding/binary"
 	"os"
 	"path/filepath"
@@ -77,4 +78,17 @@ func TestALoadedStoreGainsParametersOnlyWhileUnfrozen(t *testing.T) {
 	store.Freeze()
 	wantError(t, failure(t, layers("third").on(store), x), "third/kernel")
 	wantEqual(t, reloaded(t, store).Paths(), fresh.Paths()...)
+}
+
+func TestAdoptTakesOverMemoryAndSetCopiesIt(t *testing.T) {
+	s, values := nn.NewStore(nn.StoreOptions{}), []float32{1, 2}
+	if err := cmp.Or(s.Set("copied", nn.NewTensor(values, 2)), s.Adopt("adopted", nn.NewTensor(values, 2))); err != nil {
+		t.Fatal(err)
+	}
+	values[0] = 3
+	for path, want := range map[string]float32{"copied": 1, "adopted": 3} {
+		if got, err := s.Get(path); err != nil || nn.Data[float32](got)[0] != want {
+			t.Errorf("%s is %v, %v", path, got, err)
+		}
+	}
 }

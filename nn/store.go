@@ -118,7 +118,16 @@ func (s *Store) Get(path string) (_ *tensor.Dense, err error) {
 
 // Set copies a value, which must have the store's dtype, into a parameter. It adds the path if it is
 // new, and may change the parameter's shape.
-func (s *Store) Set(path string, value *tensor.Dense) (err error) {
+func (s *Store) Set(path string, value *tensor.Dense) error { return s.put(path, value, op.Array.Clone) }
+
+// Adopt is [Store.Set] for a large value that the caller will not use again: a new parameter takes
+// over its memory.
+func (s *Store) Adopt(path string, value *tensor.Dense) error {
+	return s.put(path, value, func(a op.Array) op.Array { return a })
+}
+
+// put sets a parameter. own gives the array that a new one keeps.
+func (s *Store) put(path string, value *tensor.Dense, own func(op.Array) op.Array) (err error) {
 	defer op.Catch(&err)
 	a, err := op.FromValue(value)
 	if err == nil && a.Dtype != s.Dtype() {
@@ -134,11 +143,11 @@ func (s *Store) Set(path string, value *tensor.Dense) (err error) {
 	defer s.mu.Unlock()
 	p := s.parameters[path]
 	if p == nil || p.Quantized != nil || !p.Type().Equal(a.Type) {
-		s.parameters[path] = exec.NewParameter(a.Clone())
+		s.parameters[path] = exec.NewParameter(own(a))
 		s.generation.Add(1)
 		return nil
 	}
-	p.Write(func(own op.Array) { reflect.Copy(reflect.ValueOf(own.Data), reflect.ValueOf(a.Data)) })
+	p.Write(func(old op.Array) { reflect.Copy(reflect.ValueOf(old.Data), reflect.ValueOf(a.Data)) })
 	return nil
 }
 

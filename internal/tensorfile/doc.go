@@ -1,6 +1,6 @@
 // Package tensorfile keeps named tensors and string metadata in one checked
 // safetensors file. Equal contents give equal bytes. [LoadFloats] reads the
-// weights in another program's file.
+// weights in another program's file, and [Views] finds them without reading them.
 //
 // # Format
 //

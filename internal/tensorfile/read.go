@@ -119,13 +119,11 @@ func readTensors(r io.Reader, infos map[string]*safetensors.TensorInfo) (map[str
 		return nil, err
 	}
 	r, present, err := measure(r, size+1)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, errors.WithStack(err)
-	case present < size:
-		return nil, errors.Errorf("truncated file: it has %d of its %d bytes of data", present, size)
-	case present > size:
-		return nil, errors.New("damaged file: there are bytes after the last tensor")
+	}
+	if err := checkPresent(present, size); err != nil {
+		return nil, err
 	}
 
 	tensors := make(map[string]stored, len(names))
@@ -140,6 +138,17 @@ func readTensors(r io.Reader, infos map[string]*safetensors.TensorInfo) (map[str
 		tensors[name] = s
 	}
 	return tensors, nil
+}
+
+// checkPresent compares the number of bytes after the header with the size of its tensors.
+func checkPresent(present, size int64) error {
+	switch {
+	case present < size:
+		return errors.Errorf("truncated file: it has %d of its %d bytes of data", present, size)
+	case present > size:
+		return errors.New("damaged file: there are bytes after the last tensor")
+	}
+	return nil
 }
 
 // layout checks that the tensors lie end to end, and returns their names in

@@ -16,7 +16,7 @@ import (
 // old file or the new one, whole. A new file gets the permissions of os.Create;
 // an existing one keeps its own. A symbolic link is followed.
 func Save(path string, f File) error {
-	err := replace(path, func(w io.Writer) error { return Write(w, f) })
+	err := Replace(path, func(w io.Writer) error { return Write(w, f) })
 	// The temporary file's name would only confuse.
 	if onPath := (*fs.PathError)(nil); errors.As(err, &onPath) {
 		err = onPath.Err
@@ -24,9 +24,9 @@ func Save(path string, f File) error {
 	return errors.Wrapf(err, "saving %s", path)
 }
 
-// replace puts what write produces at path. It does not use atomic.WriteFile,
+// Replace puts what write produces at path, by the rules of [Save]. It does not use atomic.WriteFile,
 // which makes files private and hides the cause of a failure from errors.Is.
-func replace(path string, write func(io.Writer) error) error {
+func Replace(path string, write func(io.Writer) error) error {
 	path = Resolve(path)
 	old, err := os.Stat(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

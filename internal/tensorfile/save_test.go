@@ -52,7 +52,7 @@ func TestFailedSaveKeepsTheOldFile(t *testing.T) {
 	folder := t.TempDir()
 	path := filepath.Join(folder, "model")
 	must(t, Save(path, sample()))
-	err := replace(path, func(w io.Writer) error {
+	err := Replace(path, func(w io.Writer) error {
 		_, _ = w.Write(make([]byte, 1<<17))
 		return syscall.ENOSPC
 	})
