@@ -28,6 +28,7 @@ const (
 
 type commandLine struct {
 	Train     trainCommand     `cmd:"" help:"Train a model on pairs of texts."`
+	Import    importCommand    `cmd:"" help:"Convert a pretrained T5, Marian or BART model."`
 	Translate translateCommand `cmd:"" help:"Translate lines of text."`
 	Rescore   rescoreCommand   `cmd:"" help:"Print the log-probability that a model gives to each pair."`
 	Serve     serveCommand     `cmd:"" help:"Translate requests over HTTP."`

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/gorgoseq/gorgoseq/cli/internal/hub"
+	"github.com/gorgoseq/gorgoseq/internal/tensorfile"
+	"github.com/gorgoseq/gorgoseq/pretrained"
+	"github.com/pkg/errors"
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+)
+
+type importCommand struct {
+	Source   string `arg:"" name:"folder|name" help:"A folder that Transformers saved, or a model on the Hugging Face hub, such as google-t5/t5-small."`
+	Out      string `required:"" placeholder:"FILE" help:"Where to write the model."`
+	Revision string `placeholder:"R" help:"A branch, tag or commit on the hub (default: main)."`
+	Int8     bool   `name:"int8" help:"Convert the model to int8, which is smaller and faster."`
+	Force    bool   `help:"Replace an existing file."`
+}
+
+func (i *importCommand) Run(ctx context.Context, c console) error {
+	unlock, err := claimOutput(i.Out, i.Force)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM) // so that a download can remove its part of a file
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
+
+	if err = i.convert(ctx, c); err != nil && ctx.Err() != nil {
+		return importInterrupted{}
+	}
+	return err
+}
+
+// claimOutput reserves the --out of a command that makes one model from others, until unlock is called.
+func claimOutput(out string, force bool, inputs ...string) (unlock func(), err error) {
+	if out == "" {
+		return nil, errors.New("--out needs a file name")
+	}
+	if err := checkOutputs([]string{out}, inputs); err != nil {
+		return nil, err
+	}
+	if unlock, err = tensorfile.Lock(out); err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(out); err == nil && !force {
+		unlock()
+		return nil, errors.Errorf("%s exists: add --force to replace it", out)
+	}
+	return unlock, nil
+}
+
+type importInterrupted struct{}
+
+func (importInterrupted) Error() string { return "interrupted" }
+func (importInterrupted) Unwrap() error { return interrupted{} }
+
+func (i *importCommand) convert(ctx context.Context, c console) error {
+	folder, name, err := i.open(ctx, c)
+	if err != nil {
+		return errors.Wrap(err, i.Source)
+	}
+	model, err := pretrained.Read(apartFrom{folder, i.Out}, pretrained.Options{Int8: i.Int8, Name: name})
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return errors.Wrap(err, i.Source)
+	}
+	if err := model.Save(i.Out); err != nil {
+		return err
+	}
+	c.notef("wrote %s: %d parameters from %s", i.Out, model.Info().Parameters, cmp.Or(name, i.Source))
+	return nil
+}
+
+// open returns the source's files and, if they are the hub's, the name and commit that identify them.
+func (i *importCommand) open(ctx context.Context, c console) (folder fs.FS, name string, err error) {
+	switch info, err := os.Stat(i.Source); {
+	case err == nil && !info.IsDir():
+		return nil, "", errors.New("it is a file: name the folder that has config.json")
+	case err == nil && i.Revision != "":
+		return nil, "", errors.New("it is a folder, and --revision is for a model on the hub")
+	case err == nil:
+		return os.DirFS(i.Source), "", nil
+	case !errors.Is(err, fs.ErrNotExist):
+		return nil, "", errors.WithStack(err)
+	case !hub.IsName(i.Source):
+		return nil, "", errors.New("there is no such folder, and a model on the hub has a name such as google-t5/t5-small")
+	}
+	snapshot, err := hub.Open(ctx, i.Source, cmp.Or(i.Revision, "main"), c.downloading)
+	if err != nil {
+		return nil, "", err
+	}
+	if snapshot.Unreachable != nil {
+		c.notef("using only the files in the cache: %v", snapshot.Unreachable)
+	}
+	return snapshot, i.Source + "@" + snapshot.Commit, nil
+}
+
+// downloading shows a download as a bar on a terminal, and elsewhere as one line.
+func (c console) downloading(file string, size int64, wantBar bool) io.WriteCloser {
+	if terminal, isFile := c.messages.(*os.File); wantBar && isFile && term.IsTerminal(int(terminal.Fd())) {
+		return downloadBar{progressbar.NewOptions64(size, progressbar.OptionSetWriter(terminal), progressbar.OptionSetDescription(file),
+			progressbar.OptionShowBytes(true), progressbar.OptionShowCount(), progressbar.OptionSetWidth(15),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())}
+	}
+	c.notef("downloading %s", file)
+	return downloadBar{progressbar.DefaultBytesSilent(size)}
+}
+
+// downloadBar is wiped off the terminal however far it came.
+type downloadBar struct{ *progressbar.ProgressBar }
+
+func (b downloadBar) Close() error { return cmp.Or(b.Exit(), b.Clear()) }
+
+// apartFrom is a folder that refuses to open the file which the command is about to replace.
+type apartFrom struct {
+	folder fs.FS
+	output string
+}
+
+func (a apartFrom) Open(name string) (fs.File, error) {
+	file, err := a.folder.Open(name)
+	if opened, ok := file.(*os.File); ok && err == nil && sameFile(opened.Name(), a.output) {
+		_ = file.Close() // it was only opened
+		return nil, errors.Errorf("%s is the model's own %s, and writing it would destroy that", a.output, name)
+	}
+	return file, err
+}

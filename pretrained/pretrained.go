@@ -1,0 +1,108 @@
+package pretrained
+
+import (
+	"cmp"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/gorgoseq/gorgoseq/text/tokenizers"
+	"github.com/gorgoseq/gorgoseq/transformer"
+	"github.com/gorgoseq/gorgoseq/translate"
+	"github.com/pkg/errors"
+)
+
+// Options say how a model is imported. The zero value keeps it as it is.
+type Options struct {
+	// Int8 gives what [translate.Model.Quantize] would, without a second copy of the weights.
+	Int8 bool
+	// Name is kept in the model, to say where it came from. The default is its family's.
+	Name string
+	translate.LoadOptions
+}
+
+// families has a function for each model_type of a config.json.
+var families = map[string]func(config) (blueprint, error){"bart": bart, "marian": marian, "t5": t5}
+
+// blueprint is what a family makes of a config.json.
+type blueprint struct {
+	// model has the ties and the output bias that the config allows. The weights decide whether it keeps them.
+	model                              transformer.Model
+	sourceVocabulary, targetVocabulary int
+	modules                            modules
+	// unused has tensors that some checkpoints carry, and the model does not need.
+	unused []string
+
+	tokenizer string // the usual class
+	// tokens has the ids that a model's generation settings need not repeat.
+	tokens tokenIDs
+	// banned has ids that are never generated, whatever those settings say.
+	banned []int
+	// dropout and rate are the defaults for fine-tuning.
+	dropout, rate float64
+}
+
+// Load imports the model in a folder.
+func Load(folder string, options Options) (*translate.Model, error) {
+	model, err := Read(os.DirFS(folder), options)
+	return model, errors.Wrap(err, folder)
+}
+
+// Read is [Load] from any file system whose files have a ReadAt method, such as an embedded one.
+// It opens only the files that it needs, and the weights last.
+func Read(folder fs.FS, options Options) (*translate.Model, error) {
+	if folder == nil {
+		return nil, errors.New("there is no folder to read a model from")
+	}
+	c, err := readConfig(folder, configFile)
+	if err != nil {
+		return nil, err
+	}
+	family, b, err := describe(c)
+	if err != nil {
+		return nil, errors.Wrap(err, configFile)
+	}
+	p := translate.Pretrained{
+		Name: cmp.Or(options.Name, family), SourceVocabulary: b.sourceVocabulary, TargetVocabulary: b.targetVocabulary,
+		Dropout: b.dropout, Rate: b.rate, Int8: options.Int8,
+	}
+	if err := readGeneration(folder, c, b, &p); err != nil {
+		return nil, err
+	}
+	if p.Source, p.Target, err = tokenizers.Read(folder, b.tokenizer); err != nil {
+		return nil, err
+	}
+	weights, err := openCheckpoint(folder)
+	if err != nil {
+		return nil, err
+	}
+	defer weights.close()
+	if p.Architecture, p.Weights, err = b.build(weights); err != nil {
+		return nil, err
+	}
+	return p.Model(options.LoadOptions)
+}
+
+// describe returns a model's family, and a blueprint that has been checked as far as it can be without the weights.
+func describe(c config) (family string, b blueprint, err error) {
+	var kind struct {
+		Family string `json:"model_type"`
+	}
+	if err := c.decode(&kind); err != nil {
+		return "", b, err
+	}
+	read := families[kind.Family]
+	if read == nil {
+		return "", b, errors.Errorf("its model_type is %.40q, and the families that can be imported are %s",
+			kind.Family, strings.Join(slices.Sorted(maps.Keys(families)), ", "))
+	}
+	if err := c.require(map[string]any{"is_encoder_decoder": true, "quantization_config": nil, "auto_map": nil}); err != nil {
+		return "", b, err
+	}
+	if b, err = read(c); err == nil {
+		_, err = b.shapes()
+	}
+	return kind.Family, b, err
+}
