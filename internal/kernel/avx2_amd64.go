@@ -38,6 +38,7 @@ func avx2Routines() routines[float32] {
 		expAffine:    avx2ExpAffine,
 		keepMask:     avx2KeepMask,
 		adam:         avx2Adam,
+		multiplyAdds: avx2MultiplyAdds,
 		less:         avx2Less,
 		lessEqual:    avx2LessEqual,
 		equal:        avx2Equal,
@@ -242,6 +243,11 @@ func avx2KeepMask(dst []float32, low, high, threshold uint32, kept float32)
 //go:noescape
 func avx2Adam(w, m, v, grad []float32, gradScale, beta1, rest1, beta2, rest2, rate, epsilon, decay float32)
 
+// avx2MultiplyAdds is multiplyAddsGo.
+//
+//go:noescape
+func avx2MultiplyAdds(sums []float32, a, b float32, turns int)
+
 // avx2Less sets dst[i] = a[i] < b[i]. An operand of one element is repeated.
 //
 //go:noescape
@@ -335,12 +341,12 @@ func avx2Spread(dst, x []float32, width int)
 // avx2CopyPanel is copyPanelGo.
 //
 //go:noescape
-func avx2CopyPanel(dst, src []float32, stride, depth int)
+func avx2CopyPanel(dst, src []float32, stride, depth, ahead int)
 
 // avx2Transpose is transposeGo.
 //
 //go:noescape
-func avx2Transpose(dst, src []float32, dstStride, srcStride, blocks int)
+func avx2Transpose(dst, src []float32, dstStride, srcStride, blocks, ahead int)
 
 // avx2Dots is dotsGo.
 //

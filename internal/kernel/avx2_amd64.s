@@ -4849,6 +4849,72 @@ DATA all0da24260<>+16(SB)/8, $0x0da242600da24260
 DATA all0da24260<>+24(SB)/8, $0x0da242600da24260
 GLOBL all0da24260<>(SB), RODATA|NOPTR, $32
 
+// func avx2MultiplyAdds(sums []float32, a float32, b float32, turns int)
+// Requires: AVX, FMA3
+TEXT ·avx2MultiplyAdds(SB), NOSPLIT, $0-40
+	VBROADCASTSS a+24(FP), Y0
+	VBROADCASTSS b+28(FP), Y1
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         sums_len+8(FP), CX
+	CMPQ         CX, $+96
+	JLT          done2
+
+loop1:
+	VMOVUPS (AX), Y2
+	VMOVUPS 32(AX), Y3
+	VMOVUPS 64(AX), Y4
+	VMOVUPS 96(AX), Y5
+	VMOVUPS 128(AX), Y6
+	VMOVUPS 160(AX), Y7
+	VMOVUPS 192(AX), Y8
+	VMOVUPS 224(AX), Y9
+	VMOVUPS 256(AX), Y10
+	VMOVUPS 288(AX), Y11
+	VMOVUPS 320(AX), Y12
+	VMOVUPS 352(AX), Y13
+	MOVQ    turns+32(FP), DX
+	CMPQ    DX, $+1
+	JLT     done4
+
+loop3:
+	VFMADD231PS Y1, Y0, Y2
+	VFMADD231PS Y1, Y0, Y3
+	VFMADD231PS Y1, Y0, Y4
+	VFMADD231PS Y1, Y0, Y5
+	VFMADD231PS Y1, Y0, Y6
+	VFMADD231PS Y1, Y0, Y7
+	VFMADD231PS Y1, Y0, Y8
+	VFMADD231PS Y1, Y0, Y9
+	VFMADD231PS Y1, Y0, Y10
+	VFMADD231PS Y1, Y0, Y11
+	VFMADD231PS Y1, Y0, Y12
+	VFMADD231PS Y1, Y0, Y13
+	ADDQ        $-1, DX
+	CMPQ        DX, $+1
+	JGE         loop3
+
+done4:
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	VMOVUPS Y4, 64(AX)
+	VMOVUPS Y5, 96(AX)
+	VMOVUPS Y6, 128(AX)
+	VMOVUPS Y7, 160(AX)
+	VMOVUPS Y8, 192(AX)
+	VMOVUPS Y9, 224(AX)
+	VMOVUPS Y10, 256(AX)
+	VMOVUPS Y11, 288(AX)
+	VMOVUPS Y12, 320(AX)
+	VMOVUPS Y13, 352(AX)
+	ADDQ    $+384, AX
+	ADDQ    $-96, CX
+	CMPQ    CX, $+96
+	JGE     loop1
+
+done2:
+	VZEROUPPER
+	RET
+
 // func avx2Less(dst []bool, a []float32, b []float32)
 // Requires: AVX, AVX2
 TEXT ·avx2Less(SB), NOSPLIT, $0-72
@@ -7611,36 +7677,40 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx2CopyPanel(dst []float32, src []float32, stride int, depth int)
+// func avx2CopyPanel(dst []float32, src []float32, stride int, depth int, ahead int)
 // Requires: AVX, MMX+
-TEXT ·avx2CopyPanel(SB), NOSPLIT, $0-64
+TEXT ·avx2CopyPanel(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
-	MOVQ depth+56(FP), BX
-	CMPQ BX, $+1
+	MOVQ ahead+64(FP), BX
+	SHLQ $0x02, BX
+	ADDQ CX, BX
+	MOVQ depth+56(FP), SI
+	CMPQ SI, $+1
 	JLT  done2
 
 loop1:
-	PREFETCHT1 256(CX)
+	PREFETCHT1 (BX)
+	ADDQ       DX, BX
 	VMOVUPS    (CX), Y0
 	VMOVUPS    Y0, (AX)
 	VMOVUPS    32(CX), Y0
 	VMOVUPS    Y0, 32(AX)
 	ADDQ       DX, CX
 	ADDQ       $+64, AX
-	ADDQ       $-1, BX
-	CMPQ       BX, $+1
+	ADDQ       $-1, SI
+	CMPQ       SI, $+1
 	JGE        loop1
 
 done2:
 	VZEROUPPER
 	RET
 
-// func avx2Transpose(dst []float32, src []float32, dstStride int, srcStride int, blocks int)
+// func avx2Transpose(dst []float32, src []float32, dstStride int, srcStride int, blocks int, ahead int)
 // Requires: AVX, MMX+
-TEXT ·avx2Transpose(SB), NOSPLIT, $0-72
+TEXT ·avx2Transpose(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ dstStride+48(FP), DX
@@ -7654,28 +7724,35 @@ TEXT ·avx2Transpose(SB), NOSPLIT, $0-72
 loop1:
 	MOVQ CX, DI
 	MOVQ AX, R8
-	MOVQ $+16, R9
-	CMPQ R9, $+4
+	MOVQ ahead+72(FP), R9
+	SHLQ $0x02, R9
+	ADDQ CX, R9
+	MOVQ $+16, R10
+	CMPQ R10, $+4
 	JLT  done4
 
 loop3:
-	PREFETCHT1   128(DI)
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
 	VMOVUPS      (DI), Y0
 	VMOVUPS      32(DI), Y1
 	ADDQ         BX, DI
-	PREFETCHT1   128(DI)
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
 	ADDQ         BX, DI
-	PREFETCHT1   128(DI)
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
 	VMOVUPS      (DI), Y4
 	VMOVUPS      32(DI), Y5
 	ADDQ         BX, DI
-	PREFETCHT1   128(DI)
+	PREFETCHT1   (R9)
+	ADDQ         BX, R9
 	VMOVUPS      (DI), Y6
 	VMOVUPS      32(DI), Y7
 	ADDQ         BX, DI
-	MOVQ         R8, R10
+	MOVQ         R8, R11
 	VUNPCKLPS    Y2, Y0, Y8
 	VUNPCKHPS    Y2, Y0, Y0
 	VUNPCKLPS    Y6, Y4, Y2
@@ -7684,22 +7761,22 @@ loop3:
 	VUNPCKHPD    Y2, Y8, Y2
 	VUNPCKLPD    Y4, Y0, Y8
 	VUNPCKHPD    Y4, Y0, Y0
-	VMOVUPS      X6, (R10)
-	ADDQ         DX, R10
-	VMOVUPS      X2, (R10)
-	ADDQ         DX, R10
-	VMOVUPS      X8, (R10)
-	ADDQ         DX, R10
-	VMOVUPS      X0, (R10)
-	ADDQ         DX, R10
-	VEXTRACTF128 $0x01, Y6, (R10)
-	ADDQ         DX, R10
-	VEXTRACTF128 $0x01, Y2, (R10)
-	ADDQ         DX, R10
-	VEXTRACTF128 $0x01, Y8, (R10)
-	ADDQ         DX, R10
-	VEXTRACTF128 $0x01, Y0, (R10)
-	ADDQ         DX, R10
+	VMOVUPS      X6, (R11)
+	ADDQ         DX, R11
+	VMOVUPS      X2, (R11)
+	ADDQ         DX, R11
+	VMOVUPS      X8, (R11)
+	ADDQ         DX, R11
+	VMOVUPS      X0, (R11)
+	ADDQ         DX, R11
+	VEXTRACTF128 $0x01, Y6, (R11)
+	ADDQ         DX, R11
+	VEXTRACTF128 $0x01, Y2, (R11)
+	ADDQ         DX, R11
+	VEXTRACTF128 $0x01, Y8, (R11)
+	ADDQ         DX, R11
+	VEXTRACTF128 $0x01, Y0, (R11)
+	ADDQ         DX, R11
 	VUNPCKLPS    Y3, Y1, Y0
 	VUNPCKHPS    Y3, Y1, Y1
 	VUNPCKLPS    Y7, Y5, Y2
@@ -7708,25 +7785,25 @@ loop3:
 	VUNPCKHPD    Y2, Y0, Y0
 	VUNPCKLPD    Y3, Y1, Y2
 	VUNPCKHPD    Y3, Y1, Y1
-	VMOVUPS      X4, (R10)
-	ADDQ         DX, R10
-	VMOVUPS      X0, (R10)
-	ADDQ         DX, R10
-	VMOVUPS      X2, (R10)
-	ADDQ         DX, R10
-	VMOVUPS      X1, (R10)
-	ADDQ         DX, R10
-	VEXTRACTF128 $0x01, Y4, (R10)
-	ADDQ         DX, R10
-	VEXTRACTF128 $0x01, Y0, (R10)
-	ADDQ         DX, R10
-	VEXTRACTF128 $0x01, Y2, (R10)
-	ADDQ         DX, R10
-	VEXTRACTF128 $0x01, Y1, (R10)
-	ADDQ         DX, R10
+	VMOVUPS      X4, (R11)
+	ADDQ         DX, R11
+	VMOVUPS      X0, (R11)
+	ADDQ         DX, R11
+	VMOVUPS      X2, (R11)
+	ADDQ         DX, R11
+	VMOVUPS      X1, (R11)
+	ADDQ         DX, R11
+	VEXTRACTF128 $0x01, Y4, (R11)
+	ADDQ         DX, R11
+	VEXTRACTF128 $0x01, Y0, (R11)
+	ADDQ         DX, R11
+	VEXTRACTF128 $0x01, Y2, (R11)
+	ADDQ         DX, R11
+	VEXTRACTF128 $0x01, Y1, (R11)
+	ADDQ         DX, R11
 	ADDQ         $+16, R8
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
+	ADDQ         $-4, R10
+	CMPQ         R10, $+4
 	JGE          loop3
 
 done4:

@@ -38,6 +38,7 @@ func avx512Routines() routines[float32] {
 		expAffine:    avx512ExpAffine,
 		keepMask:     avx512KeepMask,
 		adam:         avx512Adam,
+		multiplyAdds: avx512MultiplyAdds,
 		less:         avx512Less,
 		lessEqual:    avx512LessEqual,
 		equal:        avx512Equal,
@@ -243,6 +244,11 @@ func avx512KeepMask(dst []float32, low, high, threshold uint32, kept float32)
 //go:noescape
 func avx512Adam(w, m, v, grad []float32, gradScale, beta1, rest1, beta2, rest2, rate, epsilon, decay float32)
 
+// avx512MultiplyAdds is multiplyAddsGo.
+//
+//go:noescape
+func avx512MultiplyAdds(sums []float32, a, b float32, turns int)
+
 // avx512Less sets dst[i] = a[i] < b[i]. An operand of one element is repeated.
 //
 //go:noescape
@@ -336,12 +342,12 @@ func avx512Spread(dst, x []float32, width int)
 // avx512CopyPanel is copyPanelGo.
 //
 //go:noescape
-func avx512CopyPanel(dst, src []float32, stride, depth int)
+func avx512CopyPanel(dst, src []float32, stride, depth, ahead int)
 
 // avx512Transpose is transposeGo.
 //
 //go:noescape
-func avx512Transpose(dst, src []float32, dstStride, srcStride, blocks int)
+func avx512Transpose(dst, src []float32, dstStride, srcStride, blocks, ahead int)
 
 // avx512Dots is dotsGo.
 //

@@ -7395,6 +7395,108 @@ skip3:
 DATA word0da24260<>+0(SB)/8, $0x0da242600da24260
 GLOBL word0da24260<>(SB), RODATA|NOPTR, $8
 
+// func avx512MultiplyAdds(sums []float32, a float32, b float32, turns int)
+// Requires: AVX, AVX512F
+TEXT ·avx512MultiplyAdds(SB), NOSPLIT, $0-40
+	VBROADCASTSS a+24(FP), Z0
+	VBROADCASTSS b+28(FP), Z1
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         sums_len+8(FP), CX
+	CMPQ         CX, $+384
+	JLT          done2
+
+loop1:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS 256(AX), Z6
+	VMOVUPS 320(AX), Z7
+	VMOVUPS 384(AX), Z8
+	VMOVUPS 448(AX), Z9
+	VMOVUPS 512(AX), Z10
+	VMOVUPS 576(AX), Z11
+	VMOVUPS 640(AX), Z12
+	VMOVUPS 704(AX), Z13
+	VMOVUPS 768(AX), Z14
+	VMOVUPS 832(AX), Z15
+	VMOVUPS 896(AX), Z16
+	VMOVUPS 960(AX), Z17
+	VMOVUPS 1024(AX), Z18
+	VMOVUPS 1088(AX), Z19
+	VMOVUPS 1152(AX), Z20
+	VMOVUPS 1216(AX), Z21
+	VMOVUPS 1280(AX), Z22
+	VMOVUPS 1344(AX), Z23
+	VMOVUPS 1408(AX), Z24
+	VMOVUPS 1472(AX), Z25
+	MOVQ    turns+32(FP), DX
+	CMPQ    DX, $+1
+	JLT     done4
+
+loop3:
+	VFMADD231PS Z1, Z0, Z2
+	VFMADD231PS Z1, Z0, Z3
+	VFMADD231PS Z1, Z0, Z4
+	VFMADD231PS Z1, Z0, Z5
+	VFMADD231PS Z1, Z0, Z6
+	VFMADD231PS Z1, Z0, Z7
+	VFMADD231PS Z1, Z0, Z8
+	VFMADD231PS Z1, Z0, Z9
+	VFMADD231PS Z1, Z0, Z10
+	VFMADD231PS Z1, Z0, Z11
+	VFMADD231PS Z1, Z0, Z12
+	VFMADD231PS Z1, Z0, Z13
+	VFMADD231PS Z1, Z0, Z14
+	VFMADD231PS Z1, Z0, Z15
+	VFMADD231PS Z1, Z0, Z16
+	VFMADD231PS Z1, Z0, Z17
+	VFMADD231PS Z1, Z0, Z18
+	VFMADD231PS Z1, Z0, Z19
+	VFMADD231PS Z1, Z0, Z20
+	VFMADD231PS Z1, Z0, Z21
+	VFMADD231PS Z1, Z0, Z22
+	VFMADD231PS Z1, Z0, Z23
+	VFMADD231PS Z1, Z0, Z24
+	VFMADD231PS Z1, Z0, Z25
+	ADDQ        $-1, DX
+	CMPQ        DX, $+1
+	JGE         loop3
+
+done4:
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	VMOVUPS Z4, 128(AX)
+	VMOVUPS Z5, 192(AX)
+	VMOVUPS Z6, 256(AX)
+	VMOVUPS Z7, 320(AX)
+	VMOVUPS Z8, 384(AX)
+	VMOVUPS Z9, 448(AX)
+	VMOVUPS Z10, 512(AX)
+	VMOVUPS Z11, 576(AX)
+	VMOVUPS Z12, 640(AX)
+	VMOVUPS Z13, 704(AX)
+	VMOVUPS Z14, 768(AX)
+	VMOVUPS Z15, 832(AX)
+	VMOVUPS Z16, 896(AX)
+	VMOVUPS Z17, 960(AX)
+	VMOVUPS Z18, 1024(AX)
+	VMOVUPS Z19, 1088(AX)
+	VMOVUPS Z20, 1152(AX)
+	VMOVUPS Z21, 1216(AX)
+	VMOVUPS Z22, 1280(AX)
+	VMOVUPS Z23, 1344(AX)
+	VMOVUPS Z24, 1408(AX)
+	VMOVUPS Z25, 1472(AX)
+	ADDQ    $+1536, AX
+	ADDQ    $-384, CX
+	CMPQ    CX, $+384
+	JGE     loop1
+
+done2:
+	VZEROUPPER
+	RET
+
 // func avx512Less(dst []bool, a []float32, b []float32)
 // Requires: AVX, AVX512F
 TEXT ·avx512Less(SB), NOSPLIT, $0-72
@@ -10472,34 +10574,38 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx512CopyPanel(dst []float32, src []float32, stride int, depth int)
+// func avx512CopyPanel(dst []float32, src []float32, stride int, depth int, ahead int)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512CopyPanel(SB), NOSPLIT, $0-64
+TEXT ·avx512CopyPanel(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
-	MOVQ depth+56(FP), BX
-	CMPQ BX, $+1
+	MOVQ ahead+64(FP), BX
+	SHLQ $0x02, BX
+	ADDQ CX, BX
+	MOVQ depth+56(FP), SI
+	CMPQ SI, $+1
 	JLT  done2
 
 loop1:
-	PREFETCHT1 256(CX)
+	PREFETCHT1 (BX)
+	ADDQ       DX, BX
 	VMOVUPS    (CX), Z0
 	VMOVUPS    Z0, (AX)
 	ADDQ       DX, CX
 	ADDQ       $+64, AX
-	ADDQ       $-1, BX
-	CMPQ       BX, $+1
+	ADDQ       $-1, SI
+	CMPQ       SI, $+1
 	JGE        loop1
 
 done2:
 	VZEROUPPER
 	RET
 
-// func avx512Transpose(dst []float32, src []float32, dstStride int, srcStride int, blocks int)
+// func avx512Transpose(dst []float32, src []float32, dstStride int, srcStride int, blocks int, ahead int)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·avx512Transpose(SB), NOSPLIT, $0-72
+TEXT ·avx512Transpose(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ dstStride+48(FP), DX
@@ -10513,24 +10619,31 @@ TEXT ·avx512Transpose(SB), NOSPLIT, $0-72
 loop1:
 	MOVQ CX, DI
 	MOVQ AX, R8
-	MOVQ $+16, R9
-	CMPQ R9, $+4
+	MOVQ ahead+72(FP), R9
+	SHLQ $0x02, R9
+	ADDQ CX, R9
+	MOVQ $+16, R10
+	CMPQ R10, $+4
 	JLT  done4
 
 loop3:
-	PREFETCHT1    128(DI)
+	PREFETCHT1    (R9)
+	ADDQ          BX, R9
 	VMOVUPS       (DI), Z0
 	ADDQ          BX, DI
-	PREFETCHT1    128(DI)
+	PREFETCHT1    (R9)
+	ADDQ          BX, R9
 	VMOVUPS       (DI), Z1
 	ADDQ          BX, DI
-	PREFETCHT1    128(DI)
+	PREFETCHT1    (R9)
+	ADDQ          BX, R9
 	VMOVUPS       (DI), Z2
 	ADDQ          BX, DI
-	PREFETCHT1    128(DI)
+	PREFETCHT1    (R9)
+	ADDQ          BX, R9
 	VMOVUPS       (DI), Z3
 	ADDQ          BX, DI
-	MOVQ          R8, R10
+	MOVQ          R8, R11
 	VUNPCKLPS     Z1, Z0, Z4
 	VUNPCKHPS     Z1, Z0, Z0
 	VUNPCKLPS     Z3, Z2, Z1
@@ -10539,41 +10652,41 @@ loop3:
 	VUNPCKHPD     Z1, Z4, Z1
 	VUNPCKLPD     Z2, Z0, Z4
 	VUNPCKHPD     Z2, Z0, Z0
-	VEXTRACTF32X4 $0x00, Z3, (R10)
-	ADDQ          DX, R10
-	VEXTRACTF32X4 $0x00, Z1, (R10)
-	ADDQ          DX, R10
-	VEXTRACTF32X4 $0x00, Z4, (R10)
-	ADDQ          DX, R10
-	VEXTRACTF32X4 $0x00, Z0, (R10)
-	ADDQ          DX, R10
-	VEXTRACTF32X4 $0x01, Z3, (R10)
-	ADDQ          DX, R10
-	VEXTRACTF32X4 $0x01, Z1, (R10)
-	ADDQ          DX, R10
-	VEXTRACTF32X4 $0x01, Z4, (R10)
-	ADDQ          DX, R10
-	VEXTRACTF32X4 $0x01, Z0, (R10)
-	ADDQ          DX, R10
-	VEXTRACTF32X4 $0x02, Z3, (R10)
-	ADDQ          DX, R10
-	VEXTRACTF32X4 $0x02, Z1, (R10)
-	ADDQ          DX, R10
-	VEXTRACTF32X4 $0x02, Z4, (R10)
-	ADDQ          DX, R10
-	VEXTRACTF32X4 $0x02, Z0, (R10)
-	ADDQ          DX, R10
-	VEXTRACTF32X4 $0x03, Z3, (R10)
-	ADDQ          DX, R10
-	VEXTRACTF32X4 $0x03, Z1, (R10)
-	ADDQ          DX, R10
-	VEXTRACTF32X4 $0x03, Z4, (R10)
-	ADDQ          DX, R10
-	VEXTRACTF32X4 $0x03, Z0, (R10)
-	ADDQ          DX, R10
+	VEXTRACTF32X4 $0x00, Z3, (R11)
+	ADDQ          DX, R11
+	VEXTRACTF32X4 $0x00, Z1, (R11)
+	ADDQ          DX, R11
+	VEXTRACTF32X4 $0x00, Z4, (R11)
+	ADDQ          DX, R11
+	VEXTRACTF32X4 $0x00, Z0, (R11)
+	ADDQ          DX, R11
+	VEXTRACTF32X4 $0x01, Z3, (R11)
+	ADDQ          DX, R11
+	VEXTRACTF32X4 $0x01, Z1, (R11)
+	ADDQ          DX, R11
+	VEXTRACTF32X4 $0x01, Z4, (R11)
+	ADDQ          DX, R11
+	VEXTRACTF32X4 $0x01, Z0, (R11)
+	ADDQ          DX, R11
+	VEXTRACTF32X4 $0x02, Z3, (R11)
+	ADDQ          DX, R11
+	VEXTRACTF32X4 $0x02, Z1, (R11)
+	ADDQ          DX, R11
+	VEXTRACTF32X4 $0x02, Z4, (R11)
+	ADDQ          DX, R11
+	VEXTRACTF32X4 $0x02, Z0, (R11)
+	ADDQ          DX, R11
+	VEXTRACTF32X4 $0x03, Z3, (R11)
+	ADDQ          DX, R11
+	VEXTRACTF32X4 $0x03, Z1, (R11)
+	ADDQ          DX, R11
+	VEXTRACTF32X4 $0x03, Z4, (R11)
+	ADDQ          DX, R11
+	VEXTRACTF32X4 $0x03, Z0, (R11)
+	ADDQ          DX, R11
 	ADDQ          $+16, R8
-	ADDQ          $-4, R9
-	CMPQ          R9, $+4
+	ADDQ          $-4, R10
+	CMPQ          R10, $+4
 	JGE           loop3
 
 done4:

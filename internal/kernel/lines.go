@@ -71,3 +71,20 @@ func SpreadAny[T any](dst, x []T, width int) {
 		}
 	}
 }
+
+// summedRows is how many rows SumRows reads side by side.
+const summedRows = 16
+
+// SumRows adds the rows of x to dst, in their order. It is a product with a row of ones, whose sums stay in registers.
+func (s *Set[T]) SumRows(dst []T, x Matrix[T]) {
+	x.mustCover(x.Rows, x.Cols)
+	w, panels := s.borrow(), x.Cols/panelWidth
+	sums, ones := Matrix[T]{Data: dst[:x.Cols], Rows: 1}, Matrix[T]{Data: s.ones[:]}
+	for i := 0; i < x.Rows && panels > 0; i += summedRows {
+		w.sweepPanels(s.tiles, &sums, &sums, &ones, &operand[T]{x.Data[i*x.Stride:], min(summedRows, x.Rows-i), x.Stride, panelWidth}, panels)
+	}
+	w.release(s)
+	for i, rest := 0, dst[panels*panelWidth:x.Cols]; i < x.Rows && len(rest) > 0; i++ {
+		s.add(rest, rest, x.Data[i*x.Stride+panels*panelWidth:][:len(rest)])
+	}
+}

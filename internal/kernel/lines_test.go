@@ -30,3 +30,20 @@ func TestLinesKeepTheBitsOfEach(t *testing.T) {
 		}
 	})
 }
+
+func TestSumRowsGivesTheBitsOfAddingEachRow(t *testing.T) {
+	eachSet(t, func(t *testing.T, s *Set[float32]) {
+		rng := seeded()
+		for range 40 {
+			x := randomMatrix[float32](t, rng, 1+rng.IntN(3*summedRows), 1+rng.IntN(150), false)
+			got := guarded[float32](t, rng, x.Cols)
+			want := slices.Clone(got)
+			for i := range x.Rows {
+				s.Add(want, want, x.Data[i*x.Stride:][:x.Cols])
+			}
+			if s.SumRows(got, x); !slices.Equal(got, want) {
+				t.Fatalf("%dx%d: got %v, want %v", x.Rows, x.Cols, got, want)
+			}
+		}
+	})
+}

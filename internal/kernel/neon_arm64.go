@@ -38,6 +38,7 @@ func neonRoutines() routines[float32] {
 		expAffine:    neonExpAffine,
 		keepMask:     neonKeepMask,
 		adam:         neonAdam,
+		multiplyAdds: neonMultiplyAdds,
 		less:         neonLess,
 		lessEqual:    neonLessEqual,
 		equal:        neonEqual,
@@ -243,6 +244,11 @@ func neonKeepMask(dst []float32, low, high, threshold uint32, kept float32)
 //go:noescape
 func neonAdam(w, m, v, grad []float32, gradScale, beta1, rest1, beta2, rest2, rate, epsilon, decay float32)
 
+// neonMultiplyAdds is multiplyAddsGo.
+//
+//go:noescape
+func neonMultiplyAdds(sums []float32, a, b float32, turns int)
+
 // neonLess sets dst[i] = a[i] < b[i]. An operand of one element is repeated.
 //
 //go:noescape
@@ -336,12 +342,12 @@ func neonSpread(dst, x []float32, width int)
 // neonCopyPanel is copyPanelGo.
 //
 //go:noescape
-func neonCopyPanel(dst, src []float32, stride, depth int)
+func neonCopyPanel(dst, src []float32, stride, depth, ahead int)
 
 // neonTranspose is transposeGo.
 //
 //go:noescape
-func neonTranspose(dst, src []float32, dstStride, srcStride, blocks int)
+func neonTranspose(dst, src []float32, dstStride, srcStride, blocks, ahead int)
 
 // neonDots is dotsGo.
 //

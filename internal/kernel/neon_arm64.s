@@ -5148,6 +5148,107 @@ lanes7:
 skip3:
 	RET
 
+TEXT ·neonMultiplyAdds(SB), NOSPLIT, $0-40
+	FMOVS a+24(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS b+28(FP), F1
+	VDUP V1.S[0], V1.S4
+	MOVD sums_base+0(FP), R0
+	MOVD sums_len+8(FP), R1
+	CMP $96, R1
+	BLT done2
+
+loop1:
+	FMOVQ (R0), F2
+	FMOVQ 16(R0), F3
+	FMOVQ 32(R0), F4
+	FMOVQ 48(R0), F5
+	FMOVQ 64(R0), F6
+	FMOVQ 80(R0), F7
+	FMOVQ 96(R0), F8
+	FMOVQ 112(R0), F9
+	FMOVQ 128(R0), F10
+	FMOVQ 144(R0), F11
+	FMOVQ 160(R0), F12
+	FMOVQ 176(R0), F13
+	FMOVQ 192(R0), F14
+	FMOVQ 208(R0), F15
+	FMOVQ 224(R0), F16
+	FMOVQ 240(R0), F17
+	FMOVQ 256(R0), F18
+	FMOVQ 272(R0), F19
+	FMOVQ 288(R0), F20
+	FMOVQ 304(R0), F21
+	FMOVQ 320(R0), F22
+	FMOVQ 336(R0), F23
+	FMOVQ 352(R0), F24
+	FMOVQ 368(R0), F25
+	MOVD turns+32(FP), R2
+	CMP $1, R2
+	BLT done4
+
+loop3:
+	WORD $0x4e21cc02 // fmla.4s v2, v0, v1
+	WORD $0x4e21cc03 // fmla.4s v3, v0, v1
+	WORD $0x4e21cc04 // fmla.4s v4, v0, v1
+	WORD $0x4e21cc05 // fmla.4s v5, v0, v1
+	WORD $0x4e21cc06 // fmla.4s v6, v0, v1
+	WORD $0x4e21cc07 // fmla.4s v7, v0, v1
+	WORD $0x4e21cc08 // fmla.4s v8, v0, v1
+	WORD $0x4e21cc09 // fmla.4s v9, v0, v1
+	WORD $0x4e21cc0a // fmla.4s v10, v0, v1
+	WORD $0x4e21cc0b // fmla.4s v11, v0, v1
+	WORD $0x4e21cc0c // fmla.4s v12, v0, v1
+	WORD $0x4e21cc0d // fmla.4s v13, v0, v1
+	WORD $0x4e21cc0e // fmla.4s v14, v0, v1
+	WORD $0x4e21cc0f // fmla.4s v15, v0, v1
+	WORD $0x4e21cc10 // fmla.4s v16, v0, v1
+	WORD $0x4e21cc11 // fmla.4s v17, v0, v1
+	WORD $0x4e21cc12 // fmla.4s v18, v0, v1
+	WORD $0x4e21cc13 // fmla.4s v19, v0, v1
+	WORD $0x4e21cc14 // fmla.4s v20, v0, v1
+	WORD $0x4e21cc15 // fmla.4s v21, v0, v1
+	WORD $0x4e21cc16 // fmla.4s v22, v0, v1
+	WORD $0x4e21cc17 // fmla.4s v23, v0, v1
+	WORD $0x4e21cc18 // fmla.4s v24, v0, v1
+	WORD $0x4e21cc19 // fmla.4s v25, v0, v1
+	ADD $-1, R2
+	CMP $1, R2
+	BGE loop3
+
+done4:
+	FMOVQ F2, (R0)
+	FMOVQ F3, 16(R0)
+	FMOVQ F4, 32(R0)
+	FMOVQ F5, 48(R0)
+	FMOVQ F6, 64(R0)
+	FMOVQ F7, 80(R0)
+	FMOVQ F8, 96(R0)
+	FMOVQ F9, 112(R0)
+	FMOVQ F10, 128(R0)
+	FMOVQ F11, 144(R0)
+	FMOVQ F12, 160(R0)
+	FMOVQ F13, 176(R0)
+	FMOVQ F14, 192(R0)
+	FMOVQ F15, 208(R0)
+	FMOVQ F16, 224(R0)
+	FMOVQ F17, 240(R0)
+	FMOVQ F18, 256(R0)
+	FMOVQ F19, 272(R0)
+	FMOVQ F20, 288(R0)
+	FMOVQ F21, 304(R0)
+	FMOVQ F22, 320(R0)
+	FMOVQ F23, 336(R0)
+	FMOVQ F24, 352(R0)
+	FMOVQ F25, 368(R0)
+	ADD $384, R0
+	ADD $-96, R1
+	CMP $96, R1
+	BGE loop1
+
+done2:
+	RET
+
 TEXT ·neonLess(SB), NOSPLIT, $0-72
 	MOVD $0x1, R0
 	VDUP R0, V2.S4
@@ -8106,17 +8207,21 @@ skip5:
 done2:
 	RET
 
-TEXT ·neonCopyPanel(SB), NOSPLIT, $0-64
+TEXT ·neonCopyPanel(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R0
 	MOVD src_base+24(FP), R1
 	MOVD stride+48(FP), R2
 	LSL $2, R2
-	MOVD depth+56(FP), R3
-	CMP $1, R3
+	MOVD ahead+64(FP), R3
+	LSL $2, R3
+	ADD R1, R3
+	MOVD depth+56(FP), R6
+	CMP $1, R6
 	BLT done2
 
 loop1:
-	PRFM 256(R1), PLDL2KEEP
+	PRFM (R3), PLDL2KEEP
+	ADD R2, R3
 	FMOVQ (R1), F0
 	FMOVQ F0, (R0)
 	FMOVQ 16(R1), F0
@@ -8127,14 +8232,14 @@ loop1:
 	FMOVQ F0, 48(R0)
 	ADD R2, R1
 	ADD $64, R0
-	ADD $-1, R3
-	CMP $1, R3
+	ADD $-1, R6
+	CMP $1, R6
 	BGE loop1
 
 done2:
 	RET
 
-TEXT ·neonTranspose(SB), NOSPLIT, $0-72
+TEXT ·neonTranspose(SB), NOSPLIT, $0-80
 	MOVD dst_base+0(FP), R0
 	MOVD src_base+24(FP), R1
 	MOVD dstStride+48(FP), R2
@@ -8148,36 +8253,43 @@ TEXT ·neonTranspose(SB), NOSPLIT, $0-72
 loop1:
 	MOVD R1, R7
 	MOVD R0, R8
-	MOVD $0x10, R9
-	CMP $4, R9
+	MOVD ahead+72(FP), R9
+	LSL $2, R9
+	ADD R1, R9
+	MOVD $0x10, R10
+	CMP $4, R10
 	BLT done4
 
 loop3:
-	PRFM 128(R7), PLDL2KEEP
+	PRFM (R9), PLDL2KEEP
+	ADD R3, R9
 	FMOVQ (R7), F0
 	FMOVQ 16(R7), F1
 	FMOVQ 32(R7), F2
 	FMOVQ 48(R7), F3
 	ADD R3, R7
-	PRFM 128(R7), PLDL2KEEP
+	PRFM (R9), PLDL2KEEP
+	ADD R3, R9
 	FMOVQ (R7), F4
 	FMOVQ 16(R7), F5
 	FMOVQ 32(R7), F6
 	FMOVQ 48(R7), F7
 	ADD R3, R7
-	PRFM 128(R7), PLDL2KEEP
+	PRFM (R9), PLDL2KEEP
+	ADD R3, R9
 	FMOVQ (R7), F8
 	FMOVQ 16(R7), F9
 	FMOVQ 32(R7), F10
 	FMOVQ 48(R7), F11
 	ADD R3, R7
-	PRFM 128(R7), PLDL2KEEP
+	PRFM (R9), PLDL2KEEP
+	ADD R3, R9
 	FMOVQ (R7), F12
 	FMOVQ 16(R7), F13
 	FMOVQ 32(R7), F14
 	FMOVQ 48(R7), F15
 	ADD R3, R7
-	MOVD R8, R10
+	MOVD R8, R11
 	WORD $0x4e843810 // zip1.4s v16, v0, v4
 	WORD $0x4e847800 // zip2.4s v0, v0, v4
 	WORD $0x4e8c3904 // zip1.4s v4, v8, v12
@@ -8186,14 +8298,14 @@ loop3:
 	WORD $0x4ec47a04 // zip2.2d v4, v16, v4
 	WORD $0x4ec83810 // zip1.2d v16, v0, v8
 	WORD $0x4ec87800 // zip2.2d v0, v0, v8
-	FMOVQ F12, (R10)
-	ADD R2, R10
-	FMOVQ F4, (R10)
-	ADD R2, R10
-	FMOVQ F16, (R10)
-	ADD R2, R10
-	FMOVQ F0, (R10)
-	ADD R2, R10
+	FMOVQ F12, (R11)
+	ADD R2, R11
+	FMOVQ F4, (R11)
+	ADD R2, R11
+	FMOVQ F16, (R11)
+	ADD R2, R11
+	FMOVQ F0, (R11)
+	ADD R2, R11
 	WORD $0x4e853820 // zip1.4s v0, v1, v5
 	WORD $0x4e857821 // zip2.4s v1, v1, v5
 	WORD $0x4e8d3924 // zip1.4s v4, v9, v13
@@ -8202,14 +8314,14 @@ loop3:
 	WORD $0x4ec47800 // zip2.2d v0, v0, v4
 	WORD $0x4ec53824 // zip1.2d v4, v1, v5
 	WORD $0x4ec57821 // zip2.2d v1, v1, v5
-	FMOVQ F8, (R10)
-	ADD R2, R10
-	FMOVQ F0, (R10)
-	ADD R2, R10
-	FMOVQ F4, (R10)
-	ADD R2, R10
-	FMOVQ F1, (R10)
-	ADD R2, R10
+	FMOVQ F8, (R11)
+	ADD R2, R11
+	FMOVQ F0, (R11)
+	ADD R2, R11
+	FMOVQ F4, (R11)
+	ADD R2, R11
+	FMOVQ F1, (R11)
+	ADD R2, R11
 	WORD $0x4e863840 // zip1.4s v0, v2, v6
 	WORD $0x4e867841 // zip2.4s v1, v2, v6
 	WORD $0x4e8e3942 // zip1.4s v2, v10, v14
@@ -8218,14 +8330,14 @@ loop3:
 	WORD $0x4ec27800 // zip2.2d v0, v0, v2
 	WORD $0x4ec43822 // zip1.2d v2, v1, v4
 	WORD $0x4ec47821 // zip2.2d v1, v1, v4
-	FMOVQ F5, (R10)
-	ADD R2, R10
-	FMOVQ F0, (R10)
-	ADD R2, R10
-	FMOVQ F2, (R10)
-	ADD R2, R10
-	FMOVQ F1, (R10)
-	ADD R2, R10
+	FMOVQ F5, (R11)
+	ADD R2, R11
+	FMOVQ F0, (R11)
+	ADD R2, R11
+	FMOVQ F2, (R11)
+	ADD R2, R11
+	FMOVQ F1, (R11)
+	ADD R2, R11
 	WORD $0x4e873860 // zip1.4s v0, v3, v7
 	WORD $0x4e877861 // zip2.4s v1, v3, v7
 	WORD $0x4e8f3962 // zip1.4s v2, v11, v15
@@ -8234,17 +8346,17 @@ loop3:
 	WORD $0x4ec27800 // zip2.2d v0, v0, v2
 	WORD $0x4ec33822 // zip1.2d v2, v1, v3
 	WORD $0x4ec37821 // zip2.2d v1, v1, v3
-	FMOVQ F4, (R10)
-	ADD R2, R10
-	FMOVQ F0, (R10)
-	ADD R2, R10
-	FMOVQ F2, (R10)
-	ADD R2, R10
-	FMOVQ F1, (R10)
-	ADD R2, R10
+	FMOVQ F4, (R11)
+	ADD R2, R11
+	FMOVQ F0, (R11)
+	ADD R2, R11
+	FMOVQ F2, (R11)
+	ADD R2, R11
+	FMOVQ F1, (R11)
+	ADD R2, R11
 	ADD $16, R8
-	ADD $-4, R9
-	CMP $4, R9
+	ADD $-4, R10
+	CMP $4, R10
 	BGE loop3
 
 done4:

@@ -56,15 +56,25 @@ func (s *Set[T]) packPanels(dst []T, b Matrix[T]) {
 		}
 		return
 	}
+	ahead := fetchAhead(b.Cols, b.Stride)
 	for k := 0; k < b.Rows; k += packRows {
 		for j := 0; j < whole; j += panelWidth {
-			s.copyPanel(dst[j*b.Rows+k*panelWidth:], b.Data[k*b.Stride+j:], b.Stride, min(packRows, b.Rows-k))
+			s.copyPanel(dst[j*b.Rows+k*panelWidth:], b.Data[k*b.Stride+j:], b.Stride, min(packRows, b.Rows-k), ahead)
 		}
 	}
 	if rest := b.Cols - whole; rest > 0 {
 		edge := Matrix[T]{Data: dst[whole*b.Rows:], Rows: b.Rows, Cols: rest, Stride: panelWidth}
 		assign(edge, b.block(0, whole, b.Rows, rest))
 	}
+}
+
+// fetchAhead is how far beyond what it reads a copy should fetch, when it goes along 16 lines of a matrix
+// at once. Short lines end before the processor has seen a pattern, so there it fetches the next 16.
+func fetchAhead(length, stride int) int {
+	if length <= blockCols {
+		return packRows * stride
+	}
+	return 4 * panelWidth
 }
 
 // packBlock packs b into a buffer that grows to hold it.
@@ -103,12 +113,13 @@ func (s *Set[T]) untranspose(dst []T, stride int, m Matrix[T]) {
 		}
 		return
 	}
+	ahead := fetchAhead(m.Rows, m.Stride)
 	// The last block in each direction may overlap the one before.
 	for next := 0; next < m.Cols; next += panelWidth {
 		j := min(next, m.Cols-panelWidth)
-		s.transpose(dst[j:], m.Data[j*m.Stride:], stride, m.Stride, m.Rows/panelWidth)
+		s.transpose(dst[j:], m.Data[j*m.Stride:], stride, m.Stride, m.Rows/panelWidth, ahead)
 		if i := m.Rows - panelWidth; m.Rows%panelWidth != 0 {
-			s.transpose(dst[i*stride+j:], m.Data[j*m.Stride+i:], stride, m.Stride, 1)
+			s.transpose(dst[i*stride+j:], m.Data[j*m.Stride+i:], stride, m.Stride, 1, ahead)
 		}
 	}
 }

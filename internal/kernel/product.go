@@ -82,6 +82,10 @@ func (p *product[T]) compute(top, left, rows, cols int) {
 	if rows <= tileRows && p.packed != nil && !p.a.Transposed {
 		depthBlocks = 1 // b is read once, so let it stream unbroken.
 	}
+	tiles := p.set.tiles
+	if rows > tileRows && p.set.bestHeight > 0 {
+		tiles = tiles[:p.set.bestHeight]
+	}
 	for colBlock := range colBlocks {
 		j, jEnd := unitSpan(cols, stripWidth, colBlock, colBlocks)
 		for depthBlock := range depthBlocks {
@@ -95,7 +99,7 @@ func (p *product[T]) compute(top, left, rows, cols int) {
 				i, iEnd := unitSpan(rows, panelWidth, rowBlock, rowBlocks)
 				a := p.set.byRows(&w.a, p.a.block(top+i, k, iEnd-i, kEnd-k))
 				c, start := p.c.block(top+i, left+j, a.Rows, jEnd-j), init.block(top+i, left+j, a.Rows, jEnd-j)
-				w.sweep(p.set.tiles, &c, &start, &a, &b)
+				w.sweep(tiles, &c, &start, &a, &b)
 			}
 		}
 	}

@@ -172,3 +172,17 @@ func TestProductsRestoreDenormalArithmetic(t *testing.T) {
 		t.Error("denormals are still flushed after a product")
 	}
 }
+
+func TestManyRowsKeepToTheBestHeight(t *testing.T) {
+	r, tallest := goRoutines[float32](), 0
+	r.tiles, r.bestHeight = nil, 3
+	for height := 1; height <= tileRows; height++ {
+		r.tiles = append(r.tiles, []func(*tile[float32]){func(*tile[float32]) { tallest = max(tallest, height) }})
+	}
+	for rows, want := range map[int]int{tileRows: tileRows, 2 * tileRows: 3} {
+		tallest = 0
+		if newSet(r).mulMatrix(blank[float32](rows, 16), Matrix[float32]{}, blank[float32](rows, 4), blank[float32](4, 16), 1); tallest != want {
+			t.Errorf("%d rows took tiles of %d, want %d", rows, tallest, want)
+		}
+	}
+}

@@ -9,13 +9,27 @@ func hasAVX512() bool {
 	return hasAVX2() && cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL
 }
 
+// signature is the processor's family, model and stepping: EAX of CPUID's leaf 1.
+func signature() uint32
+
+// splitsVectors reports whether a processor is AMD's Zen or Zen+ (family 17h, models below 30h), which does
+// each 256-bit instruction as two. A tall tile then leaves no room for the core's other thread.
+func splitsVectors(signature uint32) bool {
+	family, modelGroup := signature>>8&0xf+signature>>20&0xff, signature>>16&0xf
+	return family == 0x17 && modelGroup < 3
+}
+
 // nativeRoutines lists the assembly that this processor runs, fastest first.
 func nativeRoutines() (list []routines[float32]) {
 	if hasAVX512() {
 		list = append(list, avx512Routines())
 	}
 	if hasAVX2() {
-		list = append(list, avx2Routines())
+		r := avx2Routines()
+		if splitsVectors(signature()) {
+			r.bestHeight = 3 // tiles of 3 by 32 broadcast half as often as those of 6 by 16
+		}
+		list = append(list, r)
 	}
 	return list
 }

@@ -47,6 +47,7 @@ type Set[T Float] struct {
 	scratch, jobs sync.Pool
 	// These are operands to repeat. lowest is the lowest finite number.
 	zero, one, lowest [1]T
+	ones              [summedRows]T
 }
 
 // AdamStep holds the settings of one update:
@@ -103,14 +104,19 @@ type routines[T Float] struct {
 	keepMask func(dst []T, low, high, threshold uint32, kept T)
 	// adam takes rest1 = 1-beta1 and rest2 = 1-beta2.
 	adam func(w, m, v, grad []T, gradScale, beta1, rest1, beta2, rest2, rate, epsilon, decay T)
+	// multiplyAdds adds a*b to each sum, so many times. The length is a multiple of ceilingSums.
+	multiplyAdds func(sums []T, a, b T, turns int)
 
 	tiles tileTable[T]
+	// bestHeight, if set, is that of the tiles for a product whose rows no one tile covers.
+	bestHeight int
 	// dots sets dst[j] to the product of a with b[j*stride:], for j below dotRows.
 	dots func(dst, a, b []T, stride int)
-	// copyPanel sets dst[k*panelWidth+j] to src[k*stride+j], for k below depth.
-	copyPanel func(dst, src []T, stride, depth int)
+	// copyPanel sets dst[k*panelWidth+j] to src[k*stride+j], for k below depth. Like transpose, it
+	// fetches into the cache what lies ahead elements after each line that it reads.
+	copyPanel func(dst, src []T, stride, depth, ahead int)
 	// transpose sets dst[i*dstStride+j] to src[j*srcStride+i], for j below panelWidth and i below blocks*panelWidth.
-	transpose func(dst, src []T, dstStride, srcStride, blocks int)
+	transpose func(dst, src []T, dstStride, srcStride, blocks, ahead int)
 }
 
 var (
@@ -132,6 +138,7 @@ func newSet[T Float](r routines[T]) *Set[T] {
 		lowest = -math.MaxFloat64
 	}
 	s := &Set[T]{Name: r.name, routines: r, one: [1]T{1}, lowest: [1]T{T(lowest)}}
+	SpreadAny(s.ones[:], s.one[:], summedRows)
 	binary := func(f func(dst, a, b []T)) func(dst, a, b []T) {
 		return func(dst, a, b []T) { f(dst, a[:len(dst)], b[:len(dst)]) }
 	}

@@ -44,7 +44,7 @@ func goRoutines[T Float]() routines[T] {
 		affine: affineGo[T], expAffine: expAffineGo[T],
 		sum: sumGo[T], largest: largestGo[T], dot: dotGo[T],
 		sumExp: sumExpGo[T], storeExp: storeExpGo[T], firstAbove: firstAboveGo[T],
-		keepMask: keepMaskGo[T], adam: adamGo[T],
+		keepMask: keepMaskGo[T], adam: adamGo[T], multiplyAdds: multiplyAddsGo[T],
 		dots: dotsGo[T], copyPanel: copyPanelGo[T], transpose: transposeGo[T],
 		tiles: tileTable[T]{{tileGo[T]}},
 	}
@@ -179,13 +179,13 @@ func dotsGo[T Float](dst, a, b []T, stride int) {
 	}
 }
 
-func copyPanelGo[T Float](dst, src []T, stride, depth int) {
+func copyPanelGo[T Float](dst, src []T, stride, depth, _ int) {
 	for k := range depth {
 		copy(dst[k*panelWidth:][:panelWidth], src[k*stride:])
 	}
 }
 
-func transposeGo[T Float](dst, src []T, dstStride, srcStride, blocks int) {
+func transposeGo[T Float](dst, src []T, dstStride, srcStride, blocks, _ int) {
 	for j := range panelWidth {
 		for i, v := range src[j*srcStride:][:blocks*panelWidth] {
 			dst[i*dstStride+j] = v

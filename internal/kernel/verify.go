@@ -66,7 +66,7 @@ func int8RoutinesAgree(candidate, twin int8Routines) bool {
 // vectorResults runs every routine but the tiles. It includes the element after each output.
 func vectorResults(r *routines[float32]) []float32 {
 	const n = probeLength
-	results := make([]float32, 0, 60*n)
+	results := make([]float32, 0, 60*n+ceilingSums)
 	output := func(length int) []float32 {
 		start := len(results)
 		results = results[:start+length+1]
@@ -105,12 +105,15 @@ func vectorResults(r *routines[float32]) []float32 {
 	copy(m, a)
 	r.abs(v, a)
 	r.adam(w, m, v, b, 0.5, 0.9, 0.1, 0.8, 0.2, 0.3, 0.4, 0.6)
+	sums := output(ceilingSums)
+	copy(sums, probe(4, ceilingSums))
+	r.multiplyAdds(sums, 0.5, 3, 2)
 
 	const stride = 2*panelWidth + 1
 	matrix := probe(3, panelWidth*stride)
 	r.dots(output(dotRows), a[:stride-2], matrix, stride)
-	r.copyPanel(output(3*panelWidth), matrix, stride, 3)
-	r.transpose(output(2*panelWidth*(panelWidth+1)), matrix, panelWidth+1, stride, 2)
+	r.copyPanel(output(3*panelWidth), matrix, stride, 3, 1)
+	r.transpose(output(2*panelWidth*(panelWidth+1)), matrix, panelWidth+1, stride, 2, 1)
 	return results
 }
 

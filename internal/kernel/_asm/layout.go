@@ -11,15 +11,18 @@ const (
 const panelBytes = panelWidth * word
 
 func layouts(f *file) {
-	f.twin("copyPanel", "(dst, src []float32, stride, depth int)", copyPanel)
-	f.twin("transpose", "(dst, src []float32, dstStride, srcStride, blocks int)", transpose)
+	f.twin("copyPanel", "(dst, src []float32, stride, depth, ahead int)", copyPanel)
+	f.twin("transpose", "(dst, src []float32, dstStride, srcStride, blocks, ahead int)", transpose)
 	f.twin("dots", "(dst, a, b []float32, stride int)", dots)
 }
 
 func copyPanel(r *routine) {
 	dst, src, stride := r.pointer("dst"), r.pointer("src"), r.stride("stride")
+	ahead := r.stride("ahead")
+	r.increase(ahead, src)
 	r.while(r.intParam("depth"), 1, func() {
-		r.prefetch(at(src, 4*panelBytes), 2)
+		r.prefetch(at(ahead, 0), 2)
+		r.increase(ahead, stride)
 		for offset := 0; offset < panelBytes; offset += r.lanes * word {
 			r.store(r.load(at(src, offset), nil), at(dst, offset), nil)
 		}
@@ -44,11 +47,13 @@ func transpose(r *routine) {
 	dst, src := r.pointer("dst"), r.pointer("src")
 	dstStride, srcStride := r.stride("dstStride"), r.stride("srcStride")
 	r.while(r.intParam("blocks"), 1, func() {
-		from, column := r.copyInt(src), r.copyInt(dst)
+		from, column, ahead := r.copyInt(src), r.copyInt(dst), r.stride("ahead")
+		r.increase(ahead, src)
 		r.while(r.integer(panelWidth), 4, func() {
 			vectors := make([][4]vector, panelWidth/r.lanes)
 			for row := range 4 {
-				r.prefetch(at(from, 2*panelBytes), 2)
+				r.prefetch(at(ahead, 0), 2)
+				r.increase(ahead, srcStride)
 				for i := range vectors {
 					vectors[i][row] = r.load(at(from, i*r.lanes*word), nil)
 				}

@@ -64,6 +64,7 @@ func elementwise(f *file) {
 	})
 	f.twin("keepMask", "(dst []float32, low, high, threshold uint32, kept float32)", keepMask)
 	f.twin("adam", "(w, m, v, grad []float32, gradScale, beta1, rest1, beta2, rest2, rate, epsilon, decay float32)", adam)
+	f.twin("multiplyAdds", "(sums []float32, a, b float32, turns int)", multiplyAdds)
 }
 
 // sine copies the angles that are too large for it, and returns the size of the largest.
@@ -159,6 +160,26 @@ func keepMask(r *routine) {
 		x = r.binary(mulInt, r.binary(xor, x, r.shift(right, x, 15)), r.splat(0x735a2d97))
 		w.set("dst", r.choose(r.less(r.unary(toFloat, r.shift(right, x, 8)), threshold), r.number(0), kept))
 		r.assign(counter, r.binary(addInt, counter, r.splat(golden*uint32(r.lanes))))
+	})
+}
+
+// multiplyAdds keeps three quarters of the registers busy with sums, so that none waits for its last result.
+func multiplyAdds(r *routine) {
+	sums, a, b := make([]vector, r.traits().registers*3/4), r.param("a"), r.param("b")
+	memory, size := r.pointer("sums"), r.lanes*word
+	r.while(r.length("sums"), len(sums)*r.lanes, func() {
+		for i := range sums {
+			sums[i] = r.load(at(memory, i*size), nil)
+		}
+		r.while(r.intParam("turns"), 1, func() {
+			for _, sum := range sums {
+				r.accumulate(sum, a, b)
+			}
+		})
+		for i, sum := range sums {
+			r.store(sum, at(memory, i*size), nil)
+		}
+		r.increaseBy(memory, len(sums)*size)
 	})
 }
 

@@ -1,0 +1,19 @@
+//go:build !purego
+
+package kernel
+
+import "testing"
+
+func TestOnlyTheFirstZenSplitsVectors(t *testing.T) {
+	for name, test := range map[string]struct {
+		signature uint32
+		want      bool
+	}{
+		"EPYC 7001": {0x800f12, true}, "Ryzen 2000": {0x800f82, true}, "Ryzen 3400G": {0x810f81, true},
+		"EPYC 7002": {0x830f10, false}, "EPYC 7003": {0xa00f11, false}, "Haswell": {0x306c3, false},
+	} {
+		if got := splitsVectors(test.signature); got != test.want {
+			t.Errorf("%s: %t", name, got)
+		}
+	}
+}
