@@ -108,6 +108,9 @@ func (c *compiler) deliver(deliveries []delivery) {
 		for is[op.Reshape](root) {
 			root = root.in[0]
 		}
+		for root.overwrites != nil {
+			root = root.overwrites
+		}
 		if _, isPlaced := c.places[root]; !isPlaced && root.owner == c.loop {
 			c.places[root] = d.to
 		}

@@ -25,6 +25,8 @@ func (c *compiler) lowerMovement(v *value) bool {
 		c.lowerGather(v)
 	case op.TakeAlong:
 		c.lowerTakeAlong(v)
+	case after:
+		c.lowerAfter(v)
 	default:
 		return false
 	}

@@ -16,14 +16,27 @@ type derived[V any] struct {
 	value V
 	// fresh is the sum of the parameters' versions when value was computed, plus 1 so that 0 means never.
 	fresh atomic.Uint64
+	// skipped is that number when skipOnce last held.
+	skipped atomic.Uint64
 }
 
-// get takes no lock unless the value is stale.
-func (d *derived[V]) get(f *frame) V {
+func (d *derived[V]) version() uint64 {
 	version := uint64(1)
 	for _, p := range d.from {
 		version += p.version.Load()
 	}
+	return version
+}
+
+// skipOnce reports true for the first call after a write, unless the value has been computed since.
+func (d *derived[V]) skipOnce() bool {
+	version := d.version()
+	return d.fresh.Load() != version && d.skipped.Swap(version) != version
+}
+
+// get takes no lock unless the value is stale.
+func (d *derived[V]) get(f *frame) V {
+	version := d.version()
 	if d.fresh.Load() != version {
 		d.mu.Lock()
 		defer d.mu.Unlock()

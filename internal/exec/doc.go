@@ -6,8 +6,10 @@
 //
 //  1. Import (import.go) turns Gorgonia's nodes into values, the nodes of the compiler's own graph
 //     (value.go). Each is simplified as it is made (simplify.go).
-//  2. Three passes rewrite that graph. Two move products out of loops and pack the matrices that every
+//  2. Passes rewrite that graph. Two move products out of loops and pack the matrices that every
 //     step multiplies by (loop_hoisting.go). One turns products of small embeddings into tables (table.go).
+//     Others save memory: they cut an output layer into blocks of rows (blocks.go), and let values be
+//     computed twice or over their operands (reuse.go).
 //  3. Lowering (compiler.go) turns each value into an instruction, which is a Go closure that calls
 //     kernels. A reshape or a slice needs none: it is a view of another value's memory (view.go).
 //     A whole loop is one instruction, which holds those of its step (loop.go).

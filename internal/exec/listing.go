@@ -124,6 +124,8 @@ func opName(v *value) string {
 		return "the parameter"
 	case product:
 		return "MatMul"
+	case after:
+		return "CopyAfter"
 	case packed:
 		return "Pack"
 	case tabulated:

@@ -8,6 +8,9 @@ import (
 // The product kernels read their right operand "packed": copied into panels of a few columns each.
 // Packing costs about as much as multiplying by a few rows, so weights are packed once, kept with
 // their parameter for all plans, and packed again only after a write.
+//
+// Training often multiplies by a matrix once between two updates, with all the rows of a batch. So the
+// first product of many rows after a write packs block by block, in the cache, and keeps nothing.
 
 // region is a rectangle of a parameter that is the right operand of a product: a whole kernel,
 // say, or those rows of it that multiply a cell's state.
@@ -114,6 +117,10 @@ func floatMultiplier[T kernel.Float](r region) multiplier[T] {
 		return kernel.Pack(stale.Data, b, f.threads)
 	}}
 	return func(f *frame, c, init, a kernel.Matrix[T], threads int) {
+		if a.Rows > chainedRows && packed.skipOnce() {
+			kernel.Mul(c, init, a, matrixOf(r, r.parameter.Read().Data.([]T)), threads)
+			return
+		}
 		kernel.MulPacked(c, init, a, packed.get(f), threads)
 	}
 }

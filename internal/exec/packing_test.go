@@ -80,6 +80,17 @@ func TestWeightsArePackedOnceForAllPlansUntilTheyAreWritten(t *testing.T) {
 	}
 }
 
+func TestWeightsAreKeptPackedOnlyIfManyRowsNeedThemTwice(t *testing.T) {
+	x := op.ArrayOf(slices.Repeat(randomSquare(4).Data.([]float32), chainedRows), 4*chainedRows, 4)
+	use, w := storedProducts["x·wᵀ"], NewParameter(randomSquare(6))
+	reads, want := countReads(w), slices.Repeat(use.run(t, randomSquare(4), NewParameter(randomSquare(6))), chainedRows)
+	for run, wantReads := range []int{1, 2, 2} { // packed as it is used, packed to be kept, and found packed
+		if got := use.run(t, x, w); *reads != wantReads || !slices.Equal(got, want) {
+			t.Errorf("run %d: %d reads of the weights, want %d; same product: %t", run, *reads, wantReads, slices.Equal(got, want))
+		}
+	}
+}
+
 func TestTransposedWeightsGiveTheSameProduct(t *testing.T) {
 	x, w := randomSquare(4), randomSquare(6)
 	swapped, err := op.Transpose{Order: []int{1, 0}}.Eval(w.Type, []op.Array{w})

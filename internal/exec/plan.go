@@ -73,6 +73,11 @@ func Compile(g Graph) *Plan {
 		tabulateEmbeddings(outputs)
 		packFixedOperands(outputs)
 	}
+	if !g.Check && g.Capacity == 0 { // a check reads the operands again, and an output may have only its live rows
+		cutOutputLayers(outputs)
+		recomputeCheapValues(outputs)
+		overwriteOperands(outputs)
+	}
 
 	c := newCompiler(outputs, g.Capacity)
 	c.checks = g.Check
@@ -93,7 +98,7 @@ func Compile(g Graph) *Plan {
 	for i, v := range outputs {
 		deliveries[i] = delivery{v, c.pointer()}
 	}
-	c.deliver(deliveries)
+	c.deliver(shallowFirst(deliveries, outputs))
 	for _, d := range deliveries {
 		if g.FiniteOutputs {
 			c.emitFiniteCheck(d.value)

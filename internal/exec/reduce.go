@@ -15,6 +15,8 @@ func lowerReduction[T kernel.Float](c *compiler, v *value) bool {
 		// The choice decides the rounding, so it must not depend on the size of a batch.
 		if _, n, inner := v.in[0].Around(def.Axis); inner == 1 && (def.Axis > 0 || v.Rank() == 1) {
 			emitLines(c, v, n, 1, func(dst, line []T) { dst[0] = k.Sum(line) }, k.SumLines)
+		} else if def.Axis == 0 && n > 0 {
+			lowerRowSum[T](c, v)
 		} else {
 			emitRowFold(c, v, def.Axis, k.Add, 0)
 		}
@@ -95,6 +97,27 @@ func emitLinePairs[T, U any](c *compiler, v *value, cost int, compute func(dst, 
 			compute(dst[line*width:][:width], x[line*a.stride:][:n], y[line*b.stride:][:k])
 		}
 	}, byItem(a, items), byItem(b, items))
+}
+
+// lowerRowSum adds up the first axis, as a bias's gradient does. A second operand is the sum of earlier rows.
+func lowerRowSum[T kernel.Float](c *compiler, v *value) {
+	const strip = 64 // threads share the columns in multiples of the widest tile
+	_, n, inner := v.in[0].Around(0)
+	src, earlier, hasEarlier := c.matrix(v.in[0], inner), viewOf(&buffer{}), len(v.in) == 2
+	if hasEarlier {
+		earlier = c.flat(v.in[1])
+	}
+	out := c.output(v)
+	c.emitWhole(out, func(f *frame) {
+		sums, x := elements[T](f, out.origin)[:inner], elements[T](f, src.origin)
+		if clear(sums); hasEarlier {
+			copy(sums, elements[T](f, earlier.origin))
+		}
+		kernel.Bands(f.threads, (inner+strip-1)/strip, 1+sharedCost/(n*strip), func(from, to int) {
+			from, to = from*strip, min(to*strip, inner)
+			kernel.For[T]().SumRows(sums[from:to], kernel.Matrix[T]{Data: x[from:], Rows: n, Cols: to - from, Stride: src.stride})
+		})
+	}, src, earlier)
 }
 
 // foldColumns is how many columns one thread reduces at a time.

@@ -1,6 +1,10 @@
 package exec
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gorgoseq/gorgoseq/internal/op"
+)
 
 // stage is one serial instruction, or a chain of instructions over the same items. A chain takes a
 // block of items through all its instructions before the next block, so that its values stay in the
@@ -29,8 +33,10 @@ func schedule(code []*instruction) []*stage {
 			}
 		}
 		// An instruction that waits for no other could go first, but its result would then hold memory for longer.
-		if !slices.ContainsFunc(in.reads, func(r read) bool { _, ok := writer[r.buffer]; return ok }) {
-			earliest = max(len(stages)-1, 0)
+		// Noise waits only for the ids of its rows, and a recomputed value is meant to be late.
+		waits := slices.ContainsFunc(in.reads, func(r read) bool { _, ok := writer[r.buffer]; return ok })
+		if !waits || in.value != nil && (in.value.recomputed || is[op.Noise](in.value)) {
+			earliest = max(len(stages)-1, earliest)
 		}
 		at := earliest + slices.IndexFunc(stages[earliest:], in.canJoin)
 		if at < earliest {

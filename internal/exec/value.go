@@ -15,6 +15,10 @@ type value struct {
 	def   any // an op.Def, a *Parameter, or one of the types below
 	in    []*value
 	owner *loop // nil outside all loops
+	// overwrites is the operand, if any, whose memory the value takes.
+	overwrites *value
+	// recomputed is set for a second copy of a value, which is computed no sooner than it is needed.
+	recomputed bool
 
 	origin op.Origin // for errors
 	name   string    // of an input or a parameter, for listings and checks

@@ -139,14 +139,19 @@ func (c *compiler) flat(v *value) view {
 	}
 	whole := c.temporary(byteSize(v.Type))
 	c.doing("copy", v, func() { c.emitCopy(whole, v) })
+	if v.owner == c.loop {
+		c.views[v] = whole // for its other readers
+	}
 	return whole
 }
 
 // output chooses where the instruction that computes v writes it, with no gaps: the place that
-// [compiler.deliver] asked for, or else a new temporary buffer.
+// [compiler.deliver] asked for, that of an operand that v overwrites, or else a new temporary buffer.
 func (c *compiler) output(v *value) view {
 	target, isPlaced := c.places[v]
-	if !isPlaced {
+	if v.overwrites != nil {
+		target = c.view(v.overwrites)
+	} else if !isPlaced {
 		target = c.temporary(byteSize(v.Type))
 	}
 	c.views[v] = target
