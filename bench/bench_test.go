@@ -6,7 +6,7 @@ import (
 )
 
 func quick(task string) settings {
-	return settings{sizeName: "g2p", task: task, cell: "lstm", attention: "luong", threads: 1}
+	return settings{sizeName: "g2p", task: task, threads: 1}
 }
 
 func TestTasksRunOnKernels(t *testing.T) {
@@ -14,10 +14,15 @@ func TestTasksRunOnKernels(t *testing.T) {
 	quantized.int8 = true
 	stock := quick("train")
 	stock.cell = "stocklstm"
+	transformer := quick("train")
+	transformer.sizeName, transformer.override.batch = "tiny", 2
 	for _, c := range []struct {
 		settings
 		flops int // as the peer reports them
-	}{{quick("train"), 6813696}, {quick("greedy"), 2271232}, {quick("beam"), 8088371}, {quantized, 2271232}, {stock, 6813696}} {
+	}{
+		{quick("train"), 6813696}, {quick("greedy"), 2271232}, {quick("beam"), 8088371}, {quantized, 2271232}, {stock, 6813696},
+		{transformer, 15839232},
+	} {
 		w, err := newWorkload(t.Context(), c.settings)
 		if err == nil {
 			err = w.call(t.Context())
@@ -43,11 +48,23 @@ func TestReportUsesTheMedianCall(t *testing.T) {
 	}
 }
 
+func TestAPacedBenchmarkAnswersEachRequest(t *testing.T) {
+	s, out := quick("latency"), new(strings.Builder)
+	s.paced = true
+	if err := benchmark(t.Context(), s, strings.NewReader("\n\n"), out); err != nil {
+		t.Fatal(err)
+	}
+	if got := out.String(); !strings.HasPrefix(got, "\n{") || strings.Count(got, "share_of_ceiling") != 2 {
+		t.Errorf("got %q, want an empty line and two reports", got)
+	}
+}
+
 func TestUnknownSettingsAreRefused(t *testing.T) {
 	for want, spoil := range map[string]func(*settings){
 		"unknown size": func(s *settings) { s.sizeName = "huge" },
 		"unknown task": func(s *settings) { s.task = "gemm" },
 		"unknown cell": func(s *settings) { s.cell = "none" },
+		"for mt":       func(s *settings) { s.sizeName, s.attention = "tiny", "luong" },
 		"for decoding": func(s *settings) { s.int8 = true },
 	} {
 		s := quick("train")

@@ -6,7 +6,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -20,17 +19,17 @@ type settings struct {
 	sizeName, task, cell, attention string
 	threads                         int
 	seconds                         float64
-	int8                            bool
+	int8, paced                     bool
 	override                        size // dimensions that replace the named size's, where they are set
 	callers, shapes                 int
 }
 
 func main() {
 	var s settings
-	flag.StringVar(&s.sizeName, "size", "mt", "mt or g2p")
+	flag.StringVar(&s.sizeName, "size", "mt", sizeNames)
 	flag.StringVar(&s.task, "task", "train", "train, greedy, beam or latency")
-	flag.StringVar(&s.cell, "cell", "lstm", "the recurrent cell")
-	flag.StringVar(&s.attention, "attention", "luong", "the attention mechanism")
+	flag.StringVar(&s.cell, "cell", "", "the recurrent cell: lstm by default, or in a Transformer one that replaces the decoder's self-attention")
+	flag.StringVar(&s.attention, "attention", "", "an RNN's attention mechanism: luong by default")
 	flag.IntVar(&s.threads, "threads", runtime.GOMAXPROCS(0), "cores to use")
 	flag.Float64Var(&s.seconds, "seconds", 10, "how long to measure, after a warm-up")
 	flag.BoolVar(&s.int8, "int8", false, "decode with int8 weights")
@@ -39,6 +38,7 @@ func main() {
 	flag.IntVar(&s.override.vocabulary, "vocabulary", 0, "tokens on each side, if not the size's")
 	flag.IntVar(&s.callers, "callers", 0, "decode from this many goroutines on one model, using every core, and report the total rate")
 	flag.IntVar(&s.shapes, "shapes", 0, "first run this many smaller input shapes, to see what they cost in memory")
+	flag.BoolVar(&s.paced, "paced", false, "print an empty line after the warm-up, and then measure once for each line of standard input")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	flag.Parse()
 
@@ -69,9 +69,5 @@ func run(s settings, profile string) error {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	result, err := benchmark(context.Background(), s)
-	if err != nil {
-		return err
-	}
-	return errors.WithStack(json.NewEncoder(os.Stdout).Encode(result))
+	return benchmark(context.Background(), s, os.Stdin, os.Stdout)
 }

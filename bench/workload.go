@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"math/rand/v2"
-	"strings"
 
-	"github.com/gorgoseq/gorgoseq/attention"
 	"github.com/gorgoseq/gorgoseq/nn"
-	"github.com/gorgoseq/gorgoseq/rnn"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
 	"github.com/gorgoseq/gorgoseq/train"
 	"github.com/pkg/errors"
@@ -28,20 +25,13 @@ const (
 	beamBatch = 16
 )
 
-type size struct{ embedding, hidden, vocabulary, batch, steps int }
-
-var sizes = map[string]size{
-	"mt":  {embedding: 256, hidden: 512, vocabulary: 8000, batch: 64, steps: 16},
-	"g2p": {embedding: 128, hidden: 256, vocabulary: 64, batch: 32, steps: 10},
-}
-
 // workload is one task at one size.
 type workload struct {
 	settings
 	size
 	width int
 
-	model seq2seq.Model
+	model seq2seq.Objective
 	store *nn.Store
 
 	run   func(ctx context.Context, batch, steps int) error
@@ -51,7 +41,7 @@ type workload struct {
 func newWorkload(ctx context.Context, s settings) (*workload, error) {
 	dimensions, ok := sizes[s.sizeName]
 	if !ok {
-		return nil, errors.Errorf("unknown size %q; use mt or g2p", s.sizeName)
+		return nil, errors.Errorf("unknown size %q; use %s", s.sizeName, sizeNames)
 	}
 	w := &workload{settings: s, size: dimensions, width: 1, store: nn.NewStore(nn.StoreOptions{})}
 	switch s.task {
@@ -68,9 +58,11 @@ func newWorkload(ctx context.Context, s settings) (*workload, error) {
 	if w.batch < 1 || w.steps < 1 || w.vocabulary <= reservedIDs {
 		return nil, errors.Errorf("the batch and the length must be positive, and the vocabulary above %d", reservedIDs)
 	}
-	if err := w.chooseModel(); err != nil {
+	network, err := w.newNetwork()
+	if err != nil {
 		return nil, err
 	}
+	w.model = seq2seq.Objective{Network: network, Start: startID, End: endID, LabelSmoothing: 0.1}
 	if s.task == "train" {
 		return w, w.prepareTraining()
 	}
@@ -91,21 +83,6 @@ func (w *workload) runShapes(ctx context.Context, shapes int) error {
 		}
 	}
 	return nil
-}
-
-func (w *workload) chooseModel() (err error) {
-	w.model = seq2seq.Model{
-		SourceVocabulary: w.vocabulary, TargetVocabulary: w.vocabulary, Start: startID, End: endID,
-		Embedding: w.embedding, Dropout: 0.3, LabelSmoothing: 0.1,
-	}
-	if w.model.Encoder.Cell, err = rnn.New(w.cell, w.hidden/2); err != nil {
-		return err
-	}
-	if w.model.Decoder.Cell, err = rnn.New(w.cell, w.hidden); err != nil {
-		return err
-	}
-	w.model.Attention.Mechanism, err = attention.New(w.attention, w.hidden)
-	return err
 }
 
 func (w *workload) randomIDs(n int) []int {
@@ -138,7 +115,7 @@ func (w *workload) prepareTraining() error {
 }
 
 func (w *workload) prepareSearch(ctx context.Context) error {
-	predictor := w.model.Predictor(w.store)
+	predictor := seq2seq.NewPredictor(w.store, w.model.Network)
 	options := seq2seq.SearchOptions{
 		Start: startID, End: endID, Width: w.width, LengthPenalty: 1, Threads: w.threads,
 		Banned: []int{padID, unknownID, startID, endID},
@@ -164,25 +141,4 @@ func (w *workload) prepareSearch(ctx context.Context) error {
 		return err
 	}
 	return w.store.Quantize()
-}
-
-// sentenceFLOPs counts the matrix products of one sentence as the peer does, with a multiply-add as
-// two and training as three forward passes. It reads the matrices from the store, to suit any cell.
-func (w *workload) sentenceFLOPs() int {
-	n := w.steps
-	source, target := 0, 4*n*w.hidden // attention's scores and context
-	for _, path := range w.store.Paths() {
-		switch shape, _ := w.store.Shape(path); {
-		case len(shape) != 2 || shape[0] == 1 || strings.HasSuffix(path, "embedding") || strings.HasPrefix(path, "bridge"):
-		case strings.HasPrefix(path, "encoder") || strings.Contains(path, "memory_layer"):
-			source += 2 * shape[0] * shape[1]
-		default:
-			target += 2 * shape[0] * shape[1]
-		}
-	}
-	forward := n*source + (1+(n-1)*w.width)*target
-	if w.task == "train" {
-		return 3 * forward
-	}
-	return forward
 }

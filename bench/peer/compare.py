@@ -6,20 +6,25 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from config import SIZES
+from config import BENCHMARK_SIZES, TRANSFORMERS
 from peer import positive
 
 FOLDER = Path(__file__).resolve().parent
 PEER = [sys.executable, "-B", str(FOLDER / "peer.py"), "bench"]
 TASKS = ("train", "greedy", "beam", "latency")
 UNITS = {"train": "tokens/s", "greedy": "tokens/s", "beam": "sentences/s", "latency": "ms"}
-COLUMNS = ("Benchmark", "Unit", "gorgoseq", "Peer", "Speed ratio", "Range", "Memory ratio", "Share of GEMM")
+COLUMNS = ("Benchmark", "Unit", "gorgoseq", "Peer", "Speed ratio", "Range", "Peak MiB", "Memory ratio", "Shares")
+MODES = {"eager": [], "eager-mkl": ["--mkl"], "compiled": ["--compile"], "compiled-mkl": ["--compile", "--mkl"]}
 
 Result = dict[str, Any]
+Measure = Callable[[], Result]
 
 
 @dataclass(frozen=True)
@@ -56,23 +61,48 @@ def build(folder: Path, package: str = "./bench") -> Path:
     return binary
 
 
-def best_gemm(common: list[str]) -> float:
-    result = run([*PEER, "--task", "gemm", *common])
-    return max(*result["gflops"].values(), *result["gflops_prepacked"].values())
+@contextmanager
+def paced(command: list[str]) -> Iterator[Measure]:
+    """Starts a benchmark and lets it warm up. Between rounds it waits, and takes no processor time."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen([*command, "--paced"], stdin=pipe, stdout=pipe, encoding="utf-8") as child:
+
+        def answer() -> str:
+            return child.stdout.readline() or sys.exit(f"no result from: {' '.join(command)}")  # type: ignore[union-attr]
+
+        def measure() -> Result:
+            print(file=child.stdin, flush=True)
+            return json.loads(answer())
+
+        answer()
+        yield measure
 
 
-def play(benchmark: Benchmark, binary: Path, common: list[str], ours_first: bool) -> Round:
-    """With int8, the peer's result is the better of its two precisions."""
-    flags = ["--size", benchmark.size, "--task", benchmark.task, *common]
-    precisions = [[], ["--int8"]] if benchmark.int8 else [[]]
+def peer_variants(benchmark: Benchmark, modes: list[str]) -> list[list[str]]:
+    """The peer's flags for each of the ways in which it could be fastest."""
+    compiles = benchmark.task == "train" and benchmark.size in TRANSFORMERS
+    variants = [MODES[mode] for mode in modes if compiles or "--compile" not in MODES[mode]] or [[]]
+    return [*variants, ["--int8"]] if benchmark.int8 else variants
 
-    def ours() -> Result:
-        return run([str(binary), *flags, *precisions[-1]])
 
-    def peer() -> Result:
-        return max((run([*PEER, *flags, *precision]) for precision in precisions), key=benchmark.speed)
-
-    return Round(ours=ours(), peer=peer()) if ours_first else Round(peer=peer(), ours=ours())
+def play(benchmark: Benchmark, binary: Path, args: argparse.Namespace) -> list[Round]:
+    """Runs the programs in turn, in an order that is reversed at each round, and keeps the peer's best variant."""
+    flags = ["--size", benchmark.size, "--task", benchmark.task, "--threads", str(args.threads)]
+    flags += ["--seconds", str(args.seconds)]
+    own_flags = [*flags, "--int8"] if benchmark.int8 else flags
+    with ExitStack() as running:
+        programs: list[Measure]
+        if args.against:  # an earlier build may not know --paced, so both start afresh in each round
+            programs = [partial(run, [str(program), *own_flags]) for program in (binary, args.against)]
+        else:
+            peers = ([*PEER, *flags, *variant] for variant in peer_variants(benchmark, args.mode))
+            programs = [running.enter_context(paced(command)) for command in ([str(binary), *own_flags], *peers)]
+        results: list[list[Result]] = [[] for _ in programs]
+        for i in range(args.rounds):
+            for measure, own in list(zip(programs, results))[:: -1 if i % 2 else 1]:
+                own.append(measure())
+    best = max(results[1:], key=lambda variant: statistics.median(map(benchmark.speed, variant)))
+    return [Round(ours, peer) for ours, peer in zip(results[0], best)]
 
 
 def figure(results: list[Result]) -> str:
@@ -83,20 +113,22 @@ def figure(results: list[Result]) -> str:
     return f"{value:.2f} ({statistics.median(result['p99_ms'] for result in results):.2f})"
 
 
-def summarise(benchmark: Benchmark, rounds: list[Round], gemm: float) -> tuple[str, ...]:
+def summarise(benchmark: Benchmark, rounds: list[Round]) -> tuple[str, ...]:
     speeds = [benchmark.speed(r.ours) / benchmark.speed(r.peer) for r in rounds]
-    memory = statistics.median(r.ours["peak_rss_mib"] / r.peer["peak_rss_mib"] for r in rounds)
-    # Both sides do the same work, so the peer's count of operations serves for ours.
-    gflops = statistics.median(speed * r.peer["gflops"] for speed, r in zip(speeds, rounds))
+    ours, peer = [r.ours for r in rounds], [r.peer for r in rounds]
+    own_peak, peer_peak = (max(result["peak_rss_mib"] for result in side) for side in (ours, peer))
+    ceiling = max(result["ceiling_gflops"] for result in ours)
+    shares = (statistics.median(result["gflops"] for result in side) / ceiling for side in (ours, peer))
     return (
         f"{benchmark.size} {benchmark.task}{' int8' if benchmark.int8 else ''}",
         UNITS[benchmark.task],
-        figure([r.ours for r in rounds]),
-        figure([r.peer for r in rounds]),
+        figure(ours),
+        f"{figure(peer)} {peer[0].get('mode', '')}".strip(),
         f"{statistics.median(speeds):.2f}",
         f"{min(speeds):.2f} to {max(speeds):.2f}",
-        f"{memory:.2f}",
-        "-" if benchmark.int8 else f"{gflops / gemm:.0%}",
+        f"{own_peak:,}; {peer_peak:,}",
+        f"{own_peak / peer_peak:.2f}",
+        "-" if benchmark.int8 else f"{'; '.join(f'{share:.0%}' for share in shares)} of {ceiling:.0f}",
     )
 
 
@@ -111,18 +143,20 @@ def print_header(columns: tuple[str, ...]) -> None:
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--size", nargs="+", choices=BENCHMARK_SIZES, default=list(BENCHMARK_SIZES))
     parser.add_argument("--task", nargs="+", choices=TASKS, default=TASKS)
     parser.add_argument("--threads", type=positive, default=2)
-    parser.add_argument("--seconds", type=float, default=5.0, help="for each run")
-    parser.add_argument("--rounds", type=positive, default=3)
+    parser.add_argument("--seconds", type=float, default=0.5, help="for each program in each round")
+    parser.add_argument("--rounds", type=positive, default=15)
     parser.add_argument("--int8", action="store_true", help="also compare decoding with int8 weights")
+    parser.add_argument("--mode", nargs="+", choices=MODES, default=list(MODES), help="in which to try the peer")
+    parser.add_argument("--binary", type=Path, help="a build of ./bench to use")
+    parser.add_argument("--against", type=Path, help="another build of ./bench, to take the peer's place")
     return parser.parse_args()
 
 
 def main() -> None:
     args = parse()
-    common = ["--threads", str(args.threads), "--seconds", str(args.seconds)]
     benchmarks = [
         Benchmark(size, task, int8)
         for size in args.size
@@ -130,13 +164,11 @@ def main() -> None:
         for int8 in ([False, True] if args.int8 and task != "train" else [False])
     ]
     with tempfile.TemporaryDirectory() as folder:
-        binary = build(Path(folder))
-        gemm = max(best_gemm(common) for _ in range(args.rounds))
-        print(f"Threads: {args.threads}. Rounds: {args.rounds}. The peer's best GEMM rate: {gemm:.0f} GFLOP/s.\n")
+        binary = args.binary or build(Path(folder))
+        print(f"Threads: {args.threads}. Rounds: {args.rounds}, of {args.seconds} s or one call.\n")
         print_header(COLUMNS)
         for benchmark in benchmarks:
-            rounds = [play(benchmark, binary, common, ours_first=i % 2 == 1) for i in range(args.rounds)]
-            print_row(summarise(benchmark, rounds, gemm))
+            print_row(summarise(benchmark, play(benchmark, binary, args)))
 
 
 if __name__ == "__main__":
