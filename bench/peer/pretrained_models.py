@@ -1,0 +1,54 @@
+"""Makes the models that pretrained.py compares, in gorgoseq's format and in CTranslate2's."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import sentencepiece
+import torch
+from ctranslate2.converters import TransformersConverter
+from huggingface_hub import snapshot_download
+from transformers import MarianConfig, MarianMTModel
+
+OPUS_VOCABULARY = 58101
+
+
+def t5_small() -> Path:
+    files = ["*config.json", "tokenizer.json", "spiece.model", "model.safetensors"]
+    return Path(snapshot_download("google-t5/t5-small", allow_patterns=files, ignore_patterns=["*/*"]))
+
+
+def opus_size(folder: Path, pieces: Path) -> None:
+    """Writes a Marian model with the sizes of opus-mt-en-de, random weights and another model's pieces."""
+    pad = OPUS_VOCABULARY - 1
+    stack = {"layers": 6, "attention_heads": 8, "ffn_dim": 2048}
+    sizes = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in stack.items()}
+    torch.manual_seed(1)
+    sizes |= {"d_model": 512, "max_position_embeddings": 512}
+    model = MarianMTModel(MarianConfig(activation_function="swish", scale_embedding=True, **sizes))
+    model.generation_config.forced_eos_token_id = None
+    model.save_pretrained(folder)
+
+    processor = sentencepiece.SentencePieceProcessor(model_file=str(pieces))
+    tokens = ["</s>", "<unk>", *(processor.id_to_piece(i) for i in range(3, len(processor)))]
+    tokens += [*(f"▁filler{i}" for i in range(len(tokens), pad)), "<pad>"]
+    (folder / "vocab.json").write_text(json.dumps({token: i for i, token in enumerate(tokens)}))
+    for name in ("source.spm", "target.spm"):
+        shutil.copyfile(pieces, folder / name)
+
+
+def prepare(name: str, binary: Path, folder: Path) -> None:
+    """Writes PRECISION.safetensors for gorgoseq, and the folder PRECISION for CTranslate2."""
+    source = t5_small()
+    pieces = source / "spiece.model"
+    if name == "opus-size":
+        source = folder / "transformers"
+        if not source.exists():
+            opus_size(source, pieces)
+    for precision, flags in (("float32", []), ("int8", ["--int8"])):
+        if not (folder / precision).exists():
+            TransformersConverter(str(source)).convert(str(folder / precision), quantization=precision)
+            shutil.copyfile(pieces, folder / precision / "pieces.model")
+        out = folder / f"{precision}.safetensors"
+        subprocess.run([binary, "import", source, "--out", out, "--force", *flags], check=True)
