@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/gorgoseq/gorgoseq/cli/internal/hub"
-	"github.com/gorgoseq/gorgoseq/internal/tensorfile"
 	"github.com/gorgoseq/gorgoseq/pretrained"
 	"github.com/pkg/errors"
 	"github.com/schollz/progressbar/v3"
@@ -40,24 +39,6 @@ func (i *importCommand) Run(ctx context.Context, c console) error {
 		return importInterrupted{}
 	}
 	return err
-}
-
-// claimOutput reserves the --out of a command that makes one model from others, until unlock is called.
-func claimOutput(out string, force bool, inputs ...string) (unlock func(), err error) {
-	if out == "" {
-		return nil, errors.New("--out needs a file name")
-	}
-	if err := checkOutputs([]string{out}, inputs); err != nil {
-		return nil, err
-	}
-	if unlock, err = tensorfile.Lock(out); err != nil {
-		return nil, err
-	}
-	if _, err := os.Stat(out); err == nil && !force {
-		unlock()
-		return nil, errors.Errorf("%s exists: add --force to replace it", out)
-	}
-	return unlock, nil
 }
 
 type importInterrupted struct{}

@@ -35,6 +35,24 @@ func checkOutputs(outputs, others []string) error {
 	return nil
 }
 
+// claimOutput reserves the --out of a command that makes one model from others, until unlock is called.
+func claimOutput(out string, force bool, inputs ...string) (unlock func(), err error) {
+	if out == "" {
+		return nil, errors.New("--out needs a file name")
+	}
+	if err := checkOutputs([]string{out}, inputs); err != nil {
+		return nil, err
+	}
+	if unlock, err = tensorfile.Lock(out); err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(out); err == nil && !force {
+		unlock()
+		return nil, errors.Errorf("%s exists: add --force to replace it", out)
+	}
+	return unlock, nil
+}
+
 // logMark and plotMarks are bytes by which we know a log or a plot of our own.
 const logMark = `"event":"start"`
 

@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"os"
-
-	"github.com/gorgoseq/gorgoseq/internal/tensorfile"
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
 )
@@ -15,20 +12,11 @@ type quantizeCommand struct {
 }
 
 func (q *quantizeCommand) Run() error {
-	if q.Out == "" {
-		return errors.New("--out needs a file name")
-	}
-	if err := checkOutputs([]string{q.Out}, []string{q.Model}); err != nil {
-		return err
-	}
-	unlock, err := tensorfile.Lock(q.Out)
+	unlock, err := claimOutput(q.Out, q.Force, q.Model)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if _, err := os.Stat(q.Out); err == nil && !q.Force {
-		return errors.Errorf("%s exists: add --force to replace it", q.Out)
-	}
 	model, err := translate.Load(q.Model)
 	if err != nil {
 		return err

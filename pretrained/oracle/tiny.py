@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from reference import TESTDATA, Reference
 from safetensors.torch import save_file
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
+
+from reference import TESTDATA, Reference
 
 TOKENIZERS = TESTDATA.parents[1] / "text" / "tokenizers" / "testdata"
 PAIRS = [
