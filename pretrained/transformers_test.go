@@ -50,9 +50,6 @@ func compare(t *testing.T, model *translate.Model, name string, tolerance float6
 		if got := greedy[i].Text(); got != c.Greedy {
 			t.Errorf("greedily, %q gives %q, want %q", c.Source, got, c.Greedy)
 		}
-		if name == "bart-old" { // beam at the limit: a forced end is ranked otherwise than in Transformers
-			continue
-		}
 		if got := beam[i].Text(); got != c.Beam4 {
 			t.Errorf("with a beam, %q gives %q, want %q", c.Source, got, c.Beam4)
 		}

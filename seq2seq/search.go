@@ -26,8 +26,8 @@ type SearchOptions struct {
 	// EndAfterLimit makes a sentence's Limit count only the tokens before End. A hypothesis of that
 	// many is stepped once more: it has ended if its first choice is End, and is truncated otherwise.
 	EndAfterLimit bool
-	// TruncatedEnd makes the length penalty count an End after a hypothesis that is truncated.
-	TruncatedEnd bool
+	// ForceEnd gives a hypothesis that reaches the Limit the Score that it would have if End followed for certain.
+	ForceEnd bool
 	// EarlyStopping ends a sentence's search as soon as Width hypotheses have ended.
 	EarlyStopping bool
 	// Width is the number of hypotheses kept for a sentence, up to [MaxWidth]. Zero means 1.

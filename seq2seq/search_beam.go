@@ -187,10 +187,13 @@ func (b *beam) extend(parents []prefix, o outlook, row, rank int) {
 }
 
 func (b *beam) finish(p prefix, truncated bool) {
-	if truncated && b.options.TruncatedEnd {
-		p.length++
+	ranked := p
+	if b.options.ForceEnd && truncated {
+		ranked.length++
+	} else if isAfterLimit := p.length-len(b.options.First) > b.Limit; b.options.ForceEnd && isAfterLimit {
+		ranked.logProbability -= b.tokens[p.last].score
 	}
-	b.finished = append(b.finished, result{p.last, b.score(p), p.logProbability, truncated})
+	b.finished = append(b.finished, result{p.last, b.score(ranked), p.logProbability, truncated})
 }
 
 // settle empties live if the sentence is done.

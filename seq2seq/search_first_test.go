@@ -13,7 +13,7 @@ func TestFirstIdsAreFedAndCountedButNotScored(t *testing.T) {
 	afterFirst := func(sentence int, prefix []int) []float64 {
 		return r(sentence, slices.Concat([]int{1}, first, prefix[1:]))
 	}
-	options := seq2seq.SearchOptions{Start: 1, First: first, Width: 64, NBest: 64, LengthPenalty: 2, TruncatedEnd: true}
+	options := seq2seq.SearchOptions{Start: 1, First: first, Width: 64, NBest: 64, LengthPenalty: 2, ForceEnd: true}
 	got := search(t, newTable(r, 0), limits(3), options)[0]
 	want := everyHypothesis(afterFirst, 3, 0)
 	if len(got) != len(want) {

@@ -22,7 +22,7 @@ type Generation struct {
 	// First ids, such as BART's <s>, come before every output. The length penalty counts them, but a
 	// [Hypothesis] has neither them nor their scores.
 	First []int `json:"first,omitempty"`
-	// ForceEnd ranks an output that is cut off as if an end token followed at no cost.
+	// ForceEnd ranks an output that reaches the length limit as if the end token followed for certain.
 	ForceEnd bool `json:"force_end,omitempty"`
 	// Banned ids are never written.
 	Banned []int `json:"banned,omitempty"`

@@ -102,7 +102,7 @@ func (m *Model) batchSize(length int, o Options) int {
 func (e Ensemble) answerBatch(ctx context.Context, batch []request, o Options, roundShapes bool) error {
 	own := e[0].description.generation()
 	options := seq2seq.SearchOptions{
-		EarlyStopping: own.EarlyStopping, TruncatedEnd: own.ForceEnd,
+		EarlyStopping: own.EarlyStopping, ForceEnd: own.ForceEnd,
 		Width: o.Beam, EndAfterLimit: o.MaxLength > 0, RoundShapes: roundShapes, Banned: e[0].unwritable,
 		LengthPenalty: *o.LengthPenalty, CoveragePenalty: o.CoveragePenalty,
 		Temperature: o.Temperature, Seed: o.Seed, TopK: o.TopK, TopP: o.TopP,
