@@ -28,8 +28,8 @@ type SearchOptions struct {
 	EndAfterLimit bool
 	// ForceEnd gives a hypothesis that reaches the Limit the Score that it would have if End followed for certain.
 	ForceEnd bool
-	// EarlyStopping ends a sentence's search as soon as Width hypotheses have ended.
-	EarlyStopping bool
+	// Stop says when a sentence is done.
+	Stop Stop
 	// Width is the number of hypotheses kept for a sentence, up to [MaxWidth]. Zero means 1.
 	Width int
 	// NBest is the most hypotheses reported for a sentence, up to Width. Zero means 1.
@@ -59,6 +59,18 @@ type SearchOptions struct {
 	// Threads limits the cores that the search uses; a [Stepper] has its own limit. Zero means all.
 	Threads int
 }
+
+// Stop says how long a sentence's search goes on, once Width hypotheses have ended.
+type Stop int
+
+const (
+	// StopAtBest goes on while a live hypothesis outscores the best that has ended.
+	StopAtBest Stop = iota
+	// StopAtWorst goes on while one outscores any of the Width best, as Transformers does by default.
+	StopAtWorst
+	// StopAtOnce does not go on. Transformers calls it early stopping.
+	StopAtOnce
+)
 
 // Sentence is what a search needs to know of one input.
 type Sentence struct {
@@ -95,8 +107,8 @@ type Hypothesis struct {
 //
 // Each step extends a sentence's live hypotheses by every token. An extension by End that is among
 // the Width likeliest has ended, and its score is final. The Width likeliest of the others live on.
-// The sentence leaves the batch once Width hypotheses have ended and no live one outscores the best
-// of them, or at its Limit, where the live ones compete as they are. So width 1 is greedy decoding,
+// The sentence leaves the batch once Width hypotheses have ended and its [Stop] is met,
+// or at its Limit, where the live ones compete as they are. So width 1 is greedy decoding,
 // and a sentence's results are the same bits in any batch and on any number of threads.
 func Search(ctx context.Context, model Stepper, sentences []Sentence, options SearchOptions) (results [][]Hypothesis, err error) {
 	defer op.Catch(&err)
@@ -138,6 +150,9 @@ func (o *SearchOptions) resolve() error {
 		return errors.Errorf("cannot report %d hypotheses from a beam of width %d", o.NBest, o.Width)
 	}
 	o.NBest = max(o.NBest, 1)
+	if o.Stop < StopAtBest || o.Stop > StopAtOnce {
+		return errors.Errorf("there is no Stop %d", o.Stop)
+	}
 	if !isFinite(o.Temperature) || o.Temperature < 0 {
 		return errors.Errorf("the temperature must be 0 or more, not %v", o.Temperature)
 	}

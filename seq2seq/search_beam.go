@@ -210,10 +210,22 @@ func (b *beam) settle() {
 	if len(b.finished) < b.options.Width {
 		return
 	}
-	best := slices.MinFunc(b.finished, betterFirst).score
-	if b.options.EarlyStopping || !slices.ContainsFunc(b.live, func(p prefix) bool { return b.score(p) > best }) {
+	bar := b.bar()
+	if !slices.ContainsFunc(b.live, func(p prefix) bool { return b.score(p) > bar }) {
 		b.live = nil
 	}
+}
+
+// bar is the score that a live hypothesis must beat for the search to go on, once Width have ended.
+func (b *beam) bar() float64 {
+	switch b.options.Stop {
+	case StopAtOnce:
+		return math.Inf(1)
+	case StopAtWorst:
+		slices.SortStableFunc(b.finished, betterFirst)
+		return b.finished[b.options.Width-1].score
+	}
+	return slices.MinFunc(b.finished, betterFirst).score
 }
 
 func betterFirst(a, b result) int { return cmp.Compare(b.score, a.score) }

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gorgoseq/gorgoseq/seq2seq"
 	"github.com/pkg/errors"
 )
 
-// Generation is how a pretrained model is meant to be searched. The zero value changes nothing.
+// Generation is how a pretrained model is meant to be searched. The zero value has the usual defaults.
 type Generation struct {
 	// These are the defaults of the [Options] with the same names. The lengths and NoRepeat do not apply
 	// to an [AllowList] or a [Lexicon], and fine-tuning drops them, because they suit the old task.
@@ -17,7 +18,8 @@ type Generation struct {
 	MaxLength     int      `json:"max_length,omitempty"`
 	NoRepeat      int      `json:"no_repeat,omitempty"`
 
-	// EarlyStopping ends a search as soon as a beam's worth of hypotheses have ended.
+	// EarlyStopping ends a search as soon as a beam's worth of hypotheses have ended. Without it, the
+	// search stops by [seq2seq.StopAtWorst].
 	EarlyStopping bool `json:"early_stopping,omitempty"`
 	// First ids, such as BART's <s>, come before every output. The length penalty counts them, but a
 	// [Hypothesis] has neither them nor their scores.
@@ -66,4 +68,14 @@ func (d description) generation() Generation {
 		return Generation{}
 	}
 	return d.Pretrained.Generation
+}
+
+func (d description) stop() seq2seq.Stop {
+	switch {
+	case d.Pretrained == nil:
+		return seq2seq.StopAtBest
+	case d.Pretrained.Generation.EarlyStopping:
+		return seq2seq.StopAtOnce
+	}
+	return seq2seq.StopAtWorst
 }

@@ -100,9 +100,9 @@ func (m *Model) batchSize(length int, o Options) int {
 }
 
 func (e Ensemble) answerBatch(ctx context.Context, batch []request, o Options, roundShapes bool) error {
-	own := e[0].description.generation()
+	d := e[0].description
 	options := seq2seq.SearchOptions{
-		EarlyStopping: own.EarlyStopping, ForceEnd: own.ForceEnd,
+		Stop: d.stop(), ForceEnd: d.generation().ForceEnd,
 		Width: o.Beam, EndAfterLimit: o.MaxLength > 0, RoundShapes: roundShapes, Banned: e[0].unwritable,
 		LengthPenalty: *o.LengthPenalty, CoveragePenalty: o.CoveragePenalty,
 		Temperature: o.Temperature, Seed: o.Seed, TopK: o.TopK, TopP: o.TopP,

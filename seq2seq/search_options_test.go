@@ -28,14 +28,19 @@ func TestFirstIdsAreFedAndCountedButNotScored(t *testing.T) {
 	}
 }
 
-func TestEarlyStoppingTakesTheFirstHypothesesToEnd(t *testing.T) {
-	// The end is always second best, so one hypothesis ends at each step, and a live one always outscores it.
-	r := func(int, []int) []float64 { return []float64{math.Log(0.3), math.Log(0.6), math.Log(0.1)} }
-	for early, steps := range map[bool]int{true: 2, false: 8} {
+func TestEachStopEndsTheSearchAtItsOwnStep(t *testing.T) {
+	// One hypothesis ends at each step, with the probabilities 0.1, 0.225, 0.169, 0.127 and so on. The
+	// best live one has 0.9, 0.675, 0.506, 0.380, 0.285, 0.214 and 0.160.
+	r := func(_ int, prefix []int) []float64 {
+		if len(prefix) == 1 {
+			return []float64{math.Log(0.1), math.Log(0.9)}
+		}
+		return []float64{math.Log(0.25), math.Log(0.75)}
+	}
+	for stop, steps := range map[seq2seq.Stop]int{seq2seq.StopAtOnce: 2, seq2seq.StopAtBest: 6, seq2seq.StopAtWorst: 7} {
 		model := newTable(r, 0)
-		search(t, model, limits(8), seq2seq.SearchOptions{Width: 2, LengthPenalty: 1, EarlyStopping: early})
-		if len(model.sizes) != steps {
-			t.Errorf("with EarlyStopping %v the search took %d steps, want %d", early, len(model.sizes), steps)
+		if search(t, model, limits(20), seq2seq.SearchOptions{Width: 2, Stop: stop}); len(model.sizes) != steps {
+			t.Errorf("Stop %d took %d steps, want %d", stop, len(model.sizes), steps)
 		}
 	}
 }
