@@ -198,16 +198,16 @@ func (b *beam) finish(p prefix, truncated bool) {
 
 // settle empties live if the sentence is done.
 func (b *beam) settle() {
-	if b.steps == b.Limit {
-		if !b.options.EndAfterLimit {
-			for _, p := range b.live {
-				b.finish(p, true)
-			}
-			b.live = nil
+	atLimit := b.steps == b.Limit
+	if atLimit && !b.options.EndAfterLimit {
+		for _, p := range b.live {
+			b.finish(p, true)
 		}
+		b.live = nil
 		return
 	}
-	if len(b.finished) < b.options.Width {
+	// The live ones at the limit always compete, unless they still need the step that a forced End takes.
+	if atLimit && !b.options.ForceEnd || len(b.finished) < b.options.Width {
 		return
 	}
 	bar := b.bar()

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/gorgoseq/gorgoseq/translate"
+)
+
+// withBART moves the test to a folder in which "model" is a tiny BART. By default it has a beam of 4, and writes 4 to 9 tokens.
+func withBART(t *testing.T, files ...string) {
+	folder := t.TempDir()
+	for _, part := range []string{"../pretrained/testdata/bart", "../text/tokenizers/testdata/bart"} {
+		if err := os.CopyFS(folder, os.DirFS(part)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	inFolder(t, files...)
+	if err := os.CopyFS("bart", os.DirFS(folder)); err != nil {
+		t.Fatal(err)
+	}
+	succeed(t, "import bart --out model --force --source-prefix the", "")
+}
+
+func recordOf(t *testing.T, command, input string) (r translate.Record) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(succeed(t, command+" --json", input).out), &r); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func TestFlagsOverrideAPretrainedModelsOwnSettings(t *testing.T) {
+	withBART(t)
+	output := func(flags string) string { return succeed(t, "translate --model model --json "+flags, "a dog\n").out }
+	own := output("")
+	if same := output("--beam 4 --length-penalty 2 --min-length 4 --max-length 9 --no-repeat 2 --source-prefix the"); same != own {
+		t.Errorf("the model's own settings give %s, and as flags %s", own, same)
+	}
+	for _, flag := range []string{"--beam 1", "--length-penalty 1", "--min-length 12", "--max-length 2", "--no-repeat 0", "--source-prefix="} {
+		if output(flag) == own {
+			t.Errorf("%s changes nothing", flag)
+		}
+	}
+	if rescore := "rescore --model model"; succeed(t, rescore, "a\tb\n") == succeed(t, rescore+" --source-prefix red", "a\tb\n") {
+		t.Error("the prefix changes no score")
+	}
+}
+
+func TestAPretrainedModelReadsUncleanedLinesAndWritesOneForEach(t *testing.T) {
+	withBART(t)
+	if got := strings.Join(recordOf(t, "translate --model model", "\uFEFFa  dog \r\n").SourceTokens, ""); got != "<s>theĠaĠĠdogĠ</s>" {
+		t.Errorf("the model read %s", got)
+	}
+	const sample = "translate --model model --temperature 9"
+	input := strings.Repeat("a\n", 200)
+	wantParts(t, succeed(t, sample+" --json", input).out, "Ċ") // the token of a line feed
+	if lines := strings.Count(succeed(t, sample+" --plot plot.svg", input).out, "\n"); lines != 200 {
+		t.Errorf("200 lines gave %d", lines)
+	}
+}
+
+func TestAPretrainedModelIsFineTunedWithItsOwnSettings(t *testing.T) {
+	withBART(t, "pairs.tsv", "a dog\tHaus  ist\n")
+	info := succeed(t, "info --model model", "").out
+	wantParts(t, info, `# pretrained: "bart"`, `"min_length":4`, `source-prefix = "the"`, "rate = 0.00005")
+	writeFile(t, "settings.toml", info)
+	const train = "train --init model --config settings.toml --train pairs.tsv --dev pairs.tsv --model tuned "
+	wantParts(t, attempt(t, train+"--units 8", "").messages, "units cannot be set")
+	succeed(t, train+"--source-prefix man --epochs 30 --rate 0.03 --dropout 0", "")
+	succeed(t, "quantize --model tuned --out small", "")
+	r := recordOf(t, "translate --model small", "a dog\n")
+	if strings.Join(r.SourceTokens, "") != "<s>manĠaĠdog</s>" || r.Hypotheses[0].Text != "Haus  ist" {
+		t.Errorf("got %+v", r)
+	}
+}
