@@ -118,7 +118,9 @@ func (s *Store) Get(path string) (_ *tensor.Dense, err error) {
 
 // Set copies a value, which must have the store's dtype, into a parameter. It adds the path if it is
 // new, and may change the parameter's shape.
-func (s *Store) Set(path string, value *tensor.Dense) error { return s.put(path, value, op.Array.Clone) }
+func (s *Store) Set(path string, value *tensor.Dense) error {
+	return s.put(path, value, op.Array.Clone)
+}
 
 // Adopt is [Store.Set] for a large value that the caller will not use again: a new parameter takes
 // over its memory.
