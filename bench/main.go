@@ -1,7 +1,7 @@
 // Command bench times training and decoding on random ids, through the public API. It does the work
 // of the bench command of the PyTorch peer, and prints one line of JSON in the same units.
 //
-//	go run ./bench --size mt --task train --threads 2 --seconds 10
+//	go run ./bench --size tiny --task train --threads 2 --seconds 10
 package main
 
 import (
