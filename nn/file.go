@@ -153,7 +153,7 @@ func decodeStore(file tensorfile.File) (s *Store, err error) {
 
 func (s *Store) decodeParameter(path string, a op.Array, scale tensorfile.Tensor) *exec.Parameter {
 	if a.Dtype == s.Dtype() {
-		return exec.NewParameter(a)
+		return exec.NewLoaded(a)
 	}
 	values, isInt8 := a.Data.([]int8)
 	scales, hasScales := scale.Data.([]float32)

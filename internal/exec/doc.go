@@ -18,7 +18,7 @@
 //  5. Layout (layout.go) places the temporary buffers in one block of memory, the arena.
 //
 // check.go adds the instructions that look for NaNs, and listing.go prints a plan. parameter.go,
-// derived.go and packing.go hold weights and what is computed from them. Each other file lowers one
+// loaded.go, derived.go and packing.go hold weights and what is computed from them. Each other file lowers one
 // family of ops, and fallback.go those that have no kernel.
 //
 // # Terms

@@ -110,6 +110,9 @@ func storedMultiplier[T kernel.Float](r region) multiplier[T] {
 
 func floatMultiplier[T kernel.Float](r region) multiplier[T] {
 	packed := &derived[kernel.Packed[T]]{from: []*Parameter{r.parameter}, compute: func(f *frame, stale kernel.Packed[T]) kernel.Packed[T] {
+		if packed, ok := packInPlace[T](r, f.threads); ok {
+			return packed
+		}
 		b := matrixOf(r, r.parameter.Read().Data.([]T))
 		if stale.Data == nil {
 			stale.Data = kernel.Aligned[T](kernel.PackedLen[T](b.Rows, b.Cols))
@@ -117,7 +120,7 @@ func floatMultiplier[T kernel.Float](r region) multiplier[T] {
 		return kernel.Pack(stale.Data, b, f.threads)
 	}}
 	return func(f *frame, c, init, a kernel.Matrix[T], threads int) {
-		if a.Rows > chainedRows && packed.skipOnce() {
+		if a.Rows > chainedRows && !r.parameter.isAsLoaded() && packed.skipOnce() {
 			kernel.Mul(c, init, a, matrixOf(r, r.parameter.Read().Data.([]T)), threads)
 			return
 		}

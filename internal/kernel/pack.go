@@ -24,6 +24,29 @@ func Pack[T Float](dst []T, b Matrix[T], threads int) Packed[T] {
 	return For[T]().pack(dst, b, threads)
 }
 
+// PackInPlace is [Pack] into b's own memory, which must have no gaps and hold [PackedLen] elements.
+func PackInPlace[T Float](b Matrix[T], threads int) Packed[T] {
+	s, memory := For[T](), b.Data[:PackedLen[T](b.Rows, b.Cols)]
+	w := s.borrow()
+	b.Data = grown(&w.b, len(memory))
+	copy(b.Data, memory)
+	packed := s.pack(memory, b, threads)
+	w.release(s)
+	return packed
+}
+
+// Unpack sets b to the matrix that was packed.
+func (p Packed[T]) Unpack(b Matrix[T]) {
+	row, col := b.steps()
+	for j := 0; j < p.Cols; j += panelWidth {
+		for i := range p.Rows {
+			for k, v := range p.Data[j*p.Rows+i*panelWidth:][:min(panelWidth, p.Cols-j)] {
+				b.Data[i*row+(j+k)*col] = v
+			}
+		}
+	}
+}
+
 func (s *Set[T]) pack(dst []T, b Matrix[T], threads int) Packed[T] {
 	b.mustCover(b.Rows, b.Cols)
 	packed := Packed[T]{dst[:PackedLen[T](b.Rows, b.Cols)], b.Rows, b.Cols}
