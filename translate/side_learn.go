@@ -23,7 +23,7 @@ func learnSides(ctx context.Context, s Settings, corpus *text.Corpus, format int
 		fold := new(text.Tokenizer).With(sourceOptions).Normalize
 		both := column(ctx, corpus, func(e text.Example) string { return fold(e.Source) }, targetOf)
 		if target.Tokenizer, err = text.NewTokenizerContext(ctx, targetOptions, both); err == nil {
-			source.Tokenizer = target.Tokenizer.With(sourceOptions)
+			source.Tokenizer = target.With(sourceOptions)
 		}
 	} else if source.Tokenizer, err = text.NewTokenizerContext(ctx, sourceOptions, column(ctx, corpus, sourceOf)); err == nil {
 		target.Tokenizer, err = text.NewTokenizerContext(ctx, targetOptions, column(ctx, corpus, targetOf))
@@ -65,12 +65,12 @@ func extendSides(ctx context.Context, s Settings, corpus *text.Corpus, source, t
 	if err := cmp.Or(errors.WithStack(ctx.Err()), sourceErr, targetErr); err != nil {
 		return source, target, err
 	}
-	source.Vocabulary = source.Vocabulary.Extend(append(sourceTokens, lookup.Commonest(features, 0, 1)...))
+	source.Vocabulary = source.Extend(append(sourceTokens, lookup.Commonest(features, 0, 1)...))
 	if s.JointVocabulary {
-		source.Vocabulary = source.Vocabulary.Extend(targetTokens)
+		source.Vocabulary = source.Extend(targetTokens)
 		target.Vocabulary = source.Vocabulary
 	} else {
-		target.Vocabulary = target.Vocabulary.Extend(targetTokens)
+		target.Vocabulary = target.Extend(targetTokens)
 	}
 	return source, target, nil
 }
@@ -78,8 +78,8 @@ func extendSides(ctx context.Context, s Settings, corpus *text.Corpus, source, t
 // deserving returns the tokens that deserve an id: any learnt subwords, then the commonest tokens
 // of lines. It fails if the side would be left with no token of any text.
 func (s learnt) deserving(settings Settings, name string, lines iter.Seq[string]) ([]string, error) {
-	split, limit, minCount := s.Tokenizer.Split, settings.VocabularySize, settings.MinCount
-	if s.Tokenizer.Options().Unit == text.Subwords {
+	split, limit, minCount := s.Split, settings.VocabularySize, settings.MinCount
+	if s.Options().Unit == text.Subwords {
 		split, limit, minCount = s.characters, 0, 1 // only a character can be new
 	}
 	counts := map[string]int{}
@@ -90,8 +90,8 @@ func (s learnt) deserving(settings Settings, name string, lines iter.Seq[string]
 	}
 	tokens := lookup.Commonest(counts, limit, minCount)
 	switch {
-	case len(tokens) > 0 || s.Vocabulary.Len() > len(reservedNames):
-		return append(s.Tokenizer.Symbols(), tokens...), nil
+	case len(tokens) > 0 || s.Len() > len(reservedNames):
+		return append(s.Symbols(), tokens...), nil
 	case len(counts) == 0:
 		return nil, errors.Errorf("the %[1]s vocabulary is empty, because every %[1]s is", name)
 	}
@@ -100,13 +100,13 @@ func (s learnt) deserving(settings Settings, name string, lines iter.Seq[string]
 
 // characters returns those that the subwords of a line are made of.
 func (s learnt) characters(line string) []string {
-	keepSpaces := s.Tokenizer.Options().KeepSpaces
+	keepSpaces := s.Options().KeepSpaces
 	return strings.Split(strings.Map(func(r rune) rune {
 		if r == '\n' || unicode.IsSpace(r) && !keepSpaces {
 			return -1
 		}
 		return r
-	}, s.Tokenizer.Normalize(line)), "")
+	}, s.Normalize(line)), "")
 }
 
 func sourceOf(e text.Example) string   { return e.Source }

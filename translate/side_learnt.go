@@ -56,7 +56,7 @@ func (s learnt) check() error {
 	if s.Tokenizer == nil || s.Vocabulary == nil {
 		return errors.New("its tokeniser or its vocabulary is missing")
 	}
-	if s.Vocabulary.Reserved() != len(reservedNames) || s.Vocabulary.Unknown() != unknownID {
+	if s.Reserved() != len(reservedNames) || s.Unknown() != unknownID {
 		return errors.Errorf("its vocabulary must start with %v", reservedNames)
 	}
 	return nil
@@ -65,9 +65,9 @@ func (s learnt) check() error {
 // identity leaves out how the tokeniser treats odd characters, so that a model of format 1 can share
 // an ensemble with a later one.
 func (s learnt) identity() []byte {
-	options := s.Tokenizer.Options()
+	options := s.Options()
 	options.Legacy, options.KeepSpaces = false, false
-	data, _ := json.Marshal(learnt{s.Tokenizer.With(options), s.Vocabulary}) // neither part can fail
+	data, _ := json.Marshal([]any{s.With(options), s.Vocabulary}) // neither part can fail
 	return data
 }
 
@@ -77,21 +77,21 @@ func (s learnt) isLike(t tokenizer) bool {
 	if !ok {
 		return false
 	}
-	a, b := s.Tokenizer.Options(), other.Tokenizer.Options()
+	a, b := s.Options(), other.Options()
 	b.Legacy, b.KeepSpaces = a.Legacy, a.KeepSpaces
-	for id := range s.Vocabulary.Len() {
-		if s.Vocabulary.Token(id) != other.Vocabulary.Token(id) {
+	for id := range s.Len() {
+		if s.Token(id) != other.Token(id) {
 			return false
 		}
 	}
-	return a == b && s.Vocabulary.Len() == other.Vocabulary.Len()
+	return a == b && s.Len() == other.Len()
 }
 
 // unwritable includes the features of a joint vocabulary.
 func (s learnt) unwritable() []int {
 	ids := []int{padID, startID, unknownID}
-	for id := len(reservedNames); id < s.Vocabulary.Len(); id++ {
-		if isFeature(s.Vocabulary.Token(id)) {
+	for id := len(reservedNames); id < s.Len(); id++ {
+		if isFeature(s.Token(id)) {
 			ids = append(ids, id)
 		}
 	}
@@ -120,7 +120,7 @@ func display(token string) string {
 // no token of the vocabulary has. The tokenisers of format 1 read them as unknown tokens. For a model
 // that copies, those stay that shape an unknown character, as in an emoji or a Persian word.
 func (s learnt) withoutUnseen(line string, copies bool) string {
-	if s.Tokenizer.Options().Legacy || !strings.ContainsFunc(line, isInvisible) {
+	if s.Options().Legacy || !strings.ContainsFunc(line, isInvisible) {
 		return line
 	}
 	answers := map[rune]bool{}
@@ -150,8 +150,8 @@ func isShaping(r rune) bool {
 }
 
 func (s learnt) hasCharacter(r rune) bool {
-	for id := len(reservedNames); id < s.Vocabulary.Len(); id++ {
-		if strings.ContainsRune(s.Vocabulary.Token(id), r) {
+	for id := len(reservedNames); id < s.Len(); id++ {
+		if strings.ContainsRune(s.Token(id), r) {
 			return true
 		}
 	}

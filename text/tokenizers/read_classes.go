@@ -137,10 +137,13 @@ func readBART(f *folder) ([]definition, error) {
 
 func (f *folder) readMerges() (merges []mergeText, err error) {
 	data, err := f.readText(mergesFile)
-	for line := range strings.Lines(string(data)) {
+	for line := range strings.FieldsFuncSeq(string(data), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#version") {
 			merges = append(merges, parseMerge(line))
 		}
+	}
+	if err == nil && len(merges) == 0 {
+		err = errors.Errorf("%s has no merges", mergesFile)
 	}
 	return merges, err
 }

@@ -61,7 +61,7 @@ func TestFilesSavedOnWindowsGiveTheSameTokenizer(t *testing.T) {
 
 func TestWhatIsLackingIsRefusedByName(t *testing.T) {
 	const config, pipeline = "tokenizer_config.json", "tokenizer.json"
-	const remove, atEnd = "remove the file", "append to the file" // a later field of a protocol buffer overrides
+	const remove, empty, atEnd = "remove the file", "empty it", "append to it" // a later field of a protocol buffer overrides
 	for _, c := range []struct{ folder, file, old, new, want string }{
 		{"t5", config, `"T5Tokenizer"`, `"NllbTokenizer"`, `tokenizer_class "NllbTokenizer" is not supported, only BartTokenizer`},
 		{"byt5", config, `{`, `{"split_special_tokens": true,`, "split_special_tokens"},
@@ -79,6 +79,7 @@ func TestWhatIsLackingIsRefusedByName(t *testing.T) {
 		{"bart", pipeline, `"dropout": null`, `"dropout": 0.1`, "dropout"},
 		{"bart", pipeline, `"normalizer": null`, `"normalizer": {"type": "Lowercase"}`, `the normalizer "Lowercase"`},
 		{"bart-merges", "merges.txt", atEnd, "Q Z\n", `of "Q" and "Z", needs a token`},
+		{"bart-merges", "merges.txt", empty, "", "merges.txt has no merges"},
 		{"bart-merges", "merges.txt", remove, "", "there is no tokenizer.json: open merges.txt"},
 		{"t5-spm", "spiece.model", remove, "", "there is no tokenizer.json: open spiece.model"},
 		{"t5-spm", "spiece.model", atEnd, "\x0a\x7f", "spiece.model: it is cut short"},
@@ -92,6 +93,8 @@ func TestWhatIsLackingIsRefusedByName(t *testing.T) {
 		switch f := files[c.file]; c.old {
 		case remove:
 			delete(files, c.file)
+		case empty:
+			f.Data = nil
 		case atEnd:
 			f.Data = append(f.Data, c.new...)
 		default:
