@@ -32,7 +32,7 @@ def opus_size(folder: Path, pieces: Path) -> None:
 
     processor = sentencepiece.SentencePieceProcessor(model_file=str(pieces))
     tokens = ["</s>", "<unk>", *(processor.id_to_piece(i) for i in range(3, len(processor)))]
-    tokens += [*(f"▁filler{i}" for i in range(len(tokens), pad)), "<pad>"]
+    tokens += [*(f"filler{i}" for i in range(len(tokens), pad)), "<pad>"]
     (folder / "vocab.json").write_text(json.dumps({token: i for i, token in enumerate(tokens)}))
     for name in ("source.spm", "target.spm"):
         shutil.copyfile(pieces, folder / name)
