@@ -13,10 +13,18 @@ import (
 const recomputedSize = 1 << 19
 
 // recomputeCheapValues gives each reader of a large dropout mask or normalised matrix one of its own.
-// The backward pass then computes them again, and they are not kept from the forward pass.
+// The backward pass then computes them again, and they are not kept from the forward pass. Nor is
+// a norm's scaled and shifted result, which the gradients of the next layer's weights read.
 func recomputeCheapValues(outputs []*value) {
 	order, _ := reachable(outputs)
+	again := map[*value]*value{}
 	for _, v := range order {
+		if def, _ := v.def.(product); def.TransA && v.owner == nil && v.in[0].Size() >= recomputedSize {
+			if again[v.in[0]] == nil {
+				again[v.in[0]] = normAgain(v.in[0])
+			}
+			v.in[0] = cmp.Or(again[v.in[0]], v.in[0])
+		}
 		for i, operand := range v.in {
 			noise, isNoise := operand.def.(op.Noise)
 			isCheap := isNoise && noise.Distribution == op.KeepMask || is[op.Normalize](operand)
@@ -26,6 +34,21 @@ func recomputeCheapValues(outputs []*value) {
 			}
 		}
 	}
+}
+
+// normAgain returns a copy of v if that is a norm, or one combined with parameters, and otherwise nil.
+func normAgain(v *value) *value {
+	own := *v
+	own.recomputed, own.in = true, slices.Clone(v.in)
+	switch {
+	case is[op.Normalize](v):
+		return &own
+	case is[op.Reshape](v), is[op.Binary](v) && is[*Parameter](v.in[1]):
+		if own.in[0] = normAgain(v.in[0]); own.in[0] != nil {
+			return &own
+		}
+	}
+	return nil
 }
 
 // overwriteOperands lets a value take the memory of an operand that nothing else reads. Relu(x·w) then

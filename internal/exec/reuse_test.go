@@ -44,7 +44,7 @@ func TestPlansKeepOnlyWhatTheyMust(t *testing.T) {
 		"a chain overwrites its values":                           {false, func(_ *nn.Scope, x node) node { return nn.Shift(nn.Tanh(x), 1) }, 0},
 		"a layer's gradient is freed before the next is computed": {true, dense, 1},
 		"a dropout mask is drawn again":                           {true, func(s *nn.Scope, x node) node { return nn.Dropout(s, dense(s, x), 0.5) }, 1},
-		"a norm keeps its input and no more":                      {true, func(s *nn.Scope, x node) node { return nn.LayerNorm(s, dense(s, x)) }, 2},
+		"a norm keeps its input and no more":                      {true, func(s *nn.Scope, x node) node { return nn.LayerNorm(s, dense(s, x)) }, 1},
 	} {
 		if got := matricesPerLayer(t, test.trains, test.layer); got != test.want {
 			t.Errorf("%s: a layer keeps %d matrices, want %d", name, got, test.want)
@@ -70,6 +70,6 @@ func TestRecomputingChangesNoBit(t *testing.T) {
 	feed := nn.Feed{"x": graphtest.Floats(1<<13, 64).Draw(tensor.Float32, 1).Dense()}
 	checkLoss(t, feed, func(s *nn.Scope) node {
 		x := nn.Mul(s.Input("x"), s.Param("scale", nn.InitNormal(1), 64))
-		return nn.SumAll(nn.Tanh(nn.LayerNorm(s, nn.Dropout(s, x, 0.5))))
+		return nn.SumAll(nn.Tanh(nn.Dense(s, 4, nn.LayerNorm(s, nn.Dropout(s, x, 0.5)))))
 	}, 0)
 }
