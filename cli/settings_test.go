@@ -12,8 +12,8 @@ const verbs = "machen\tgemacht\nsagen\tgesagt\nlachen\tgelacht\n"
 func TestAPresetSuitsTheCorpusUnlessAFlagChoosesTheNetwork(t *testing.T) {
 	for flags, want := range map[string][]string{
 		"":                          {`architecture = "transducer"`, "units = 96", "made-up-stems = 9", "epochs = 1\n"},
-		"--cell gru --ensemble 2":   {`architecture = "transducer"`, `cell = "gru"`, "ensemble = 2"},
-		"--cell grid2lstm --copy":   {`architecture = "transducer"`, `cell = "grid2lstm"`},
+		"--cell gru --ensemble 2":   {`architecture = "transducer"`, `cell = "gru"`, "ensemble = 2", "rate = 0.005"},
+		"--cell grid2lstm --copy":   {`architecture = "transducer"`, `cell = "grid2lstm"`, "rate = 0.004"},
 		"--attention luong":         {`architecture = "rnn"`, "units = 256", "made-up-stems = 0", "rate = 0.001"},
 		"--units 8 --copy":          {`architecture = "rnn"`, "units = 8", "copy = true"},
 		"--no-copy":                 {`architecture = "rnn"`, "copy = false"},

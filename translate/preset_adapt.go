@@ -32,6 +32,9 @@ var recipes = []recipe{
 // A recipe's updates are rounded up to whole epochs, within these bounds.
 const fewestEpochs, mostEpochs = 10, 100
 
+// otherCellsRate is the highest for cells that the recipes were not chosen with. A grid learns badly at 0.01.
+const otherCellsRate = 0.004
+
 // Adapt returns the settings of a [Preset] with the network, its size and the number of updates that
 // suit a corpus, and a sentence that says what it chose. Choose the tokens before, and change
 // anything else afterwards. Settings come back as they are, with no sentence, if their source tokens
@@ -57,6 +60,9 @@ func (s Settings) Adapt(pairs *text.Corpus) (adapted Settings, choice string) {
 func (r recipe) apply(s Settings, pairs int) Settings {
 	s.Architecture, s.Units, s.Embedding, s.EncoderLayers = "transducer", r.units, r.units/2, r.encoderLayers
 	s.MadeUpStems, s.BatchSize, s.Rate, s.Dropout = r.madeUpStems, r.batchSize, r.rate, r.dropout
+	if isPlainCell := s.Decoder == nil && slices.Contains([]string{"", "lstm", "gru"}, s.Cell); !isPlainCell {
+		s.Rate = min(s.Rate, otherCellsRate)
+	}
 	s.MemoryDropout, s.TokenDropout, s.WeightDecay, s.Average, s.ClipNorm = 0.3, 0.05, 0.1, 0.997, 1
 	s.PlateauFactor, s.PlateauPatience = 0, 0 // a small dev set is on a plateau by chance
 	examples := pairs * (1 + r.madeUpStems)
