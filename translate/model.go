@@ -20,6 +20,7 @@ type Model struct {
 	source, target side
 	store          *nn.Store
 	threads        int
+	parameters     int
 
 	predictors  []*seq2seq.Predictor // one for each member
 	unwritable  []int
@@ -31,7 +32,7 @@ var errNoModel = errors.New("there is no model: get one from Train, Load or Read
 // newModel assembles a model whose store already holds its sides.
 func newModel(d description, n network, source, target side, store *nn.Store, threads int) *Model {
 	return &Model{
-		description: d, network: n, source: source, target: target, store: store, threads: threads,
+		description: d, network: n, source: source, target: target, store: store, threads: threads, parameters: countParameters(store),
 		predictors: n.predictors(store),
 		unwritable: target.unwritable(),
 		sidesDigest: sync.OnceValue(func() [sha256.Size]byte {

@@ -3,6 +3,7 @@ package translate
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/seq2seq"
@@ -16,6 +17,10 @@ const (
 	maxBatchCells    = 1 << 16 // rows times the longest source
 	maxBatchTokens   = 1 << 14 // inputs times the longest source
 	maxBatchLogits   = 1 << 24 // rows times the vocabulary
+	// For a model of more than largeModel parameters, defaultBatchMemory bounds a batch's source tokens times
+	// their root, which is about proportional to what a token needs. That is 1,000 tokens for t5-small.
+	largeModel         = 1 << 25
+	defaultBatchMemory = 1 << 23
 	// maxKeptAttention bounds rows times steps times the longest source, if a search is to keep its attention.
 	maxKeptAttention = 1 << 19
 	// maxReportedAttention bounds the weights in one input's alignments, which take 8 bytes each.
@@ -96,7 +101,11 @@ func (r request) checkAlignments(o Options) error {
 // batchSize is the most inputs of some length to decode together.
 func (m *Model) batchSize(length int, o Options) int {
 	rows := min(maxBatchRows, maxBatchCells/length, maxBatchLogits/m.target.Len())
-	return max(min(cmp.Or(o.BatchSize, defaultBatchRows/o.Beam), rows/o.Beam, maxBatchTokens/length), 1)
+	usual := defaultBatchRows / o.Beam
+	if m.parameters > largeModel {
+		usual = min(usual, defaultBatchMemory/int(math.Sqrt(float64(m.parameters)))/length)
+	}
+	return max(min(cmp.Or(o.BatchSize, usual), rows/o.Beam, maxBatchTokens/length), 1)
 }
 
 func (e Ensemble) answerBatch(ctx context.Context, batch []request, o Options, roundShapes bool) error {
