@@ -33,7 +33,9 @@ func TestEpochsCoverTheDataInTheSameShapes(t *testing.T) {
 			t.Errorf("epoch %d has %d distinct examples in %d updates", epoch, len(seen), len(updates))
 		}
 	}
-	order := func(seed uint64, epoch int) string { return fmt.Sprint(newBuckets(data, FitOptions{BatchSize: 8, Accumulate: 1}, seed).epoch(epoch)) }
+	order := func(seed uint64, epoch int) string {
+		return fmt.Sprint(newBuckets(data, FitOptions{BatchSize: 8, Accumulate: 1}, seed).epoch(epoch))
+	}
 	if first := order(1, 1); first != order(1, 1) || first == order(1, 2) || first == order(2, 1) {
 		t.Error("the order must follow from the seed and the epoch, and vary with each")
 	}

@@ -131,7 +131,7 @@ func TestBadOutcomesAreRefused(t *testing.T) {
 	for want, spoil := range map[string]func(o *Outcome, x *gorgonia.Node){
 		`the value "x" must be a scalar`: func(o *Outcome, x *gorgonia.Node) { o.Values["x"] = x },
 		`the value "x" is +Inf`:          func(o *Outcome, x *gorgonia.Node) { o.Values["x"] = nn.Scalar(x, math.Inf(1)) },
-		`"x" is nil, a history`:        func(o *Outcome, x *gorgonia.Node) { o.State = o.State.With("x", nn.LeafOf(nn.KindHistory, x)) },
+		`"x" is nil, a history`:          func(o *Outcome, x *gorgonia.Node) { o.State = o.State.With("x", nn.LeafOf(nn.KindHistory, x)) },
 		"nn.KindShared":                  func(o *Outcome, _ *gorgonia.Node) { o.State = o.State.With("x", nn.Leaf(o.Sum)) },
 	} {
 		s := newCarryingSession()
