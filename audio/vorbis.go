@@ -1,0 +1,71 @@
+package audio
+
+import (
+	"slices"
+	"time"
+
+	"github.com/jfreymuth/vorbis"
+	"github.com/pkg/errors"
+)
+
+// vorbisDecoder reads one link of an Ogg chain. The library decodes its packets.
+type vorbisDecoder struct {
+	stream   *oggStream
+	library  vorbis.Decoder
+	position int64 // samples in a channel
+	samples  []float32
+}
+
+func openVorbis(in *input) (decoder, error) {
+	stream, err := openOgg(in)
+	if err != nil {
+		return nil, err
+	}
+	d := &vorbisDecoder{stream: stream}
+	const identification, comments, setup = 1, 3, 5
+	for _, kind := range []byte{identification, comments, setup} {
+		packet, err := stream.nextPacket()
+		if err != nil {
+			return nil, err
+		}
+		isValid := vorbis.IsHeader(packet) && packet[0] == kind
+		switch {
+		case isValid && kind == identification:
+			isValid = len(packet) >= 30 && packet[11] > 0 && packet[28]&15 >= 6 && packet[28]&15 <= packet[28]>>4 && packet[28]>>4 <= 13 // channels and block sizes
+		case isValid && kind == comments:
+			continue
+		case isValid:
+			packet, isValid = checkCodebooks(packet)
+		}
+		if !isValid || d.library.ReadHeader(packet) != nil {
+			return nil, errors.New("a Vorbis header is not valid")
+		}
+	}
+	d.samples = make([]float32, d.library.BufferSize())
+	return d, nil
+}
+
+// duration is unknown, since only the last page tells it.
+func (*vorbisDecoder) duration() time.Duration { return 0 }
+
+func (d *vorbisDecoder) next() (block, error) {
+	packet, err := d.stream.nextPacket()
+	if err != nil || len(packet) == 0 || packet[0]&1 != 0 { // a packet that is not sound is to be ignored
+		return block{}, err
+	}
+	samples, err := d.library.DecodeInto(packet, d.samples)
+	if err != nil {
+		return block{}, errors.WithStack(err)
+	}
+	channels := d.library.Channels()
+	length := int64(len(samples) / channels)
+	d.position += length
+	page := d.stream.page
+	if endsPage := !slices.ContainsFunc(page.segments, func(size byte) bool { return size < 255 }); endsPage && page.granule >= 0 {
+		if padding := d.position - page.granule; page.flags&oggLast != 0 && padding > 0 && padding <= length {
+			length -= padding
+		}
+		d.position = page.granule
+	}
+	return block{samples[:int(length)*channels], channels, d.library.SampleRate()}, nil
+}
