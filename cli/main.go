@@ -30,6 +30,7 @@ const (
 type commandLine struct {
 	Train     trainCommand     `cmd:"" help:"Train a model on pairs of texts."`
 	Import    importCommand    `cmd:"" help:"Convert a pretrained T5, Marian or BART model."`
+	Distill   distillCommand   `cmd:"" help:"Train a small, fast model to imitate a large one."`
 	Translate translateCommand `cmd:"" help:"Translate lines of text, or a document."`
 	Rescore   rescoreCommand   `cmd:"" help:"Print the log-probability that a model gives to each pair."`
 	Serve     serveCommand     `cmd:"" help:"Translate requests over HTTP."`

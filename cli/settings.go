@@ -13,12 +13,7 @@ import (
 
 // settings returns those of the preset, or else of the model to fine-tune, with what the TOML file and the flags gave.
 func (t *trainCommand) settings(parsed *kong.Context, options translate.TrainOptions) (translate.Settings, error) {
-	var given []string
-	for _, element := range parsed.Path {
-		if element.Flag != nil {
-			given = append(given, element.Flag.Name)
-		}
-	}
+	given := givenFlags(parsed)
 	if t.Preset != "" {
 		preset, err := translate.Preset(t.Preset)
 		return preset.With(t.Settings, given...), err
@@ -28,6 +23,16 @@ func (t *trainCommand) settings(parsed *kong.Context, options translate.TrainOpt
 		err = errors.New("choose a --preset: g2p (pronunciation), chars (characters to characters), or mt or transformer (translation)")
 	}
 	return options.Init.Info().Settings.With(t.Settings, given...), err
+}
+
+// givenFlags names those that were typed, or that the TOML file has.
+func givenFlags(parsed *kong.Context) (given []string) {
+	for _, element := range parsed.Path {
+		if element.Flag != nil {
+			given = append(given, element.Flag.Name)
+		}
+	}
+	return given
 }
 
 // idleFlags are the settings that a built-in architecture has no use for.

@@ -43,6 +43,13 @@ type trainCommand struct {
 }
 
 func (t *trainCommand) Run(ctx context.Context, c console, parsed *kong.Context) error {
+	return runTraining(ctx, t.Resume, func(ctx context.Context) error {
+		return mpi.Run(func(group *train.Group) error { return t.train(ctx, c, parsed, group) })
+	})
+}
+
+// runTraining lets a signal interrupt a run, and adds to its error the flag that mends it.
+func runTraining(ctx context.Context, resumes bool, run func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
@@ -51,9 +58,9 @@ func (t *trainCommand) Run(ctx context.Context, c console, parsed *kong.Context)
 		defer debug.SetGCPercent(debug.SetGCPercent(25))
 	}
 
-	err := mpi.Run(func(group *train.Group) error { return t.train(ctx, c, parsed, group) })
+	err := run(ctx)
 	switch {
-	case errors.Is(err, fs.ErrExist) && t.Resume:
+	case errors.Is(err, fs.ErrExist) && resumes:
 		return errors.Errorf("%v: add --force to replace it", err)
 	case errors.Is(err, fs.ErrExist):
 		return errors.Errorf("%v: add --force to replace it, or --resume to continue its run", err)

@@ -1,0 +1,207 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/gorgoseq/gorgoseq/distill"
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/recipe"
+	"github.com/gorgoseq/gorgoseq/text"
+	"github.com/gorgoseq/gorgoseq/translate"
+	"github.com/pkg/errors"
+)
+
+type distillCommand struct {
+	Teacher []string   `required:"" sep:"none" placeholder:"FILE" help:"The model to imitate. Repeat it for an ensemble."`
+	Sources []string   `required:"" sep:"none" placeholder:"FILE" help:"Text for the teacher to translate: words, sentences or paragraphs, one a line. Repeat it for several files."`
+	Model   string     `required:"" placeholder:"FILE" help:"Where to keep the student."`
+	Preset  string     `placeholder:"NAME" help:"Start from these settings, and not from the usual student's: g2p, chars, mt or transformer."`
+	Config  configFlag `placeholder:"FILE" help:"A TOML file whose keys are these flags."`
+
+	From  string `group:"Teacher" placeholder:"CODE" help:"The language to read, such as en. It chooses among the teacher's pairs."`
+	To    string `group:"Teacher" placeholder:"CODE" help:"The language to write, such as de."`
+	Beam  int    `group:"Teacher" default:"1" placeholder:"N" help:"Hypotheses that the teacher's search keeps (default: 1, which is greedy)."`
+	Split string `group:"Teacher" enum:"auto,sentences,none" default:"auto" placeholder:"HOW" help:"Cut the sources into sentences (sentences) or leave them whole (none). With auto, the default, a translation model gets sentences."`
+
+	SourcesFormat formatFlags `embed:"" prefix:"sources-" group:"Sources file"`
+
+	Train    []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Real pairs to learn from too. Repeat it for several files."`
+	TrainSrc []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Their sources, one a line."`
+	TrainTgt []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Their targets, one a line."`
+	Dev      []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Held-out pairs, which pick the best epoch and score both models."`
+	DevSrc   []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Held-out sources."`
+	DevTgt   []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Held-out targets."`
+	HoldOut  *float64    `group:"Data" placeholder:"SHARE" help:"With no dev file, the share of the sources to hold out (default: 0.05, up to 1000)."`
+	Format   formatFlags `group:"Data" embed:""`
+	Doubts   doubtFlags  `embed:""`
+
+	Resume          bool          `group:"Run" help:"Continue from the checkpoint beside the student, if there is one."`
+	Force           bool          `group:"Run" help:"Replace the files of another run. Translations by the same teacher and search are kept."`
+	CheckpointEvery time.Duration `group:"Run" default:"5m" help:"Time between checkpoints within an epoch."`
+	Threads         int           `group:"Run" placeholder:"N" help:"Cores to use (default: all)."`
+	Device          string        `group:"Run" placeholder:"PLUGIN" help:"Train on a plug-in of XLA: cuda, cpu or a path. Needs a build with -tags xla."`
+	Precision       string        `group:"Run" placeholder:"NAME" help:"Of the matrix products in training: float32 or bf16."`
+	Log             string        `group:"Run" placeholder:"FILE" help:"Write the training's progress as JSON lines."`
+	Plot            string        `group:"Run" placeholder:"FILE" help:"Draw the learning curves: .svg, .png or .pdf."`
+
+	// Settings holds only what the flags and the TOML file gave. Its source prefix is the teacher's.
+	Settings translate.Settings `embed:""`
+}
+
+func (d *distillCommand) Run(ctx context.Context, c console, parsed *kong.Context) error {
+	return runTraining(ctx, d.Resume, func(ctx context.Context) error { return d.distill(ctx, c, parsed) })
+}
+
+func (d *distillCommand) distill(ctx context.Context, c console, parsed *kong.Context) (err error) {
+	training := d.training()
+	outputs := append(recipe.RunFiles(d.Model), distill.TranslationsPath(d.Model), d.Log, d.Plot)
+	if err := training.checkFiles(); err != nil {
+		return err
+	}
+	if err := checkOutputs(outputs, slices.Concat(d.Teacher, d.Sources, training.Data.files(), []string{string(d.Config)})); err != nil {
+		return err
+	}
+	given, prefix := givenFlags(parsed), prefixFlag{}
+	if slices.Contains(given, "source-prefix") {
+		prefix.SourcePrefix = &d.Settings.SourcePrefix
+	}
+	options, err := d.options(slices.DeleteFunc(given, func(name string) bool { return name == "source-prefix" }))
+	if err != nil {
+		return err
+	}
+	teacher, err := loadEnsemble(d.Teacher, d.Threads, prefix)
+	if err != nil {
+		return err
+	}
+	sources, err := d.readSources(teacher)
+	if err != nil {
+		return err
+	}
+	if options.Pairs, options.Dev, err = d.readPairs(ctx, c, training.Data, teacher); err != nil {
+		return err
+	}
+
+	watcher := &progress{console: c, command: training, parsed: parsed}
+	defer func() { err = cmp.Or(err, watcher.close()) }()
+	options.Train.OnStart, options.Train.OnStep, options.Train.OnEpoch = watcher.start, watcher.step, watcher.epoch
+	options.OnTranslate = translationNotes(c)
+	options.OnData = func(data distill.Data) {
+		noteTaught(c, data)
+		watcher.pairs = namedCorpus{Corpus: data.Pairs, files: []corpusFile{{name: "the student's pairs", pairs: data.Pairs.Len()}}}
+		watcher.dev = namedCorpus{Corpus: data.Dev, files: []corpusFile{{name: "the held-out pairs", pairs: data.Dev.Len()}}}
+	}
+	student, report, err := distill.Run(ctx, teacher, sources, options)
+	if err != nil {
+		return err
+	}
+	if err := watcher.finish(student.Info()); err != nil {
+		return err
+	}
+	_, err = fmt.Fprint(c.out, report)
+	return errors.WithStack(err)
+}
+
+// training is the part of the command that train has too.
+func (d *distillCommand) training() *trainCommand {
+	return &trainCommand{
+		Model: d.Model, Config: d.Config, Doubts: d.Doubts, Resume: d.Resume, Force: d.Force, Log: d.Log, Plot: d.Plot,
+		Data: dataFlags{Train: d.Train, TrainSrc: d.TrainSrc, TrainTgt: d.TrainTgt, Dev: d.Dev, DevSrc: d.DevSrc, DevTgt: d.DevTgt},
+	}
+}
+
+// options lays the named settings over the student's, or over the preset's.
+func (d *distillCommand) options(given []string) (o distill.Options, err error) {
+	if d.Beam == 0 {
+		return o, errors.New("--beam must be at least 1")
+	}
+	var preset translate.Settings
+	if d.Preset != "" {
+		preset, err = translate.Preset(d.Preset)
+	}
+	return distill.Options{
+		From: d.From, To: d.To, Split: translate.Split(d.Split), Beam: d.Beam,
+		Adjust: func(s *translate.Settings) {
+			if d.Preset != "" {
+				*s = preset
+			}
+			*s = s.With(d.Settings, given...)
+		},
+		Train: translate.TrainOptions{
+			Path: d.Model, Overwrite: d.Force, Resume: d.Resume, CheckpointEvery: d.CheckpointEvery,
+			HoldOut: d.HoldOut, PaceSaves: true, Threads: d.Threads, Device: d.Device, Precision: d.Precision,
+		},
+	}, err
+}
+
+func (d *distillCommand) readSources(teacher translate.Ensemble) (sources []text.Example, err error) {
+	format := d.SourcesFormat.format(nil)
+	if readsFeatures(teacher) {
+		format.DefaultColumns = "source,features"
+	}
+	if err := d.SourcesFormat.need("source"); err != nil {
+		return nil, errorFor("sources", err)
+	}
+	for _, path := range d.Sources {
+		rows, err := text.ReadFile(path, format)
+		if err != nil {
+			return nil, errorFor("sources", err)
+		}
+		sources = append(sources, rows...)
+	}
+	return sources, nil
+}
+
+// readPairs returns the real pairs and the dev pairs. Either may be nil.
+func (d *distillCommand) readPairs(ctx context.Context, c console, files dataFlags, teacher translate.Ensemble) (_, _ *text.Corpus, err error) {
+	format := d.Format.format(nil)
+	if readsFeatures(teacher) {
+		format.DefaultColumns = "source,target,features"
+	}
+	var pairs, dev namedCorpus
+	if len(named(d.Train))+len(named(d.TrainSrc))+len(named(d.TrainTgt)) > 0 {
+		pairs, err = readPairs(ctx, "train", d.Train, d.TrainSrc, d.TrainTgt, format)
+	}
+	if err == nil && files.hasDev() {
+		dev, err = readPairs(ctx, "dev", d.Dev, d.DevSrc, d.DevTgt, format)
+	}
+	for _, note := range slices.Concat(pairs.notes, dev.notes) {
+		if note != "" {
+			c.notef("%s", note)
+		}
+	}
+	return pairs.Corpus, dev.Corpus, err
+}
+
+// translationNotes returns a function that tells of the teacher's progress.
+func translationNotes(c console) func(done, total int) {
+	var began, lastLine time.Time
+	var earlier int
+	return func(done, total int) {
+		switch now := time.Now(); {
+		case began.IsZero():
+			began, lastLine, earlier = now, now, done
+			c.notef("the teacher has %d different sources to translate, of which %d are done", total, done)
+		case now.Sub(lastLine) >= plainEvery:
+			lastLine = now
+			speed := float64(done-earlier) / now.Sub(began).Seconds()
+			c.notef("translated %d/%d: %.0f a second, %v left", done, total, speed, time.Duration(float64(total-done)/speed)*time.Second)
+		}
+	}
+}
+
+// noteTaught says what the student learns from, and what it does not.
+func noteTaught(c console, data distill.Data) {
+	for _, fault := range slices.Sorted(maps.Keys(data.Dropped)) {
+		dropped := data.Dropped[fault]
+		c.notef("dropped %d translations (%s), such as %.80q for %.80q", len(dropped), fault, dropped[0].Target, dropped[0].Source)
+	}
+	if data.Withheld > 0 {
+		c.notef("left out %d sources and real pairs whose text is among the held-out lines", data.Withheld)
+	}
+	c.notef("the student learns from %d translations and %d real pairs", data.Pairs.Len()-data.RealPairs, data.RealPairs)
+}
