@@ -10,8 +10,9 @@ import (
 )
 
 type scoreCommand struct {
-	Metric     []text.Metric `required:"" placeholder:"NAME" help:"bleu, chrf, exact (percentage of answers that match), wer (of those that do not), edit (edits per 100 symbols) or cer (per 100 characters). Repeat it for several."`
+	Metric     []text.Metric `required:"" placeholder:"NAME" help:"bleu, chrf, exact (percentage of answers that match), wrong (of those that do not), edit (edits per 100 words or symbols: the word error rate of speech) or cer (per 100 characters). wer is wrong's name for pronunciations. Repeat it for several."`
 	Tokenize   string        `placeholder:"NAME" help:"How bleu finds words: 13a (default), zh for Chinese, char or none."`
+	Fold       bool          `help:"Ignore case and punctuation, as is usual for speech."`
 	Reference  []string      `required:"" aliases:"ref" sep:"none" placeholder:"FILE" help:"References, one a line, or the target column of a table. Repeat it for several."`
 	Hypotheses string        `arg:"" optional:"" help:"Hypotheses, one a line (default: standard input)."`
 
@@ -30,6 +31,11 @@ func (s *scoreCommand) Run(c console) error {
 	references, err := s.readReferences()
 	if err != nil {
 		return err
+	}
+	for _, metric := range metrics {
+		if err := metric.CheckReferences(references[0]); err != nil {
+			return errors.Wrap(err, s.Reference[0])
+		}
 	}
 	scores, notes, err := s.scoreFile(c, s.Hypotheses, metrics, references)
 	if err != nil {
@@ -120,9 +126,9 @@ func (s *scoreCommand) metrics() ([]text.Metric, error) {
 // options gives --tokenize to BLEU. Without BLEU, another metric gets it, and refuses it.
 func (s *scoreCommand) options(metric text.Metric) text.ScoreOptions {
 	if metric != "bleu" && slices.Contains(s.Metric, "bleu") {
-		return text.ScoreOptions{}
+		return text.ScoreOptions{Fold: s.Fold}
 	}
-	return text.ScoreOptions{Tokenize: s.Tokenize}
+	return text.ScoreOptions{Tokenize: s.Tokenize, Fold: s.Fold}
 }
 
 func distinct[T comparable](all []T) (firsts []T) {

@@ -16,7 +16,7 @@ func TestScore(t *testing.T) {
 		{"--metric bleu --reference ref ref", "", "100.00"},
 		{"--metric chrf --ref ref -", lines, "100.00"},
 		{"--metric exact --ref ref", lines, "100.00"},
-		{"--metric wer --ref ref --ref other", "a dog\n\na b c d\nz\n", "33.33"},
+		{"--metric wrong --ref ref --ref other", "a dog\n\na b c d\nz\n", "33.33"},
 		{"--metric edit --ref ref", lines, "0.00"},
 		{"--metric bleu --ref ref", "\n\n\n\n", "0.00"},
 		{"--metric chrf --ref ref", "\n\n\n\n", "0.00"},
@@ -44,6 +44,25 @@ func TestEachMetricGivesAScore(t *testing.T) {
 	}
 	wantRefusal(t, "score --ref ref ref --metric wer --metric rouge", "", "rouge")
 	wantRefusal(t, "score --ref ref ref --metric wer --metric cer --tokenize zh", "", "applies to bleu")
+}
+
+func TestScoreOfTranscripts(t *testing.T) {
+	inFolder(t, "ref", "Hello, world!\nIt's a well-known fact.\n", "clips.tsv", "a.wav\tg m\nb.wav\te f\n",
+		"pairs.tsv", "guten Tag\tgood day\nbis bald\tsee you soon\n")
+	const heard = "hello world\nit's a well known act\n"
+	for flags, want := range map[string]string{
+		"--metric edit":              "100.00\n",
+		"--metric edit --fold":       "14.29\n",
+		"--metric wrong,edit --fold": "wrong\t50.00\nedit\t14.29\n",
+		"--metric bleu,exact --fold": "bleu\t69.14\nexact\t50.00\n",
+	} {
+		if got := succeed(t, "score --ref ref "+flags, heard).out; got != want {
+			t.Errorf("%s gives %q, want %q", flags, got, want)
+		}
+	}
+	for _, references := range []string{"ref", "ref --fold", "clips.tsv", "pairs.tsv"} {
+		wantRefusal(t, "score --metric wer --ref "+references, heard, "--metric edit for the word error rate of speech recognition, or --metric wrong")
+	}
 }
 
 func TestScoreDoesNotMislead(t *testing.T) {

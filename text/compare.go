@@ -88,6 +88,8 @@ func checkPaired(a, b *scoreDetail) error {
 		return errors.Errorf("a score by %s cannot be compared with one by %s", a.metric, b.metric)
 	case a.tokenizer() != b.tokenizer():
 		return errors.Errorf("the scores to compare have different tokenisers: %s and %s", a.tokenizer(), b.tokenizer())
+	case a.options.Fold != b.options.Fold:
+		return errors.New("only one of the scores to compare is folded")
 	case !slices.EqualFunc(a.segments, b.segments, func(a, b segment) bool { return slices.Equal(a.choices, b.choices) }):
 		return errors.New("the scores to compare have different references")
 	}

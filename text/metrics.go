@@ -11,8 +11,11 @@ import (
 )
 
 // Metric names a score: "bleu" ([BLEU]), "chrf" ([ChrF]), "exact" ([ExactMatch]),
-// "wer" ([WordErrorRate]), "edit" ([EditRate]) or "cer", which is the edit rate
-// over characters, spaces included.
+// "wrong", which is 100 minus that, "edit" ([EditRate]) or "cer", which is the
+// edit rate over characters, spaces included.
+//
+// The word error rate of speech recognition is "edit". "wer" ([WordErrorRate]) is
+// "wrong" by the name that it has for pronunciations, and is refused for transcripts.
 type Metric string
 
 var metrics = map[Metric]struct {
@@ -23,7 +26,8 @@ var metrics = map[Metric]struct {
 	"bleu":  {scorer: bleu(split13a), higherIsBetter: true, everyLine: true},
 	"chrf":  {scorer: chrF, higherIsBetter: true, everyLine: true},
 	"exact": {scorer: exactMatch, higherIsBetter: true},
-	"wer":   {scorer: wordErrorRate},
+	"wrong": {scorer: wrongLines},
+	"wer":   {scorer: wrongLines},
 	"edit":  {scorer: symbolErrorRate},
 	"cer":   {scorer: characterErrorRate},
 }
@@ -39,6 +43,9 @@ type ScoreOptions struct {
 	// Tokenize names sacreBLEU's tokeniser for BLEU: "13a", which is the default,
 	// "zh" for Chinese, "char" for single characters, or "none" for spaces alone.
 	Tokenize string
+	// Fold ignores case and punctuation, as is usual for speech. Hyphens and other marks separate
+	// words, but "don't", "1,000", "3.5" and "50%" stay whole, and accents still count.
+	Fold bool
 }
 
 // Score is the result of [Metric.Score].
@@ -71,6 +78,8 @@ func (m Metric) Check(options ScoreOptions) error {
 	switch {
 	case metrics[m].score == nil:
 		return errors.Errorf("the metric must be one of %v, not %q", Metrics(), m)
+	case m == "wer" && options.Fold:
+		return errors.New("wer is for pronunciations, which are not folded: " + werChoices)
 	case options.Tokenize == "":
 		return nil
 	case m != "bleu":
@@ -104,6 +113,16 @@ func (m Metric) Score(hypotheses []string, references [][]Example, options Score
 	segments := pick()
 	if len(segments) == 0 {
 		return Score{}, errors.New("every line of the references is blank")
+	}
+	if options.Fold {
+		foldAll(segments)
+	}
+	if m == "wer" {
+		if note, err := werDoubt(references[0]); err != nil {
+			return Score{}, err
+		} else if note != "" {
+			sheet.notef("%s", note)
+		}
 	}
 	if doubt := m.doubt(segments, options); doubt != "" {
 		sheet.notef("%s", doubt)

@@ -34,7 +34,7 @@ type WrongLine struct {
 // Mistakes aligns each hypothesis that the score counted with its closest reference, by the fewest edits.
 //
 // The symbols are the metric's: BLEU's words, characters for "cer" and "chrf", and otherwise what lies between
-// spaces. "exact" and "wer" take characters if no reference has a space, as with inflected words.
+// spaces. "exact", "wrong" and "wer" take characters if no reference has a space, as with inflected words.
 // A score that is not from [Metric.Score] has no mistakes.
 func (s Score) Mistakes() Mistakes {
 	var m Mistakes

@@ -95,17 +95,22 @@ func countMatch(s segment) counts {
 func percentage(c counts) float64 { return 100 * float64(c[0]) / float64(max(c[1], 1)) }
 
 // WordErrorRate is 100 minus [ExactMatch]: the percentage of outputs with any
-// mistake, as pronunciations are scored. For the figure of that name in speech
-// recognition, see [EditRate].
+// mistake, as pronunciations are scored. It refuses references that are sentences:
+// the figure of that name in speech recognition is [EditRate].
 func WordErrorRate(hypotheses []string, references ...[]string) (float64, error) {
-	return scoreLines(wordErrorRate, hypotheses, references)
+	if len(references) > 0 && areSentences(xslices.Map(references[0], func(line string) Example { return Example{Target: line} })) {
+		return 0, errors.New("WordErrorRate counts wrong lines, as for pronunciations, but the references are sentences: " +
+			"use EditRate for the word error rate of speech recognition, or ExactMatch for the share of right lines")
+	}
+	return scoreLines(wrongLines, hypotheses, references)
 }
 
-var wordErrorRate = scorer{countMatch, func(c counts) float64 { return 100 - percentage(c) }}
+var wrongLines = scorer{countMatch, func(c counts) float64 { return 100 - percentage(c) }}
 
 // EditRate returns the insertions, deletions and substitutions of
-// space-separated symbols per 100 symbols of the references: the phone error
-// rate of pronunciations. Each line counts its closest reference, the longest on
+// space-separated symbols per 100 symbols of the references: the word error
+// rate of transcripts, and the phone error rate of pronunciations.
+// Each line counts its closest reference, the longest on
 // a tie. Lower is better, and the rate can exceed 100.
 func EditRate(hypotheses []string, references ...[]string) (float64, error) {
 	return scoreLines(symbolErrorRate, hypotheses, references)
