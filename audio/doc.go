@@ -9,7 +9,7 @@
 //   - WAV and RF64: integers of 8 to 32 bits, floats, µ-law and A-law, with a plain or an extensible header.
 //   - FLAC of up to 24 bits.
 //   - MP3 at every rate but 8 kHz. The encoder's delay and padding are removed if the file states them.
-//   - Ogg Vorbis.
+//   - Ogg Vorbis, except as libvorbis writes 5.1 channels.
 //
 // Tags and pictures are skipped, and files that were joined end to end are read as one. Any other format is
 // refused with the ffmpeg command that converts it.

@@ -27,6 +27,9 @@ type signature struct {
 	mark   string
 }
 
+// isLong reports whether the mark is unlikely to turn up by chance in coded sound.
+func (s *signature) isLong() bool { return len(s.mark) >= 4 && s.mark[0] != 0 }
+
 // signatureSize is enough bytes for signatureOf.
 const signatureSize = 16
 

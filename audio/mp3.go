@@ -7,8 +7,12 @@ import (
 	"github.com/pkg/errors"
 )
 
-// mp3SearchSize is how far into a file the first frame may lie, tags apart. A piece of a stream starts in the middle of one.
-const mp3SearchSize = 1 << 13
+const (
+	// mp3SearchSize is how far into a file the first frame may lie, tags apart. A piece of a stream starts in the middle of one.
+	mp3SearchSize = 1 << 13
+	// harmlessMP3Tail is how many unknown bytes may follow the last frame, zeros apart. Lyrics may, but more is lost sound.
+	harmlessMP3Tail = 1 << 13
+)
 
 // mp3Decoder finds the frames among tags and damage, and removes what the encoder added.
 type mp3Decoder struct {
@@ -43,9 +47,9 @@ func (d *mp3Decoder) duration() time.Duration {
 }
 
 func (d *mp3Decoder) next() (block, error) {
-	h, frame := d.nextFrame()
-	if h == 0 {
-		return block{}, io.EOF
+	h, frame, err := d.nextFrame()
+	if err != nil {
+		return block{}, err
 	}
 	if d.rate = h.rate(); d.rate == 8000 { // its bands are like those of no other rate, and the library lacks them
 		return block{}, unsupported("MP3 at 8 kHz")
@@ -74,9 +78,9 @@ func (d *mp3Decoder) next() (block, error) {
 	return block{d.samples, h.channels(), d.rate}, nil
 }
 
-// nextFrame returns the next whole frame, or a header of 0 where the input ends or another format starts.
-func (d *mp3Decoder) nextFrame() (mp3Header, []byte) {
-	for isAtBoundary := true; ; {
+// nextFrame returns the next whole frame, or io.EOF where the input ends or another format starts.
+func (d *mp3Decoder) nextFrame() (mp3Header, []byte, error) {
+	for unknown := 0; ; { // bytes since the last frame that are neither tags nor zeros
 		b := d.in.peek(tagHeaderSize)
 		h := mp3HeaderOf(b)
 		if h.continues(d.previous) || h != 0 && startsMP3(d.in.peek(syncSize)) {
@@ -87,20 +91,22 @@ func (d *mp3Decoder) nextFrame() (mp3Header, []byte) {
 			}
 			d.previous = h
 			if frame := d.in.take(h.size()); len(frame) == h.size() {
-				return h, frame
+				return h, frame, nil
 			}
-			return 0, nil
+			return 0, nil, io.EOF
 		}
 		b, d.previous = d.in.peek(tagHeaderSize), 0
 		// Among damaged bytes, a tag's size could skip good frames. Only a long signature is believed there.
 		s, size := signatureOf(b), tagSize(b)
 		switch {
-		case len(b) == 0, s != nil && (isAtBoundary || s.name == "WAV" || s.name == "FLAC" || s.name == "Ogg"):
-			return 0, nil
-		case isAtBoundary && size > 0:
+		case len(b) == 0 && unknown > harmlessMP3Tail:
+			return 0, nil, errors.New("no MP3 frame is found in the rest")
+		case len(b) == 0, s != nil && (unknown == 0 || s.isLong()):
+			return 0, nil, io.EOF
+		case unknown == 0 && size > 0:
 			d.in.skip(size)
 		default:
-			isAtBoundary = isAtBoundary && b[0] == 0
+			unknown += int(min(b[0], 1))
 			d.in.skip(1)
 		}
 	}

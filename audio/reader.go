@@ -19,6 +19,7 @@ type Reader struct {
 	files     int     // how many have been opened
 	mixer     mixer
 	resampler *resampler
+	rates     int // how many resamplers have been made
 	duration  time.Duration
 
 	buffer, unread []float32
@@ -63,7 +64,7 @@ func (r *Reader) fill() {
 		}
 		if err == nil {
 			if r.resampler == nil {
-				r.resampler = newResampler(b.rate)
+				r.resampler, r.rates = newResampler(b.rate), r.rates+1
 			}
 			r.buffer = r.resampler.resample(r.buffer, r.mixer.mix(b))
 		}
@@ -91,6 +92,9 @@ func (r *Reader) nextBlock() (b block, err error) {
 	}
 	if b.rate < lowestRate || b.rate > highestRate {
 		return b, unsupported("sound at %d Hz, which is not from %d to %d,", b.rate, lowestRate, highestRate)
+	}
+	if r.rates > 20+int(r.decoded/Rate) { // each takes milliseconds to make, however little sound it gets
+		return b, unsupported("sound whose rate keeps changing")
 	}
 	if r.decoded == 0 {
 		r.duration = r.decoder.duration()

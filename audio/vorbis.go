@@ -31,18 +31,28 @@ func openVorbis(in *input) (decoder, error) {
 		isValid := vorbis.IsHeader(packet) && packet[0] == kind
 		switch {
 		case isValid && kind == identification:
-			isValid = len(packet) >= 30 && packet[11] > 0 && packet[28]&15 >= 6 && packet[28]&15 <= packet[28]>>4 && packet[28]>>4 <= 13 // channels and block sizes
+			isValid = hasValidSizes(packet)
 		case isValid && kind == comments:
 			continue
 		case isValid:
 			packet, isValid = checkCodebooks(packet)
 		}
+		// The page passed its check, so this is no damage. The library misreads the setup of 5.1 sound, for one.
 		if !isValid || d.library.ReadHeader(packet) != nil {
-			return nil, errors.New("a Vorbis header is not valid")
+			return nil, unsupported("this kind of Vorbis")
 		}
 	}
 	d.samples = make([]float32, d.library.BufferSize())
 	return d, nil
+}
+
+// hasValidSizes checks the channels and the two block sizes of an identification header.
+func hasValidSizes(header []byte) bool {
+	if len(header) < 30 || header[11] == 0 {
+		return false
+	}
+	short, long := header[28]&15, header[28]>>4 // powers of two
+	return 6 <= short && short <= long && long <= 13
 }
 
 // duration is unknown, since only the last page tells it.

@@ -142,7 +142,7 @@ func (d *wavDecoder) skipTrailer() (hasEnded bool) {
 			b, offset = b[1:], offset+1
 		}
 		s := signatureOf(b)
-		isOtherFile := tagSize(b) > 0 || s != nil && len(s.mark) >= 4 // a shorter mark may be a sample
+		isOtherFile := tagSize(b) > 0 || s != nil && s.isLong()
 		if len(b) == 0 || isOtherFile || !d.isChunk(b) && hasEnded {
 			d.in.skip(int64(offset))
 			return true
