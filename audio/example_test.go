@@ -1,6 +1,7 @@
 package audio_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -32,7 +33,7 @@ func ExampleReader() {
 	var total int
 	for samples := make([]float32, 1024); ; {
 		n, err := r.Read(samples)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			log.Fatal(err)

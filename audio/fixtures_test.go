@@ -66,7 +66,7 @@ func drain(source io.Reader, size int) (samples []float32, err error) {
 		n, err = r.Read(buffer)
 		samples = append(samples, buffer[:n]...)
 	}
-	if r != nil && err == io.EOF {
+	if r != nil && errors.Is(err, io.EOF) {
 		return samples, nil
 	}
 	return samples, err

@@ -84,7 +84,7 @@ func (r *Reader) nextBlock() (b block, err error) {
 				return b, err
 			}
 		}
-		if b, err = r.decoder.next(); err == io.EOF {
+		if b, err = r.decoder.next(); errors.Is(err, io.EOF) {
 			r.decoder = nil
 		} else if err != nil {
 			return b, err
@@ -123,9 +123,9 @@ func (r *Reader) explain(err error) error {
 	switch {
 	case r.in.failure() != nil:
 		return r.in.failure()
-	case err == io.EOF && r.decoded == 0:
+	case errors.Is(err, io.EOF) && r.decoded == 0:
 		return errNoSound
-	case err == io.EOF, errors.Is(err, ErrFormat) && r.decoded == 0:
+	case errors.Is(err, io.EOF), errors.Is(err, ErrFormat) && r.decoded == 0:
 		return err
 	case errors.Is(err, ErrFormat):
 		return errors.WithMessagef(err, "after %v", at)

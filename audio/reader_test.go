@@ -86,6 +86,37 @@ func TestAnMP3MayStartInTheMiddleOfAFrame(t *testing.T) {
 	}
 }
 
+func TestAnMP3WithManyBadFramesIsAnError(t *testing.T) {
+	h := mp3HeaderOf([]byte("\xff\xfb\x90\xc0"))
+	frame := append(big.AppendUint32(nil, uint32(h)), make([]byte, h.size()-4)...)
+	copy(frame[6:], "\x3f\xff\xff") // more values than a frame has
+	if got := mustDecode(t, bytes.Repeat(frame, 5)); len(got) == 0 || slices.Max(got) != 0 {
+		t.Errorf("a few bad frames give %d samples, want silence", len(got))
+	}
+	wantFormatError(t, bytes.Repeat(frame, 50), "frames cannot be decoded")
+}
+
+func TestAFLACFrameThatRunsOverTheRestIsNoCut(t *testing.T) {
+	file := fixture(t, "16k.flac")
+	at := len(file) - 400
+	for flacHeader(file[at:]) == nil {
+		at--
+	}
+	file[at+len(flacHeader(file[at:]))] = 2 // not compressed, and so longer than the rest
+	wantFormatError(t, file, "fails its check")
+}
+
+type panicking struct{ decoder }
+
+func (panicking) next() (block, error) { panic("index out of range") }
+
+func TestAPanicIsAnError(t *testing.T) {
+	r := &Reader{in: newInput(bytes.NewReader(nil)), decoder: panicking{}}
+	if _, err := r.Read(make([]float32, 1)); !errors.Is(err, ErrFormat) || !strings.Contains(err.Error(), "index out of range") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
 func TestReadFile(t *testing.T) {
 	folder := t.TempDir()
 	write := func(name string, data []byte) string {

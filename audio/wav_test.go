@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/pkg/errors"
 )
 
 func TestEvery16BitValueIsExact(t *testing.T) {
@@ -85,7 +87,7 @@ func TestAPipedWAVGoesOnPast4GiB(t *testing.T) {
 	if b, err := d.next(); len(b.samples) != 108 || d.duration() != 0 {
 		t.Errorf("%d samples and %v, and a claim of %v", len(b.samples), err, d.duration())
 	}
-	if _, err := d.next(); err != io.EOF {
+	if _, err := d.next(); !errors.Is(err, io.EOF) {
 		t.Errorf("the end is %v", err)
 	}
 }
