@@ -41,7 +41,7 @@ func (u *untilError) Read(p []byte) (n int, _ error) {
 
 // failure returns the error that ended the bytes early, if one did.
 func (in *input) failure() error {
-	if in.source.err == io.EOF {
+	if in.source.err == io.EOF { //nolint:errorlint // a failure that wraps io.EOF is not the end
 		return nil
 	}
 	return in.source.err

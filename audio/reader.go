@@ -161,7 +161,7 @@ func readAll(file io.Reader, limit time.Duration) (samples []float32, err error)
 		}
 		samples, r.unread = append(samples, r.unread...), nil
 	}
-	if r.err != io.EOF {
+	if r.err != io.EOF { //nolint:errorlint // a failure that wraps io.EOF is not the end
 		return nil, r.err
 	}
 	return samples, nil
