@@ -16,7 +16,8 @@ type attentionOperands struct {
 }
 
 // emitHeads adds an instruction that calls compute for each head of each row of v, which is an attention or its gradient.
-func emitHeads[T kernel.Float](c *compiler, v *value, def op.Attention, compute func(f *frame, h *head[T], o *attentionOperands, out []T, row int)) {
+// compute may do more of the row's heads, up to so many, and returns how many it did.
+func emitHeads[T kernel.Float](c *compiler, v *value, def op.Attention, compute func(h *head[T], o *attentionOperands, out []T, row, most int) int) {
 	o := &attentionOperands{
 		Attention: def, distances: v.in[op.AttentionBias].Last(), drawn: v.in[op.AttentionDraws].Last(),
 		queries: c.matrixOperand(v.in[op.AttentionQueries], false),
@@ -33,16 +34,24 @@ func emitHeads[T kernel.Float](c *compiler, v *value, def op.Attention, compute 
 		reads = append(reads, byItem(operand, rows))
 	}
 	out, cost := c.output(v), v.in[op.AttentionQueries].Size()*max(o.keys.rows, 1)
+	hasRoughKeys := isFromInt8(v.in[op.AttentionKeys])
 	heads := func(f *frame, from, to int) { // counted through all the rows
-		h := &head[T]{Attention: def, scratch: borrowScratch(), frame: f}
+		h := &head[T]{Attention: def, scratch: borrowScratch(), frame: f, hasRoughKeys: hasRoughKeys}
 		defer h.release()
-		for n := from; n < to; n++ {
+		for n := from; n < to; {
 			row := n / def.Heads
 			h.locate(f, o, row, n%def.Heads)
-			compute(f, h, o, elements[T](f, out.origin)[row*size:][:size], row)
+			n += compute(h, o, elements[T](f, out.origin)[row*size:][:size], row, min(to, (row+1)*def.Heads)-n)
 		}
 	}
-	c.emitByHeads(out, rows, def.Heads, cost, heads, reads)
+	if o.keys.rows < longRow {
+		c.emitByHeads(out, rows, def.Heads, cost, heads, reads)
+		return
+	}
+	// A batch has few such rows, which would not come out even among the threads.
+	c.emit(&instruction{items: rows, serial: true, cost: cost, reads: reads, writes: []*buffer{out.buffer}, run: func(f *frame, _, rows int) {
+		kernel.Bands(f.threads, rows*def.Heads, 1, func(from, to int) { heads(f, from, to) })
+	}})
 }
 
 // emitByHeads is emitRows for a run that takes a range of heads, counted through all the rows.
@@ -76,19 +85,27 @@ func (h *head[T]) partOf(f *frame, m *matrixView, row int) kernel.Matrix[T] {
 }
 
 func lowerAttention[T kernel.Float](c *compiler, v *value, def op.Attention) {
-	emitHeads(c, v, def, func(_ *frame, h *head[T], o *attentionOperands, out []T, _ int) {
-		h.attend(h.part(dense(out, o.queries.columns)))
+	emitHeads(c, v, def, func(h *head[T], o *attentionOperands, out []T, row, most int) int {
+		found := dense(out, o.queries.columns)
+		if !h.Step || !h.isLong() || len(h.bias) > 0 || h.Dropout > 0 || found.Rows > queryBlock {
+			h.attend(h.part(found))
+			return 1
+		}
+		whole := func(m *matrixView, rows int) kernel.Matrix[T] { return someRows(matrixAt[T](h.frame, m, row), 0, rows) }
+		h.stepLong(found, whole(&o.queries, found.Rows), whole(&o.keys, h.keys.Rows), whole(&o.values, h.keys.Rows), h.index, most)
+		return most
 	})
 }
 
 func lowerAttentionGrad[T kernel.Float](c *compiler, v *value, def op.AttentionGrad) {
 	starts := op.GradientStarts(v.in[op.AttentionQueries].Type, v.in[op.AttentionKeys].Type, v.in[op.AttentionBias].Type)
-	emitHeads(c, v, op.Attention(def), func(f *frame, h *head[T], o *attentionOperands, out []T, row int) {
+	emitHeads(c, v, op.Attention(def), func(h *head[T], o *attentionOperands, out []T, row, _ int) int {
 		of := func(operand int) kernel.Matrix[T] {
 			return h.part(dense(out[starts[operand]:starts[operand+1]], o.queries.columns))
 		}
 		ofBias := out[starts[op.AttentionBias]+h.index*o.distances:][:o.distances]
-		h.differentiate(h.partOf(f, &o.resultGrad, row), of(op.AttentionQueries), of(op.AttentionKeys), of(op.AttentionValues), ofBias)
+		h.differentiate(h.partOf(h.frame, &o.resultGrad, row), of(op.AttentionQueries), of(op.AttentionKeys), of(op.AttentionValues), ofBias)
+		return 1
 	})
 }
 

@@ -18,6 +18,8 @@ type head[T kernel.Float] struct {
 	index                 int
 	queries, keys, values kernel.Matrix[T]
 	bias, draws           []T
+	hasRoughKeys          bool // they come from a product in int8
+	long                  longOperands[T]
 }
 
 // queryBlock is how many queries share one pass over the keys.
@@ -29,12 +31,15 @@ func (h *head[T]) attend(out kernel.Matrix[T]) {
 		clearRows(out)
 		return
 	}
+	h.packLong(false)
 	for from := 0; from < h.queries.Rows; from += queryBlock {
 		weights := h.softmax(from)
 		if h.Dropout > 0 {
 			kernel.For[T]().Mul(weights.Data, weights.Data, h.keepMask(from, weights))
 		}
-		kernel.MulSmall(someRows(out, from, weights.Rows), weights, someRows(h.values, 0, weights.Cols))
+		if found := someRows(out, from, weights.Rows); !mulPacked(found, weights, h.long.values) {
+			kernel.MulSmall(found, weights, someRows(h.values, 0, weights.Cols))
+		}
 	}
 }
 
@@ -42,6 +47,7 @@ func (h *head[T]) attend(out kernel.Matrix[T]) {
 func (h *head[T]) differentiate(g, ofQueries, ofKeys, ofValues kernel.Matrix[T], ofBias []T) {
 	k := kernel.For[T]()
 	clear(ofBias)
+	h.packLong(true)
 	written := 0 // keys that have a gradient to add to
 	add := func(sums, weights, rows kernel.Matrix[T]) {
 		if sums = someRows(sums, 0, weights.Cols); written == 0 {
@@ -49,7 +55,7 @@ func (h *head[T]) differentiate(g, ofQueries, ofKeys, ofValues kernel.Matrix[T],
 			return
 		}
 		clearRows(someRows(sums, written, weights.Cols-written))
-		kernel.Mul(sums, sums, weights.T(), rows, 1)
+		kernel.MulIn(sums, sums, weights.T(), rows, kernel.Run{Threads: 1, Precision: h.long.precision})
 	}
 	if h.keys.Rows == 0 {
 		clearRows(ofQueries)
@@ -58,7 +64,9 @@ func (h *head[T]) differentiate(g, ofQueries, ofKeys, ofValues kernel.Matrix[T],
 		weights := h.softmax(from)
 		block, seen := someRows(g, from, weights.Rows), weights.Cols
 		ofScores, dropped := dense(room[T](&h.gradients, len(weights.Data)), seen), weights
-		kernel.Mul(ofScores, kernel.Matrix[T]{}, block, someRows(h.values, 0, seen).T(), 1)
+		if !mulPacked(ofScores, block, h.long.valuesT) {
+			kernel.Mul(ofScores, kernel.Matrix[T]{}, block, someRows(h.values, 0, seen).T(), 1)
+		}
 		if h.Dropout > 0 {
 			dropped.Data = h.keepMask(from, weights)
 			k.Mul(ofScores.Data, ofScores.Data, dropped.Data)
@@ -80,7 +88,9 @@ func (h *head[T]) differentiate(g, ofQueries, ofKeys, ofValues kernel.Matrix[T],
 			ofBias[len(ofBias)-1] += k.Sum(after)
 		}
 		k.Affine(ofScores.Data, ofScores.Data, T(h.Scale), 0)
-		kernel.MulSmall(someRows(ofQueries, from, weights.Rows), ofScores, someRows(h.keys, 0, seen))
+		if own := someRows(ofQueries, from, weights.Rows); !mulPacked(own, ofScores, h.long.keys) {
+			kernel.MulSmall(own, ofScores, someRows(h.keys, 0, seen))
+		}
 		add(ofKeys, ofScores, someRows(h.queries, from, weights.Rows))
 		written = seen
 	}
@@ -95,12 +105,17 @@ func (h *head[T]) softmax(from int) kernel.Matrix[T] {
 	seen := h.Visible(from+rows-1, h.keys.Rows)
 	scores := dense(room[T](&h.weights, rows*seen), seen)
 	// Packing the keys does not pay for a step's few queries. The two ways round differently, so sizes must not choose.
-	if queries, keys := someRows(h.queries, from, rows), someRows(h.keys, 0, seen).T(); h.Step {
+	switch queries, keys := someRows(h.queries, from, rows), someRows(h.keys, 0, seen).T(); {
+	case h.Step:
 		kernel.MulSmall(scores, queries, keys)
-	} else {
+	case h.isLong():
+		mulPacked(scores, h.scaledQueries(queries), h.long.keysT)
+	default:
 		kernel.Mul(scores, kernel.Matrix[T]{}, queries, keys, 1)
 	}
-	k.Affine(scores.Data, scores.Data, T(h.Scale), 0)
+	if h.Step || !h.isLong() {
+		k.Affine(scores.Data, scores.Data, T(h.Scale), 0)
+	}
 	for i := range rows {
 		line := scores.Data[i*seen:][:seen]
 		if len(h.bias) > 0 {
@@ -157,6 +172,7 @@ func clearRows[T kernel.Float](m kernel.Matrix[T]) {
 // scratch is the working memory of a head.
 type scratch struct {
 	weights, gradients, mask, sums, entries []byte
+	panels                                  [3][]byte
 	lineage, spareLineage                   []int
 }
 
