@@ -26,6 +26,8 @@ type PositionLimiter interface {
 type Task struct {
 	// SourceVocabulary and TargetVocabulary count the ids of each side.
 	SourceVocabulary, TargetVocabulary int
+	// FrameWidth, if positive, says that the sources are [Frames] of this width. Only a [FrameReader] is given one.
+	FrameWidth int
 	// Start and End are the ids that begin and end an output, and Unknown stands for any token that
 	// has no id. They are the same on both sides.
 	Start, End, Unknown int

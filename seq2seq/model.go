@@ -7,6 +7,7 @@ import (
 	"github.com/gorgoseq/gorgoseq/rnn"
 	"github.com/pkg/errors"
 	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
 )
 
 // Model is an encoder-decoder with attention and input feeding (Luong, Pham and Manning, 2015):
@@ -24,6 +25,12 @@ type Model struct {
 	// SourceVocabulary and TargetVocabulary count the ids of each side.
 	SourceVocabulary int `json:"source_vocabulary,omitempty"`
 	TargetVocabulary int `json:"target_vocabulary,omitempty"`
+	// FrameWidth, if positive, makes the sources [Frames]. [EmbedFrames], under "frames", then takes the place of the
+	// source's embedding, and leaves a position for every four frames.
+	FrameWidth int `json:"frame_width,omitempty"`
+	// CTC, for frames, is the share of the loss and of a search's scores that comes from a second output layer, "ctc",
+	// which reads the memory as [CTCLoss] does. The target id 0 is then its blank, and must be banned from a search.
+	CTC float64 `json:"ctc,omitempty"`
 	// Start and End are the target ids that begin and end an output.
 	Start int `json:"start,omitempty"`
 	End   int `json:"end,omitempty"`
@@ -70,7 +77,7 @@ const (
 func (m Model) Check() error {
 	isRate := func(rate float64) bool { return rate >= 0 && rate < 1 }
 	switch {
-	case m.SourceVocabulary < 1 || m.TargetVocabulary < 1:
+	case max(m.SourceVocabulary, m.FrameWidth) < 1 || m.TargetVocabulary < 1:
 		return errors.Errorf("a model needs tokens on both sides, not %d and %d", m.SourceVocabulary, m.TargetVocabulary)
 	case m.Embedding < 1:
 		return errors.Errorf("an embedding cannot have the width %d", m.Embedding)
@@ -83,20 +90,32 @@ func (m Model) Check() error {
 	case !isRate(m.Dropout) || !isRate(m.MemoryDropout) || !isRate(m.TokenDropout) || !isRate(m.LabelSmoothing):
 		return errors.Errorf("dropout, memory dropout, token dropout and label smoothing must be in [0, 1), not %v, %v, %v and %v",
 			m.Dropout, m.MemoryDropout, m.TokenDropout, m.LabelSmoothing)
+	case !isRate(m.CTC) || m.CTC > 0 && (m.FrameWidth < 1 || m.Start == 0 || m.End == 0):
+		return errors.Errorf("CTC must be in [0, 1), not %v, and needs frames, and start and end ids other than 0", m.CTC)
 	case m.TieSource && m.SourceVocabulary != m.TargetVocabulary:
 		return errors.Errorf("a tied source embedding needs one vocabulary, not %d and %d tokens", m.SourceVocabulary, m.TargetVocabulary)
 	}
 	return search.CheckIDs(m.TargetVocabulary, "the start or end token", m.Start, m.End)
 }
 
-// Predictor compiles the model for searching. Start it with a [SourceFeed].
-func (m Model) Predictor(store *nn.Store) *Predictor { return NewPredictor(store, network{m}) }
+// Predictor compiles the model for searching. Start it with a [SourceFeed] or a [FrameFeed].
+func (m Model) Predictor(store *nn.Store) *Predictor { return NewPredictor(store, m.network()) }
 
 // Network implements [Architecture]. The task's sizes, ids and rates replace the model's own.
 func (m Model) Network(task Task) (Network, error) {
 	m.SourceVocabulary, m.TargetVocabulary, m.Start, m.End = task.SourceVocabulary, task.TargetVocabulary, task.Start, task.End
-	m.Dropout, m.MemoryDropout, m.TokenDropout = task.Dropout, task.MemoryDropout, task.TokenDropout
-	return network{m}, m.Check()
+	m.FrameWidth, m.Dropout, m.MemoryDropout, m.TokenDropout = task.FrameWidth, task.Dropout, task.MemoryDropout, task.TokenDropout
+	return m.network(), m.Check()
+}
+
+// FrameStride implements [FrameReader].
+func (Model) FrameStride() int { return 4 }
+
+func (m Model) network() Network {
+	if m.CTC != 0 {
+		return withCTC{network{m}}
+	}
+	return network{m}
 }
 
 // Loss builds the cross-entropy, in nats, of the batch that [Model.Feed] made. It returns the sum
@@ -107,7 +126,7 @@ func (m Model) Loss(s *nn.Scope) (sum, weight *gorgonia.Node) { return m.objecti
 func (m Model) Feed(pairs []Pair) nn.Feed { return m.objective().Feed(pairs) }
 
 func (m Model) objective() Objective {
-	return Objective{Network: network{m}, Start: m.Start, End: m.End, LabelSmoothing: m.LabelSmoothing}
+	return Objective{Network: m.network(), Start: m.Start, End: m.End, LabelSmoothing: m.LabelSmoothing}
 }
 
 // network is a model as a [Teacher].
@@ -125,7 +144,11 @@ func (n network) PadsWithZeros() bool {
 	return n.IgnoresPadding() && !hasOwnMechanism && !hasOwnOutput
 }
 
-func (n network) Start(s *nn.Scope) (memory, state nn.Tree) { return n.encode(n.scope(s)) }
+func (n network) Start(s *nn.Scope) (memory, state nn.Tree) {
+	s = n.scope(s)
+	encoded, lengths, finals := n.encodeSource(s)
+	return n.attend(s, encoded, lengths, finals)
+}
 
 func (n network) Step(s *nn.Scope, ids *gorgonia.Node, memory, state nn.Tree) (logits, alignments *gorgonia.Node, next nn.Tree) {
 	s = n.scope(s)
@@ -137,8 +160,11 @@ func (n network) Step(s *nn.Scope, ids *gorgonia.Node, memory, state nn.Tree) (l
 }
 
 func (n network) Teach(s *nn.Scope, previous, tokens *gorgonia.Node) (logits, alignments *gorgonia.Node) {
-	s = n.scope(s)
-	memory, state := n.encode(s)
+	memory, state := n.Start(s)
+	return n.teach(n.scope(s), memory, state, previous, tokens)
+}
+
+func (n network) teach(s *nn.Scope, memory, state nn.Tree, previous, tokens *gorgonia.Node) (logits, alignments *gorgonia.Node) {
 	cell := n.decoder(memory, state)
 	batch, steps := nn.Dim(previous, 0), nn.Dim(previous, 1)
 
@@ -173,25 +199,36 @@ func (m Model) scope(s *nn.Scope) *nn.Scope {
 	return s.WithInitializer(nn.InitUniform(matrixLimit))
 }
 
-// encode returns what the decoder reads, and its first state.
-func (m Model) encode(s *nn.Scope) (memory, state nn.Tree) {
-	source, lengths := s.Input(feedSource), s.Input(feedSourceLengths)
-	x := embed(s.In("source"), m.sourceEmbedding(s), source, m.Dropout, m.TokenDropout)
-	x, finals := encodeLayers(s.In("encoder"), m.Encoder.Cell, m.EncoderLayers, m.Dropout, x, lengths)
-	x = nn.Dropout(s.In("memory"), x, m.MemoryDropout)
+// encodeSource returns the encoder's outputs, their lengths, and its layers' last states.
+func (m Model) encodeSource(s *nn.Scope) (x, lengths *gorgonia.Node, finals nn.Tree) {
+	if m.FrameWidth > 0 {
+		x, lengths = EmbedFrames(s.In("frames"), m.FrameWidth, m.Embedding, 2, 2)
+		x = nn.Dropout(s.In("source"), nn.LayerNorm(s.In("frames"), x), m.Dropout)
+	} else {
+		x, lengths = embed(s.In("source"), m.sourceEmbedding(s), s.Input(feedSource), m.Dropout, m.TokenDropout), s.Input(feedSourceLengths)
+	}
+	x, finals = encodeLayers(s.In("encoder"), m.Encoder.Cell, m.EncoderLayers, m.Dropout, x, lengths)
+	return nn.Dropout(s.In("memory"), x, m.MemoryDropout), lengths, finals
+}
 
+// attend returns what the decoder reads, and its first state.
+func (m Model) attend(s *nn.Scope, x, lengths *gorgonia.Node, finals nn.Tree) (memory, state nn.Tree) {
 	wrapper, decoder := m.wrapper(x), s.In("decoder")
 	prepared := wrapper.Prepare(decoder, attention.Memory{Values: x, Lengths: lengths})
-	state = wrapper.Over(prepared).ZeroState(decoder, nn.Dim(source, 0))
+	state = wrapper.Over(prepared).ZeroState(decoder, nn.Dim(x, 0))
 	state = state.With("cell_state", m.Bridge.Apply(s.In("bridge"), finals, state.Field("cell_state")))
 	memory = nn.Fields(map[string]nn.Tree{"prepared": prepared})
 	if m.Output != nil {
+		source := s.Input(feedSource)
+		if m.FrameWidth > 0 { // there are no ids
+			source = s.Fill(tensor.Int, 0, nn.Dim(x, 0), nn.Dim(x, 1))
+		}
 		memory = memory.With("source", nn.Leaf(source)).With("values", nn.Leaf(x)).With("mask", nn.Leaf(nn.SequenceMask(lengths, nn.Dim(x, 1))))
 	}
 	return memory, state
 }
 
-// decoder is the cell that continues from what encode returned.
+// decoder is the cell that continues from what attend returned.
 func (m Model) decoder(memory, state nn.Tree) rnn.Cell {
 	return m.wrapper(state.Get("attention")).Over(memory.Field("prepared"))
 }

@@ -20,7 +20,7 @@ func (d Dataset) Len() int { return len(d.pairs) }
 
 // Lengths are those of a pair, by which batches are formed.
 func (d Dataset) Lengths(example int) (target, source int) {
-	return len(d.pairs[example].Target), len(d.pairs[example].Source)
+	return len(d.pairs[example].Target), max(len(d.pairs[example].Source), d.pairs[example].Frames.Len())
 }
 
 // Feed is [Model.Feed] for some of the pairs. It is the same in every epoch.

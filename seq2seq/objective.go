@@ -4,11 +4,12 @@ import (
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/search"
+	"github.com/gorgoseq/gorgoseq/internal/xslices"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"gorgonia.org/tensor"
 )
 
-// The inputs of a network, all but the last of them ints.
+// The inputs of a network, all but the last of them ints unless the source is frames.
 const (
 	feedSource        = search.FeedSource        // [batch, positions], padded with 0
 	feedSourceLengths = search.FeedSourceLengths // [batch]
@@ -17,7 +18,7 @@ const (
 	feedPrevious      = "previous"               // [batch, steps]: Start and the target, padded with 0
 	feedTargets       = "targets"                // what is to be predicted: [tokens] for a Teacher, or else [steps, batch]
 	feedPositions     = "target_positions"       // for a Teacher, [tokens]: step*batch + row, for each real token
-	feedTargetLengths = "target_lengths"         // for a packingTeacher or any other network, [batch], with End
+	feedTargetLengths = "target_lengths"         // unless the network is a plain Teacher, [batch], with End
 	feedCounted       = "targets_counted"        // for a Teacher's padded feed, bools [tokens]: true for the real ones
 )
 
@@ -29,6 +30,8 @@ type Pair struct {
 	// that the target's vocabulary lacks, that is the vocabulary's size plus the token's first position, and Target
 	// may have that id too. For a token that is not to be copied, it is 0.
 	Copies []int
+	// Frames, if it has a Width, is the source.
+	Frames Frames
 }
 
 // SourceFeed is the input with which the predictor of a [Model] is started. It has the ints "source"
@@ -93,14 +96,18 @@ func (o Objective) Feed(pairs []Pair) nn.Feed {
 			positions, targets = append(positions, step*batch+row), append(targets, target)
 		}
 	}
-	feed := SourceFeed(sources, copies...)
+	feed, hasFrames := SourceFeed(sources, copies...), batch > 0 && pairs[0].Frames.Width > 0
+	if hasFrames {
+		feed = FrameFeed(xslices.Map(pairs, func(p Pair) Frames { return p.Frames }))
+		feed[feedTargetLengths] = nn.NewTensor(lengths, batch)
+	}
 	feed[feedPrevious] = nn.NewTensor(previous, batch, steps)
 	if skipsPadding {
 		feed[feedTargets], feed[feedPositions] = nn.NewTensor(targets, len(targets)), nn.NewTensor(positions, len(positions))
 	} else {
 		feed[feedTargets], feed[feedTargetLengths] = nn.NewTensor(targets, steps, batch), nn.NewTensor(lengths, batch)
 	}
-	if _, packs := withoutCopying(o.Network).(packingTeacher); packs {
+	if _, packs := withoutCopying(o.Network).(packingTeacher); packs && !hasFrames {
 		feed[feedSourceTokens], feed[feedTargetLengths] = realTokens(sources, feed[feedSource].Shape()[1]), nn.NewTensor(lengths, batch)
 	}
 	return feed

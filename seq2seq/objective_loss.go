@@ -14,18 +14,35 @@ func (o Objective) Loss(s *nn.Scope) (sum, weight *gorgonia.Node) {
 	if !s.Training() {
 		o.LabelSmoothing = 0
 	}
-	teacher, ok := withoutCopying(o.Network).(Teacher)
-	if !ok {
+	if _, ok := withoutCopying(o.Network).(Teacher); !ok {
 		return total(s, o.stepThrough(s, nn.Leaf(s.Input(feedTargets)), func(logits *gorgonia.Node, targets nn.Tree) *gorgonia.Node {
 			return o.stepLosses(logits, targets.Leaf())
 		}))
 	}
-	previous, tokens, targets := s.Input(feedPrevious), s.Input(feedPositions), s.Input(feedTargets)
 	if c, ok := o.Network.(copying); ok {
-		return total(s, c.teach(s, previous, tokens, targets, o.LabelSmoothing))
+		return total(s, c.teach(s, s.Input(feedPrevious), s.Input(feedPositions), s.Input(feedTargets), o.LabelSmoothing))
 	}
-	logits, _ := teacher.Teach(s, previous, tokens)
-	return total(s, nn.CrossEntropy(logits, targets, o.LabelSmoothing))
+	return o.sumOver(s, func(logits *gorgonia.Node) *gorgonia.Node {
+		return nn.CrossEntropy(logits, s.Input(feedTargets), o.LabelSmoothing)
+	})
+}
+
+// secondLoss is a [Teacher] that has a loss of its own for each row, [batch], which is a share of the whole.
+type secondLoss interface {
+	teachWithLoss(s *nn.Scope, previous, tokens *gorgonia.Node) (logits, losses *gorgonia.Node, share float64)
+}
+
+// sumOver adds up the losses that a function makes of the logits, and any second loss.
+func (o Objective) sumOver(s *nn.Scope, lossesOf func(logits *gorgonia.Node) *gorgonia.Node) (sum, weight *gorgonia.Node) {
+	network, hasSecond := o.Network.(secondLoss)
+	if !hasSecond {
+		return total(s, lossesOf(o.logits(s)))
+	}
+	logits, second, share := network.teachWithLoss(s, s.Input(feedPrevious), s.Input(feedPositions))
+	if sum, weight = total(s, lossesOf(logits)); s.Fed(feedCounted) { // its first step has each real row
+		second = nn.Where(nn.Slice(s.Input(feedCounted), 0, 0, nn.Dim(second, 0)), second, nn.Scalar(second, 0))
+	}
+	return nn.Add(nn.Scale(sum, 1-share), nn.Scale(nn.SumAll(second), share)), weight
 }
 
 // TokenLoss is [Objective.Loss] with a function of your own in place of the cross-entropy. That is given the
@@ -35,11 +52,13 @@ func (o Objective) TokenLoss(s *nn.Scope, of func(s *nn.Scope, logits, targets *
 		nn.Failf("TokenLoss needs a function")
 	}
 	targets := s.Input(feedTargets)
-	losses := of(s, o.logits(s), nn.Reshape(targets, -1))
-	if tokens := targets.Shape().TotalSize(); losses == nil || !slices.Equal(losses.Shape(), []int{tokens}) {
-		nn.Failf("a token loss must return a vector with one value for each of the %d tokens", tokens)
-	}
-	return total(s, nn.Reshape(losses, targets.Shape()...))
+	return o.sumOver(s, func(logits *gorgonia.Node) *gorgonia.Node {
+		losses := of(s, logits, nn.Reshape(targets, -1))
+		if tokens := targets.Shape().TotalSize(); losses == nil || !slices.Equal(losses.Shape(), []int{tokens}) {
+			nn.Failf("a token loss must return a vector with one value for each of the %d tokens", tokens)
+		}
+		return nn.Reshape(losses, targets.Shape()...)
+	})
 }
 
 // logits has a row for each target in the feed.

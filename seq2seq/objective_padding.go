@@ -23,7 +23,9 @@ func (Padding) Measure(feed nn.Feed) (steps, positions int) {
 func (Padding) Pad(feed nn.Feed, rows, steps, positions int) nn.Feed {
 	out := maps.Clone(feed)
 	for name, columns := range map[string]int{feedSource: positions, feedSourceCopies: positions, feedPrevious: steps} {
-		if ids := feed[name]; ids != nil {
+		if ids := feed[name]; ids != nil && ids.Dims() == 3 {
+			out[name] = paddedFrames(ids, rows, columns)
+		} else if ids != nil {
 			out[name] = padded(withRows(slices.Collect(slices.Chunk(nn.Data[int](ids), ids.Shape()[1])), rows), columns)
 		}
 	}
@@ -43,6 +45,15 @@ func (Padding) Pad(feed nn.Feed, rows, steps, positions int) nn.Feed {
 		out[feedSourceTokens] = everyToken(rows * positions)
 	}
 	return out
+}
+
+func paddedFrames(frames *tensor.Dense, rows, time int) *tensor.Dense {
+	width := frames.Shape()[2]
+	values := make([]float32, rows*time*width)
+	for row, own := range withRows(slices.Collect(slices.Chunk(nn.Data[float32](frames), frames.Shape()[1]*width)), rows) {
+		copy(values[row*time*width:], own)
+	}
+	return nn.NewTensor(values, rows, time, width)
 }
 
 func withRows[T any](own []T, rows int) []T {

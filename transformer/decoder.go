@@ -1,8 +1,6 @@
 package transformer
 
 import (
-	"cmp"
-	"math"
 	"strconv"
 
 	"github.com/gorgoseq/gorgoseq/nn"
@@ -16,7 +14,8 @@ import (
 // the position to. A sentence may have several neighbouring rows, as in a beam.
 //
 // Its state has the fields "position", "alignments" [rows, positions], and "layers", which lists each
-// layer's cache or the state of its cell. The alignments are the softmax of the last layer's mean score over its heads.
+// layer's cache or the state of its cell. Unless there are AlignmentHeads, the alignments are the softmax of the last layer's
+// mean score over its heads.
 func (m Model) Decoder(s *nn.Scope, encoded, lengths *gorgonia.Node) rnn.Cell {
 	m = m.resolved()
 	p := newPacking(s, nn.Dim(encoded, 0), nn.Dim(encoded, 1), lengths, nil)
@@ -97,26 +96,17 @@ func (d decoder) teach(s *nn.Scope, x *gorgonia.Node, p packing) (y, alignments 
 // decode runs the layers. pad gives tokens the form in which [nn.Attention] takes queries, and pack undoes it.
 func (d decoder) decode(s *nn.Scope, x *gorgonia.Node, positions places, self attending, pad, pack func(*gorgonia.Node) *gorgonia.Node) (y, alignments *gorgonia.Node) {
 	lengths := d.memory.Get("lengths")
+	var aligned []*gorgonia.Node
 	source := func(i int) sublayer {
 		keys, values := d.memory.Field("layers").At(i).Get("keys"), d.memory.Field("layers").At(i).Get("values")
 		return func(s *nn.Scope, x *gorgonia.Node) *gorgonia.Node {
 			return d.multiHead(s, x, func(query *gorgonia.Node) *gorgonia.Node {
-				if query = pad(query); i == d.DecoderLayers-1 {
-					alignments = pack(d.alignments(query, keys, lengths))
-				}
+				query = pad(query)
+				aligned = append(aligned, d.alignmentsOf(i, query, keys, lengths)...)
 				return pack(d.attention(nil, false).Apply(s.Unpacked(), query, keys, values, lengths))
 			})
 		}
 	}
 	y = d.stack(s, d.DecoderLayers, x, positions, self, source)
-	return y, alignments
-}
-
-// alignments has the shape of the query, but for its last axis. The sum of the heads' scores is one product.
-func (d decoder) alignments(query, keys, lengths *gorgonia.Node) *gorgonia.Node {
-	sentences, positions := nn.Dim(keys, 0), nn.Dim(keys, 1)
-	scale := cmp.Or(d.AttentionScale, 1/math.Sqrt(float64(d.HeadWidth))) / float64(d.Heads)
-	scores := nn.Scale(nn.MatMulTransposed(nn.Reshape(query, sentences, -1, nn.Dim(keys, 2)), keys), scale)
-	weights := nn.Softmax(nn.Where(nn.ExpandDims(nn.SequenceMask(lengths, positions), 1), scores, nn.Scalar(scores, math.Inf(-1))))
-	return nn.Reshape(weights, append(query.Shape().Clone()[:query.Dims()-1], positions)...)
+	return y, pack(meanOf(aligned))
 }

@@ -13,6 +13,7 @@
 //
 //	target_embedding                    [vocabulary, Width]
 //	source_embedding                    the same, unless TieSource
+//	frames/N/                           in its place if the sources are frames: see [seq2seq.EmbedFrames]
 //	output/kernel                       [Width, vocabulary], unless TieOutput
 //	output/bias                         [vocabulary], with OutputBias
 //	STACK/positions                     [PositionLimit, Width], with Learned positions

@@ -1,6 +1,8 @@
 package transformer
 
 import (
+	"cmp"
+
 	"github.com/gorgoseq/gorgoseq/nn"
 	"gorgonia.org/gorgonia"
 )
@@ -15,6 +17,7 @@ func (m Model) Encode(s *nn.Scope, x, lengths *gorgonia.Node) *gorgonia.Node {
 
 // encode is Encode for packed tokens.
 func (m Model) encode(s *nn.Scope, x *gorgonia.Node, p packing) *gorgonia.Node {
+	m.PositionLimit = cmp.Or(m.SourcePositionLimit, m.PositionLimit)
 	self := m.withinSentences(m.selfAttention(s, false), p)
 	return m.stack(p.scope(s), m.EncoderLayers, x, p.places(s), func(int) sublayer { return self }, nil)
 }

@@ -58,7 +58,9 @@ func (m Model) multiHead(s *nn.Scope, x *gorgonia.Node, attend func(query *gorgo
 }
 
 func (m Model) keysAndValues(s *nn.Scope, x *gorgonia.Node) (keys, values *gorgonia.Node) {
-	return m.project(s.In("key"), m.Heads*m.HeadWidth, x), m.project(s.In("value"), m.Heads*m.HeadWidth, x)
+	keyed := m
+	keyed.NoBias = m.NoBias || m.NoKeyBias
+	return keyed.project(s.In("key"), m.Heads*m.HeadWidth, x), m.project(s.In("value"), m.Heads*m.HeadWidth, x)
 }
 
 func (m Model) attention(bias *gorgonia.Node, causal bool) nn.Attention {

@@ -32,6 +32,11 @@ type Model struct {
 	Gated bool `json:"gated,omitempty"`
 	// NoBias leaves the biases out of the projections in all blocks.
 	NoBias bool `json:"no_bias,omitempty"`
+	// NoKeyBias leaves out only those of the keys, which cannot change any attention.
+	NoKeyBias bool `json:"no_key_bias,omitempty"`
+	// AlignmentHeads lists those of the decoder whose attention to the source is averaged into the alignments,
+	// each as its layer and its number, from 0: "3:1 4:2".
+	AlignmentHeads string `json:"alignment_heads,omitempty"`
 
 	// NormFirst normalises each block's input and each stack's output, and not each block's sum with its input.
 	NormFirst bool `json:"norm_first,omitempty"`
@@ -45,6 +50,8 @@ type Model struct {
 	// PositionLimit is the most ids of a side, counting its start or end. [Learned] positions need it, and for
 	// others zero means any number.
 	PositionLimit int `json:"position_limit,omitempty"`
+	// SourcePositionLimit, if set, is the number of learned positions in the encoder.
+	SourcePositionLimit int `json:"source_position_limit,omitempty"`
 	// Buckets and MaxDistance describe [Relative] positions. Zero means 32 and 128.
 	Buckets     int `json:"buckets,omitempty"`
 	MaxDistance int `json:"max_distance,omitempty"`
@@ -77,17 +84,27 @@ const (
 // MaxPositions implements [seq2seq.PositionLimiter].
 func (m Model) MaxPositions() int { return m.PositionLimit }
 
+// frameStride is that of the second of the two convolutions that embed frames.
+const frameStride = 2
+
+// FrameStride implements [seq2seq.FrameReader].
+func (Model) FrameStride() int { return frameStride }
+
 // resolve checks the settings, and fills in the defaults.
 func (m Model) resolve() (Model, error) {
 	switch {
 	case min(m.Width, m.FeedForward, m.Heads) < 1:
 		return m, errors.Errorf("a Transformer needs a width, a feed-forward width and heads, not %d, %d and %d", m.Width, m.FeedForward, m.Heads)
-	case min(m.HeadWidth, m.PositionLimit) < 0 || max(m.Width, m.FeedForward, m.Heads, m.HeadWidth, m.PositionLimit, m.MaxDistance) > maxSize:
+	case min(m.HeadWidth, m.PositionLimit, m.SourcePositionLimit) < 0 ||
+		max(m.Width, m.FeedForward, m.Heads, m.HeadWidth, m.PositionLimit, m.SourcePositionLimit, m.MaxDistance) > maxSize:
 		return m, errors.Errorf("the sizes of a Transformer must be from 0 to %d", maxSize)
 	case m.HeadWidth == 0 && m.Width%m.Heads != 0:
 		return m, errors.Errorf("%d units cannot be shared out among %d heads", m.Width, m.Heads)
 	case min(m.EncoderLayers, m.DecoderLayers) < 1 || max(m.EncoderLayers, m.DecoderLayers) > maxLayers:
 		return m, errors.Errorf("the encoder and the decoder can have 1 to %d layers, not %d and %d", maxLayers, m.EncoderLayers, m.DecoderLayers)
+	}
+	if _, err := m.alignmentHeads(); err != nil {
+		return m, err
 	}
 	m.HeadWidth = cmp.Or(m.HeadWidth, m.Width/m.Heads)
 	m.Activation, m.Epsilon = cmp.Or(m.Activation, nn.ActivationRelu), cmp.Or(m.Epsilon, 1e-5)

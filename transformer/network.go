@@ -47,7 +47,11 @@ func (n network) Step(s *nn.Scope, ids *gorgonia.Node, memory, state nn.Tree) (l
 }
 
 func (n network) Teach(s *nn.Scope, previous, tokens *gorgonia.Node) (logits, alignments *gorgonia.Node) {
-	d := n.encode(s, s.Input("source_tokens"))
+	var sourceTokens *gorgonia.Node
+	if n.task.FrameWidth == 0 {
+		sourceTokens = s.Input("source_tokens")
+	}
+	d := n.encode(s, sourceTokens)
 	batch, steps := nn.Dim(previous, 0), nn.Dim(previous, 1)
 	slots := nn.Gather(nn.Reshape(nn.SwapLeading(nn.Reshape(s.Range(batch*steps), batch, steps)), -1), tokens)
 	p := newPacking(s, batch, steps, s.Input("target_lengths"), slots)
@@ -60,10 +64,19 @@ func (n network) Teach(s *nn.Scope, previous, tokens *gorgonia.Node) (logits, al
 
 // encode reads the given slots of the feed's source or, with nil, all of them.
 func (n network) encode(s *nn.Scope, slots *gorgonia.Node) decoder {
-	source := s.Input("source")
-	p := newPacking(s, nn.Dim(source, 0), nn.Dim(source, 1), s.Input("source_lengths"), slots)
-	encoded := n.model.encode(s.In("encoder"), n.embed(s.In("source"), n.sourceEmbedding(s), source, p), p)
-	return decoder{n.model, n.model.memory(s.In("decoder"), encoded, p)}
+	m := n.model
+	var x *gorgonia.Node
+	var p packing
+	if n.task.FrameWidth > 0 {
+		frames, lengths := seq2seq.EmbedFrames(s.In("frames"), n.task.FrameWidth, m.Width, 1, frameStride)
+		p = newPacking(s, nn.Dim(frames, 0), nn.Dim(frames, 1), lengths, nil)
+		x, m.EmbeddingScale = p.pack(frames), 1
+	} else {
+		source := s.Input("source")
+		p = newPacking(s, nn.Dim(source, 0), nn.Dim(source, 1), s.Input("source_lengths"), slots)
+		x = n.embed(s.In("source"), n.sourceEmbedding(s), source, p)
+	}
+	return decoder{n.model, m.memory(s.In("decoder"), m.encode(s.In("encoder"), x, p), p)}
 }
 
 // embed turns ids [batch, time] into packed embeddings, with dropout of whole tokens.

@@ -25,6 +25,7 @@ type beam struct {
 	live     []prefix    // live[i] is in the sentence's row i; none once the sentence is done
 	finished []result    // best first; the earlier wins a tie
 	certain  int         // in tokens: the last that was reported as certain, or -1
+	probed   float64     // see [Options.Probe]
 
 	spare []prefix
 	heads []int // for each live prefix, the rank of its best extension that is still to be taken
@@ -316,7 +317,7 @@ func (b *beam) best(n int) []Hypothesis {
 func (b *beam) spell(r result) Hypothesis {
 	h := Hypothesis{
 		IDs: make([]int, 0, b.steps), TokenScores: make([]float64, 0, b.steps),
-		Score: r.score, LogProbability: r.logProbability, Truncated: r.truncated,
+		Score: r.score, LogProbability: r.logProbability, Truncated: r.truncated, Probed: b.probed,
 	}
 	for at := r.last; at >= 0; at = b.tokens[at].previous {
 		t := b.tokens[at]

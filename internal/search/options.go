@@ -51,6 +51,8 @@ type Options struct {
 	TopP float64
 	// Seed decides the samples, together with each sentence's ID.
 	Seed uint64
+	// Probe, if positive, is an id whose log-probability as the first token is reported, whether or not it is allowed.
+	Probe int
 	// Alignments asks for each hypothesis's attention, if the model has any.
 	Alignments bool
 	// RoundShapes is that of seq2seq.StartOptions, for [Predictor.Search].

@@ -58,6 +58,9 @@ func choose[T kernel.Float](r *ranking, logits *tensor.Dense, s *Search) {
 			line := logitRow[T]{values[row*vocabulary:][:vocabulary], b.constraint(own), o.End}
 			// The sum comes before any token is ruled out, so that scores stay the model's own.
 			logTotal := float64(set.LogSumExp(line.logits))
+			if o.Probe > 0 && b.steps == 0 && own == 0 {
+				b.probed = logProbability(float64(line.logits[o.Probe]), logTotal)
+			}
 			if o.Renormalize {
 				r.gains[row] = line.renormalize(o.Banned, logTotal)
 			}

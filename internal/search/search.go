@@ -41,6 +41,8 @@ type Hypothesis struct {
 	Alignments [][]float64
 	// Truncated reports that the hypothesis reached the sentence's Limit without ending.
 	Truncated bool
+	// Probed is the log-probability of [Options.Probe].
+	Probed float64
 }
 
 // Progress is what one step has settled for a sentence.
@@ -198,7 +200,7 @@ func (s *Search) extend(ctx context.Context) error {
 			continue
 		}
 		o = b.options
-		if err := cmp.Or(p.suits(o.End, o.CoveragePenalty), CheckIDs(p.vocabulary(), "a banned token", o.Banned...)); err != nil {
+		if err := cmp.Or(p.suits(o.End, o.CoveragePenalty), CheckIDs(p.vocabulary(), "a banned token", o.Banned...), CheckIDs(p.vocabulary(), "the probe", o.Probe)); err != nil {
 			return err
 		}
 		needsAlignments = needsAlignments || o.Alignments || o.CoveragePenalty != 0

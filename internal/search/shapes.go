@@ -9,12 +9,12 @@ import (
 	"gorgonia.org/tensor"
 )
 
-// The inputs of a feed that give its shape: ints [sentences, positions] and [sentences].
+// The inputs of a feed that give its shape: ids [sentences, positions] or frames [sentences, positions, width], and [sentences].
 const FeedSource, FeedSourceLengths = "source", "source_lengths"
 
 // sourceShape returns the sizes of a feed's source, or zeros if it has none.
 func sourceShape(feed nn.Feed) (sentences, positions int) {
-	if source := feed[FeedSource]; source != nil && source.Dims() == 2 {
+	if source := feed[FeedSource]; source != nil && source.Dims() >= 2 {
 		return source.Shape()[0], source.Shape()[1]
 	}
 	return 0, 0
