@@ -1,6 +1,7 @@
 // Package audio reads sound files as the samples that a speech recogniser takes: one channel, 16,000 a second.
 //
 // [ReadFile] returns a whole clip. A [Reader] takes a recording of any length, from a file or a pipe, in constant memory.
+// [LogMel] turns samples into the frames that a network reads.
 //
 // # Formats
 //

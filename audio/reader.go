@@ -6,11 +6,12 @@ import (
 	"os"
 	"time"
 
+	"github.com/gorgoseq/gorgoseq/internal/mel"
 	"github.com/pkg/errors"
 )
 
-// Rate is the number of samples in a second.
-const Rate = 16000
+// Rate is the number of samples in a second: 16,000.
+const Rate = mel.Rate
 
 // Reader decodes a recording as it is read. It is not safe for concurrent use.
 type Reader struct {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/recipe"
+	"github.com/gorgoseq/gorgoseq/speech"
 	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
@@ -19,6 +21,8 @@ type dataFlags struct {
 	DevTgt   []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Held-out targets."`
 	HoldOut  *float64    `group:"Data" placeholder:"SHARE" help:"With no dev file, the share of the sources that choose when to stop; 0 trains for all the epochs (default: 0.1, up to 2000 pairs)."`
 	Format   formatFlags `group:"Data" embed:""`
+
+	hasSound bool // the sources name sound files
 }
 
 // files lists the inputs. Some may be empty.
@@ -28,10 +32,10 @@ func (d dataFlags) files() []string {
 
 // read returns the training and the dev pairs. init is the model to fine-tune, or nil. If there are no dev pairs, dev.Corpus is nil.
 func (d dataFlags) read(ctx context.Context, init *translate.Model) (pairs, dev namedCorpus, err error) {
-	if pairs, err = readPairs(ctx, "train", d.Train, d.TrainSrc, d.TrainTgt, d.Format.format(init)); err != nil || !d.hasDev() {
+	if pairs, err = d.readPairs(ctx, "train", d.Train, d.TrainSrc, d.TrainTgt, d.Format.format(init)); err != nil || !d.hasDev() {
 		return pairs, dev, err
 	}
-	dev, err = readPairs(ctx, "dev", d.Dev, d.DevSrc, d.DevTgt, d.Format.format(init))
+	dev, err = d.readPairs(ctx, "dev", d.Dev, d.DevSrc, d.DevTgt, d.Format.format(init))
 	return pairs, dev, err
 }
 
@@ -57,19 +61,29 @@ type corpusFile struct {
 }
 
 // readPairs reads the files of pairs, or the parallel files, that the flags with a prefix name.
-func readPairs(ctx context.Context, flag string, tables, sources, targets []string, format text.Format) (all namedCorpus, err error) {
+func readPairs(ctx context.Context, flag string, tables, sources, targets []string, format text.Format) (namedCorpus, error) {
+	return dataFlags{}.readPairs(ctx, flag, tables, sources, targets, format)
+}
+
+// readPairs also takes tables of sound files, if the run's sources are sound.
+func (d dataFlags) readPairs(ctx context.Context, flag string, tables, sources, targets []string, format text.Format) (all namedCorpus, err error) {
 	tables, sources, targets = named(tables), named(sources), named(targets)
 	switch parallel := len(tables) == 0; {
 	case parallel != (len(sources) > 0) || parallel != (len(targets) > 0):
 		return all, errors.Errorf("give either --%[1]s, or both --%[1]s-src and --%[1]s-tgt", flag)
+	case parallel && d.hasSound:
+		return all, errors.Errorf("sound files and their texts must be in one table: give --%s", flag)
 	case len(sources) != len(targets):
 		return all, errors.Errorf("each --%[1]s-src needs its own --%[1]s-tgt, but there are %d and %d", flag, len(sources), len(targets))
 	}
 	for i, path := range slices.Concat(tables, sources) {
 		var corpus *text.Corpus
-		if len(tables) > 0 {
+		switch {
+		case d.hasSound:
+			corpus, err = speech.ReadTable(ctx, path, format)
+		case len(tables) > 0:
 			corpus, err = text.ReadPairs(ctx, path, format)
-		} else {
+		default:
 			corpus, err = text.ReadParallel(ctx, path, targets[i], format)
 		}
 		if err == nil {
@@ -107,6 +121,17 @@ func (n namedCorpus) locate(line int) (file, lineInFile int) {
 		file++
 	}
 	return file, line - n.files[file].offset
+}
+
+// inTheirFiles gives the error of a clip the name of its table, and its line there.
+func inTheirFiles(err error, pairs, dev namedCorpus) error {
+	if bad := (*text.LineError)(nil); errors.As(err, &bad) {
+		if n, ok := map[string]namedCorpus{recipe.TrainingPairs: pairs, recipe.DevPairs: dev}[bad.File]; ok {
+			file, line := n.locate(bad.Line)
+			return &text.LineError{File: n.files[file].name, Line: line, Reason: bad.Reason}
+		}
+	}
+	return err
 }
 
 func (d dataFlags) hasDev() bool {

@@ -15,13 +15,18 @@ func noteData(c console, plan translate.Plan, pairs, dev namedCorpus) {
 	if plan.MostTokens < plan.Settings.MaxLength {
 		tooLong = fmt.Sprintf("are over the model's limit of %d tokens", plan.MostTokens)
 	}
+	devTooLong := fmt.Sprintf("are over the limit of %d tokens", plan.MostTokens)
+	if plan.Hearing != nil {
+		window := fmt.Sprintf(", or longer than the window of %d seconds", plan.Hearing.Seconds)
+		tooLong, devTooLong = tooLong+window, devTooLong+window
+	}
 	if plan.RaisedFrom > 0 {
 		c.notef("raised --max-length to %d, since %d would skip over 5%% of the pairs", plan.Settings.MaxLength, plan.RaisedFrom)
 	}
 	notes := slices.Concat(
 		pairs.notes, dev.notes,
 		pairs.skipNotes(plan.TooLong, tooLong),
-		dev.skipNotes(plan.DevTooLong, fmt.Sprintf("are over the limit of %d tokens", plan.MostTokens)),
+		dev.skipNotes(plan.DevTooLong, devTooLong),
 	)
 	for i, note := range notes {
 		if note != "" && !slices.Contains(notes[:i], note) { // one file may be named twice

@@ -94,18 +94,13 @@ func (c hubObserver) Notef(format string, args ...any) { c.notef(format, args...
 // Download shows a bar on a terminal, and elsewhere one line.
 func (c hubObserver) Download(file string, size int64, wantBar bool) io.WriteCloser {
 	if wantBar && isTerminal(c.messages) {
-		return downloadBar{progressbar.NewOptions64(size, progressbar.OptionSetWriter(c.messages), progressbar.OptionSetDescription(file),
+		return passingBar{progressbar.NewOptions64(size, progressbar.OptionSetWriter(c.messages), progressbar.OptionSetDescription(file),
 			progressbar.OptionShowBytes(true), progressbar.OptionShowCount(), progressbar.OptionSetWidth(15),
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())}
 	}
 	c.notef("downloading %s", file)
-	return downloadBar{progressbar.DefaultBytesSilent(size)}
+	return passingBar{progressbar.DefaultBytesSilent(size)}
 }
-
-// downloadBar is wiped off the terminal however far it came.
-type downloadBar struct{ *progressbar.ProgressBar }
-
-func (b downloadBar) Close() error { return cmp.Or(b.Exit(), b.Clear()) }
 
 // apartFrom is a folder that refuses to open the file which the command is about to replace.
 type apartFrom struct {

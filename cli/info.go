@@ -34,6 +34,9 @@ func (i *infoCommand) Run(c console) error {
 	if len(info.Languages) > 0 {
 		lines = append(lines, "# languages: "+strings.Trim(fmt.Sprint(info.Languages), "[]"))
 	}
+	if h := info.Hearing; h != nil {
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("# hears: %d seconds at once, in %s", h.Seconds, strings.Join(h.Languages, " ")), ", in "))
+	}
 	if info.Sources != "" {
 		lines = append(lines, "# trained on: "+info.Sources)
 	}

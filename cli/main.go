@@ -28,15 +28,16 @@ const (
 )
 
 type commandLine struct {
-	Train     trainCommand     `cmd:"" help:"Train a model on pairs of texts."`
-	Import    importCommand    `cmd:"" help:"Convert a pretrained T5, Marian or BART model."`
-	Distill   distillCommand   `cmd:"" help:"Train a small, fast model to imitate a large one."`
-	Translate translateCommand `cmd:"" help:"Translate lines of text, or a document."`
-	Rescore   rescoreCommand   `cmd:"" help:"Print the log-probability that a model gives to each pair."`
-	Serve     serveCommand     `cmd:"" help:"Translate requests over HTTP."`
-	Score     scoreCommand     `cmd:"" help:"Score hypotheses against references."`
-	Quantize  quantizeCommand  `cmd:"" help:"Convert a model to int8, which is smaller and faster."`
-	Info      infoCommand      `cmd:"" help:"Print a model's settings, sizes and dev scores."`
+	Train      trainCommand      `cmd:"" help:"Train a model on pairs of texts, or of a sound file and its text."`
+	Import     importCommand     `cmd:"" help:"Convert a pretrained T5, Marian, BART or Whisper model."`
+	Distill    distillCommand    `cmd:"" help:"Train a small, fast model to imitate a large one."`
+	Translate  translateCommand  `cmd:"" help:"Translate lines of text, or a document."`
+	Transcribe transcribeCommand `cmd:"" help:"Write down what is said in a recording."`
+	Rescore    rescoreCommand    `cmd:"" help:"Print the log-probability that a model gives to each pair."`
+	Serve      serveCommand      `cmd:"" help:"Translate requests over HTTP."`
+	Score      scoreCommand      `cmd:"" help:"Score hypotheses against references."`
+	Quantize   quantizeCommand   `cmd:"" help:"Convert a model to int8, which is smaller and faster."`
+	Info       infoCommand       `cmd:"" help:"Print a model's settings, sizes and dev scores."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

@@ -20,7 +20,7 @@ func (t *trainCommand) settings(parsed *kong.Context, options translate.TrainOpt
 	}
 	resumed, err := options.ResumedSettings()
 	if err == nil && options.Init == nil && resumed == nil && t.Config == "" {
-		err = errors.New("choose a --preset: g2p (pronunciation), chars (characters to characters), or mt or transformer (translation)")
+		err = errors.New("choose a --preset: g2p (pronunciation), chars (characters to characters), mt or transformer (translation), or speech")
 	}
 	return options.Init.Info().Settings.With(t.Settings, given...), err
 }
@@ -39,7 +39,7 @@ func givenFlags(parsed *kong.Context) (given []string) {
 var idleFlags = map[string][]string{
 	"rnn":         {"heads", "feed-forward"},
 	"transducer":  {"heads", "feed-forward", "attention", "tie-embeddings"},
-	"transformer": {"attention", "embedding"},
+	"transformer": {"attention", "embedding", "ctc"},
 }
 
 // flagNotes tells of typed flags that are unlikely to do what was meant. A TOML file may well have every setting.

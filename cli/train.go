@@ -12,6 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/recipe"
+	"github.com/gorgoseq/gorgoseq/speech"
 	"github.com/gorgoseq/gorgoseq/tensorboard"
 	"github.com/gorgoseq/gorgoseq/train"
 	"github.com/gorgoseq/gorgoseq/train/mpi"
@@ -20,7 +21,7 @@ import (
 )
 
 type trainCommand struct {
-	Preset string     `placeholder:"NAME" help:"The settings to start from: g2p, chars, mt or transformer."`
+	Preset string     `placeholder:"NAME" help:"The settings to start from: g2p, chars, mt, transformer or speech."`
 	Model  string     `required:"" placeholder:"FILE" help:"Where to keep the best model."`
 	Config configFlag `placeholder:"FILE" help:"A TOML file whose keys are these flags."`
 
@@ -94,6 +95,10 @@ func (t *trainCommand) train(ctx context.Context, c console, parsed *kong.Contex
 	if err != nil {
 		return err
 	}
+	t.Data.hasSound, err = speech.ReadsSound(settings, options)
+	if err != nil {
+		return err
+	}
 	pairs, dev, err := t.Data.read(ctx, options.Init)
 	if err != nil {
 		return err
@@ -107,9 +112,9 @@ func (t *trainCommand) train(ctx context.Context, c console, parsed *kong.Contex
 		defer func() { err = cmp.Or(err, board.Close()) }()
 		board.Watch(&options)
 	}
-	model, err := translate.Train(ctx, settings, pairs.Corpus, dev.Corpus, options)
+	model, err := speech.Train(ctx, settings, pairs.Corpus, dev.Corpus, options)
 	if err != nil || group.Rank() != 0 {
-		return err
+		return inTheirFiles(err, pairs, dev)
 	}
 	return watcher.finish(model.Info())
 }

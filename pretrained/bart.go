@@ -7,7 +7,7 @@ import (
 	"github.com/pkg/errors"
 )
 
-// bartConfig serves Marian too.
+// bartConfig serves Marian and Whisper too.
 type bartConfig struct {
 	Vocabulary         int     `json:"vocab_size"`
 	Width              int     `json:"d_model"`
@@ -30,9 +30,6 @@ var bartDefaults = bartConfig{
 	FeedForward: 4096, DecoderFeedForward: 4096, Activation: "gelu", Tied: true, Dropout: 0.1,
 }
 
-// bartPositionOffset is the number of rows before that of position 0 in a checkpoint.
-const bartPositionOffset = 2
-
 func init() { families["bart"] = bart }
 
 // bart is BART (Lewis et al., 2020).
@@ -43,12 +40,12 @@ func bart(file config) (blueprint, error) {
 	}
 	b, err := c.blueprint(file)
 	b.model.Positions, b.model.EmbeddingNorm = transformer.Learned, true
-	b.unused = []string{"encoder.version", "decoder.version"}
+	b.unused, b.spareRows = []string{"encoder.version", "decoder.version"}, 2
 	b.tokenizer, b.tokens = "BartTokenizer", tokenIDs{Start: new(2), End: ids{2}}
 	return b, err
 }
 
-// blueprint has what BART and Marian share.
+// blueprint has what the families with this config share.
 func (c bartConfig) blueprint(file config) (b blueprint, err error) {
 	switch {
 	case c.Heads != c.DecoderHeads:

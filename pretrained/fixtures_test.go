@@ -31,7 +31,11 @@ func check(t *testing.T, err error) {
 func tiny(t *testing.T, name string) fstest.MapFS {
 	t.Helper()
 	folder := fstest.MapFS{}
-	for _, part := range []string{"testdata/" + name, "../text/tokenizers/testdata/" + tinyModels[name]} {
+	parts := []string{"testdata/" + name}
+	if tokenizer, isApart := tinyModels[name]; isApart {
+		parts = append(parts, "../text/tokenizers/testdata/"+tokenizer)
+	}
+	for _, part := range parts {
 		entries, err := os.ReadDir(part)
 		check(t, err)
 		for _, entry := range entries {

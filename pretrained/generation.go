@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io/fs"
+	"maps"
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
@@ -62,27 +63,32 @@ var unsupportedOptions = map[string]any{
 	"force_words_ids": nil, "forced_decoder_ids": nil, "constraints": nil, "dola_layers": nil, "watermarking_config": nil,
 }
 
-// readGeneration sets p's special ids and its search. Older models have the settings in config.json.
-func readGeneration(folder fs.FS, model config, b blueprint, p *modelfile.Imported) error {
+// readGeneration sets p's special ids and its search, and returns the file that had them. For older models that is config.json.
+func readGeneration(folder fs.FS, model config, b blueprint, p *modelfile.Imported) (config, error) {
 	g := generationConfig{tokenIDs: b.tokens, Beam: 1}
 	if err := model.decode(&g.tokenIDs); err != nil {
-		return errors.Wrap(err, configFile)
+		return nil, errors.Wrap(err, configFile)
 	}
 	name := generationFile
 	c, err := readConfig(folder, name)
 	if errors.Is(err, fs.ErrNotExist) {
 		c, name = model, configFile
 	} else if err != nil {
-		return err
+		return nil, err
 	}
-	if err := cmp.Or(c.decode(&g), c.require(unsupportedOptions)); err != nil {
-		return errors.Wrap(err, name)
+	unsupported := maps.Clone(unsupportedOptions)
+	if b.sound != nil { // Whisper's grammar has the one, and a caller's options replace the other
+		delete(unsupported, "begin_suppress_tokens")
+		delete(unsupported, "forced_decoder_ids")
+	}
+	if err := cmp.Or(c.decode(&g), c.require(unsupported)); err != nil {
+		return nil, errors.Wrap(err, name)
 	}
 	if p.Generation, err = g.convert(b.banned); err != nil {
-		return errors.Wrap(err, name)
+		return nil, errors.Wrap(err, name)
 	}
 	p.Start, p.End = *cmp.Or(g.Start, b.tokens.Start), g.End[0]
-	return nil
+	return c, nil
 }
 
 func (c generationConfig) convert(banned []int) (g translate.Generation, err error) {

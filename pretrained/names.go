@@ -1,6 +1,7 @@
 package pretrained
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -29,6 +30,9 @@ func (m modules) tensorName(parameter string) string {
 	if name == "" { // a table, such as encoder/positions, is a whole module
 		scope, name = parameter, "weight"
 	}
+	if module, ok := m[scope]; ok && !strings.Contains(module, "STACK") {
+		return module + "." + name
+	}
 	stack, rest, _ := strings.Cut(layerNumber.ReplaceAllString(scope, "N"), "/")
 	module, ofOneStack := m[stack+"/"+rest]
 	if !ofOneStack {
@@ -39,11 +43,11 @@ func (m modules) tensorName(parameter string) string {
 
 // The tensors outside the stacks have the same names in every family.
 const (
-	sharedEmbedding = "shared.weight"
-	sourceEmbedding = "encoder.embed_tokens.weight"
-	targetEmbedding = "decoder.embed_tokens.weight"
-	outputKernel    = "lm_head.weight"
-	outputBias      = "final_logits_bias"
+	sharedEmbedding   = "shared.weight"
+	sourceEmbedding   = "encoder.embed_tokens.weight"
+	targetEmbedding   = "decoder.embed_tokens.weight"
+	usualOutputKernel = "lm_head.weight"
+	outputBias        = "final_logits_bias"
 )
 
 // tie decides which embeddings the model shares, and returns the tensors of the parameters outside the
@@ -51,6 +55,7 @@ const (
 // not tied after all, as in Transformers 5, unless the output layer is known to be stale.
 func (b *blueprint) tie(c *checkpoint) map[string]string {
 	m := &b.model
+	outputKernel := cmp.Or(b.outputKernel, usualOutputKernel)
 	var tied []string // the target embedding's other names
 	if m.TieSource {
 		tied = append(tied, sharedEmbedding, sourceEmbedding)

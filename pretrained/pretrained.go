@@ -35,6 +35,12 @@ type blueprint struct {
 	modules                            modules
 	// unused has tensors that some checkpoints carry, and the model does not need.
 	unused []string
+	// outputKernel names the output layer's tensor, and spareRows counts the rows before position 0 in a table of positions.
+	outputKernel string
+	spareRows    int
+	// sound is nil for a model that reads text. complete, if set, reads what else the family needs, once there are tokenisers.
+	sound    *modelfile.Sound
+	complete func(folder fs.FS, generation config, b *blueprint, p *modelfile.Imported) error
 	// staleOutput means that a tied output layer is the embedding, whatever the checkpoint's lm_head holds.
 	staleOutput bool
 
@@ -69,13 +75,19 @@ func Read(folder fs.FS, options Options) (*translate.Model, error) {
 	}
 	p := modelfile.Imported{
 		Name: cmp.Or(options.Name, family), SourceVocabulary: b.sourceVocabulary, TargetVocabulary: b.targetVocabulary,
-		Dropout: b.dropout, MemoryDropout: b.attentionDropout, Rate: b.rate, Int8: options.Int8,
+		Dropout: b.dropout, MemoryDropout: b.attentionDropout, Rate: b.rate, Int8: options.Int8, Sound: b.sound,
 	}
-	if err := readGeneration(folder, c, b, &p); err != nil {
+	generation, err := readGeneration(folder, c, b, &p)
+	if err != nil {
 		return nil, err
 	}
 	if p.Source, p.Target, err = tokenizers.Read(folder, b.tokenizer); err != nil {
 		return nil, err
+	}
+	if b.complete != nil {
+		if err := b.complete(folder, generation, &b, &p); err != nil {
+			return nil, err
+		}
 	}
 	if p.Languages, err = readLanguages(folder, c); err != nil {
 		return nil, err

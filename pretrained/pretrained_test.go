@@ -78,12 +78,12 @@ func TestOtherFormsOfAFolderGiveTheSameFile(t *testing.T) {
 		}),
 		"nulls and defaults": setting(generationFile, `{"eos_token_id": [1], "num_beams": null, "forced_eos_token_id": null, "repetition_penalty": 1}`),
 		"every tied name": editing(func(all tensors) {
-			for _, name := range []string{sourceEmbedding, targetEmbedding, outputKernel} {
+			for _, name := range []string{sourceEmbedding, targetEmbedding, usualOutputKernel} {
 				all[name] = all[sharedEmbedding]
 			}
 		}),
 		"another tied name": editing(func(all tensors) {
-			all[outputKernel] = all[sharedEmbedding]
+			all[usualOutputKernel] = all[sharedEmbedding]
 			delete(all, sharedEmbedding)
 		}),
 	} {

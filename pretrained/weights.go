@@ -10,6 +10,8 @@ import (
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/op"
 	"github.com/gorgoseq/gorgoseq/internal/engine/tensorfile"
+	"github.com/gorgoseq/gorgoseq/internal/mel"
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/limits"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
 	"github.com/gorgoseq/gorgoseq/transformer"
@@ -21,7 +23,14 @@ const maxParameters = 2_000_000_000
 
 // shapes returns those of the model's parameters, by path. It allocates none.
 func (b blueprint) shapes() (map[string][]int, error) {
-	network, err := b.model.Network(seq2seq.Task{SourceVocabulary: b.sourceVocabulary, TargetVocabulary: b.targetVocabulary})
+	task, pair := seq2seq.Task{SourceVocabulary: b.sourceVocabulary, TargetVocabulary: b.targetVocabulary}, seq2seq.Pair{Source: []int{0}}
+	if b.sound != nil {
+		if err := limits.Within("num_mel_bins", b.sound.Bins, 1, mel.MaxBins); err != nil {
+			return nil, err
+		}
+		task.FrameWidth, pair.Frames = b.sound.Bins, seq2seq.Frames{Values: make([]float32, b.sound.Bins), Width: b.sound.Bins}
+	}
+	network, err := b.model.Network(task)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +39,7 @@ func (b blueprint) shapes() (map[string][]int, error) {
 		objective.Loss(s)
 		return nn.Tree{}
 	})
-	if _, err := trace.Workspace(nn.Call{Feed: objective.Feed([]seq2seq.Pair{{Source: []int{0}}})}); err != nil {
+	if _, err := trace.Workspace(nn.Call{Feed: objective.Feed([]seq2seq.Pair{pair})}); err != nil {
 		return nil, err
 	}
 	shapes, parameters := map[string][]int{}, 0
@@ -61,7 +70,7 @@ func (b blueprint) build(c *checkpoint) (transformer.Model, *nn.Store, error) {
 	store := nn.NewStore(nn.StoreOptions{})
 	for _, path := range slices.Sorted(maps.Keys(shapes)) {
 		t := c.tensors[names[path]]
-		if err := adopt(store, path, shapes[path], t.View); err != nil {
+		if err := b.adopt(store, path, shapes[path], t.View); err != nil {
 			return b.model, nil, errors.Wrapf(err, "%s: weight %q", t.file, t.name)
 		}
 	}
@@ -94,14 +103,15 @@ func some(names []string) string {
 }
 
 // adopt reads a tensor straight into the layout of its parameter.
-func adopt(store *nn.Store, parameter string, shape []int, view tensorfile.View) error {
+func (b blueprint) adopt(store *nn.Store, parameter string, shape []int, view tensorfile.View) error {
 	stored, arrange := shape, func() tensorfile.View { return view }
 	switch {
-	case path.Base(parameter) == "kernel": // PyTorch has [outputs, inputs]
-		stored, arrange = []int{shape[1], shape[0]}, view.Transposed
+	case path.Base(parameter) == "kernel": // PyTorch has [outputs, inputs] or, for a convolution, [outputs, inputs, steps]
+		stored, arrange = slices.Clone(shape), view.Transposed
+		slices.Reverse(stored)
 	case path.Base(parameter) == "positions":
-		stored = []int{bartPositionOffset + shape[0], shape[1]}
-		arrange = func() tensorfile.View { return view.Rows(bartPositionOffset, shape[0]) }
+		stored = []int{b.spareRows + shape[0], shape[1]}
+		arrange = func() tensorfile.View { return view.Rows(b.spareRows, shape[0]) }
 	case parameter == "output/bias":
 		stored = []int{1, shape[0]}
 	}

@@ -12,6 +12,7 @@ import (
 //	chars        transliteration, inflection, normalisation: decomposed characters on both sides
 //	mt           translation: 8,000 subwords, which both sides share with their embeddings, and copying
 //	transformer  translation with the same subwords, by a small Transformer that does not copy
+//	speech       sound to subwords, by convolutions, a recurrent encoder, and an attention decoder with CTC: see package speech
 //
 // [Train] fits g2p and chars to the corpus, which matters most for a small one, and then lays over that what you
 // have changed. So a preset and pairs give the model that the command gives.

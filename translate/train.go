@@ -41,6 +41,10 @@ type TrainOptions struct {
 	// pretrained. It keeps its tokens and its network, so start from its [Info.Settings] or from a [Preset].
 	Init *Model
 
+	// ReadClip returns the samples, of one channel at 16 kHz, that a pair's source names. Settings whose SourceTokens
+	// are "sound" need it, and speech.Train sets it to read files. Several goroutines call it at once.
+	ReadClip func(source string) ([]float32, error)
+
 	// Optimizer, if set, replaces the one that the settings name. Their rates and weight decays apply to it too.
 	Optimizer train.Optimizer
 	// Loss, if set, is what training minimises. The dev loss stays the cross-entropy. A checkpoint knows
@@ -69,6 +73,7 @@ type TrainOptions struct {
 	OnRetrain func(epochs int)
 	// OnSamples shows the model at work, after each of the first ten epochs, every tenth, and the last. It gets the number of updates,
 	// and greedy translations with alignments of the same few dev sources, or else training sources. An error ends the run.
+	// It is not called for sound.
 	OnSamples func(updates int, samples []Result) error
 }
 
@@ -105,7 +110,7 @@ func (o TrainOptions) forRecipe() recipe.Options {
 	options := recipe.Options{
 		Path: o.Path, Overwrite: o.Overwrite, Resume: o.Resume, PaceSaves: o.PaceSaves, CheckpointEvery: o.CheckpointEvery,
 		HoldOut: o.HoldOut, Threads: threads, Device: o.Device, Precision: o.Precision, Group: o.Group,
-		Optimizer: o.Optimizer, Loss: recipe.Loss(o.Loss), LossName: o.LossName,
+		ReadClip: o.ReadClip, Optimizer: o.Optimizer, Loss: recipe.Loss(o.Loss), LossName: o.LossName,
 		OnStart: o.OnStart, OnStep: o.OnStep, OnEpoch: o.OnEpoch, OnRetrain: o.OnRetrain,
 		Greedy: func(file *modelfile.Model) recipe.Decoder { return newModel(file, threads).decodeGreedily },
 	}

@@ -63,6 +63,9 @@ func (e Ensemble) Check() error {
 	if len(e) == 0 || slices.ContainsFunc(e, func(m *Model) bool { return !m.usable() }) {
 		return errors.WithStack(errNoModel)
 	}
+	if slices.ContainsFunc(e, func(m *Model) bool { return m.file.Description.Sound != nil }) {
+		return errors.New("the model hears speech, and reads no text: use gorgoseq transcribe, or package speech")
+	}
 	for i, m := range e[1:] {
 		if m.sidesDigest() != e[0].sidesDigest() {
 			return errors.Errorf("model %d has other vocabularies than model 1: an ensemble needs the same "+

@@ -34,6 +34,7 @@ var classes = map[string]func(*folder) ([]definition, error){
 	"MarianTokenizer":  readMarian,
 	"RobertaTokenizer": readBART,
 	"T5Tokenizer":      readT5,
+	"WhisperTokenizer": readWhisper,
 }
 
 // Read returns the tokenisers in a Hugging Face folder, which are one and the same except for

@@ -103,7 +103,17 @@ func readBART(f *folder) ([]definition, error) {
 	c.Cls.orElse("<s>")
 	c.Sep.orElse("</s>")
 	c.Mask.orElse("<mask>")
+	return readByteBPE(f)
+}
 
+// readWhisper frames a text with <|endoftext|>, since the tokens before one depend on the language and the task.
+func readWhisper(f *folder) ([]definition, error) {
+	c := &f.config
+	c.Cls, c.Sep, c.Unknown, c.Pad, c.AddPrefixSpace = c.End, c.End, c.End, c.End, false
+	return readByteBPE(f)
+}
+
+func readByteBPE(f *folder) ([]definition, error) {
 	var vocabulary map[string]int
 	var merges []mergeText
 	var err error
@@ -122,7 +132,7 @@ func readBART(f *folder) ([]definition, error) {
 		return nil, err
 	}
 
-	d := definition{Kind: bpeKind, PrefixSpace: c.AddPrefixSpace}
+	d := definition{Kind: bpeKind, PrefixSpace: f.config.AddPrefixSpace}
 	for i, m := range merges {
 		left, hasLeft := vocabulary[m[0]]
 		right, hasRight := vocabulary[m[1]]

@@ -67,9 +67,18 @@ var floatReaders = map[safetensors.DType]func([]byte) float32{
 	safetensors.F64:  func(b []byte) float32 { return float32(math.Float64frombits(binary.LittleEndian.Uint64(b))) },
 }
 
-// Read fills dst, in row-major order, with a vector or a matrix of floating-point numbers.
+// Read fills dst, in row-major order, with a tensor of floating-point numbers.
 // Whatever its strides are, only a few of its rows or columns are in memory at once.
 func (v View) Read(dst []float32) error {
+	if len(v.Shape) > 2 {
+		for i := range v.Shape[0] {
+			part, size := View{v.Storage, v.DType, v.Offset + i*v.Strides[0], v.Shape[1:], v.Strides[1:]}, len(dst)/v.Shape[0]
+			if err := part.Read(dst[i*size:][:size]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	if len(v.Shape) == 1 {
 		v.Shape, v.Strides = []int{1, v.Shape[0]}, []int{v.Strides[0], v.Strides[0]}
 	}

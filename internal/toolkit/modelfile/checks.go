@@ -16,11 +16,10 @@ const maxWidth = 1 << 16
 // Trace builds the whole network without running it. That fills a new store, and shows whether a
 // loaded one has the weights that the network needs.
 func (n Network) Trace(store *nn.Store) error {
-	source := []int{n.Task.End}
 	_, err := nn.NewFunction(store, func(s *nn.Scope) nn.Tree {
 		n.Loss(s)
 		return nn.Tree{}
-	}).Workspace(nn.Call{Feed: n.Feed([]seq2seq.Pair{{Source: source, Copies: source}})}) // a run would show this pair to any watches
+	}).Workspace(nn.Call{Feed: n.Feed([]seq2seq.Pair{n.leastPair()})}) // a run would show this pair to any watches
 	return err
 }
 
@@ -73,7 +72,7 @@ func (n Network) CheckSearch() error {
 		memory, state := n.objective.Network.Start(s)
 		started = nn.List(memory, seq2seq.TileBatch(state, hypotheses))
 		return nn.Tree{}
-	}).Workspace(nn.Call{Feed: seq2seq.SourceFeed([][]int{{n.Task.End}}, []int{n.Task.End})})
+	}).Workspace(nn.Call{Feed: n.Feed([]seq2seq.Pair{n.leastPair()})})
 	if err != nil {
 		return errors.WithMessage(err, "a search could not start the network")
 	}

@@ -19,8 +19,10 @@ type Info struct {
 	Languages []LanguagePair
 	// Verbatim says that it reads text as it is written. Read its files with [text.Format].Verbatim.
 	Verbatim bool
-	// Inputs names the fields of an input that it reads: "text" and perhaps "features".
+	// Inputs names the fields of an input that it reads: "text" and perhaps "features", or "sound".
 	Inputs []string
+	// Hearing is nil unless it reads sound.
+	Hearing *Hearing
 	// SourceVocabulary and TargetVocabulary count the tokens, apart from the four that a learnt vocabulary reserves.
 	SourceVocabulary, TargetVocabulary int
 	Parameters                         int
@@ -59,7 +61,7 @@ func (m *Model) Info() Info {
 		Parameters: CountParameters(m.Store), Quantized: m.Store.Quantized(), Calibrated: d.Calibration != nil,
 		SourceVocabulary: m.Source.Len() - m.Source.Reserved(),
 		TargetVocabulary: m.Target.Len() - m.Target.Reserved(),
-		Epochs:           slices.Clone(d.Epochs), BestEpoch: d.BestEpoch, Retrained: d.Retrained, Languages: m.Languages(),
+		Epochs:           slices.Clone(d.Epochs), BestEpoch: d.BestEpoch, Retrained: d.Retrained, Languages: m.Languages(), Hearing: d.Sound.hearing(),
 	}
 	if d.Corpus != nil {
 		info.Sources = d.Corpus.Sources

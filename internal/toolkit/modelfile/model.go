@@ -26,6 +26,7 @@ const (
 const (
 	TextInput     = "text"
 	FeaturesInput = "features"
+	SoundInput    = "sound"
 )
 
 // Model is a network, its two sides and its description, however it was made.
@@ -50,7 +51,10 @@ func (m *Model) SetNetwork(architecture seq2seq.Architecture) (err error) {
 			m.Stop = seq2seq.StopAtOnce
 		}
 	}
-	if m.Network, err = newNetwork(architecture, m.Description.Settings, m.Source, m.Target); err == nil {
+	if err := m.Description.Sound.check(m.Target.Len()); err != nil {
+		return err
+	}
+	if m.Network, err = newNetwork(architecture, m.Description, m.Source, m.Target); err == nil {
 		m.Description.Network, err = settings.Architectures.Marshal(architecture)
 	}
 	return err
@@ -76,6 +80,7 @@ type Description struct {
 	Pretrained   *Origin           `json:"pretrained,omitempty"`
 	Corpus       *segment.Survey   `json:"corpus,omitempty"` // nil if it was not trained here, or before format 3
 	Languages    []LanguagePair    `json:"languages,omitempty"`
+	Sound        *Sound            `json:"sound,omitempty"`
 }
 
 // MarshalJSON leaves out the settings that format 1 lacked, while they have their defaults.
@@ -86,7 +91,9 @@ func (d Description) MarshalJSON() ([]byte, error) {
 }
 
 func (d Description) check() error {
-	if !slices.Equal(d.Inputs, []string{TextInput}) && !slices.Equal(d.Inputs, []string{TextInput, FeaturesInput}) {
+	if hears := d.Sound != nil; hears != slices.Equal(d.Inputs, []string{SoundInput}) || hears != (d.Settings.SourceTokens == settings.Sound) {
+		return errors.New("its inputs, its settings and its sound disagree")
+	} else if !hears && !slices.Equal(d.Inputs, []string{TextInput}) && !slices.Equal(d.Inputs, []string{TextInput, FeaturesInput}) {
 		return errors.Errorf("its inputs must be %s and perhaps %s", TextInput, FeaturesInput)
 	}
 	return cmp.Or(

@@ -5,7 +5,6 @@ import (
 
 	"github.com/gorgoseq/gorgoseq/internal/search"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/limits"
-	"github.com/gorgoseq/gorgoseq/internal/toolkit/settings"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/tokenize"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
@@ -25,12 +24,18 @@ type Network struct {
 }
 
 // newNetwork gives an architecture the vocabularies' sizes and the settings that are not its own.
-func newNetwork(architecture seq2seq.Architecture, s settings.Settings, source, target tokenize.Side) (Network, error) {
-	special := target.Special()
+func newNetwork(architecture seq2seq.Architecture, d Description, source, target tokenize.Side) (Network, error) {
+	s, special := d.Settings, target.Special()
 	task := seq2seq.Task{
 		SourceVocabulary: source.Len(), TargetVocabulary: target.Len(),
 		Start: special.Start, End: special.End, Unknown: target.Unknown(),
 		Dropout: s.Dropout, MemoryDropout: s.MemoryDropout, TokenDropout: s.TokenDropout,
+	}
+	if reader, ok := architecture.(seq2seq.FrameReader); d.Sound != nil {
+		if !ok || reader.FrameStride() < 1 {
+			return Network{}, errors.Errorf("the architecture %s cannot read sound: use rnn, transformer, or a seq2seq.FrameReader of your own", s.Architecture)
+		}
+		task.FrameWidth = d.Sound.Bins
 	}
 	built, err := architecture.Network(task)
 	if s.Copy {
@@ -60,6 +65,14 @@ func (n Network) Copies() bool {
 
 // Feed is the input of Loss.
 func (n Network) Feed(pairs []seq2seq.Pair) nn.Feed { return n.objective.Feed(pairs) }
+
+// leastPair is the smallest example that the network can be traced with.
+func (n Network) leastPair() seq2seq.Pair {
+	if width := n.Task.FrameWidth; width > 0 {
+		return seq2seq.Pair{Frames: seq2seq.Frames{Values: make([]float32, width), Width: width}}
+	}
+	return seq2seq.Pair{Source: []int{n.Task.End}, Copies: []int{n.Task.End}}
+}
 
 // Loss is the mean of the members' cross-entropies.
 func (n Network) Loss(s *nn.Scope) (sum, weight *gorgonia.Node) {

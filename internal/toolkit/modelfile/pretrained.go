@@ -35,6 +35,8 @@ type Imported struct {
 	Languages []LanguagePair
 	// These go into the model's settings, which are the defaults for fine-tuning it. A Rate of 0 means 0.0001.
 	Dropout, MemoryDropout, Rate float64
+	// Sound is nil for a model that reads text.
+	Sound *Sound
 	// Int8 quantises the weights in place.
 	Int8 bool
 }
@@ -83,7 +85,7 @@ func (p Imported) Assemble(sourcePrefix *string) (_ *Model, err error) {
 func (p Imported) description() Description {
 	g := p.Generation.clone()
 	g.MinLength, g.MaxLength = min(g.MinLength, limits.Tokens), min(g.MaxLength, limits.Tokens)
-	return Description{
+	d := Description{
 		Format: Format, Inputs: []string{TextInput},
 		Length:     LengthRule{Slope: 2, Offset: 128}, // a short question may have a long answer
 		Pretrained: &Origin{p.Name, p.SourceVocabulary, p.TargetVocabulary, p.Start, p.End, g},
@@ -93,6 +95,12 @@ func (p Imported) description() Description {
 			Rate: cmp.Or(p.Rate, 1e-4), Decay: "linear", Epochs: 3, BatchSize: 16, ClipNorm: 1, Seed: 1,
 		}),
 	}
+	if s := &d.Settings; p.Sound != nil {
+		// A window is 1,500 positions, so an update takes a few at a time.
+		d.Inputs, d.Sound, s.SourceTokens, s.DevScore, s.SpecAugment = []string{SoundInput}, p.Sound, settings.Sound, "edit", 0.1
+		s.BatchSize, s.Accumulate, s.Warmup = 2, 4, 20
+	}
+	return d
 }
 
 // maxVocabulary bounds the ids of a pretrained network.

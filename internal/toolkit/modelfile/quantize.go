@@ -28,8 +28,12 @@ func (m *Model) Quantized() (*Model, error) {
 // quantize first runs one step, which shows the store how each matrix is used, and so decides its int8 layout.
 func (n Network) quantize(store *nn.Store) error {
 	ctx, source := context.Background(), [][]int{{n.Task.End, n.Task.End}}
+	feed := seq2seq.SourceFeed(source, source...)
+	if n.Task.FrameWidth > 0 {
+		feed = seq2seq.FrameFeed([]seq2seq.Frames{n.leastPair().Frames})
+	}
 	for _, predictor := range n.Predictors(store) {
-		decoding, err := predictor.Start(ctx, seq2seq.SourceFeed(source, source...), seq2seq.StartOptions{Threads: 1})
+		decoding, err := predictor.Start(ctx, feed, seq2seq.StartOptions{Threads: 1})
 		if err == nil {
 			_, err = decoding.Step(ctx, []int{n.Task.Start})
 		}

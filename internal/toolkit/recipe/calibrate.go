@@ -16,7 +16,7 @@ const maxQuestions = 5000
 
 // calibrate fits the model's confidence to its greedy outputs for the dev set, if there is one. The store must hold the best weights.
 func (r *run) calibrate(ctx context.Context) error {
-	if r.dev == nil {
+	if r.dev == nil || r.clips != nil {
 		return nil
 	}
 	questions := questionsOf(r.dev.data)

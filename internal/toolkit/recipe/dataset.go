@@ -9,7 +9,9 @@ import (
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/op"
+	"github.com/gorgoseq/gorgoseq/internal/mel"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/augment"
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/limits"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/settings"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/tokenize"
@@ -27,6 +29,8 @@ type dataset struct {
 	rows           []row
 	source, target tokenize.Side
 	network        modelfile.Network
+	model          *modelfile.Model
+	clips          *clips // nil unless the sources are sound
 
 	noise noise // zero, unless the pairs are for training
 }
@@ -35,6 +39,7 @@ type dataset struct {
 type noise struct {
 	seed           uint64
 	subwordDropout float64
+	specAugment    float64
 	hides          bool
 	partners       augment.Partners
 	madeUpStems    int                 // versions of each pair, besides itself
@@ -48,18 +53,30 @@ type row struct {
 }
 
 // newDataset also returns the lines that it left out as too long for the network. It ends early if ctx is cancelled.
-func newDataset(ctx context.Context, corpus *text.Corpus, m *modelfile.Model) (d *dataset, tooLong []int) {
-	d = &dataset{corpus: corpus, rows: make([]row, 0, corpus.Len()), source: m.Source, target: m.Target, network: m.Network}
+func newDataset(ctx context.Context, corpus *text.Corpus, m *modelfile.Model, sounds *clips) (d *dataset, tooLong []int) {
+	d = &dataset{corpus: corpus, rows: make([]row, 0, corpus.Len()), source: m.Source, target: m.Target, network: m.Network, model: m, clips: sounds}
 	mostSource, mostTarget := m.Network.MostTokens()
 	for i := 0; i < corpus.Len() && ctx.Err() == nil; i++ {
-		p, features := d.split(i, 0)
-		if sources, targets := len(p.Source)+len(features), len(p.Target); sources <= mostSource && targets <= mostTarget {
+		if sources, targets := d.lengthsOf(i); sources <= mostSource && targets <= mostTarget {
 			d.rows = append(d.rows, row{int32(i), uint16(sources), uint16(targets)})
 		} else {
 			tooLong = append(tooLong, corpus.At(i).Line)
 		}
 	}
 	return d, tooLong
+}
+
+// lengthsOf counts a pair's tokens. A clip counts as one, or as too many if it is longer than the window.
+func (d *dataset) lengthsOf(index int) (source, target int) {
+	p, features := d.split(index, 0)
+	if d.clips == nil {
+		return len(p.Source) + len(features), len(p.Target)
+	}
+	e := d.corpus.At(index)
+	if !d.clips.fits(d.clips.byHash[e.Source]) {
+		return math.MaxInt, 0
+	}
+	return 1, len(d.clips.target(d.model, e.Target, p.Target))
 }
 
 // addNoise makes the dataset one to train on. format is that of the version that began the run.
@@ -72,7 +89,7 @@ func (d *dataset) addNoise(s settings.Settings, format int) {
 			pairs = append(pairs, p)
 		}
 	}
-	d.noise = noise{seed: s.Seed, subwordDropout: s.SubwordDropout, hides: d.network.Copies()}
+	d.noise = noise{seed: s.Seed, subwordDropout: s.SubwordDropout, specAugment: s.SpecAugment, hides: d.network.Copies()}
 	if hidesPartners {
 		d.noise.partners = augment.PartnersOf(pairs)
 	} else if letters := augment.StemLettersOf(pairs, format > 2); !letters.IsEmpty() {
@@ -82,7 +99,9 @@ func (d *dataset) addNoise(s settings.Settings, format int) {
 
 func (d *dataset) split(index int, seed uint64) (p augment.Pair, features []string) {
 	e := d.corpus.At(index)
-	p.Source = d.source.SpellOut(d.source.SplitDropout(e.Source, d.noise.subwordDropout, op.Mix(seed, 0)))
+	if d.clips == nil {
+		p.Source = d.source.SpellOut(d.source.SplitDropout(e.Source, d.noise.subwordDropout, op.Mix(seed, 0)))
+	}
 	p.Target = d.target.SpellOut(d.target.SplitDropout(e.Target, d.noise.subwordDropout, op.Mix(seed, 1)))
 	if d.network.Copies() {
 		p = augment.Pair{Source: d.source.JoinUnknown(p.Source), Target: d.target.JoinUnknown(p.Target)}
@@ -97,6 +116,9 @@ func (d *dataset) Len() int { return len(d.rows) * (1 + d.noise.madeUpStems) }
 // lengths, or else they would fill a batch together.
 func (d *dataset) Lengths(example int) (major, minor int) {
 	r := d.rows[example%len(d.rows)]
+	if d.clips != nil { // their frames are most of the work
+		return 1 + d.clips.byHash[d.corpus.At(int(r.index)).Source].samples/(mel.Hop*limits.FramesPerToken), 0
+	}
 	if d.noise.madeUpStems > 0 {
 		return int(r.target) + int(op.Mix(1, uint64(example))%4), 0
 	}
@@ -104,10 +126,14 @@ func (d *dataset) Lengths(example int) (major, minor int) {
 }
 
 // Feed implements train.Dataset.
-func (d *dataset) Feed(examples []int, epoch int) (nn.Feed, error) {
+func (d *dataset) Feed(examples []int, epoch int) (_ nn.Feed, err error) {
 	pairs := make([]seq2seq.Pair, len(examples))
 	for i, example := range examples {
-		pairs[i] = d.pair(example, op.Mix(op.Mix(d.noise.seed, uint64(epoch)), uint64(example)))
+		if seed := op.Mix(op.Mix(d.noise.seed, uint64(epoch)), uint64(example)); d.clips == nil {
+			pairs[i] = d.pair(example, seed)
+		} else if pairs[i], err = d.soundPair(int(d.rows[example].index), seed); err != nil {
+			return nil, err
+		}
 	}
 	return d.network.Feed(pairs), nil
 }
@@ -130,6 +156,13 @@ func (d *dataset) pair(example int, seed uint64) seq2seq.Pair {
 	}
 	target, _ := speller.IDs(p.Target)
 	return seq2seq.Pair{Source: d.source.SourceIDs(source), Target: slices.Concat(d.network.First, target), Copies: speller.CopyIDs}
+}
+
+func (d *dataset) soundPair(index int, seed uint64) (seq2seq.Pair, error) {
+	e := d.corpus.At(index)
+	p, _ := d.split(index, seed)
+	frames, err := d.clips.source(e.Source, d.noise.specAugment, seed)
+	return seq2seq.Pair{Frames: frames, Target: d.clips.target(d.model, e.Target, p.Target)}, err
 }
 
 // lengthRule returns a line, half as steep again as the data's own, that every target stays well below.

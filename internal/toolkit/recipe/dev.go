@@ -34,7 +34,13 @@ func newDevScorer(model *modelfile.Model, data *dataset, options Options, format
 	if format > 1 { // other batches would round a stored run's loss otherwise
 		budget = max(smallDevCost, 4*batchSize*medianCost(data.rows))
 	}
-	return &devScorer{model, data, options, format, options.Greedy(model), lossFunction(model), devBatches(data.rows, batchSize, budget)}
+	var decode Decoder
+	if data.clips != nil {
+		decode = data.clips.decoder(model, options.Threads)
+	} else {
+		decode = options.Greedy(model)
+	}
+	return &devScorer{model, data, options, format, decode, lossFunction(model), devBatches(data.rows, batchSize, budget)}
 }
 
 // smallDevCost is that of 100 rows of 100 tokens. A batch that costs less is never cut.
@@ -118,7 +124,7 @@ func (d *devScorer) decodedScore(ctx context.Context) (float64, error) {
 	for i, output := range outputs {
 		hypotheses[i], references[i] = output.Text, d.reference(i, references[i])
 	}
-	score, err := d.metric().Score(hypotheses, [][]text.Example{references}, text.ScoreOptions{})
+	score, err := d.metric().Score(hypotheses, [][]text.Example{references}, text.ScoreOptions{Fold: d.data.clips != nil})
 	return score.Value, err
 }
 

@@ -39,7 +39,7 @@ func doubtsOf(s settings.Merged, pairs, dev *text.Corpus, init *modelfile.Model,
 	if dev != nil {
 		doubts = devOverlap(s.Settings, pairs, dev)
 	}
-	if s.TargetTokens == text.Words {
+	if s.TargetTokens == text.Words && s.SourceTokens != settings.Sound {
 		doubts = append(doubts, wholeTargets(pairs)...)
 	}
 	if init != nil && slices.Contains(init.Description.Inputs, modelfile.FeaturesInput) && !hasFeatures(pairs) {

@@ -16,8 +16,9 @@ import (
 )
 
 // untrainedModel makes a model with no store yet. It builds the architecture and learns the sides, or takes both from
-// the model to fine-tune. format is that of the version that began the run.
-func untrainedModel(ctx context.Context, s settings.Settings, pairs *text.Corpus, init *modelfile.Model, format int) (m *modelfile.Model, err error) {
+// the model to fine-tune.
+func (r *run) untrainedModel(ctx context.Context, s settings.Settings, pairs *text.Corpus, init *modelfile.Model) (m *modelfile.Model, err error) {
+	format := r.format
 	if continuesPlainModel := format == 1 || init != nil && !init.Description.Settings.Copy; continuesPlainModel {
 		s.Copy = false // so that the mt preset, which has it, also suits models from before it did
 	}
@@ -35,6 +36,9 @@ func untrainedModel(ctx context.Context, s settings.Settings, pairs *text.Corpus
 	}
 	if hasFeatures(pairs) {
 		d.Inputs = []string{modelfile.TextInput, modelfile.FeaturesInput}
+	}
+	if r.clips != nil {
+		d.Inputs, d.Sound, d.Corpus = []string{modelfile.SoundInput}, &r.clips.sound, nil
 	}
 	if err == nil {
 		m.Sides, err = m.WithPrefix(s.SourcePrefix)

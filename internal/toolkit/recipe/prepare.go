@@ -17,6 +17,7 @@ import (
 type run struct {
 	options      Options
 	model        *modelfile.Model
+	clips        *clips // nil unless the sources are sound
 	data         *dataset
 	dev          *devScorer // nil with no dev set
 	plan         Plan
@@ -50,12 +51,21 @@ func planRun(ctx context.Context, given settings.Settings, pairs, dev *text.Corp
 	if share, err := strconv.ParseFloat(resumed[holdOutPrint], 64); err == nil && options.HoldOut == nil {
 		options.HoldOut = &share
 	}
+	var sounds *clips
+	if s.SourceTokens == settings.Sound {
+		if sounds, pairs, dev, err = readClips(ctx, s.Settings, pairs, dev, options); err != nil {
+			return nil, err
+		}
+		if s.Choice, err = sounds.chooseLanguage(ctx, s.Language, pairs, options); err != nil {
+			return nil, err
+		}
+	}
 	parts, err := divide(pairs, dev, options.HoldOut, s, resumed)
 	if err != nil {
 		return nil, err
 	}
 	options.Precision = options.precision(resumed)
-	r := &run{options: options, format: formatOf(resumed)}
+	r := &run{options: options, clips: sounds, format: formatOf(resumed)}
 	keepsLimit := s.IsSet["max-length"] || resumedSettings != nil && resumedSettings.MaxLength == s.MaxLength
 	if parts.isTrial {
 		err = r.prepareTrial(ctx, s.Settings, pairs, parts, keepsLimit)
@@ -100,12 +110,12 @@ func (r *run) prepare(ctx context.Context, s settings.Settings, parts division, 
 	init := r.options.Init
 	r.options.Init = nil // the run will have its own copy of the weights
 	r.epochs, r.checkpoint = s.Epochs, train.Checkpoint{Path: CheckpointPath(r.options.Path)}
-	if r.model, err = untrainedModel(ctx, s, parts.pairs, init, r.format); err != nil {
+	if r.model, err = r.untrainedModel(ctx, s, parts.pairs, init); err != nil {
 		return err
 	}
 	d := &r.model.Description
 	r.plan.MostTokens, _ = r.model.Network.MostTokens()
-	if r.data, r.plan.TooLong = newDataset(ctx, parts.pairs, r.model); !keepsLimit {
+	if r.data, r.plan.TooLong = newDataset(ctx, parts.pairs, r.model, r.clips); !keepsLimit {
 		if d.Settings.MaxLength, err = lengthLimit(r.data, s.MaxLength); err != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
@@ -124,7 +134,7 @@ func (r *run) prepare(ctx context.Context, s settings.Settings, parts division, 
 
 	if parts.dev != nil {
 		var data *dataset
-		if data, r.plan.DevTooLong = newDataset(ctx, parts.dev, r.model); data.Len() == 0 {
+		if data, r.plan.DevTooLong = newDataset(ctx, parts.dev, r.model, r.clips); data.Len() == 0 {
 			return cmp.Or(ctx.Err(), errors.Errorf("all %d dev pairs are over the limit of %d tokens", parts.dev.Len(), r.plan.MostTokens))
 		}
 		r.dev, r.plan.DevPairs = newDevScorer(r.model, data, r.options, r.format), data.Len()

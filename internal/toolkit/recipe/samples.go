@@ -19,7 +19,7 @@ type Sampler func(ctx context.Context, model *modelfile.Model, updates int, exam
 
 // withSamples returns a function that calls onEpoch, if that is set, and then the caller's OnSamples if it is due.
 func (r *run) withSamples(ctx context.Context, onEpoch func(train.Result) error) func(train.Result) error {
-	if r.options.OnSamples == nil {
+	if r.options.OnSamples == nil || r.clips != nil {
 		return onEpoch
 	}
 	ctx = context.WithoutCancel(ctx) // a finished epoch is reported whole, since a resumed run does not return to it

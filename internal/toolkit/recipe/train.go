@@ -24,6 +24,7 @@ type Options struct {
 	CheckpointEvery              time.Duration
 	HoldOut                      *float64
 	Init                         *modelfile.Model
+	ReadClip                     func(source string) ([]float32, error)
 	Optimizer                    train.Optimizer
 	Loss                         Loss
 	LossName                     string
@@ -65,6 +66,7 @@ type Plan struct {
 	Retrains bool
 	// TooLong lists the lines of the training pairs that are left out for max-length,
 	// and DevTooLong those of the dev pairs that are left out for MostTokens.
+	// They also have the clips that are longer than the model's window.
 	TooLong, DevTooLong []int
 	// MostTokens is the longest source that the network can take, which may lower both of those limits.
 	MostTokens int

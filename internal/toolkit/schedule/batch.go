@@ -96,7 +96,7 @@ func (b *batch) start() error {
 	group, first := b.lane.takeGroup(), s.started
 	sentences := make([]*Sentence, len(group))
 	for i, e := range group {
-		sentences[i], b.entries[first+i], b.positions = e.Sentence, e, max(b.positions, len(e.Source))
+		sentences[i], b.entries[first+i], b.positions = e.Sentence, e, max(b.positions, e.length())
 		if e.job.isAlone {
 			b.owner = e.job
 		}

@@ -161,7 +161,7 @@ func (j *job) mayShareWith(other *job) bool { return j == other || !j.isAlone &&
 // with one sentence, so it pads no further than rounding does. Otherwise they may differ by a quarter, or a few tokens.
 func (l *lane) isLike(a, b *entry) bool {
 	const few = 4
-	shorter, longer := min(len(a.Source), len(b.Source)), max(len(a.Source), len(b.Source))
+	shorter, longer := min(a.length(), b.length()), max(a.length(), b.length())
 	if !l.isCached() {
 		return longer <= search.RoundedSize(shorter)
 	}

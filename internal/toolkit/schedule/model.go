@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/search"
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/limits"
+	"github.com/gorgoseq/gorgoseq/internal/xslices"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
 )
@@ -39,6 +41,8 @@ type Model struct {
 type Sentence struct {
 	seq2seq.Sentence
 	Source, Copies []int
+	// Frames, if it has a Width, is the source.
+	Frames seq2seq.Frames
 	// Least is the fewest tokens that its constraint lets it write.
 	Least          int
 	WantsAttention bool
@@ -46,6 +50,11 @@ type Sentence struct {
 	Found []seq2seq.Hypothesis
 	// IsAligned says that the search kept the attention. It does not where that would take much memory.
 	IsAligned bool
+}
+
+// length is that of the source, in tokens.
+func (s *Sentence) length() int {
+	return len(s.Source) + (s.Frames.Len()+limits.FramesPerToken-1)/limits.FramesPerToken
 }
 
 // Options are those of one call's searches. A schedule sets their Alignments, RoundShapes and Threads.
@@ -60,7 +69,7 @@ type Options struct {
 // Search fills in what the sentences find. Those of like length are searched together.
 func (m Model) Search(ctx context.Context, sentences []*Sentence, o Options) error {
 	for rest := longestFirst(sentences); len(rest) > 0; {
-		batch := rest[:min(m.batchSize(len(rest[0].Source), o), len(rest))]
+		batch := rest[:min(m.batchSize(rest[0].length(), o), len(rest))]
 		rest = rest[len(batch):]
 		options := o.forBatch(batch, m.Threads)
 		options.RoundShapes = len(rest) == 0 // the full batches of a long job repeat their shapes by themselves
@@ -76,7 +85,7 @@ func (m Model) Search(ctx context.Context, sentences []*Sentence, o Options) err
 }
 
 func longestFirst(sentences []*Sentence) []*Sentence {
-	return slices.SortedStableFunc(slices.Values(sentences), func(a, b *Sentence) int { return len(b.Source) - len(a.Source) })
+	return slices.SortedStableFunc(slices.Values(sentences), func(a, b *Sentence) int { return b.length() - a.length() })
 }
 
 // batchSize is the most sentences of some length to search together.
@@ -97,7 +106,7 @@ func (m Model) batchSize(length int, o Options) int {
 func (o Options) forBatch(batch []*Sentence, threads int) seq2seq.SearchOptions {
 	steps, positions := 0, 0
 	for _, s := range batch {
-		steps, positions, o.Alignments = steps+s.Limit, max(positions, len(s.Source)), o.Alignments || s.WantsAttention
+		steps, positions, o.Alignments = steps+s.Limit, max(positions, s.length()), o.Alignments || s.WantsAttention
 	}
 	isTooLarge := o.Width > o.Reported && o.Width*steps*positions > maxKeptAttention
 	o.Alignments, o.Threads = o.Alignments && !isTooLarge, threads
@@ -120,6 +129,9 @@ func inputsOf(batch []*Sentence) (nn.Feed, []seq2seq.Sentence) {
 	sources, copies, sentences := make([][]int, len(batch)), make([][]int, len(batch)), make([]seq2seq.Sentence, len(batch))
 	for i, s := range batch {
 		sources[i], copies[i], sentences[i] = s.Source, s.Copies, s.Sentence
+	}
+	if batch[0].Frames.Width > 0 {
+		return seq2seq.FrameFeed(xslices.Map(batch, func(s *Sentence) seq2seq.Frames { return s.Frames })), sentences
 	}
 	return seq2seq.SourceFeed(sources, copies...), sentences
 }

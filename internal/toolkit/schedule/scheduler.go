@@ -97,7 +97,7 @@ func (c *Caller) Search(ctx context.Context, m Model, sentences []*Sentence, o O
 	o.BatchSize = 0
 	j := &job{options: o, left: len(sentences), isWatched: c.Watch != nil, changed: make(chan struct{}, 1)}
 	for _, sentence := range longestFirst(sentences) {
-		tokens := max(len(sentence.Source), sentence.Least) // an output is taken to be as long as its source
+		tokens := max(sentence.length(), sentence.Least) // an output is taken to be as long as its source
 		j.waiting = append(j.waiting, &entry{Sentence: sentence, job: j, load: 1 / float64(m.batchSize(tokens, o))})
 		c.work += o.Width * tokens
 	}

@@ -104,7 +104,7 @@ func layerOf(name string, units int) (rnn.Cell, error) {
 func newRNN(s Settings) (m seq2seq.Model, err error) {
 	m = seq2seq.Model{
 		Embedding: s.Embedding, EncoderLayers: cmp.Or(s.EncoderLayers, s.Layers), DecoderLayers: s.Layers, Bridge: seq2seq.Bridge(s.Bridge),
-		TieOutput: s.TieEmbeddings, TieSource: s.TieEmbeddings && s.JointVocabulary,
+		TieOutput: s.TieEmbeddings, TieSource: s.TieEmbeddings && s.JointVocabulary, CTC: s.CTC,
 	}
 	m.Encoder, m.Decoder, err = s.cells()
 	if m.Attention.Mechanism = s.Mechanism; err == nil && s.Mechanism == nil {

@@ -30,8 +30,10 @@ func Preset(name string) (Settings, error) {
 		if name == transformerName {
 			s = s.withTransformer()
 		}
+	case "speech":
+		s = s.withSound()
 	default:
-		return Settings{}, errors.Errorf("preset must be one of g2p, chars, mt, transformer, not %q", name)
+		return Settings{}, errors.Errorf("preset must be one of g2p, chars, mt, transformer, speech, not %q", name)
 	}
 	return s, nil
 }
@@ -50,5 +52,15 @@ func (s Settings) withTransformer() Settings {
 	s.Copy, s.Dropout, s.TokenDropout = false, 0.2, 0
 	s.Epochs, s.BatchTokens, s.Rate, s.Warmup, s.Decay = 40, 2048, 4e-3, 800, "inverse-sqrt"
 	s.CoolDown, s.PlateauFactor, s.PlateauGain = 0, 0, 0
+	return s
+}
+
+// withSound gives the tokens, the network and the updates that suit an hour or a few of speech.
+func (s Settings) withSound() Settings {
+	s.SourceTokens, s.TargetTokens, s.VocabularySize, s.MaxLength = Sound, text.Subwords, 256, 500
+	s.EncoderLayers, s.Units, s.Embedding, s.Attention, s.Bridge = 3, 256, 192, "luong", "zero"
+	s.CTC, s.SpecAugment, s.Dropout, s.MemoryDropout, s.TokenDropout, s.WeightDecay = 0.5, 0.2, 0.2, 0.1, 0.1, 0.05
+	s.Epochs, s.BatchSize, s.Rate, s.Warmup, s.CoolDown = 60, 16, 3e-3, 200, 0.5
+	s.DevScore, s.PlateauFactor, s.PlateauPatience, s.Average = "edit", 0, 0, 0.995
 	return s
 }

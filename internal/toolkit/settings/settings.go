@@ -23,8 +23,8 @@ import (
 // all that is said of it anywhere: its help, what zero stands for, the values that it may have, and
 // whether it is fixed once a model exists, so that fine-tuning cannot change it.
 type Settings struct {
-	SourceTokens    text.Unit `json:"source-tokens" zero:"characters" choices:"characters,decomposed,words,subwords" fixed:"" group:"Tokens" placeholder:"UNIT" help:"characters, decomposed, words or subwords."`
-	TargetTokens    text.Unit `json:"target-tokens" zero:"characters" choices:"characters,decomposed,words,subwords" fixed:"" group:"Tokens" placeholder:"UNIT" help:"The same for the target."`
+	SourceTokens    text.Unit `json:"source-tokens" zero:"characters" choices:"characters,decomposed,words,subwords,sound" fixed:"" group:"Tokens" placeholder:"UNIT" help:"characters, decomposed, words or subwords; or sound, if the sources name sound files."`
+	TargetTokens    text.Unit `json:"target-tokens" zero:"characters" choices:"characters,decomposed,words,subwords" fixed:"" group:"Tokens" placeholder:"UNIT" help:"The same for the target, which is never sound."`
 	VocabularySize  int       `json:"vocabulary-size" range:"0,1000000" group:"Tokens" placeholder:"N" help:"Subwords to learn, or commonest tokens to keep, per side; 0 is 8000 subwords or all tokens."`
 	MinCount        int       `json:"min-count" group:"Tokens" placeholder:"N" help:"Treat words and characters seen fewer times as unknown."`
 	JointVocabulary bool      `json:"joint-vocabulary" fixed:"" group:"Tokens" negatable:"" help:"Give both sides one vocabulary."`
@@ -46,6 +46,11 @@ type Settings struct {
 	TieEmbeddings bool   `json:"tie-embeddings" fixed:"" group:"Network" negatable:"" help:"Share the target's embedding with the output layer and, in a joint vocabulary, the source."`
 	Copy          bool   `json:"copy,omitempty" fixed:"" group:"Network" negatable:"" help:"Let the model take tokens from the source, even those that it has never seen."`
 	Ensemble      int    `json:"ensemble,omitempty" zero:"1" range:"1,32" fixed:"" group:"Network" placeholder:"N" help:"Train so many networks into one model, which averages their predictions."`
+
+	CTC         float64 `json:"ctc,omitempty" range:"share" fixed:"" group:"Sound" placeholder:"SHARE" help:"Share of the rnn's loss, and of its search's scores, that comes from CTC."`
+	SpecAugment float64 `json:"spec-augment,omitempty" range:"share" group:"Sound" placeholder:"SHARE" help:"Warp each clip a little, and hide this share of its bands and half as much of its time; 0 is neither."`
+	Window      int     `json:"window,omitempty" range:"0,30" group:"Sound" placeholder:"SECONDS" help:"The most that the model hears at once; 0 is Whisper's own, or else the longest clip. Whisper is faster with less."`
+	Language    string  `json:"language,omitempty" group:"Sound" placeholder:"CODE" help:"The language that Whisper is taught for the clips; by default the one that it hears."`
 
 	// Encoder (one direction) and Decoder, which go together, replace Cell with any registered
 	// cells. Units then sizes only the Attention, so set it to the width of Decoder's output.
@@ -81,7 +86,7 @@ type Settings struct {
 	Freeze      string  `json:"freeze,omitempty" group:"Updates" placeholder:"PATTERN" help:"Leave unchanged the parameters whose paths match, such as encoder,*_embedding."`
 	Seed        uint64  `json:"seed" group:"Updates" placeholder:"N" help:"Seed of the initial weights, the order and the dropout."`
 
-	DevScore        string  `json:"dev-score" zero:"loss" group:"Selection" placeholder:"NAME" help:"What picks the best epoch: loss or, by greedy decoding, wer, exact, edit, cer, bleu or chrf."`
+	DevScore        string  `json:"dev-score" zero:"loss" group:"Selection" placeholder:"NAME" help:"What picks the best epoch: loss or, by greedy decoding, wer, wrong, exact, edit, cer, bleu or chrf."`
 	Patience        int     `json:"patience" group:"Selection" placeholder:"N" help:"Stop after so many epochs with no better dev score; 0 is never."`
 	PlateauFactor   float64 `json:"plateau-factor" range:"share" group:"Selection" placeholder:"X" help:"Multiply the rate by this on a plateau of the dev score; 0 is off."`
 	PlateauPatience int     `json:"plateau-patience" group:"Selection" placeholder:"N" help:"Epochs on a plateau that pass before the next one lowers the rate."`
@@ -89,6 +94,9 @@ type Settings struct {
 
 	origin settingsOrigin `json:"-"`
 }
+
+// Sound is the SourceTokens of a model whose sources are sound.
+const Sound text.Unit = "sound"
 
 // Custom is the name of a part that was given as a value.
 const Custom = "custom"
@@ -124,6 +132,12 @@ func Check(s Settings) error {
 		return errors.Errorf("a %s has its own attention, and takes no Mechanism", s.Architecture)
 	case s.Architecture != transformerName && (s.Encoder == nil) != (s.Decoder == nil):
 		return errors.New("give both an Encoder and a Decoder cell, or neither")
+	case s.SourceTokens != Sound && (s.CTC > 0 || s.SpecAugment > 0 || s.Window > 0 || s.Language != ""):
+		return errors.New("ctc, spec-augment, window and language are for sound: use the preset speech")
+	case s.SourceTokens == Sound && (s.Copy || s.SourcePrefix != ""):
+		return errors.New("copy and source-prefix are for text, and the sources are sound")
+	case s.SourceTokens == Sound && s.DevScore == "wer":
+		return errors.New("the dev-score wer counts wrong lines: the word error rate of speech is edit")
 	case s.JointVocabulary && s.SourceTokens != s.TargetTokens:
 		return errors.Errorf("joint-vocabulary needs the same tokens on both sides, not %s and %s", s.SourceTokens, s.TargetTokens)
 	case s.MadeUpStems > 0 && !tokenize.IsLetters(s.SourceTokens):
@@ -153,7 +167,9 @@ func LearningOf(s Settings, format int) tokenize.Learning {
 		Source: options(s.SourceTokens, s.Normalize+s.NormalizeSource), Target: options(s.TargetTokens, s.Normalize),
 		Joint: s.JointVocabulary, Size: s.VocabularySize, MinCount: s.MinCount, Symbols: format > 2,
 	}
-	l.Target.KeepSpaces = format > 1
+	if l.Target.KeepSpaces = format > 1; s.SourceTokens == Sound {
+		l.Source, l.Joint, l.TargetsOnly = l.Target, true, true
+	}
 	return l
 }
 

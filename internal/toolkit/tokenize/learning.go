@@ -17,6 +17,8 @@ type Learning struct {
 	Source, Target text.TokenizerOptions
 	// Joint gives both sides one vocabulary.
 	Joint bool
+	// TargetsOnly passes over the sources, which are no text. The source's side is then only a stand-in.
+	TargetsOnly bool
 	// Size, if positive, is the most words or characters to keep. Those seen under MinCount times are unknown.
 	Size, MinCount int
 	// Symbols lets an imported tokeniser gain the characters that it lacks.
@@ -29,11 +31,11 @@ func Learn(ctx context.Context, l Learning, corpus *text.Corpus) (_ Sides, err e
 	if l.Joint {
 		// The shared subwords are learnt from the sources as they are after folding.
 		fold := new(text.Tokenizer).With(l.Source).Normalize
-		both := column(ctx, corpus, func(e text.Example) string { return fold(e.Source) }, targetOf)
+		both := column(ctx, corpus, func(e text.Example) string { return fold(l.sourceOf(e)) }, targetOf)
 		if target.Tokenizer, err = text.NewTokenizer(ctx, l.Target, both); err == nil {
 			source.Tokenizer = target.With(l.Source)
 		}
-	} else if source.Tokenizer, err = text.NewTokenizer(ctx, l.Source, column(ctx, corpus, sourceOf)); err == nil {
+	} else if source.Tokenizer, err = text.NewTokenizer(ctx, l.Source, column(ctx, corpus, l.sourceOf)); err == nil {
 		target.Tokenizer, err = text.NewTokenizer(ctx, l.Target, column(ctx, corpus, targetOf))
 	}
 	if err != nil {
@@ -49,8 +51,11 @@ func Learn(ctx context.Context, l Learning, corpus *text.Corpus) (_ Sides, err e
 
 // extendSides adds the corpus's tokens to the vocabularies. Known tokens keep their ids.
 func extendSides(ctx context.Context, l Learning, corpus *text.Corpus, source, target learnt) (Sides, error) {
-	sourceTokens, sourceErr := source.deserving(l, "source", column(ctx, corpus, sourceOf))
+	sourceTokens, sourceErr := source.deserving(l, "source", column(ctx, corpus, l.sourceOf))
 	targetTokens, targetErr := target.deserving(l, "target", column(ctx, corpus, targetOf))
+	if l.TargetsOnly {
+		sourceErr = nil
+	}
 	features := map[string]int{}
 	for tags := range column(ctx, corpus, featuresOf) {
 		for _, token := range FeatureTokens(tags) {
@@ -104,7 +109,13 @@ func (s learnt) characters(line string) []string {
 	}, s.Normalize(line)), "")
 }
 
-func sourceOf(e text.Example) string   { return e.Source }
+func (l Learning) sourceOf(e text.Example) string {
+	if l.TargetsOnly {
+		return ""
+	}
+	return e.Source
+}
+
 func targetOf(e text.Example) string   { return e.Target }
 func featuresOf(e text.Example) string { return e.Features }
 

@@ -21,7 +21,7 @@ func corpusOf(t *testing.T, pairs ...text.Example) *text.Corpus {
 func TestCountingTokensStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	for source := range column(ctx, corpusOf(t, text.Example{Source: "a"}, text.Example{Source: "b"}), sourceOf) {
+	for source := range column(ctx, corpusOf(t, text.Example{Source: "a"}, text.Example{Source: "b"}), (Learning{}).sourceOf) {
 		if cancel(); source != "a" {
 			t.Errorf("%q was read after cancelling", source)
 		}

@@ -1,0 +1,54 @@
+package listen
+
+import (
+	"slices"
+
+	"github.com/gorgoseq/gorgoseq/internal/mel"
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
+	"github.com/gorgoseq/gorgoseq/seq2seq"
+)
+
+// Frames returns those of a clip that is within a model's window. Whisper's end with a frame of silence, unless they fill
+// the window, and [Source] repeats that.
+func Frames(sound *modelfile.Sound, samples []float32) seq2seq.Frames {
+	if sound.Whisper != nil {
+		padded := make([]float32, min(len(samples)+2*mel.Span, sound.Seconds*mel.Rate))
+		copy(padded, samples)
+		return seq2seq.Frames{Values: mel.Log(padded, sound.Bins), Width: sound.Bins}
+	}
+	if len(samples) < mel.Hop {
+		samples = slices.Concat(samples, make([]float32, mel.Hop))
+	}
+	frames := seq2seq.Frames{Values: mel.Log(samples, sound.Bins), Width: sound.Bins}
+	centre(frames)
+	return frames
+}
+
+// spread brings the values of speech to a deviation of about 1.
+const spread = 3
+
+// centre takes each bin's mean away, and with it the loudness and the microphone's colour.
+func centre(f seq2seq.Frames) {
+	for bin := range f.Width {
+		total := 0.0
+		for at := bin; at < len(f.Values); at += f.Width {
+			total += float64(f.Values[at])
+		}
+		for at, mean := bin, float32(total/float64(f.Len())); at < len(f.Values); at += f.Width {
+			f.Values[at] = spread * (f.Values[at] - mean)
+		}
+	}
+}
+
+// Source returns what the network reads, in new memory. Its first frames are those given.
+func Source(sound *modelfile.Sound, f seq2seq.Frames) seq2seq.Frames {
+	count := f.Len()
+	if sound.Whisper != nil {
+		count = sound.Seconds * mel.PerSecond
+	}
+	values := append(make([]float32, 0, count*f.Width), f.Values...)
+	for len(values) < cap(values) {
+		values = append(values, f.Values[len(f.Values)-f.Width:]...)
+	}
+	return seq2seq.Frames{Values: values, Width: f.Width}
+}

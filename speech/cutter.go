@@ -1,0 +1,102 @@
+package speech
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/gorgoseq/gorgoseq/internal/mel"
+	"github.com/pkg/errors"
+)
+
+// cutter cuts a recording into windows at its pauses, and leaves out what is not speech. It holds little more than one window.
+type cutter struct {
+	sound    Sound
+	detector *detector
+	longest  int  // the steps of a window
+	isRaw    bool // cut wherever a window is full, and leave out nothing
+
+	ahead window // has samples beyond its steps, which are those that have been judged
+	err   error  // which has ended the reading
+}
+
+// next returns the next window. After the last it returns io.EOF, or the error that ended the reading.
+func (c *cutter) next(ctx context.Context) (window, error) {
+	for {
+		if err := ctx.Err(); err != nil {
+			return window{}, errors.WithStack(err)
+		}
+		if c.fill(); len(c.ahead.steps) == 0 {
+			return window{}, c.err
+		}
+		if pause := c.ahead.leadingPause(); pause > 0 && !c.isRaw {
+			c.take(pause)
+			continue
+		}
+		if c.isRaw {
+			return c.take(min(c.longest, len(c.ahead.steps))), nil
+		}
+		if w := c.take(c.end()).trimmed(); len(w.steps) > 0 {
+			return w, nil
+		}
+	}
+}
+
+// end returns the steps of the next window. A long pause ends one, because a model may stop at it, or fill it with words.
+func (c *cutter) end() int {
+	for from, to := range c.ahead.runs(false) {
+		if to-from >= max(c.longest/4, 2*margin) && from > 0 && from+margin <= c.longest {
+			return from + margin
+		}
+	}
+	if len(c.ahead.steps) <= c.longest {
+		return len(c.ahead.steps)
+	}
+	return c.ahead.bestCut(c.longest/2, c.longest+1)
+}
+
+func (c *cutter) take(steps int) window {
+	w := c.ahead.part(0, steps)
+	c.ahead = window{w.first + steps, c.ahead.steps[steps:], c.ahead.samples[len(w.samples):]}
+	return w
+}
+
+// fill judges one second more than a window, or all that is left. What it reads does not depend on how the sound arrives.
+func (c *cutter) fill() {
+	wanted, a, d := c.longest+stepsPerSecond, &c.ahead, c.detector
+	c.read((wanted+lookahead)*stepSamples + mel.Span)
+	for len(a.steps) < wanted && len(a.steps)*stepSamples < len(a.samples) {
+		next := a.first + len(a.steps)
+		for d.measured() < next+lookahead && (d.measured()-a.first)*stepSamples < len(a.samples) {
+			d.measure(spanAt(a.samples, (d.measured()-a.first)*stepSamples))
+		}
+		a.steps = append(a.steps, step{d.isActive(next), d.loudness(next)})
+	}
+}
+
+// spanAt returns the samples from an offset on. Near the end it takes the last ones, since zeros after a noise would be a click.
+func spanAt(samples []float32, offset int) []float32 {
+	if len(samples) < mel.Span {
+		return slices.Concat(samples, make([]float32, mel.Span))
+	}
+	return samples[min(offset, len(samples)-mel.Span):]
+}
+
+// read brings the samples ahead to some number.
+func (c *cutter) read(count int) {
+	const patience = 100 // for reads that give nothing, as package bufio has
+	samples := slices.Grow(c.ahead.samples, max(count-len(c.ahead.samples), 0))
+	for empty := 0; c.err == nil && len(samples) < count; empty++ {
+		var n int
+		if n, c.err = c.sound.Read(samples[len(samples):count]); n > 0 {
+			empty = 0
+		} else if c.err == nil && empty == patience {
+			c.err = errors.WithStack(io.ErrNoProgress)
+		}
+		if !mel.AreFinite(samples[len(samples):][:n]) {
+			n, c.err = 0, errors.New("the sound has a sample that is not finite")
+		}
+		samples = samples[:len(samples)+n]
+	}
+	c.ahead.samples = samples
+}

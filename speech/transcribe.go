@@ -1,0 +1,135 @@
+package speech
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/gorgoseq/gorgoseq/audio"
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/limits"
+	"github.com/gorgoseq/gorgoseq/translate"
+	"github.com/pkg/errors"
+)
+
+// Sound is samples of one channel at [audio.Rate], such as an [audio.Reader] gives. Read works as that of an [io.Reader].
+type Sound interface {
+	Read(samples []float32) (int, error)
+}
+
+// Options say how a recording is transcribed. The zero value suits most.
+type Options struct {
+	// HearOptions has the Language, Translate, the Prompt, the Beam, the Temperature and a Scheduler. Its Raw also cuts
+	// the recording wherever a window is full, and skips no silence.
+	translate.HearOptions
+	// BatchSize is the most windows that are read before they are transcribed together. Zero means 8. With 1, live
+	// sound gets its text soonest. No result depends on it.
+	BatchSize int
+}
+
+const usualBatch, maxBatch = 8, 64
+
+// Result is the whole transcript of a recording.
+type Result struct {
+	Segments []Segment
+	// Duration is that of the recording.
+	Duration time.Duration
+}
+
+// Text joins the segments into one line.
+func (r Result) Text() string {
+	var text strings.Builder
+	for _, s := range r.Segments {
+		text.WriteString(joined(s.Words))
+	}
+	return strings.TrimSpace(text.String())
+}
+
+// Language is the one that is spoken for longest, or "" if there is no speech or the model does not tell.
+func (r Result) Language() string {
+	var spoken languages
+	for _, s := range r.Segments {
+		spoken.add(s.Language, s.End-s.Start)
+	}
+	return spoken.main
+}
+
+// Transcribe reads a sound file in any format of package audio. With an error, it returns the segments that came before.
+func Transcribe(ctx context.Context, model *translate.Model, file io.Reader, options Options) (r Result, err error) {
+	reader, err := audio.NewReader(file)
+	if err != nil {
+		return r, err
+	}
+	sound := &counted{Sound: reader}
+	for segment, failure := range Segments(ctx, model, sound, options) {
+		if err = failure; err == nil {
+			r.Segments = append(r.Segments, segment)
+		}
+	}
+	r.Duration = sound.samples * (time.Second / audio.Rate)
+	return r, err
+}
+
+type counted struct {
+	Sound
+	samples time.Duration
+}
+
+func (c *counted) Read(samples []float32) (int, error) {
+	n, err := c.Sound.Read(samples)
+	c.samples += time.Duration(n)
+	return n, err
+}
+
+// Segments yields those of a recording of any length, in order, as they are ready. Its memory does not grow with the length.
+// An error comes last. If it is the sound's, all that could be read has been transcribed.
+func Segments(ctx context.Context, model *translate.Model, sound Sound, options Options) iter.Seq2[Segment, error] {
+	return func(yield func(Segment, error) bool) {
+		if err := segments(ctx, model, sound, options, func(s Segment) bool { return yield(s, nil) }); err != nil {
+			yield(Segment{}, err)
+		}
+	}
+}
+
+func segments(ctx context.Context, model *translate.Model, sound Sound, o Options, yield func(Segment) bool) error {
+	_, err := model.Hear(ctx, nil, o.HearOptions)
+	if err = cmp.Or(err, limits.Within("batch-size", o.BatchSize, 0, maxBatch)); err != nil {
+		return err
+	}
+	if sound == nil {
+		return errors.New("there is no sound to transcribe")
+	}
+	hearing := model.Info().Hearing
+	c := &cutter{sound: sound, detector: newDetector(), longest: hearing.Seconds * stepsPerSecond, isRaw: o.Raw}
+	h := &hearer{hearClips: model.Hear, options: o.HearOptions, isWhisper: len(hearing.Languages) > 0}
+	// The batches grow, so that the first words come soon.
+	for size := 1; ; size = min(2*size, cmp.Or(o.BatchSize, usualBatch)) {
+		var windows []window
+		var ended error
+		for len(windows) < size && ended == nil {
+			var w window
+			if w, ended = c.next(ctx); ended == nil {
+				windows = append(windows, w)
+			}
+		}
+		clips, err := h.hear(ctx, windows, h.options)
+		for i := 0; i < len(clips) && err == nil; i++ {
+			var parts []clip
+			parts, err = h.settle(ctx, clips[i])
+			for _, part := range parts {
+				for _, segment := range part.segments() {
+					if !yield(segment) {
+						return nil
+					}
+				}
+			}
+		}
+		if err != nil || errors.Is(ended, io.EOF) {
+			return err
+		} else if ended != nil {
+			return ended
+		}
+	}
+}
