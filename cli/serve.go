@@ -18,7 +18,7 @@ import (
 )
 
 type serveCommand struct {
-	Model     []string   `required:"" sep:"none" placeholder:"[NAME=]FILE" help:"A model; the first is the default. Files with the same name, or with none, are an ensemble."`
+	Model     []string   `required:"" sep:"none" placeholder:"[NAME=]FILE" help:"A model, for text or for speech; the first of each kind is the default. Files with the same name, or with none, are an ensemble."`
 	Languages []string   `sep:"none" placeholder:"[NAME=]FROM:TO,…" help:"The pairs that a model translates, such as en:de (default: its own)."`
 	Listen    string     `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to listen (default: ${default}). Port 0 is any free one."`
 	Config    configFlag `placeholder:"FILE" help:"A TOML file whose keys are these flags."`
@@ -33,14 +33,16 @@ type serveCommand struct {
 	AllowHost   []string `group:"Access" placeholder:"NAME" help:"Names, beside localhost, by which clients reach the server, as through a proxy."`
 	AllowOrigin []string `group:"Access" placeholder:"URL" help:"Other sites whose pages may use the server, such as https://app.example.com."`
 
-	MaxBody        int           `group:"Limits" placeholder:"BYTES" help:"Largest body of a request (default: 1048576)."`
+	MaxBody        int           `group:"Limits" placeholder:"BYTES" help:"Largest body of a request for text (default: 1048576)."`
+	MaxUpload      int           `group:"Limits" placeholder:"BYTES" help:"Largest body with a recording (default: 67108864). All of them together may take four times that."`
+	MaxSound       time.Duration `group:"Limits" placeholder:"TIME" help:"Longest recording, such as 90s or 3h (default: 2h)."`
 	MaxInputs      int           `group:"Limits" placeholder:"N" help:"Most inputs in a request (default: 256)."`
 	MaxBeam        int           `group:"Limits" placeholder:"N" help:"Widest beam, and largest nbest (default: 64)."`
 	MaxQueue       int           `group:"Limits" placeholder:"N" help:"Most inputs that are accepted and not yet answered (default: 1024)."`
 	MaxHeld        int           `group:"Limits" placeholder:"BYTES" help:"Most memory for all bodies, and again for translated files (default: 67108864)."`
 	MaxConnections int           `group:"Limits" placeholder:"N" help:"Most open connections (default: 4096)."`
-	RequestTimeout time.Duration `group:"Limits" default:"2m" help:"Time for translating one request."`
-	ClientTimeout  time.Duration `group:"Limits" default:"30s" help:"Time for a client to send its headers, to send its body, and to read the answer."`
+	RequestTimeout time.Duration `group:"Limits" default:"2m" help:"Time for translating one request, or for each 30 seconds of a recording."`
+	ClientTimeout  time.Duration `group:"Limits" default:"30s" help:"Time for a client to send its headers, to send each MiB of its body, and to read the answer."`
 
 	Workers int `group:"Speed" placeholder:"N" help:"Batches to search side by side (default: one for each core)."`
 	Threads int `group:"Speed" placeholder:"N" help:"Cores that one batch may use (default: all)."`
@@ -74,7 +76,7 @@ func (s *serveCommand) Run(ctx context.Context, c console) error {
 	}
 	handler, err := serve.NewNamed(models, serve.Limits{
 		MaxBody: s.MaxBody, MaxInputs: s.MaxInputs, MaxBeam: s.MaxBeam, MaxQueue: s.MaxQueue,
-		MaxHeld: s.MaxHeld, MaxConnections: s.MaxConnections,
+		MaxHeld: s.MaxHeld, MaxConnections: s.MaxConnections, MaxUpload: s.MaxUpload, MaxSound: s.MaxSound,
 		ClientTimeout: s.ClientTimeout, RequestTimeout: s.RequestTimeout, Workers: s.Workers,
 	}, access)
 	if err != nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -68,9 +69,11 @@ func (s *serveCommand) load(ctx context.Context, c console, all []namedFiles) (m
 		return nil, err
 	}
 	options.Alignments = true // as in translate --json
+	readsText := false
 	for _, f := range all {
-		ensemble, err := loadModels(f.paths, translate.LoadOptions{Threads: s.Threads, SourcePrefix: s.Prefix.SourcePrefix, Languages: f.languages})
-		if err == nil {
+		ensemble, err := f.load(translate.LoadOptions{Threads: s.Threads, SourcePrefix: s.Prefix.SourcePrefix, Languages: f.languages})
+		if err == nil && ensemble[0].Info().Hearing == nil {
+			readsText = true
 			options.Lexicon, err = s.Search.Lexicon.read(ctx, c, ensemble)
 		}
 		if err != nil {
@@ -78,5 +81,31 @@ func (s *serveCommand) load(ctx context.Context, c console, all []namedFiles) (m
 		}
 		models = append(models, serve.Model{Name: f.name, Ensemble: ensemble, Options: options})
 	}
+	forSpeech := translate.Options{Beam: options.Beam, From: options.From, NBest: 1, Split: "auto", Alignments: true}
+	if !readsText && (!reflect.DeepEqual(options, forSpeech) || s.Search.Lexicon.File != "") {
+		return nil, errors.New("of the flags for the search and the text, a speech model takes only --beam and --from")
+	}
 	return models, nil
+}
+
+// load is loadModels for files that may also be one speech model.
+func (f namedFiles) load(options translate.LoadOptions) (ensemble translate.Ensemble, err error) {
+	for _, path := range f.paths {
+		m, err := loadModel(path, options)
+		if err != nil {
+			return nil, err
+		}
+		switch ensemble = append(ensemble, m); {
+		case m.Info().Hearing == nil:
+			err = ensemble.Check()
+		case len(f.paths) > 1:
+			err = errors.New("a speech model needs a name of its own, as in --model speech=FILE")
+		case options.Languages != "" || options.SourcePrefix != nil:
+			err = errors.New("a speech model takes neither --languages nor --source-prefix")
+		}
+		if err != nil {
+			return nil, errors.Wrap(err, path)
+		}
+	}
+	return ensemble, nil
 }

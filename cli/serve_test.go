@@ -143,3 +143,22 @@ func TestServeRefusesBadFlags(t *testing.T) {
 		}
 	}
 }
+
+func TestServeTakesASpeechModel(t *testing.T) {
+	inFolder(t, "whisper", read(t, "../pretrained/testdata/stored/whisper.safetensors"))
+	s := startServer(t, "--model ear=whisper --model model --beam 2 --ban D --max-upload 9")
+	wantParts(t, s.signal(syscall.SIGHUP), "reloaded")
+	wantParts(t, s.post(`{"inputs": "ab"}`), `"translation_text":"B A"`)
+	upload := strings.NewReader("0123456789")
+	wantParts(t, s.bodyOf(http.Post("http://"+s.address+"/v1/audio/transcriptions", "multipart/form-data", upload)), "more than 9 bytes")
+	wantParts(t, startServer(t, "--model whisper --beam 1 --from de").post(`{"inputs": "ab"}`), "hears speech")
+
+	for flags, want := range map[string]string{
+		"--model model":     "a name of its own",
+		"--languages en:de": "--languages",
+		"--raw":             "only --beam and --from",
+		"--max-sound=-1s":   "cannot be negative",
+	} {
+		wantParts(t, attempt(t, "serve --listen 127.0.0.1:0 --model whisper "+flags, "").messages, want)
+	}
+}

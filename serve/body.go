@@ -14,28 +14,31 @@ import (
 // smallBody is the memory that any request may have for its body. Only the number of connections bounds it.
 const smallBody = 8 << 10
 
+// bytesPerTimeout is how much of a body must arrive within each [Limits].ClientTimeout.
+const bytesPerTimeout = 1 << 20
+
 // readBody returns the body. Its buffer grows as the bytes arrive, whatever length the client has announced.
 func (x *exchange) readBody() ([]byte, error) {
 	announced := x.r.ContentLength
-	if announced > int64(x.limits.MaxBody) {
-		return nil, x.limits.bodyTooLarge()
+	if announced > int64(x.budget.largest) {
+		return nil, x.budget.tooLarge()
 	}
 	// Refusing before the body is read keeps an overloaded server's time for the requests that it accepts.
 	if x.admission.isFull(announced <= smallBody) {
 		return nil, errBusy
 	}
-	most := x.limits.MaxBody + 1 // one byte more shows where the body ends
+	most := x.budget.largest + 1 // one byte more shows where the body ends
 	if announced > 0 {
 		most = int(announced) + 1
 	}
 	body, err := x.readUpTo(most)
 	switch {
-	case !x.bodies.finish(&x.upload) || errors.Is(err, errBusy):
+	case !x.budget.finish(&x.upload) || errors.Is(err, errBusy):
 		err = errBusy
-	case len(body) > x.limits.MaxBody:
-		err = x.limits.bodyTooLarge()
+	case len(body) > x.budget.largest:
+		err = x.budget.tooLarge()
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		err = refuse(http.StatusRequestTimeout, "the body did not arrive within %v", x.limits.ClientTimeout)
+		err = refuse(http.StatusRequestTimeout, "the body did not arrive within %v for each MiB", x.limits.ClientTimeout)
 	case err == nil:
 		x.beginParsing()
 		return body, nil
@@ -46,10 +49,14 @@ func (x *exchange) readBody() ([]byte, error) {
 
 func (x *exchange) readUpTo(most int) ([]byte, error) {
 	body := make([]byte, 0, min(most, smallBody))
-	for len(body) < most {
+	for due := bytesPerTimeout; len(body) < most; {
+		if len(body) >= due {
+			due += bytesPerTimeout
+			x.budget.allowTime(&x.upload, x.limits.ClientTimeout)
+		}
 		if len(body) == cap(body) {
 			size := min(2*len(body), most)
-			if !x.bodies.take(&x.upload, size-len(body), x.w) {
+			if !x.budget.take(&x.upload, size-len(body), x.w) {
 				return nil, errBusy
 			}
 			body = append(make([]byte, 0, size), body...)
@@ -80,9 +87,10 @@ func (x *exchange) endParsing() {
 	}
 }
 
-// bodyBudget bounds the memory of all the bodies, beyond [smallBody] of each. When it is spent, the
+// bodyBudget bounds the memory of all the bodies of one kind, beyond [smallBody] of each. When it is spent, the
 // uploads that have taken longest are dropped, so that slow ones cannot keep it from the others.
 type bodyBudget struct {
+	largest  int           // body
 	patience time.Duration // a younger upload is never dropped
 
 	lock     sync.Mutex
@@ -98,6 +106,19 @@ type upload struct {
 	writer    http.ResponseWriter
 	place     *list.Element
 	isDropped bool
+}
+
+func (b *bodyBudget) tooLarge() error {
+	return refuse(http.StatusRequestEntityTooLarge, "the body has more than %d bytes, which is this server's limit", b.largest)
+}
+
+// allowTime moves the deadline of an upload that has a share, unless it has been dropped.
+func (b *bodyBudget) allowTime(u *upload, more time.Duration) {
+	b.lock.Lock()
+	defer b.lock.Unlock()
+	if !u.isDropped {
+		_ = http.NewResponseController(u.writer).SetReadDeadline(time.Now().Add(more)) // a writer may have no deadlines
+	}
 }
 
 // take adds to an upload's share, and reports whether it could.

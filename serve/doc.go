@@ -1,5 +1,5 @@
-// Package serve answers translation requests over HTTP, in the protocols of Hugging Face, OpenAI and
-// LibreTranslate. It is the handler of "gorgoseq serve". docs/serving.md describes how to run it, and
+// Package serve translates text over HTTP, in the protocols of Hugging Face, OpenAI and LibreTranslate, and
+// transcribes recordings in OpenAI's. It is the handler of "gorgoseq serve". docs/serving.md describes how to run it, and
 // docs/protocols.md the requests and the answers.
 //
 // [New] makes a [Handler] from a model, default search options and [Limits], and [Handler.Replace]

@@ -43,7 +43,7 @@ func (x *exchange) writeError(err error) {
 	case errors.Is(err, context.Canceled):
 		r = errClientLeft
 	case errors.Is(err, context.DeadlineExceeded):
-		r = refusal{http.StatusServiceUnavailable, "the request ran out of time: send less text at once"}
+		r = refusal{http.StatusServiceUnavailable, "the request ran out of time: send less at once"}
 		x.w.Header().Set("X-Should-Retry", "false") // OpenAI's clients would send it twice more
 	}
 	switch x.status = r.status; r.status {

@@ -17,7 +17,8 @@ type exchange struct {
 	route route
 	rest  string // of the path, after the route's
 
-	upload      upload // its share of the bytes for bodies
+	budget      *bodyBudget
+	upload      upload // its share of that budget
 	weight      int    // its share of the queue
 	status      int
 	isParsing   bool
@@ -27,7 +28,7 @@ type exchange struct {
 // release gives back the request's shares. They last until the answer is written, which takes memory too.
 func (x *exchange) release() {
 	x.endParsing()
-	x.bodies.release(&x.upload)
+	x.budget.release(&x.upload)
 	x.admission.release(x.weight)
 }
 
@@ -37,6 +38,16 @@ func (x *exchange) write(value any) error {
 	x.w.Header().Set("Content-Type", "application/json")
 	x.w.WriteHeader(x.status)
 	if encodeJSON(x.w, value) != nil && x.status == http.StatusOK {
+		x.status = statusClientLeft
+	}
+	return nil
+}
+
+// writeText is write for an answer that is not JSON.
+func (x *exchange) writeText(contentType, text string) error {
+	x.limitWriting()
+	x.w.Header().Set("Content-Type", contentType+"; charset=utf-8")
+	if _, err := io.WriteString(x.w, text); err != nil {
 		x.status = statusClientLeft
 	}
 	return nil

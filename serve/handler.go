@@ -22,7 +22,8 @@ type Handler struct {
 	scheduler *translate.Scheduler
 	admission admission
 	bodies    bodyBudget
-	parsers   chan struct{} // has an item for each large body that is being decoded
+	sounds    bodyBudget    // for bodies that bring a recording, so that they never crowd out a text
+	parsers   chan struct{} // has an item for each large body, or piece of a recording, that is being decoded
 	downloads downloads
 	metrics   metrics
 }
@@ -34,7 +35,7 @@ func New(models translate.Ensemble, options translate.Options, limits Limits) (*
 }
 
 // NewNamed returns a handler for several models. A request chooses one by its name or its languages,
-// or else gets the first.
+// or else gets the first of its kind: for text, or for speech.
 func NewNamed(models []Model, limits Limits, access Access) (*Handler, error) {
 	limits, err := limits.resolve()
 	if err != nil {
@@ -43,7 +44,8 @@ func NewNamed(models []Model, limits Limits, access Access) (*Handler, error) {
 	h := &Handler{
 		limits:    limits,
 		admission: admission{capacity: limits.MaxQueue},
-		bodies:    bodyBudget{free: limits.MaxHeld, patience: time.Second},
+		bodies:    bodyBudget{largest: limits.MaxBody, free: limits.MaxHeld, patience: time.Second},
+		sounds:    bodyBudget{largest: limits.MaxUpload, free: max(4*limits.MaxUpload, limits.MaxHeld), patience: limits.ClientTimeout},
 		parsers:   make(chan struct{}, runtime.GOMAXPROCS(0)),
 		downloads: downloads{free: limits.MaxHeld},
 	}
@@ -66,7 +68,7 @@ func (h *Handler) Replace(models translate.Ensemble, options translate.Options) 
 }
 
 // ReplaceNamed gives later requests other models; those under way finish with the old ones.
-// Each first translates a word, which also warms it up. After an error all the old ones stay.
+// Each first translates a word or hears a second, which also warms it up. After an error all the old ones stay.
 func (h *Handler) ReplaceNamed(models []Model) error {
 	c, err := newCatalog(models, h.limits, h.scheduler)
 	if err != nil {
@@ -94,7 +96,7 @@ func (h *Handler) AwaitReplaced(ctx context.Context) error {
 
 // ServeHTTP implements [http.Handler].
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	x := &exchange{Handler: h, w: w, r: r, start: time.Now(), status: http.StatusOK}
+	x := &exchange{Handler: h, w: w, r: r, start: time.Now(), budget: &h.bodies, status: http.StatusOK}
 	defer x.release()
 	// Net/http lifts this deadline at the body's end. With no body it would stay, and cancel the request.
 	if r.ContentLength != 0 {

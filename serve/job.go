@@ -41,15 +41,26 @@ func (x *exchange) admit(j *job) (context.Context, func(), error) {
 	if err := checkAnswerSize(j.inputs, j.options); err != nil {
 		return nil, nil, err
 	}
-	weight := min(max(weightOf(j.inputs), 1), x.limits.MaxInputs)
-	if !x.admission.take(weight) {
-		return nil, nil, errBusy
+	if err := x.weigh(max(weightOf(j.inputs), 1)); err != nil {
+		return nil, nil, err
 	}
-	x.weight += weight
-	markWorking(x.r)
 	ctx, cancel := context.WithTimeout(x.r.Context(), x.limits.RequestTimeout)
 	j.model.requests.Add(1)
 	return ctx, func() { cancel(); j.model.requests.Add(-1) }, nil
+}
+
+// weigh raises the request's share of the queue to a weight.
+func (x *exchange) weigh(weight int) error {
+	more := min(weight, x.limits.MaxInputs) - x.weight
+	if more <= 0 {
+		return nil
+	}
+	if !x.admission.take(more) {
+		return errBusy
+	}
+	x.weight += more
+	markWorking(x.r)
+	return nil
 }
 
 // run returns a result for each input.

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gorgoseq/gorgoseq/audio"
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
 )
@@ -22,10 +23,11 @@ type Model struct {
 	// Name has letters, digits and any of . _ - /, as in "en-de" or "google-t5/t5-small".
 	Name string
 	// Ensemble is translate.Ensemble{m} for one model m. Its first model's languages are those that it serves.
+	// A speech model stands alone, and serves the requests that bring a recording.
 	Ensemble translate.Ensemble
 	// Options are the defaults, which a request's parameters override. Those that have no parameter, such as Allow
 	// and Constraint, hold for every request. With Allow, Lexicon or Glossary, no request can change From or To.
-	// Without a Scheduler, the handler's own is used.
+	// Without a Scheduler, the handler's own is used. A speech model takes only Beam, Scheduler and From, the spoken language.
 	Options translate.Options
 }
 
@@ -37,11 +39,14 @@ type served struct {
 	languages     []translate.LanguagePair
 	generation    translate.Generation
 	readsFeatures bool
+	hearing       *translate.Hearing // nil for a model that reads text
 	loaded        time.Time
 	requests      *atomic.Int64 // under way, for its whole catalog
 }
 
-// catalog is what [Handler.ReplaceNamed] replaces. The first model is the default.
+func (s *served) hears() bool { return s.hearing != nil }
+
+// catalog is what [Handler.ReplaceNamed] replaces. The first model of each kind is the default.
 type catalog []*served
 
 func newCatalog(models []Model, limits Limits, scheduler *translate.Scheduler) (c catalog, err error) {
@@ -72,6 +77,9 @@ func newCatalog(models []Model, limits Limits, scheduler *translate.Scheduler) (
 }
 
 func newServed(m Model, limits Limits) (*served, error) {
+	if slices.ContainsFunc(m.Ensemble, func(one *translate.Model) bool { return one.Info().Hearing != nil }) {
+		return newSpeechServed(m, limits)
+	}
 	if err := m.Ensemble.Check(); err != nil {
 		return nil, err
 	}
@@ -89,7 +97,23 @@ func newServed(m Model, limits Limits) (*served, error) {
 	if hasLists := o.Allow != nil || o.Lexicon != nil || o.Glossary != nil; hasLists {
 		languages = slices.DeleteFunc(languages, func(p translate.LanguagePair) bool { return !p.Serves(o.From, o.To) })
 	}
-	return &served{m, languages, info.Generation, slices.Contains(info.Inputs, "features"), time.Now(), nil}, nil
+	return &served{m, languages, info.Generation, slices.Contains(info.Inputs, "features"), nil, time.Now(), nil}, nil
+}
+
+func newSpeechServed(m Model, limits Limits) (*served, error) {
+	if len(m.Ensemble) > 1 {
+		return nil, errors.New("a speech model cannot be part of an ensemble: give it a name of its own")
+	}
+	m.Ensemble = slices.Clone(m.Ensemble)
+	m.Options = translate.Options{Beam: cmp.Or(m.Options.Beam, 5), NBest: 1, From: m.Options.From, Scheduler: m.Options.Scheduler}
+	if err := limits.checkOptions(m.Options); err != nil {
+		return nil, err
+	}
+	trial := translate.HearOptions{Beam: m.Options.Beam, Language: m.Options.From, Raw: true}
+	if _, err := m.Ensemble[0].Hear(context.Background(), [][]float32{make([]float32, audio.Rate)}, trial); err != nil {
+		return nil, err
+	}
+	return &served{Model: m, hearing: m.Ensemble[0].Info().Hearing, loaded: time.Now()}, nil
 }
 
 func (c catalog) named(name string) (*served, error) {
@@ -103,7 +127,31 @@ func (c catalog) named(name string) (*served, error) {
 	return nil, refuse(http.StatusNotFound, "there is no model %.80q; the models are %s", name, strings.Join(names, ", "))
 }
 
-// choose starts a job for the first model that has a name and a pair of languages. Any of the three may be empty.
+func (c catalog) ofKind(hears bool) catalog {
+	return slices.DeleteFunc(slices.Clone(c), func(m *served) bool { return m.hears() != hears })
+}
+
+// openAISpeechModel matches the names that OpenAI's clients have built in, such as whisper-1 and gpt-4o-mini-transcribe.
+var openAISpeechModel = regexp.MustCompile(`^(whisper-1|gpt-(.+-)?transcribe(-[\d-]+)?)$`)
+
+// chooseForSpeech returns the speech model of a name, or with no name the first. One of OpenAI's names stands for the only one.
+func (c catalog) chooseForSpeech(name string) (*served, error) {
+	hearers := c.ofKind(true)
+	m, err := c.named(name)
+	switch {
+	case len(hearers) == 0:
+		return nil, errors.New("this server has only models for text: start it with a speech model too, such as an imported openai/whisper-base")
+	case err == nil && !m.hears():
+		return nil, errors.Errorf("the model %s reads text, and cannot hear: ask for %s", name, hearers[0].Name)
+	case err == nil:
+		return m, nil
+	case name == "" || len(hearers) == 1 && openAISpeechModel.MatchString(name):
+		return hearers[0], nil
+	}
+	return hearers.named(name)
+}
+
+// choose starts a job for the first text model that has a name and a pair of languages. Any of the three may be empty.
 func (c catalog) choose(name, from, to string) (*job, error) {
 	if name != "" {
 		m, err := c.named(name)
@@ -111,6 +159,10 @@ func (c catalog) choose(name, from, to string) (*job, error) {
 			return nil, err
 		}
 		c = catalog{m}
+	}
+	asked := c[0]
+	if c = c.ofKind(false); len(c) == 0 {
+		return nil, errors.Errorf("the model %s hears speech, and reads no text: send it a recording at POST /v1/audio/transcriptions", asked.Name)
 	}
 	if from == "" && to == "" {
 		return &job{model: c[0], options: c[0].Options}, nil

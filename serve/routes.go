@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// routes are all that a handler serves. Those that take POST translate, and are counted in the metrics.
+// routes are all that a handler serves. Those that take POST run a model, and are counted in the metrics.
 var routes = []route{
 	{http.MethodPost, "/", needsKey, huggingFace, serveHuggingFace},
 	{http.MethodPost, "/models/*", needsKey, huggingFace, serveHuggingFace},
@@ -14,6 +14,8 @@ var routes = []route{
 
 	{http.MethodPost, "/v1/completions", needsKey, openAI, serveCompletion},
 	{http.MethodPost, "/v1/chat/completions", needsKey, openAI, serveChat},
+	{http.MethodPost, "/v1/audio/transcriptions", needsKey, openAI, serveTranscription},
+	{http.MethodPost, "/v1/audio/translations", needsKey, openAI, serveSpeechTranslation},
 	{http.MethodGet, "/v1/models", needsKey, openAI, serveOpenAIModels},
 	{http.MethodGet, "/v1/models/*", needsKey, openAI, serveOpenAIModel},
 
@@ -55,7 +57,8 @@ func (x *exchange) dispatch() error {
 	}
 	switch {
 	case x.route.path == "":
-		return refuse(http.StatusNotFound, "there is no such path: try POST /, POST /v1/chat/completions, POST /translate, GET /models or GET /healthz")
+		return refuse(http.StatusNotFound, "there is no such path: try POST /, POST /v1/chat/completions, "+
+			"POST /v1/audio/transcriptions, POST /translate, GET /models or GET /healthz")
 	case x.r.Method == http.MethodOptions:
 		answerPreflight(x.w, x.r, allowed)
 		return nil
@@ -102,10 +105,14 @@ func serveModels(x *exchange) error {
 		From string `json:"from"`
 		To   string `json:"to"`
 	}
+	type hearing struct {
+		Languages []string `json:"languages"`
+	}
 	type entry struct {
-		Name      string `json:"name"`
-		Languages []pair `json:"languages"`
-		Features  bool   `json:"features"`
+		Name      string   `json:"name"`
+		Languages []pair   `json:"languages"`
+		Features  bool     `json:"features"`
+		Speech    *hearing `json:"speech,omitempty"`
 	}
 	var list []entry
 	for _, m := range *x.models.Load() {
@@ -113,7 +120,11 @@ func serveModels(x *exchange) error {
 		for _, p := range m.languages {
 			pairs = append(pairs, pair{p.From, p.To})
 		}
-		list = append(list, entry{m.Name, pairs, m.readsFeatures})
+		var speech *hearing
+		if m.hears() {
+			speech = &hearing{append([]string{}, m.hearing.Languages...)}
+		}
+		list = append(list, entry{m.Name, pairs, m.readsFeatures, speech})
 	}
 	return x.write(list)
 }

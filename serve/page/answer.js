@@ -123,6 +123,26 @@ export async function showFile(file, name) {
 	output.className = "file";
 	output.textContent = new TextDecoder(encoding).decode(bytes, { stream: true });
 	if (file.size > previewSize) notes.append(element("li", {}, "This is the start of the file. The download has all of it."));
+	offerDownload(file, name, "Download");
+}
+
+/**
+ * Offers a transcript that has been shown, and its subtitles.
+ * @param {string} subtitles
+ * @param {string} name
+ */
+export function offerTranscript(subtitles, name) {
+	copy.hidden = !navigator.clipboard;
+	offerDownload(subtitles, name, "Download SRT");
+}
+
+/**
+ * @param {Blob | string} file
+ * @param {string} name
+ * @param {string} label
+ */
+function offerDownload(file, name, label) {
+	download.textContent = label;
 	// With this type a browser saves a translated web page, and never opens it as one of ours.
 	download.href = URL.createObjectURL(new Blob([file], { type: "application/octet-stream" }));
 	download.download = name;

@@ -1,7 +1,8 @@
 // The calls to the server. Every address is relative, because the server may be mounted under a prefix.
 
 /** @typedef {{from: string, to: string}} Pair The codes of two languages, or "" where they are not known. */
-/** @typedef {{name: string, languages: Pair[], features: boolean}} Model */
+/** @typedef {{name: string, languages: Pair[], features: boolean, speech?: {languages: string[]}}} Model */
+/** @typedef {{language: string, task: string}} Listening The spoken language or "", and the end of the request's address. */
 /**
  * @typedef {object} Hypothesis
  * @property {string} text
@@ -21,6 +22,7 @@
  * @property {boolean} [from_lexicon]
  */
 /** @typedef {{token?: {text: string}, result?: Result, error?: string}} StreamEvent */
+/** @typedef {{delta?: string, result?: string, error?: {message: string}}} TranscriptEvent */
 
 /** A failure whose message is meant for the user. */
 export class Problem extends Error {
@@ -52,7 +54,8 @@ const brokeOff = () => new Problem("The answer broke off before its end.", { may
  */
 async function refusal(response) {
 	const body = await response.json().catch(() => null); // a proxy may answer in HTML
-	const reason = typeof body?.error === "string" ? `: ${body.error}.` : ` (status ${response.status}).`;
+	const message = body?.error?.message ?? body?.error;
+	const reason = typeof message === "string" ? `: ${message}.` : ` (status ${response.status}).`;
 	switch (response.status) {
 		case 401:
 			return key ? wrongKey() : new Problem("This server needs an API key.", { needsKey: true });
@@ -101,7 +104,7 @@ function received(reading) {
 /**
  * Yields the data of server-sent events, each of which is one line of JSON.
  * @param {Response} response
- * @returns {AsyncGenerator<StreamEvent>}
+ * @returns {AsyncGenerator<unknown>}
  */
 async function* events(response) {
 	if (!response.body) return;
@@ -137,11 +140,33 @@ export async function listModels(signal) {
 export async function translateText(request, onPiece, signal) {
 	const body = JSON.stringify({ ...request, stream: true });
 	const response = await send("./", { method: "POST", headers: { "Content-Type": "application/json" }, body, signal });
-	for await (const event of events(response)) {
+	for await (const event of /** @type {AsyncGenerator<StreamEvent>} */ (events(response))) {
 		signal.throwIfAborted();
 		if (event.error) throw new Problem(`The translation failed: ${event.error}.`);
 		if (event.token) onPiece(event.token.text);
 		if (event.result) return event.result;
+	}
+	throw brokeOff();
+}
+
+/**
+ * Transcribes a recording, and passes on each piece of the text as it arrives.
+ * @param {File} file
+ * @param {string} model
+ * @param {Listening} listening
+ * @param {(piece: string) => void} onPiece
+ * @param {AbortSignal} signal
+ * @returns {Promise<string>} the subtitles, as SRT
+ */
+export async function transcribe(file, model, { language, task }, onPiece, signal) {
+	const body = new FormData();
+	for (const [name, value] of Object.entries({ model, language, response_format: "srt", stream: "true", file })) body.set(name, value);
+	const response = await send(`v1/audio/${task}`, { method: "POST", body, signal });
+	for await (const event of /** @type {AsyncGenerator<TranscriptEvent>} */ (events(response))) {
+		signal.throwIfAborted();
+		if (event.error) throw new Problem(`The transcription failed: ${event.error.message}.`);
+		if (event.delta) onPiece(event.delta);
+		if (event.result !== undefined) return event.result;
 	}
 	throw brokeOff();
 }

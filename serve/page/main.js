@@ -1,9 +1,9 @@
 // Joins the page's controls to the server. One task runs at a time, and a new one ends the last.
 
-import { clearAnswer, showFile, showPiece, showResult } from "./answer.js";
-import { listModels, Problem, translateFile, translateText, useKey } from "./api.js";
+import { clearAnswer, offerTranscript, showFile, showPiece, showResult } from "./answer.js";
+import { listModels, Problem, transcribe, translateFile, translateText, useKey } from "./api.js";
 import { maxAttentionLength } from "./attention.js";
-import { chosenModel, chosenPair, offerModels } from "./choices.js";
+import { chooseModelFor, chosenListening, chosenModel, chosenPair, documentEndings, offerModels } from "./choices.js";
 import { byId } from "./dom.js";
 
 /** @typedef {(signal: AbortSignal) => Promise<string>} Task It returns the status to show when it is done. */
@@ -14,6 +14,7 @@ const output = byId("output", HTMLElement);
 const status = byId("status", HTMLElement);
 const stop = byId("stop", HTMLButtonElement);
 const retry = byId("retry", HTMLButtonElement);
+const pick = byId("pick", HTMLButtonElement);
 const picker = byId("file", HTMLInputElement);
 const keyForm = byId("key-form", HTMLFormElement);
 const key = byId("key", HTMLInputElement);
@@ -22,12 +23,12 @@ const key = byId("key", HTMLInputElement);
 let latest;
 
 /**
- * Shows or hides a control. One that goes hands the keyboard's focus to the source.
+ * Shows or hides a control. One that goes hands the keyboard's focus to the source, or to the button that chooses a recording.
  * @param {HTMLElement} control
  * @param {boolean} isShown
  */
 function setShown(control, isShown) {
-	if (!isShown && control.contains(document.activeElement)) source.focus();
+	if (!isShown && control.contains(document.activeElement)) (source.hidden ? pick : source).focus();
 	control.hidden = !isShown;
 }
 
@@ -87,6 +88,7 @@ function doneSince(start) {
 /** @type {Task} */
 async function translateSource(signal) {
 	const model = await currentModel(signal);
+	if (model.speech) return "Choose a recording.";
 	const pair = chosenPair();
 	const text = source.value;
 	clearAnswer(pair.to);
@@ -106,16 +108,33 @@ async function translateSource(signal) {
 	return doneSince(start);
 }
 
+/**
+ * @param {File} file
+ * @param {string} model
+ * @param {AbortSignal} signal
+ */
+async function transcribeFile(file, model, signal) {
+	status.textContent = `Transcribing ${file.name}…`;
+	const start = performance.now();
+	const subtitles = await transcribe(file, model, chosenListening(), showPiece, signal);
+	if (!subtitles) return `No speech was found in ${file.name}.`;
+	offerTranscript(subtitles, `${file.name.replace(/\.[^.]*$/, "")}.srt`);
+	return `${file.name}: ${doneSince(start)}`;
+}
+
 /** @param {FileList | null | undefined} files */
-function translateFiles(files) {
+function takeFiles(files) {
 	const [file, another] = files ?? [];
 	if (!file) return;
 	run(async (signal) => {
+		await currentModel(signal);
+		chooseModelFor(file);
 		const model = await currentModel(signal);
 		const pair = chosenPair();
 		clearAnswer(pair.to);
 		if (another) throw new Problem("Drop one file at a time.");
-		const extension = picker.accept.split(",").find((ending) => file.name.toLowerCase().endsWith(ending));
+		if (model.speech) return transcribeFile(file, model.name, signal);
+		const extension = documentEndings.find((ending) => file.name.toLowerCase().endsWith(ending));
 		if (!extension) throw new Problem(`${file.name} is not a text, HTML, Markdown, SRT or WebVTT file.`);
 		status.textContent = `Translating ${file.name}…`;
 		const start = performance.now();
@@ -156,9 +175,9 @@ byId("copy", HTMLButtonElement).addEventListener("click", () => {
 		() => (status.textContent = "The browser did not allow copying."));
 });
 
-byId("pick", HTMLButtonElement).addEventListener("click", () => picker.click());
+pick.addEventListener("click", () => picker.click());
 picker.addEventListener("change", () => {
-	translateFiles(picker.files);
+	takeFiles(picker.files);
 	picker.value = ""; // so that the same file can be chosen again
 });
 document.addEventListener("dragover", (event) => {
@@ -171,7 +190,7 @@ document.addEventListener("drop", (event) => {
 	if (!bringsFiles(event)) return;
 	event.preventDefault();
 	document.body.classList.remove("dropping");
-	translateFiles(event.dataTransfer?.files);
+	takeFiles(event.dataTransfer?.files);
 });
 
 run(async (signal) => {

@@ -1,7 +1,10 @@
 """Drives `gorgoseq serve` with the real clients of its three protocols.
 
     pip install -r test/clients/requirements.txt
-    GORGOSEQ=./gorgoseq T5_SMALL=t5-small.safetensors python3 test/clients/test_clients.py
+    export GORGOSEQ=./gorgoseq T5_SMALL=t5-small.safetensors WHISPER_TINY=whisper-tiny.safetensors
+    python3 test/clients/test_clients.py
+
+The recording is from Debian's package asterisk-core-sounds-en-wav.
 """
 
 import json
@@ -10,6 +13,7 @@ import subprocess
 import unittest
 import urllib.error
 import urllib.request
+from pathlib import Path
 from typing import Any, ClassVar
 
 import openai
@@ -21,6 +25,8 @@ KEY = "a-key-for-this-test"
 ENGLISH = "The house is wonderful. I like the garden."
 GERMAN = "Das Haus ist wunderbar. Ich mag den Garten."
 PROMPT = "translate English to German: " + ENGLISH
+RECORDING = Path("/usr/share/asterisk/sounds/en/agent-alreadyon.wav")
+SPOKEN = r"^That agent is already logged on. Please enter your agent number,? followed by the pound key.$"
 
 url = ""
 
@@ -30,6 +36,7 @@ def setUpModule() -> None:
     os.environ["no_proxy"] = "127.0.0.1"
     model = os.environ["T5_SMALL"]
     command = [os.environ["GORGOSEQ"], "serve", "--listen", "127.0.0.1:0"]
+    command += ["--model", f"whisper={os.environ['WHISPER_TINY']}", "--max-upload", "1000000", "--max-sound", "20s"]
     command += ["--model", f"t5={model}", "--model", f"french={model}", "--languages", "french=en:fr"]
     process = subprocess.Popen(command, env=os.environ | {"GORGOSEQ_API_KEY": KEY}, stdout=subprocess.PIPE, text=True)
     server = unittest.enterModuleContext(process)
@@ -98,7 +105,7 @@ class OpenAI(unittest.TestCase):
         self.client = self.enterContext(client)
 
     def test_models(self) -> None:
-        self.assertEqual([model.id for model in self.client.models.list()], ["t5", "french"])
+        self.assertEqual([model.id for model in self.client.models.list()], ["whisper", "t5", "french"])
         self.assertEqual(self.client.models.retrieve("french").id, "french")
 
     def test_chat(self) -> None:
@@ -134,10 +141,59 @@ class OpenAI(unittest.TestCase):
     def test_refusals(self) -> None:
         with self.assertRaisesRegex(openai.BadRequestError, "presence_penalty"):
             self.client.chat.completions.create(**self.chat, presence_penalty=1)
-        with self.assertRaisesRegex(openai.NotFoundError, "the models are t5, french"):
+        with self.assertRaisesRegex(openai.NotFoundError, "the models are whisper, t5, french"):
             self.client.completions.create(model="other", prompt=PROMPT)
         with self.assertRaises(openai.AuthenticationError):
             self.client.with_options(api_key="wrong").models.list()
+
+
+class OpenAIAudio(unittest.TestCase):
+    def setUp(self) -> None:
+        client = openai.OpenAI(base_url=url + "/v1", api_key=KEY, max_retries=0, _strict_response_validation=True)
+        self.audio = self.enterContext(client).audio
+        self.transcribe = self.audio.transcriptions.create
+
+    def test_transcription(self) -> None:
+        answer = self.transcribe(model="whisper-1", file=RECORDING)
+        self.assertRegex(answer.text, SPOKEN)
+        self.assertEqual(answer.usage.seconds, 6)
+
+    def test_text_and_subtitles(self) -> None:
+        for kind, start in [("text", ""), ("srt", r"1\n00:00:00,\d+ --> .*\n"), ("vtt", r"WEBVTT\n\n.* --> .*\n")]:
+            answer = self.transcribe(model="whisper", file=RECORDING, response_format=kind, language="en")
+            self.assertRegex(answer, f"^{start}That agent")
+
+    def test_times(self) -> None:
+        answer = self.transcribe(
+            model="whisper-1",
+            file=RECORDING,
+            response_format="verbose_json",
+            timestamp_granularities=["word", "segment"],
+            prompt="Agents log on.",
+            temperature=0,
+        )
+        self.assertEqual(answer.language, "english")
+        self.assertEqual("".join(segment.text for segment in answer.segments).strip(), answer.text)
+        self.assertEqual([word.word for word in answer.words], answer.text.split())
+        self.assertAlmostEqual(answer.words[-1].end, answer.duration, delta=0.7)
+
+    def test_stream(self) -> None:
+        *deltas, done = self.transcribe(model="gpt-transcribe", file=RECORDING, stream=True, languages=["en"])
+        self.assertEqual(("".join(event.delta for event in deltas), done.type), (done.text, "transcript.text.done"))
+        self.assertRegex(done.text, SPOKEN)
+
+    def test_translation(self) -> None:
+        answer = self.audio.translations.create(model="whisper-1", file=RECORDING, response_format="verbose_json")
+        self.assertIn("agent", answer.segments[0].text)
+
+    def test_refusals(self) -> None:
+        with self.assertRaisesRegex(openai.BadRequestError, "cannot hear"):
+            self.transcribe(model="t5", file=RECORDING)
+        with self.assertRaisesRegex(openai.BadRequestError, "not WAV"):
+            self.transcribe(model="whisper-1", file=("notes.wav", b"only some text"))
+        for copies, message in [(5, "longer than 20s"), (300, "more than 1000000 bytes")]:
+            with self.assertRaisesRegex(openai.APIStatusError, f"413.*{message}"):
+                self.transcribe(model="whisper-1", file=("long.wav", RECORDING.read_bytes() * copies))
 
 
 class LibreTranslate(unittest.TestCase):

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { after, test } from "node:test";
 import { chromium } from "playwright-core";
-import { build, startProxy, startServer } from "./servers.js";
+import { build, recording, speechModel, startProxy, startServer } from "./servers.js";
 
 /** @import { TestContext } from "node:test" */
 /** @import { BrowserContextOptions, Page } from "playwright-core" */
@@ -227,6 +227,46 @@ test("a dropped or chosen file is translated, under a prefix too", async (t) => 
 	await says(page, "alert", "report.pdf is not a text, HTML");
 	await drop(page, { "a.txt": "a", "b.txt": "b" });
 	await says(page, "alert", "one file at a time");
+});
+
+test("a server with only a speech model transcribes a file, and offers its subtitles", async (t) => {
+	const own = await startServer([...commandLine.slice(0, 4), ...speechModel, "--max-upload", "100000"]);
+	t.after(own.stop);
+	const page = await open(t, own.url);
+	assert(await page.locator("#source").isHidden() && await page.locator("#hypotheses").isHidden());
+	await page.getByLabel("Spoken language").selectOption("de");
+	await page.getByLabel("Write").selectOption("In English");
+	const choose = (/** @type {Buffer} */ buffer) => page.locator("#file").setInputFiles({ name: "talk.wav", mimeType: "audio/wav", buffer });
+	await choose(recording(9000));
+	const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: "Download SRT" }).click()]);
+	assert.equal(download.suggestedFilename(), "talk.srt");
+
+	const direct = async (/** @type {string} */ format) => {
+		const body = new FormData();
+		for (const [name, value] of Object.entries({ file: new Blob([recording(9000)]), language: "de", response_format: format })) body.set(name, value);
+		return (await fetch(`${own.url}v1/audio/translations`, { method: "POST", body })).text();
+	};
+	assert.equal(readFileSync(await download.path(), "utf8"), await direct("srt"));
+	assert.equal(`${await outputOf(page)}\n`, await direct("text"));
+
+	await choose(recording(0));
+	await says(page, "status", "No speech was found in talk.wav");
+	await choose(Buffer.from("no sound at all"));
+	await says(page, "alert", "not WAV, FLAC");
+	await choose(Buffer.alloc(8 << 20));
+	await says(page, "alert", "too long for this server");
+});
+
+test("a file chooses the kind of model that it needs", async (t) => {
+	const own = await startServer([...commandLine, ...speechModel]);
+	t.after(own.stop);
+	const page = await open(t, own.url);
+	await page.locator("#file").setInputFiles({ name: "talk.wav", mimeType: "", buffer: recording(9000) });
+	await says(page, "status", "talk.wav: Done");
+	assert.equal(await page.locator("#model").inputValue(), "ear");
+	await drop(page, { "words.txt": "dcd" });
+	await says(page, "status", "words.translated.txt");
+	assert(await outputOf(page) === "D C D" && await page.locator("#source").isVisible());
 });
 
 test("the keyboard alone reaches everything", async (t) => {

@@ -42,6 +42,22 @@ export function build(folder) {
 	return [command, "serve", "--listen", "127.0.0.1:0", ...models];
 }
 
+/** The flags that serve a Whisper with random weights. */
+export const speechModel = ["--model", `ear=${join(root, "pretrained/testdata/stored/whisper.safetensors")}`];
+
+/**
+ * Makes a WAV file of three seconds, with bursts that pass for speech.
+ * @param {number} loudness
+ */
+export function recording(loudness) {
+	const samples = Int16Array.from({ length: 48_000 }, (_, i) => loudness * (Math.floor(i / 3200) % 2) * Math.sin(i / 5));
+	const header = Buffer.from("RIFF....WAVEfmt ....................data....");
+	const mono = 0x10001, sixteenBits = 0x100002;
+	const fields = { 4: 36 + samples.byteLength, 16: 16, 20: mono, 24: 16_000, 28: 32_000, 32: sixteenBits, 40: samples.byteLength };
+	for (const [offset, value] of Object.entries(fields)) header.writeUInt32LE(value, Number(offset));
+	return Buffer.concat([header, Buffer.from(samples.buffer)]);
+}
+
 /**
  * @param {string[]} commandLine
  * @param {string} [key]
