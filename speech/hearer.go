@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/gorgoseq/gorgoseq/internal/xslices"
 	"github.com/gorgoseq/gorgoseq/translate"
@@ -50,7 +51,9 @@ func (h *hearer) settle(ctx context.Context, c clip) ([]clip, error) {
 		c = again[0]
 	}
 	options.Language = c.Language
-	h.spoken.add(c.Language, time.Duration(c.LanguageChance*float64(c.activeSteps()))*stepTime)
+	if !c.isDoubtful() {
+		h.spoken.add(c.Language, time.Duration(c.LanguageChance*float64(c.activeSteps()))*stepTime)
+	}
 	return h.completed(ctx, c, options, mostHalvings)
 }
 
@@ -70,12 +73,19 @@ func (l *languages) add(code string, spoken time.Duration) {
 }
 
 // mostHalvings bounds the cost of a window that is full of other sounds than speech.
-const mostHalvings = 3
+const mostHalvings = 2
 
-// completed looks for speech that the text passes over. If there is some, it cuts the window in two at a pause near
+// isDoubtful reports whether the model is unsure both of its text and that anybody speaks.
+func (c clip) isDoubtful() bool { return c.NoSpeech > 0.25 && c.LogProbability < -0.7 }
+
+// completed looks for sound that the text passes over. If there is some, it cuts the window in two at a pause near
 // it, and keeps the halves if they have more words. The halves share no sound, so nothing can be written twice.
+// A doubtful text that does not fit its sound was made up, as a few words over a minute of music are.
 func (h *hearer) completed(ctx context.Context, c clip, options translate.HearOptions, halvings int) ([]clip, error) {
 	from, to, isMissing := c.passedOver(options.Translate)
+	if isMissing && c.isDoubtful() {
+		return nil, nil
+	}
 	const shortest = stepsPerSecond
 	if from, to = max(from, shortest), min(to, len(c.steps)-shortest); !isMissing || halvings == 0 || from >= to {
 		return []clip{c}, nil
@@ -93,17 +103,19 @@ func (h *hearer) completed(ctx context.Context, c clip, options translate.HearOp
 			return nil, err
 		}
 	}
-	if !c.Truncated && sureLetters(parts) <= sureLetters([]clip{c}) {
+	if sureLetters(parts) <= sureLetters([]clip{c}) {
 		return []clip{c}, nil
 	}
 	return parts, nil
 }
 
-// sureLetters counts the bytes of the words, each weighed by its chance.
+// sureLetters counts the characters of the words, each weighed by its chance.
 func sureLetters(clips []clip) (count float64) {
 	for _, c := range clips {
 		for _, w := range c.Words {
-			count += w.Chance * (1 - c.NoSpeech) * float64(len(w.Text))
+			if !c.isDoubtful() {
+				count += w.Chance * float64(utf8.RuneCountInString(w.Text))
+			}
 		}
 	}
 	return count

@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/listen"
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/rivo/uniseg"
 )
@@ -40,24 +41,16 @@ func (c clip) segments() (segments []Segment) {
 		}
 		own := words[from:to:to]
 		segments = append(segments, Segment{
-			Start: own[0].Start, End: own[len(own)-1].End, Text: strings.TrimSpace(joined(own)), Words: own,
+			Start: own[0].Start, End: own[len(own)-1].End, Text: strings.TrimSpace(listen.Joined(own)), Words: own,
 			Language: c.Language, LogProbability: c.LogProbability, NoSpeech: c.NoSpeech, Compression: c.Compression, Temperature: c.Temperature,
 		})
 	}
 	return segments
 }
 
-func joined(words []Word) string {
-	var text strings.Builder
-	for _, w := range words {
-		text.WriteString(w.Text)
-	}
-	return text.String()
-}
-
 // endsBefore reports whether a segment of some words should not take the next.
 func endsBefore(words []Word, next Word) bool {
-	text, last := joined(words), words[len(words)-1]
+	text, last := listen.Joined(words), words[len(words)-1]
 	mark, _ := utf8.DecodeLastRuneInString(strings.TrimRight(text, `"'”’»)」』`))
 	width := uniseg.StringWidth(strings.TrimSpace(text))
 	switch {

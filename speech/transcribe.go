@@ -10,6 +10,7 @@ import (
 
 	"github.com/gorgoseq/gorgoseq/audio"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/limits"
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/listen"
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
 )
@@ -42,7 +43,7 @@ type Result struct {
 func (r Result) Text() string {
 	var text strings.Builder
 	for _, s := range r.Segments {
-		text.WriteString(joined(s.Words))
+		text.WriteString(listen.Joined(s.Words))
 	}
 	return strings.TrimSpace(text.String())
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gorgoseq/gorgoseq/internal/mel"
@@ -20,7 +19,7 @@ type Transcript struct {
 	// Text is empty if the clip has no speech. It is the Words joined, without the space before the first.
 	Text  string
 	Words []Word
-	// Language is a code, and LanguageChance the model's probability of it. A model that was trained here has neither.
+	// Language is a code, and LanguageChance the model's probability of it, if anybody speaks. A model that was trained here has neither.
 	Language       string
 	LanguageChance float64
 	// NoSpeech is Whisper's probability that nobody speaks.
@@ -31,7 +30,7 @@ type Transcript struct {
 	Compression float64
 	// Temperature is that of the try that gave the text.
 	Temperature float64
-	// Truncated says that the text ran into the limit on its length.
+	// Truncated says that the text ran into the limit on its length, or was cut off where it began to loop.
 	Truncated bool
 }
 
@@ -99,6 +98,9 @@ func (l Listener) hear(ctx context.Context, clips []seq2seq.Frames, r request) (
 // framesPerToken bounds the length of a text. Speech in a script that is spelt in bytes comes to half as many tokens.
 const framesPerToken, spareTokens = 3, 20
 
+// sampledTokens is how many of the likeliest a token is drawn from, as in Transformers.
+const sampledTokens = 50
+
 // search makes one try for each clip.
 func (l Listener) search(ctx context.Context, caller *schedule.Caller, clips []seq2seq.Frames, r request) ([]Transcript, error) {
 	sound, task := l.File.Description.Sound, l.File.Network.Task
@@ -106,12 +108,18 @@ func (l Listener) search(ctx context.Context, caller *schedule.Caller, clips []s
 		Start: task.Start, End: task.End, Unknown: task.Unknown, Banned: l.File.Target.Unwritable(), Width: r.Beam, Temperature: r.Temperature,
 		Seed: math.Float64bits(r.Temperature),
 	}}
+	if r.Temperature > 0 {
+		options.TopK = sampledTokens
+	}
 	var constraint seq2seq.Constraint
 	if w := sound.Whisper; w != nil {
 		opening := append(slices.Clone(r.prompt), task.Start)
 		options.Start, options.First, options.Probe, options.LengthPenalty, options.Stop = opening[0], opening[1:], w.NoSpeech, 1, seq2seq.StopAtOnce
 		options.Banned = slices.DeleteFunc(options.Banned, func(id int) bool { return id >= task.End }) // the grammar decides on those
 		constraint = grammar(w, r.language, r.Translate, task.End)
+		if !r.Raw {
+			constraint = seq2seq.AllOf(constraint, &leash{})
+		}
 	}
 	_, most := l.File.Network.MostTokens()
 	sentences := xslices.Map(clips, func(clip seq2seq.Frames) *schedule.Sentence {
@@ -142,9 +150,12 @@ func (l Listener) transcript(h seq2seq.Hypothesis, r request) Transcript {
 	t, opening := Transcript{Temperature: r.Temperature, Truncated: h.Truncated}, 0
 	if w := l.File.Description.Sound.Whisper; w != nil {
 		t.Language, t.LanguageChance, t.NoSpeech, opening = "en", 1, math.Exp(h.Probed), len(w.Opening(0, false))
+		if kept := withoutRunaway(h.IDs); kept < len(h.IDs) && !r.Raw {
+			h.IDs, h.TokenScores, h.Alignments, t.Truncated = h.IDs[:kept], h.TokenScores[:kept], h.Alignments[:kept+1], true
+		}
 		for code, id := range w.Languages {
 			if id == h.IDs[0] {
-				t.Language, t.LanguageChance = code, math.Exp(h.TokenScores[0])
+				t.Language, t.LanguageChance = code, min(math.Exp(h.TokenScores[0])/max(1-t.NoSpeech, 1e-6), 1) // the two share one step
 			}
 		}
 	}
@@ -157,7 +168,7 @@ func (l Listener) transcript(h seq2seq.Hypothesis, r request) Transcript {
 		attention = h.Alignments[opening:]
 	}
 	t.Words = l.words(h.IDs[opening:], scores, attention, r.Translate || !isUnspaced(t.Language))
-	t.Text = strings.TrimSpace(strings.Join(xslices.Map(t.Words, func(w Word) string { return w.Text }), ""))
+	t.Text = textOf(t.Words)
 	t.Compression = compression(t.Text)
 	return t
 }

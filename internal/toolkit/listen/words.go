@@ -21,6 +21,17 @@ type Word struct {
 	Chance float64
 }
 
+// Joined is the text of words, with any space before the first.
+func Joined(words []Word) string {
+	var text strings.Builder
+	for _, w := range words {
+		text.WriteString(w.Text)
+	}
+	return text.String()
+}
+
+func textOf(words []Word) string { return strings.TrimSpace(Joined(words)) }
+
 func isUnspaced(language string) bool {
 	return slices.Contains([]string{"zh", "yue", "ja", "th", "lo", "km", "my", "bo"}, language)
 }
