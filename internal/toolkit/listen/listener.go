@@ -106,7 +106,7 @@ func (l Listener) search(ctx context.Context, caller *schedule.Caller, clips []s
 	sound, task := l.File.Description.Sound, l.File.Network.Task
 	options := schedule.Options{Reported: r.Beam, SearchOptions: seq2seq.SearchOptions{
 		Start: task.Start, End: task.End, Unknown: task.Unknown, Banned: l.File.Target.Unwritable(), Width: r.Beam, Temperature: r.Temperature,
-		Seed: math.Float64bits(r.Temperature),
+		LengthPenalty: 1, Seed: math.Float64bits(r.Temperature),
 	}}
 	if r.Temperature > 0 {
 		options.TopK = sampledTokens
@@ -114,7 +114,7 @@ func (l Listener) search(ctx context.Context, caller *schedule.Caller, clips []s
 	var constraint seq2seq.Constraint
 	if w := sound.Whisper; w != nil {
 		opening := append(slices.Clone(r.prompt), task.Start)
-		options.Start, options.First, options.Probe, options.LengthPenalty, options.Stop = opening[0], opening[1:], w.NoSpeech, 1, seq2seq.StopAtOnce
+		options.Start, options.First, options.Probe, options.Stop = opening[0], opening[1:], w.NoSpeech, seq2seq.StopAtOnce
 		options.Banned = slices.DeleteFunc(options.Banned, func(id int) bool { return id >= task.End }) // the grammar decides on those
 		constraint = grammar(w, r.language, r.Translate, task.End)
 		if !r.Raw {

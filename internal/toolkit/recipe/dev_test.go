@@ -31,7 +31,7 @@ func storedScorer(t *testing.T, format, batchSize int, rows ...string) *devScore
 		}
 	}
 	m.Description.Settings.BatchSize, m.Description.Settings.DevScore = batchSize, "wer"
-	data, _ := newDataset(t.Context(), &dev, m)
+	data, _ := newDataset(t.Context(), &dev, m, nil)
 	return newDevScorer(m, data, Options{Greedy: func(*modelfile.Model) Decoder { return spellBackwards }}, format)
 }
 

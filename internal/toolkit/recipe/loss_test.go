@@ -29,14 +29,14 @@ func TestATokenLossOfCrossEntropyIsTheUsualLoss(t *testing.T) {
 		"transformer": {Architecture: "transformer"}, "copying transformer": {Architecture: "transformer", Copy: true},
 	} {
 		s.Units, s.Embedding = 8, 4
-		m, err := untrainedModel(t.Context(), settings.WithDefaults(s), &pairs, nil, modelfile.Format)
+		m, err := (&run{format: modelfile.Format}).untrainedModel(t.Context(), settings.WithDefaults(s), &pairs, nil)
 		if err == nil {
 			err = drawWeights(m, nil)
 		}
 		if err != nil {
 			t.Fatal(name, err)
 		}
-		data, _ := newDataset(t.Context(), &pairs, m)
+		data, _ := newDataset(t.Context(), &pairs, m, nil)
 		feed, _ := data.Feed([]int{0, 1, 2}, 1)
 		figures := func(loss Loss, feed nn.Feed) (all []float64) {
 			out, err := nn.NewFunction(m.Store, func(s *nn.Scope) nn.Tree {
