@@ -10,7 +10,7 @@ import (
 
 // doubtFlags let a run go ahead on pairs that look like a mistake.
 type doubtFlags struct {
-	Accept []string `group:"Data" enum:"dev-overlap,whole-targets,no-features" placeholder:"DOUBT" help:"Train although the pairs look like a mistake: dev-overlap, whole-targets or no-features."`
+	Accept []string `group:"Data" enum:"dev-overlap,whole-targets,no-features,unknown-tokens" placeholder:"DOUBT" help:"Train although the pairs look like a mistake: dev-overlap, whole-targets, no-features or unknown-tokens."`
 }
 
 // checkDoubts refuses pairs that would give a misleading result, and returns notes on the other doubts.

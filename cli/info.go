@@ -7,17 +7,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pkg/errors"
 )
 
 type infoCommand struct {
 	Model string `required:"" placeholder:"FILE" help:"The model."`
+	baseFlag
 }
 
 // Run prints a TOML file that train --config accepts, with the sizes and scores as comments.
 func (i *infoCommand) Run(c console) error {
-	model, err := loadModel(i.Model)
+	model, err := loadModel(i.Model, translate.LoadOptions{BasePath: i.Base})
 	if err != nil {
 		return err
 	}
@@ -30,6 +32,9 @@ func (i *infoCommand) Run(c console) error {
 		fmt.Sprintf("# parameters: %d (%s)", info.Parameters, weights),
 		fmt.Sprintf("# vocabularies: %d source and %d target tokens", info.SourceVocabulary, info.TargetVocabulary),
 		fmt.Sprintf("# inputs: %s", strings.Join(info.Inputs, ", ")),
+	}
+	if a := info.Adapter; a != nil {
+		lines = append(lines, fmt.Sprintf("# adapter: %d parameters, for the base %q with the checksum %.16s", a.Parameters, a.BaseName, a.BaseChecksum))
 	}
 	if len(info.Languages) > 0 {
 		lines = append(lines, "# languages: "+strings.Trim(fmt.Sprint(info.Languages), "[]"))

@@ -9,9 +9,17 @@ import (
 	"github.com/pkg/errors"
 )
 
+// baseFlag is shared by the commands that load a model.
+type baseFlag struct {
+	Base string `placeholder:"PATH" help:"The base of an adapter: its file, or its folder (default: the adapter's folder)."`
+}
+
 // loadModel is [translate.Load], with a hint for those who name a Hugging Face folder or its weights.
 func loadModel(path string, options ...translate.LoadOptions) (*translate.Model, error) {
 	model, err := translate.Load(path, options...)
+	if errors.Is(err, translate.ErrNoBase) || errors.Is(err, translate.ErrWrongBase) {
+		return nil, errors.Errorf("%v; say where the base is with --base", err)
+	}
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		return model, err
 	}
@@ -24,7 +32,7 @@ func loadModel(path string, options ...translate.LoadOptions) (*translate.Model,
 }
 
 func loadEnsemble(paths []string, threads int, prefix prefixFlag) (translate.Ensemble, error) {
-	return loadModels(paths, translate.LoadOptions{Threads: threads, SourcePrefix: prefix.SourcePrefix})
+	return loadModels(paths, translate.LoadOptions{Threads: threads, SourcePrefix: prefix.SourcePrefix, BasePath: prefix.Base})
 }
 
 func loadModels(paths []string, options translate.LoadOptions) (ensemble translate.Ensemble, err error) {

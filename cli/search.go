@@ -64,6 +64,7 @@ func (f searchFlags) options(nBest *int) (translate.Options, error) {
 
 // prefixFlag is shared by the commands that run a model.
 type prefixFlag struct {
+	baseFlag
 	SourcePrefix *string `group:"Input" placeholder:"TEXT" help:"Put this before each source of a pretrained model, such as T5's task (default: the model's own)."`
 }
 

@@ -71,7 +71,7 @@ func (s *serveCommand) load(ctx context.Context, c console, all []namedFiles) (m
 	options.Alignments = true // as in translate --json
 	readsText := false
 	for _, f := range all {
-		ensemble, err := f.load(translate.LoadOptions{Threads: s.Threads, SourcePrefix: s.Prefix.SourcePrefix, Languages: f.languages})
+		ensemble, err := f.load(translate.LoadOptions{Threads: s.Threads, SourcePrefix: s.Prefix.SourcePrefix, Languages: f.languages, BasePath: s.Prefix.Base})
 		if err == nil && ensemble[0].Info().Hearing == nil {
 			readsText = true
 			options.Lexicon, err = s.Search.Lexicon.read(ctx, c, ensemble)

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -24,6 +25,8 @@ type trainCommand struct {
 	Preset string     `placeholder:"NAME" help:"The settings to start from: g2p, chars, mt, transformer or speech."`
 	Model  string     `required:"" placeholder:"FILE" help:"Where to keep the best model."`
 	Config configFlag `placeholder:"FILE" help:"A TOML file whose keys are these flags."`
+
+	baseFlag
 
 	Data   dataFlags  `embed:""`
 	Doubts doubtFlags `embed:""`
@@ -87,7 +90,7 @@ func (t *trainCommand) train(ctx context.Context, c console, parsed *kong.Contex
 		HoldOut: t.Data.HoldOut, PaceSaves: true, Threads: t.Threads, Device: t.Device, Precision: t.Precision, Group: group,
 	}
 	if t.Init != "" {
-		if options.Init, err = loadModel(t.Init); err != nil {
+		if options.Init, err = loadModel(t.Init, translate.LoadOptions{BasePath: t.Base}); err != nil {
 			return err
 		}
 	}
@@ -116,7 +119,11 @@ func (t *trainCommand) train(ctx context.Context, c console, parsed *kong.Contex
 	if err != nil || group.Rank() != 0 {
 		return inTheirFiles(err, pairs, dev)
 	}
-	return watcher.finish(model.Info())
+	info := model.Info()
+	if a := info.Adapter; a != nil && !sameFile(a.BasePath, filepath.Join(filepath.Dir(t.Model), a.BaseName)) {
+		c.notef("%s is an adapter: keep %s beside it, or use it with --base %s", t.Model, a.BaseName, a.BasePath)
+	}
+	return watcher.finish(info)
 }
 
 func (t *trainCommand) checkFiles() error {

@@ -19,7 +19,8 @@ import (
 )
 
 type transcribeCommand struct {
-	Model  string     `required:"" placeholder:"FILE" help:"The model."`
+	Model string `required:"" placeholder:"FILE" help:"The model."`
+	baseFlag
 	Files  []string   `arg:"" optional:"" help:"WAV, FLAC, MP3 or Ogg Vorbis (default: standard input). Of several, each gets one line: its name, a tab and its text."`
 	Table  string     `placeholder:"FILE" help:"Transcribe the files that a table names, such as one to train on, and write one line for each row."`
 	Config configFlag `placeholder:"FILE" help:"A TOML file whose keys are these flags."`
@@ -43,7 +44,7 @@ func (t *transcribeCommand) Run(ctx context.Context, c console) error {
 	if err := t.check(format); err != nil {
 		return err
 	}
-	model, err := loadModel(t.Model, translate.LoadOptions{Threads: t.Threads})
+	model, err := loadModel(t.Model, translate.LoadOptions{Threads: t.Threads, BasePath: t.Base})
 	if err != nil {
 		return err
 	}

@@ -59,4 +59,9 @@
 // Most stock Gorgonia ops may be mixed with these; those known to be wrong are refused, with the op
 // to use instead. Your own gorgonia.Op runs through its Do, and [Func] makes one from a Go function.
 // [Attach] adds layers to a graph of your own, and [Machine] runs one. See docs/gorgonia.md.
+//
+// # Adapters
+//
+// [Linear] gets its product from the scope's [Adapter]. With [LoRA] and [Store.SetBase], a small store is trained on
+// top of a large one, which stays as it is.
 package nn

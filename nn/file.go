@@ -33,9 +33,10 @@ type header struct {
 	Seed         uint64                       `json:"seed,string"`
 	Float64      bool                         `json:"float64"`
 	Placeholders map[string]placeholderRecord `json:"placeholders"`
+	Base         string                       `json:"base,omitempty"`
 }
 
-// Save replaces a safetensors file, atomically, with the whole store.
+// Save replaces a safetensors file, atomically, with the whole store, apart from the parameters of a base.
 func (s *Store) Save(path string) error {
 	file, err := s.encode()
 	if err != nil {
@@ -105,6 +106,9 @@ func (s *Store) encode() (file tensorfile.File, err error) {
 		return file, errors.Errorf("the metadata key %q is reserved", headerKey)
 	}
 	for path, p := range s.parameters {
+		if s.base != "" && s.borrowed[path] {
+			continue
+		}
 		shape, q := p.Type().Shape, p.Quantized
 		if q == nil {
 			file.Tensors[path] = tensorfile.Tensor{Shape: shape, Data: p.Read().Data}
@@ -122,7 +126,7 @@ func (s *Store) encode() (file tensorfile.File, err error) {
 			file.Tensors[statePrefix+path+separator+name] = tensorfile.Tensor{Shape: a.Shape, Data: a.Data}
 		}
 	}
-	h := header{s.options.Seed, s.options.Float64, map[string]placeholderRecord{}}
+	h := header{s.options.Seed, s.options.Float64, map[string]placeholderRecord{}, s.base}
 	for name, p := range s.Placeholders() {
 		h.Placeholders[name] = placeholderRecord{p.Dtype.String(), p.Shape}
 	}
@@ -174,7 +178,7 @@ func decodeStore(file tensorfile.File, memory blocks) (s *Store, err error) {
 		return nil, errors.Wrapf(err, "the metadata %q is damaged", headerKey)
 	}
 	store := NewStore(StoreOptions{Seed: h.Seed, Float64: h.Float64})
-	store.frozen = true
+	store.frozen, store.base = true, h.Base
 	maps.Copy(store.metadata, file.Metadata)
 	delete(store.metadata, headerKey)
 	for name, record := range h.Placeholders {

@@ -165,7 +165,9 @@ func (f *Function) prepare(call Call, target exec.Target, get func(inputs) (comp
 
 func (f *Function) compiledFor(in inputs) (compiled, error) {
 	limits := inferenceLimits
-	if in.training {
+	if in.training && f.store.BaseChecksum() != "" {
+		limits = adapterLimits
+	} else if in.training {
 		limits = trainingLimits()
 	}
 	return f.cache.get(in.key(f.store.generation.Load()), limits, func() (compiled, error) { return f.compile(in) })

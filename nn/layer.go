@@ -8,11 +8,17 @@ import (
 )
 
 // Linear joins its inputs [..., width] on the last axis and multiplies them by the parameter
-// "kernel" [total width, units].
+// "kernel" [total width, units], through the scope's [Adapter].
 func Linear(s *Scope, units int, inputs ...*gorgonia.Node) *gorgonia.Node {
 	x := Concat(-1, inputs...)
-	return MatMul(x, s.Param("kernel", nil, Dim(x, -1), units))
+	kernel := s.Param(kernelName, nil, Dim(x, -1), units)
+	if s.adapter == nil {
+		return LoRA{}.Product(s, x, kernel)
+	}
+	return s.adapter.Product(s, x, kernel)
 }
+
+const kernelName = "kernel"
 
 // Dense is [Linear] plus the parameter "bias" [units], which starts at zero.
 func Dense(s *Scope, units int, inputs ...*gorgonia.Node) *gorgonia.Node {

@@ -29,6 +29,10 @@ var trainingLimits = sync.OnceValue(func() cacheLimits {
 	return cacheLimits{pinnedBytes: bytes, recent: 512}
 })
 
+// adapterLimits are for training a store with a base, which is chosen to save memory. Beside an update of a large model,
+// a trace takes little time.
+var adapterLimits = cacheLimits{pinnedBytes: 32 << 20, recent: 32}
+
 // bytesPerNode is about what a plan holds for each node of its graph, apart from the values of constants.
 const bytesPerNode = 256
 

@@ -11,7 +11,7 @@ import (
 
 // Quantize converts every matrix to int8, for inference: the store shrinks to a quarter, and
 // products with those matrices scale their other operand row by row and run on integers.
-// The store cannot be trained afterwards.
+// The store cannot be trained afterwards, but it can be the base of one that is: see [Store.SetBase].
 //
 // A matrix gets one scale per column if the functions that have run on the store multiply by it,
 // and one per row if they multiply by its transpose or only look up its rows. So run a loaded model
@@ -24,6 +24,9 @@ func (s *Store) Quantize() (err error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.base != "" {
+		return errors.New("a store with a base cannot be quantised: call MergeLoRA first")
+	}
 	var matrices []string
 	for path, p := range s.parameters {
 		if t := p.Type(); t.Rank() != 2 || min(t.Lead(), t.Last()) < 2 || p.Quantized != nil {
@@ -40,6 +43,7 @@ func (s *Store) Quantize() (err error) {
 			byRow = strings.HasSuffix(path, "embedding")
 		}
 		s.parameters[path] = s.parameters[path].Quantize(byRow)
+		delete(s.borrowed, path)
 	}
 	s.generation.Add(1)
 	return nil

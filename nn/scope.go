@@ -18,6 +18,7 @@ type Scope struct {
 	reuse       bool
 	frozen      bool
 	initializer Initializer
+	adapter     Adapter
 	steps       []*gorgonia.Node // the indices of the enclosing loops, outermost first
 	steady      bool
 	tokens      *gorgonia.Node // what noise knows the rows by, if they are packed tokens

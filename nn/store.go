@@ -50,6 +50,8 @@ type Store struct {
 	parameters map[string]*weights.Parameter
 	metadata   map[string]string
 	states     map[string]State
+	base       string          // the checksum of the base, whose parameters are not saved
+	borrowed   map[string]bool // the paths of the parameters that belong to a base
 }
 
 // NewStore returns an empty store. Parameters are created as graphs first use them.
@@ -143,6 +145,9 @@ func (s *Store) put(path string, value *tensor.Dense, create func(op.Array) *wei
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.borrowed[path] {
+		return errBorrowed(path)
+	}
 	p := s.parameters[path]
 	if p == nil || p.Quantized != nil || !p.Type().Equal(a.Type) {
 		s.parameters[path] = create(a)
@@ -159,6 +164,9 @@ func (s *Store) Update(path string, change func(*tensor.Dense)) (err error) {
 	p, err := s.find(path)
 	if err != nil {
 		return err
+	}
+	if s.Borrows(path) {
+		return errBorrowed(path)
 	}
 	if p.Quantized != nil {
 		return errors.Errorf("parameter %q is int8, and cannot be trained", path)
@@ -210,6 +218,8 @@ func (s *Store) provide(path string, initializer Initializer, shape []int) *weig
 	switch {
 	case p != nil && !p.Type().Equal(want):
 		Failf("parameter %q is %v in the store, but the graph needs %v", path, p.Type(), want)
+	case p == nil && s.base != "" && s.borrowed == nil:
+		Failf("the store has no parameter %q: it was saved with a base, so call Store.SetBase", path)
 	case p == nil && s.frozen:
 		Failf("the store has no parameter %q, and creates none once it is loaded or frozen; to add a layer, call Store.Unfreeze", path)
 	case p == nil && s.options.ShapesOnly:

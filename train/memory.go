@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"runtime/debug"
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/exec"
@@ -23,6 +24,8 @@ const (
 	maxPadding = 4
 	// maxWorkspace is the most bytes that a batch of several examples may work in.
 	maxWorkspace = 8 << 30
+	// maxAdapterWorkspace is that for a store with a base, which is chosen to save memory.
+	maxAdapterWorkspace = 1 << 30
 )
 
 // extent is the size of a batch, or of a part of one.
@@ -106,7 +109,17 @@ func (r *run) readBatches(updates [][]int, epoch int) ([]Batch, error) {
 // which come up again when the batch is computed.
 func (t *Trainer) wantsHalving(batch Batch) bool {
 	workspace, err := t.function.Workspace(t.call(batch))
-	return t.weighted && (workspace > maxWorkspace || errors.Is(err, ErrTooLarge))
+	isLarge := workspace > maxWorkspace || workspace > maxAdapterWorkspace && t.store.BaseChecksum() != ""
+	return t.weighted && (isLarge || errors.Is(err, ErrTooLarge))
+}
+
+// makeRoom gives a large arena back to the system before a larger one is allocated, so that the two never add up.
+func (h *hostEngine) makeRoom(workspace int64) {
+	const large = 64 << 20
+	if h.largestWorkspace >= large && workspace > h.largestWorkspace {
+		debug.FreeOSMemory()
+	}
+	h.largestWorkspace = max(h.largestWorkspace, workspace)
 }
 
 // checkMemory refuses a batch's workspace if the machine cannot hold it beside the weights, all their copies

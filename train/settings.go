@@ -78,6 +78,9 @@ func (r *run) describe() (settings, error) {
 	if r.carrier.inUse() {
 		own["state"] = r.carrier.layout
 	}
+	if base := r.store.BaseChecksum(); base != "" {
+		own["the base's checksum"] = base
+	}
 	for _, path := range r.trainer.frozen { // a checkpoint does not hold these
 		weights, err := r.store.Get(path)
 		if err != nil {

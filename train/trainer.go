@@ -127,8 +127,8 @@ func NewObjectiveTrainer(store *nn.Store, objective Objective, options Options) 
 	if store == nil || objective == nil {
 		return nil, errors.New("training needs a store and a loss")
 	}
-	if store.Quantized() {
-		return nil, errors.New("an int8 store cannot be trained")
+	if store.Quantized() && store.BaseChecksum() == "" {
+		return nil, errors.New("an int8 store cannot be trained, but it can be the base of an adapter")
 	}
 	options, err := options.resolve()
 	if err != nil {
@@ -154,10 +154,14 @@ func NewObjectiveTrainer(store *nn.Store, objective Objective, options Options) 
 	return t, nil
 }
 
-// selectTrained leaves out the frozen parameters.
+// selectTrained leaves out the frozen parameters, and those of a base.
 func (t *Trainer) selectTrained(all nn.Tree) nn.Tree {
-	paths, frozen, err := splitFrozen(all.Names(), t.options.Freeze)
-	err = cmp.Or(err, checkPatterns(ratesName, t.options.Rates, all.Names()), checkPatterns(decaysName, t.options.WeightDecays, all.Names()))
+	own := slices.DeleteFunc(slices.Clone(all.Names()), t.store.Borrows)
+	paths, frozen, err := splitFrozen(own, t.options.Freeze)
+	if len(own) == 0 && len(all.Names()) > 0 {
+		err = errors.New("all the loss's parameters are those of the store's base: give its scope an adapter")
+	}
+	err = cmp.Or(err, checkPatterns(ratesName, t.options.Rates, own), checkPatterns(decaysName, t.options.WeightDecays, own))
 	if err != nil {
 		t.refusal = err
 		nn.Failf("%v", err)

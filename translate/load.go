@@ -17,18 +17,30 @@ type LoadOptions struct {
 	SourcePrefix *string
 	// Languages, if set, replaces the model's [Info.Languages] by a list such as "en:de" or "fr:en,es:en".
 	Languages string
+
+	// BasePath is the file of an adapter's base, or a folder that has it under the name that the adapter records.
+	// Empty means the adapter's own folder. Other models ignore it.
+	BasePath string
+	// Base, if set, is an adapter's base in place of any file. It stays as it is, and shares the weights that are not adapted.
+	Base *Model
 }
 
-// Load reads a model file. At most one LoadOptions may be given.
+// These are wrapped by the error of an adapter whose base is not found, or has other weights than it was trained on.
+var (
+	ErrNoBase    = modelfile.ErrNoBase
+	ErrWrongBase = nn.ErrWrongBase
+)
+
+func (o LoadOptions) base() modelfile.Base {
+	if o.Base.usable() {
+		return modelfile.Base{Model: o.Base.file}
+	}
+	return modelfile.Base{Path: o.BasePath}
+}
+
+// Load reads a model file, and merges an adapter with its base. At most one LoadOptions may be given.
 func Load(path string, options ...LoadOptions) (*Model, error) {
-	return open(options, func(prefix *string) (*modelfile.Model, error) {
-		store, err := nn.LoadStore(path)
-		if err != nil {
-			return nil, err
-		}
-		file, err := modelfile.Decode(store, prefix)
-		return file, errors.Wrap(err, path)
-	})
+	return open(options, func(o LoadOptions) (*modelfile.Model, error) { return modelfile.Load(path, o.base(), o.SourcePrefix) })
 }
 
 // Read is [Load] from a stream, such as an embedded file.
@@ -36,15 +48,15 @@ func Read(r io.Reader, options ...LoadOptions) (*Model, error) {
 	if r == nil {
 		return nil, errors.New("there is no reader to read a model from")
 	}
-	return open(options, func(prefix *string) (*modelfile.Model, error) { return modelfile.Read(r, prefix) })
+	return open(options, func(o LoadOptions) (*modelfile.Model, error) { return modelfile.Read(r, o.base(), o.SourcePrefix) })
 }
 
 // Assemble is how package pretrained makes a model of the parts that it has read.
 func Assemble(parts modelfile.Imported, options ...LoadOptions) (*Model, error) {
-	return open(options, parts.Assemble)
+	return open(options, func(o LoadOptions) (*modelfile.Model, error) { return parts.Assemble(o.SourcePrefix) })
 }
 
-func open(options []LoadOptions, read func(sourcePrefix *string) (*modelfile.Model, error)) (*Model, error) {
+func open(options []LoadOptions, read func(LoadOptions) (*modelfile.Model, error)) (*Model, error) {
 	if len(options) > 1 {
 		return nil, errors.Errorf("give at most one LoadOptions, not %d", len(options))
 	}
@@ -52,7 +64,7 @@ func open(options []LoadOptions, read func(sourcePrefix *string) (*modelfile.Mod
 	if err := limits.CheckThreads(o.Threads); err != nil {
 		return nil, err
 	}
-	file, err := read(o.SourcePrefix)
+	file, err := read(o)
 	if err == nil && o.Languages != "" {
 		err = file.SetLanguages(o.Languages)
 	}
@@ -62,12 +74,17 @@ func open(options []LoadOptions, read func(sourcePrefix *string) (*modelfile.Mod
 	return newModel(file, o.Threads), nil
 }
 
-// Save replaces a file, atomically, with the model.
+// Save replaces a file, atomically, with the model. An adapter is saved without its base, whose file it refuses to replace.
 func (m *Model) Save(path string) error {
 	if !m.usable() {
 		return errors.WithStack(errNoModel)
 	}
-	return m.file.Store.Save(path)
+	if adapter := m.file.Adapter; adapter != nil {
+		if err := adapter.Base.CheckSpared(path); err != nil {
+			return err
+		}
+	}
+	return m.file.SavedStore().Save(path)
 }
 
 // Write is [Model.Save] to a stream.
@@ -75,5 +92,5 @@ func (m *Model) Write(w io.Writer) error {
 	if !m.usable() {
 		return errors.WithStack(errNoModel)
 	}
-	return m.file.Store.Write(w)
+	return m.file.SavedStore().Write(w)
 }

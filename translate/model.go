@@ -56,8 +56,17 @@ func (m *Model) Info() Info {
 	return m.file.Info()
 }
 
+// Merged returns an adapter as a model that is saved whole, and so needs no base. The two share their weights.
+// Any other model is returned as it is.
+func (m *Model) Merged() *Model {
+	if !m.usable() || m.file.Adapter == nil {
+		return m
+	}
+	return newModel(m.file.Whole(), m.threads)
+}
+
 // Quantize returns a copy of the model with int8 matrices. It is about a quarter of the size,
-// translates faster, and cannot be fine-tuned.
+// translates faster, and can be fine-tuned only with an adapter. The copy of an adapter needs no base.
 func (m *Model) Quantize() (*Model, error) {
 	if !m.usable() {
 		return nil, errors.WithStack(errNoModel)

@@ -39,6 +39,7 @@ type TrainOptions struct {
 
 	// Init, if set, is a model to fine-tune. Its vocabularies gain the corpus's new tokens, unless it is
 	// pretrained. It keeps its tokens and its network, so start from its [Info.Settings] or from a [Preset].
+	// With [Settings].LoRA the result is an adapter: Init keeps its vocabularies, may be int8, and is not copied.
 	Init *Model
 
 	// ReadClip returns the samples, of one channel at 16 kHz, that a pair's source names. Settings whose SourceTokens

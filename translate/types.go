@@ -20,6 +20,8 @@ type (
 	EpochReport = recipe.EpochReport
 	// Info describes a model: its Settings, its sizes, its Inputs and its Epochs.
 	Info = modelfile.Info
+	// AdapterInfo has the BaseName and the BaseChecksum of a model that is saved as an adapter, and its own Parameters.
+	AdapterInfo = modelfile.AdapterInfo
 	// Epoch has the losses and the dev score of one pass over the data.
 	Epoch = modelfile.Epoch
 	// Generation has a pretrained model's defaults for the [Options], and how else it is meant to be searched.
@@ -40,4 +42,6 @@ const (
 	WholeTargets = recipe.WholeTargets
 	// NoFeatures is a model with features that is fine-tuned without any.
 	NoFeatures = recipe.NoFeatures
+	// UnknownTokens is text for which the base of an adapter has no tokens.
+	UnknownTokens = recipe.UnknownTokens
 )

@@ -1,4 +1,4 @@
-"""Fine-tunes t5-small with Transformers for one epoch, as gorgoseq train does, and prints its speed."""
+"""Fine-tunes or adapts a model with Transformers for one epoch, as gorgoseq train does, and prints its speed."""
 
 import argparse
 import json
@@ -21,17 +21,25 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("pairs", type=Path, nargs=2, help="a source and a target file")
     parser.add_argument("--threads", type=positive, required=True)
-    parser.add_argument("--products", choices=("mkl", "onednn"), required=True)
+    parser.add_argument("--products", choices=("mkl", "onednn", "bf16"), required=True)
+    parser.add_argument("--lora", type=positive, help="the rank of an adapter, which PEFT trains")
     args = parser.parse_args()
     configure(args.threads, seed=1)
     products.ONEDNN = args.products == "onednn"
 
     tokenizer = AutoTokenizer.from_pretrained(args.model)
-    model = AutoModelForSeq2SeqLM.from_pretrained(args.model, dtype=torch.float32).train()
-    for layer in model.modules():
-        if isinstance(layer, torch.nn.Linear):
-            layer.__dict__["forward"] = lambda x, weight=layer.weight: products.linear(x, weight)  # T5 has no biases
-    optimizer = torch.optim.Adam(model.parameters(), RATE, fused=True)
+    is_bf16 = args.products == "bf16"
+    frozen_type = torch.bfloat16 if is_bf16 and args.lora else torch.float32  # PEFT keeps its factors in float32
+    model: torch.nn.Module = AutoModelForSeq2SeqLM.from_pretrained(args.model, dtype=frozen_type)
+    if args.lora:
+        from peft import LoraConfig, get_peft_model
+
+        model = get_peft_model(model, LoraConfig(r=args.lora, lora_alpha=32, target_modules="all-linear"))
+    for layer in model.train().modules():
+        if products.ONEDNN and isinstance(layer, torch.nn.Linear):
+            layer.__dict__["forward"] = lambda x, layer=layer: products.linear(x, layer.weight, layer.bias)
+    trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    optimizer = torch.optim.Adam(trained, RATE, fused=True)
 
     def lengths(pair: tuple[str, str]) -> list[int]:
         return [len(tokenizer(text).input_ids) for text in reversed(pair)]
@@ -45,14 +53,17 @@ def main() -> None:
         batches.append(batch)
     random.Random(1).shuffle(batches)
 
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), time.process_time()
     for batch in batches:
-        model(**batch, use_cache=False).loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
+        with torch.autocast("cpu", torch.bfloat16, enabled=is_bf16):
+            loss = model(**batch, use_cache=False).loss
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(trained, 1.0, foreach=True)
         optimizer.step()
         optimizer.zero_grad()
-    speed = sum(int((batch.labels >= 0).sum()) for batch in batches) / (time.perf_counter() - start)
-    print(json.dumps({"tokens_per_s": speed}))
+    seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
+    tokens = sum(int((batch.labels >= 0).sum()) for batch in batches)
+    print(json.dumps({"tokens_per_s": tokens / seconds, "cpu_s": cpu_seconds}))
 
 
 if __name__ == "__main__":

@@ -87,11 +87,12 @@ func lowerProduct[T kernel.Float](c *compiler, v *value, def product) {
 	c.emit(in)
 }
 
-// canJoinChain reports whether a·b is a small product of rows by stored weights.
+// canJoinChain reports whether a·b is a small product of rows by stored weights. Borrowed ones do not
+// count, because they would be packed again for every few rows.
 func canJoinChain(a matrixView, b *value) bool {
-	_, isStored := storedRegion(b)
+	r, isStored := storedRegion(b)
 	isSmall := a.rows <= chainedRows && b.Size() <= chainedWeights
-	return isStored && isSmall && !a.transposed
+	return isStored && !r.Parameter.IsBorrowed() && isSmall && !a.transposed
 }
 
 // rowsOf returns the rows of a matrix from from to to-1. For a transposed one, from must be 0.

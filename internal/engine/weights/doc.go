@@ -5,6 +5,8 @@
 // once, shares the result among all plans, and packs again only after a write. The table in format.go says
 // how each encoding is packed.
 //
+// A parameter that is borrowed, as an adapter's base is in training, keeps no packed form: see [Parameter.Borrow].
+//
 // # Memory
 //
 // A loaded matrix and its packed forms lie outside the Go heap, in [Block] values. The collector lets garbage grow

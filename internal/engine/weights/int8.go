@@ -36,17 +36,26 @@ func NewQuantized(values []int8, memory *Block, rows, columns int, rowScales, co
 
 // decodeRow writes a row of the matrix as floats.
 func (q *Quantized) decodeRow(dst []float32, row int) {
-	// The values wait in the last quarter of dst, where no float overwrites one that is still to be read.
-	values := unsafe.Slice((*int8)(unsafe.Pointer(unsafe.SliceData(dst))), 4*len(dst))[3*len(dst):]
-	q.matrix.row(values, row)
-	for column, v := range values {
-		dst[column] = float32(v)
+	q.matrix.row(lastQuarter(dst), row)
+	q.widen(dst, row, false)
+}
+
+// lastQuarter is where a line's values wait to be widened. There no float overwrites one that is still to be read.
+func lastQuarter(dst []float32) []int8 {
+	return unsafe.Slice((*int8)(unsafe.Pointer(unsafe.SliceData(dst))), 4*len(dst))[3*len(dst):]
+}
+
+// widen turns the values of a row or a column, in the last quarter of dst, into floats.
+func (q *Quantized) widen(dst []float32, line int, isColumn bool) {
+	for i, v := range lastQuarter(dst)[:len(dst)] {
+		dst[i] = float32(v)
 	}
-	if q.RowScales != nil {
-		kernel.For[float32]().Mul(dst, dst, q.RowScales[row:row+1])
-	}
-	if q.ColumnScales != nil {
-		kernel.For[float32]().Mul(dst, dst, q.ColumnScales)
+	for axis, scales := range [2][]float32{q.RowScales, q.ColumnScales} {
+		if isOfLine := isColumn == (axis == 1); scales != nil && isOfLine {
+			kernel.For[float32]().Mul(dst, dst, scales[line:line+1])
+		} else if scales != nil {
+			kernel.For[float32]().Mul(dst, dst, scales)
+		}
 	}
 }
 

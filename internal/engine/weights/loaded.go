@@ -36,11 +36,20 @@ func (m *loadedMatrix[E]) values() []E {
 	if m.memory == nil {
 		return m.plain
 	}
+	plain := m.copyOfRows()
+	if m.column == nil {
+		m.memory.free()
+	}
+	m.plain, m.memory, m.column = plain, nil, nil
+	return plain
+}
+
+// copyOfRows needs the lock.
+func (m *loadedMatrix[E]) copyOfRows() []E {
 	plain := kernel.Aligned[E](m.rows * m.columns)
 	switch {
 	case m.column == nil:
 		copy(plain, m.plain)
-		m.memory.free()
 	case m.transposed:
 		for i := range m.rows {
 			m.column(plain[i*m.columns:][:m.columns], i)
@@ -54,8 +63,40 @@ func (m *loadedMatrix[E]) values() []E {
 			}
 		}
 	}
-	m.plain, m.memory, m.column = plain, nil, nil
 	return plain
+}
+
+// withRows calls use with the rows, which it must not keep. The matrix stays as it is, so if it is packed they are a copy.
+func (m *loadedMatrix[E]) withRows(use func(plain []E)) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if m.column == nil {
+		use(m.plain)
+	} else {
+		use(m.copyOfRows())
+	}
+}
+
+// storedLines are a matrix's rows or, if it is packed so, its columns.
+type storedLines[E any] struct {
+	areColumns bool
+	length     int
+	read       func(dst []E, line int)
+	plain      []E // nil if it is packed
+}
+
+// withLines keeps the matrix in its form during use.
+func (m *loadedMatrix[E]) withLines(use func(storedLines[E])) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	switch {
+	case m.column == nil:
+		use(storedLines[E]{false, m.columns, func(dst []E, i int) { copy(dst, m.plain[i*m.columns:][:m.columns]) }, m.plain})
+	case m.transposed:
+		use(storedLines[E]{false, m.columns, m.column, nil})
+	default:
+		use(storedLines[E]{true, m.rows, m.column, nil})
+	}
 }
 
 // borrow calls use with the rows, which it must not keep. Unlike values, it moves them only if they are packed.

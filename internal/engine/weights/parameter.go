@@ -16,6 +16,7 @@ type Parameter struct {
 	loaded  *loadedMatrix[float32] // nil unless it is a float32 matrix from a file
 	// Quantized is set for a matrix held as int8, which cannot be written.
 	Quantized *Quantized
+	lender    *Parameter // nil unless it is borrowed
 
 	shared sync.Map     // what plans derive from the values, such as packed forms
 	use    atomic.Int32 // how plans use it, for [Parameter.ScalesByRow]

@@ -79,6 +79,10 @@ func packingOf[T kernel.Float](r Region, e encoding) *packing[T] {
 // Multiply sets c = init + a·region, as [kernel.MulPacked] does.
 func (m *Multiplier[T]) Multiply(c, init, a kernel.Matrix[T], run kernel.Run) {
 	packed, p := m.exact, m.region.Parameter
+	if p.IsBorrowed() {
+		multiplyBorrowed(m.region, c, init, a, run)
+		return
+	}
 	if run.Precision == kernel.BF16 {
 		packed = m.rounded
 	}

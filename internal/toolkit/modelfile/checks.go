@@ -15,9 +15,11 @@ const maxWidth = 1 << 16
 
 // Trace builds the whole network without running it. That fills a new store, and shows whether a
 // loaded one has the weights that the network needs.
-func (n Network) Trace(store *nn.Store) error {
+func (n Network) Trace(store *nn.Store) error { return n.trace(store, nil) }
+
+func (n Network) trace(store *nn.Store, adapter nn.Adapter) error {
 	_, err := nn.NewFunction(store, func(s *nn.Scope) nn.Tree {
-		n.Loss(s)
+		n.Loss(s.WithAdapter(adapter))
 		return nn.Tree{}
 	}).Workspace(nn.Call{Feed: n.Feed([]seq2seq.Pair{n.leastPair()})}) // a run would show this pair to any watches
 	return err

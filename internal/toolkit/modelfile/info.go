@@ -27,6 +27,8 @@ type Info struct {
 	SourceVocabulary, TargetVocabulary int
 	Parameters                         int
 	Quantized                          bool
+	// Adapter is nil unless it is saved as an adapter. Parameters then counts its base's too.
+	Adapter *AdapterInfo
 	// Calibrated says that it gives confidences: its training had a dev set, and finished.
 	Calibrated bool
 	// Sources is "words", "sentences" or "passages": what it was trained on here. It is empty if the file does not say.
@@ -62,6 +64,7 @@ func (m *Model) Info() Info {
 		SourceVocabulary: m.Source.Len() - m.Source.Reserved(),
 		TargetVocabulary: m.Target.Len() - m.Target.Reserved(),
 		Epochs:           slices.Clone(d.Epochs), BestEpoch: d.BestEpoch, Retrained: d.Retrained, Languages: m.Languages(), Hearing: d.Sound.hearing(),
+		Adapter: m.adapterInfo(),
 	}
 	if d.Corpus != nil {
 		info.Sources = d.Corpus.Sources

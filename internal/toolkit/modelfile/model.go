@@ -39,6 +39,10 @@ type Model struct {
 	Origin Origin
 	// Stop says when a beam search ends.
 	Stop seq2seq.Stop
+	// Path is the absolute one of the file that it was loaded from, if any.
+	Path string
+	// Adapter is nil unless the model is an adapter that has been merged.
+	Adapter *Adapter
 }
 
 // SetNetwork gives an architecture the sides and the settings, and derives what a search needs from the description.
@@ -62,7 +66,11 @@ func (m *Model) SetNetwork(architecture seq2seq.Architecture) (err error) {
 
 // SaveDescription brings the store's metadata up to date.
 func (m *Model) SaveDescription() error {
-	return tokenize.SetJSON(m.Store, descriptionKey, m.Description)
+	err := tokenize.SetJSON(m.SavedStore(), descriptionKey, m.Description)
+	if err == nil && m.Adapter != nil {
+		err = tokenize.SetJSON(m.Store, descriptionKey, m.Description.whole())
+	}
+	return err
 }
 
 // Description is all that a model consists of, apart from its weights and its sides.
@@ -81,6 +89,7 @@ type Description struct {
 	Corpus       *segment.Survey   `json:"corpus,omitempty"` // nil if it was not trained here, or before format 3
 	Languages    []LanguagePair    `json:"languages,omitempty"`
 	Sound        *Sound            `json:"sound,omitempty"`
+	Base         string            `json:"base,omitempty"` // the name of the file of an adapter's base
 }
 
 // MarshalJSON leaves out the settings that format 1 lacked, while they have their defaults.

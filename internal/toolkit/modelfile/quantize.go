@@ -20,7 +20,7 @@ func (m *Model) Quantized() (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	small := *m
+	small := *m.Whole()
 	small.Store = store
 	return &small, m.Network.quantize(store)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"math"
+	"path/filepath"
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/tensorfile"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/settings"
@@ -13,13 +14,41 @@ import (
 	"github.com/pkg/errors"
 )
 
-// Read is [Decode] for a stream.
-func Read(r io.Reader, sourcePrefix *string) (*Model, error) {
+// Load is [Decode] for a file. If that is an adapter, it is merged with its base.
+func Load(path string, base Base, sourcePrefix *string) (*Model, error) {
+	store, err := nn.LoadStore(path)
+	if err != nil {
+		return nil, err
+	}
+	m, err := decodeAny(store, path, base, sourcePrefix)
+	if err == nil {
+		m.Path, err = filepath.Abs(path)
+	}
+	return m, errors.Wrap(err, path)
+}
+
+// Read is [Load] for a stream.
+func Read(r io.Reader, base Base, sourcePrefix *string) (*Model, error) {
 	store, err := nn.ReadStore(r)
 	if err != nil {
 		return nil, err
 	}
+	return decodeAny(store, "", base, sourcePrefix)
+}
+
+func decodeAny(store *nn.Store, path string, base Base, sourcePrefix *string) (*Model, error) {
+	if store.BaseChecksum() != "" {
+		return decodeAdapter(store, path, base, sourcePrefix)
+	}
 	return Decode(store, sourcePrefix)
+}
+
+func decodeDescription(store *nn.Store) (d Description, err error) {
+	if err = checkFormat(store.Metadata(descriptionKey)); err == nil {
+		err = tokenize.GetJSON(store, descriptionKey, &d)
+	}
+	d.Settings = settings.WithDefaults(d.Settings)
+	return d, err
 }
 
 // Decode checks a store of any format, and returns its model in today's. A sourcePrefix, if not nil,
@@ -27,13 +56,9 @@ func Read(r io.Reader, sourcePrefix *string) (*Model, error) {
 func Decode(store *nn.Store, sourcePrefix *string) (_ *Model, err error) {
 	m := &Model{Store: store}
 	d := &m.Description
-	if err := checkFormat(store.Metadata(descriptionKey)); err != nil {
+	if *d, err = decodeDescription(store); err != nil {
 		return nil, err
 	}
-	if err := tokenize.GetJSON(store, descriptionKey, d); err != nil {
-		return nil, err
-	}
-	d.Settings = settings.WithDefaults(d.Settings)
 	ids, err := d.Pretrained.ids()
 	if err == nil {
 		m.Sides, err = tokenize.Load(store, ids)

@@ -49,9 +49,11 @@ func fingerprints(m *modelfile.Model, format int, pairs, dev *text.Corpus, init 
 	if format > 1 {
 		prints[formatPrint] = strconv.Itoa(format)
 	}
-	if init != nil {
+	if base := m.Store.BaseChecksum(); base != "" && init.Adapter == nil { // writing it would move it into the heap
+		prints["init"] = fmt.Sprintf("a base with the checksum %.16s", base)
+	} else if init != nil {
 		hash := sha256.New()
-		if err := init.Store.Write(hash); err != nil {
+		if err := init.SavedStore().Write(hash); err != nil {
 			return nil, err
 		}
 		prints["init"] = fmt.Sprintf("a model with the hash %.8x", hash.Sum(nil))

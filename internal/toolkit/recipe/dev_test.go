@@ -19,7 +19,7 @@ func storedScorer(t *testing.T, format, batchSize int, rows ...string) *devScore
 	if err != nil {
 		t.Fatal(err)
 	}
-	m, err := modelfile.Read(bytes.NewReader(file), nil)
+	m, err := modelfile.Read(bytes.NewReader(file), modelfile.Base{}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

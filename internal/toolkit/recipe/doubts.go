@@ -20,11 +20,13 @@ const (
 	WholeTargets = "whole-targets"
 	// NoFeatures is a model with features that is fine-tuned without any.
 	NoFeatures = "no-features"
+	// UnknownTokens is text for which the base of an adapter has no tokens.
+	UnknownTokens = "unknown-tokens"
 )
 
 // Doubt is a sign that pairs are not what was meant, though a model can learn from them.
 type Doubt struct {
-	// Kind is [DevOverlap], [WholeTargets] or [NoFeatures].
+	// Kind is [DevOverlap], [WholeTargets], [NoFeatures] or [UnknownTokens].
 	Kind string
 	// Line is that of the first pair to show it: a dev pair for DevOverlap, and otherwise a training pair.
 	Line int
@@ -45,6 +47,9 @@ func doubtsOf(s settings.Merged, pairs, dev *text.Corpus, init *modelfile.Model,
 	if init != nil && slices.Contains(init.Description.Inputs, modelfile.FeaturesInput) && !hasFeatures(pairs) {
 		doubts = append(doubts, Doubt{NoFeatures, pairs.At(0).Line,
 			"the model to fine-tune reads features, and no training pair has any; name their column, as in --columns source,target,features", true})
+	}
+	if s.LoRA > 0 {
+		doubts = append(doubts, unknownTokens(init, pairs)...)
 	}
 	for i, doubt := range doubts {
 		isMeant := doubt.Kind == WholeTargets && s.IsSet["target-tokens"]

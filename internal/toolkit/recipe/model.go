@@ -30,7 +30,10 @@ func (r *run) untrainedModel(ctx context.Context, s settings.Settings, pairs *te
 			m.Sides, err = tokenize.Learn(ctx, settings.LearningOf(s, format), pairs)
 		}
 	} else if err = checkInit(s, pairs, init); err == nil {
-		if m.Sides, err = init.Extended(ctx, settings.LearningOf(s, format), pairs); err == nil {
+		if m.Sides = init.Sides; s.LoRA == 0 { // an adapter leaves the embeddings as they are
+			m.Sides, err = init.Extended(ctx, settings.LearningOf(s, format), pairs)
+		}
+		if err == nil {
 			architecture, d.Inputs, d.Pretrained = init.Network.Architecture, init.Description.Inputs, init.Description.Pretrained.FineTuned(m.Sides)
 		}
 	}
@@ -49,8 +52,11 @@ func (r *run) untrainedModel(ctx context.Context, s settings.Settings, pairs *te
 	if err != nil {
 		return nil, err
 	}
+	if s.LoRA > 0 { // its base is in memory already, whatever its size
+		return m, nil
+	}
 	if err := m.Network.CheckSize(limits.Parameters); err != nil && init != nil {
-		return nil, errors.WithMessage(err, "too large to fine-tune")
+		return nil, errors.WithMessage(err, "too large to fine-tune without lora")
 	} else if err != nil {
 		return nil, errors.WithMessagef(err, "with %s and vocabularies of %d and %d tokens", settings.SizesOf(s), m.Source.Len(), m.Target.Len())
 	}
@@ -59,8 +65,8 @@ func (r *run) untrainedModel(ctx context.Context, s settings.Settings, pairs *te
 
 func checkInit(s settings.Settings, pairs *text.Corpus, init *modelfile.Model) error {
 	switch {
-	case init.Store.Quantized():
-		return errors.New("the model to fine-tune is int8: use the one that it was made from")
+	case init.Store.Quantized() && s.LoRA == 0:
+		return errors.New("the model to fine-tune is int8: use the one that it was made from, or train an adapter with lora")
 	case s.Network != nil || s.Decoder != nil || s.Mechanism != nil:
 		return errors.New("the model to fine-tune keeps its own network: leave Network, Encoder, Decoder and Mechanism nil")
 	case init.Source.IsVerbatim() && hasFeatures(pairs):
@@ -71,10 +77,17 @@ func checkInit(s settings.Settings, pairs *text.Corpus, init *modelfile.Model) e
 	return settings.CheckFixed(s, init.Description.Settings)
 }
 
-// drawWeights gives a model its store. init may be nil.
-func drawWeights(m, init *modelfile.Model) error {
+// drawWeights gives the model its store. init may be nil.
+func (r *run) drawWeights(init *modelfile.Model) error {
+	m := r.model
 	m.Store = nn.NewStore(nn.StoreOptions{Seed: m.Description.Settings.Seed})
-	if err := cmp.Or(m.SaveDescription(), m.SaveTo(m.Store), m.Network.Trace(m.Store)); err != nil || init == nil {
+	isAdapter := m.Description.Settings.LoRA > 0
+	if isAdapter {
+		if err := r.borrowWeights(init); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(m.SaveDescription(), m.SaveTo(m.Store), m.Network.Trace(m.Store)); err != nil || init == nil || isAdapter {
 		return err
 	}
 	return errors.Wrap(inherit(m, init), "the model to fine-tune")

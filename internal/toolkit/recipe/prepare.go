@@ -25,7 +25,8 @@ type run struct {
 	format       int // that of the version that began the run, whose recipe it keeps
 	epochs       int
 	checkpoint   train.Checkpoint
-	second       *run // on all the pairs, if this one is a trial
+	base         modelfile.Base // where that of an adapter is
+	second       *run           // on all the pairs, if this one is a trial
 
 	savedEpoch  int  // whose weights this run last wrote to its path; 0 before that
 	keepsStored bool // the model at the path stays until this one is finished
@@ -45,8 +46,13 @@ func planRun(ctx context.Context, given settings.Settings, pairs, dev *text.Corp
 		under.Model, under.HasOwnRecipe = &init.Description.Settings, init.Origin.Name != ""
 	}
 	s, err := settings.Merge(given, under)
-	if err = cmp.Or(err, checkResumedEpochs(s.Settings, resumed)); err != nil {
+	if err = cmp.Or(err, checkResumedEpochs(s.Settings, resumed), checkAdapter(s.Settings, options)); err != nil {
 		return nil, err
+	}
+	if s.LoRA > 0 {
+		if options.Init, err = options.Init.WithBaseLoaded(); err != nil {
+			return nil, err
+		}
 	}
 	if share, err := strconv.ParseFloat(resumed[holdOutPrint], 64); err == nil && options.HoldOut == nil {
 		options.HoldOut = &share
@@ -127,7 +133,7 @@ func (r *run) prepare(ctx context.Context, s settings.Settings, parts division, 
 	if d.Length = r.data.lengthRule(); init != nil {
 		d.Length.Slope, d.Length.Offset = max(d.Length.Slope, init.Description.Length.Slope), max(d.Length.Offset, init.Description.Length.Offset)
 	}
-	if err := drawWeights(r.model, init); err != nil {
+	if err := r.drawWeights(init); err != nil {
 		return err
 	}
 	r.plan.Info, r.plan.Pairs = r.model.Info(), len(r.data.rows)

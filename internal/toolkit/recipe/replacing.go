@@ -13,7 +13,6 @@ import (
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/settings"
 	"github.com/gorgoseq/gorgoseq/internal/xslices"
-	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/gorgoseq/gorgoseq/train"
 	"github.com/pkg/errors"
 )
@@ -75,11 +74,7 @@ func (r *run) examineStored() (finished []byte, err error) {
 		return nil, nil // train.Fit refuses the checkpoint before it writes anything, and names what differs
 	}
 
-	var stored *modelfile.Model
-	store, err := nn.LoadStore(path)
-	if err == nil {
-		stored, err = modelfile.Decode(store, nil)
-	}
+	stored, err := ownFile(path)
 	var refusal string
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

@@ -113,7 +113,7 @@ func Train(ctx context.Context, s settings.Settings, pairs, dev *text.Corpus, op
 		return nil, err
 	}
 	if len(finished[0]) > 0 {
-		return modelfile.Read(bytes.NewReader(finished[0]), nil)
+		return modelfile.Read(bytes.NewReader(finished[0]), r.base, nil)
 	}
 	result, err := r.fit(ctx)
 	if err == nil {
@@ -132,7 +132,10 @@ func Train(ctx context.Context, s settings.Settings, pairs, dev *text.Corpus, op
 		return nil, err
 	}
 	model.Store.Freeze()
-	return model, nil
+	if model.Description.Settings.LoRA > 0 {
+		err = model.Merge(r.base) // the run is not used again, so that the base's matrices can be freed one by one
+	}
+	return model, err
 }
 
 // check also refuses a path that may not, or cannot, be written.

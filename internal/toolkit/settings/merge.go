@@ -74,6 +74,9 @@ func Merge(s Settings, l Layers) (m Merged, err error) {
 	default:
 		m.mergeNew(base, l.Corpus)
 	}
+	if hasResumedRate := s.origin.isLayered && l.Resumed != nil; l.Model != nil && !m.IsSet["rate"] && !hasResumedRate {
+		m.Rate = rateFollowing(m.Settings, *l.Model)
+	}
 	m.Settings, err = resolveSettings(m.Settings)
 	return m, err
 }
@@ -106,7 +109,7 @@ func (s Settings) checkNamed(model *Settings) error {
 // inherited names the settings that come from the model to fine-tune, and not from a preset.
 func (l Layers) inherited() (names []string) {
 	for setting := range l.Model.all() {
-		if group := setting.tag.Get("group"); group == "Tokens" || group == "Network" || l.HasOwnRecipe && setting.name != "dev-score" {
+		if group := setting.tag.Get("group"); group == "Tokens" || group == "Network" || setting.name == "lora" || l.HasOwnRecipe && setting.name != "dev-score" {
 			names = append(names, setting.name)
 		}
 	}

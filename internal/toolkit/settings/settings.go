@@ -84,6 +84,7 @@ type Settings struct {
 	CoolDown    float64 `json:"cool-down,omitempty" range:"share" group:"Updates" placeholder:"SHARE" help:"Share of the epochs over which the rate falls to zero at the end. The run can still be lengthened."`
 	ClipNorm    float64 `json:"clip-norm" group:"Updates" placeholder:"X" help:"Largest norm of a gradient; 0 is no limit."`
 	Freeze      string  `json:"freeze,omitempty" group:"Updates" placeholder:"PATTERN" help:"Leave unchanged the parameters whose paths match, such as encoder,*_embedding."`
+	LoRA        int     `json:"lora,omitempty" name:"lora" range:"0,1024" group:"Updates" placeholder:"RANK" help:"Train only a small adapter of this rank, such as 16, for the model to fine-tune; 0 trains all the weights."`
 	Seed        uint64  `json:"seed" group:"Updates" placeholder:"N" help:"Seed of the initial weights, the order and the dropout."`
 
 	DevScore        string  `json:"dev-score" zero:"loss" group:"Selection" placeholder:"NAME" help:"What picks the best epoch: loss or, by greedy decoding, wer, wrong, exact, edit, cer, bleu or chrf."`
