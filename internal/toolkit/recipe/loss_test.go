@@ -31,7 +31,7 @@ func TestATokenLossOfCrossEntropyIsTheUsualLoss(t *testing.T) {
 		s.Units, s.Embedding = 8, 4
 		m, err := (&run{format: modelfile.Format}).untrainedModel(t.Context(), settings.WithDefaults(s), &pairs, nil)
 		if err == nil {
-			err = drawWeights(m, nil)
+			err = (&run{model: m}).drawWeights(nil)
 		}
 		if err != nil {
 			t.Fatal(name, err)
