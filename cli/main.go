@@ -30,6 +30,7 @@ const (
 type commandLine struct {
 	Train      trainCommand      `cmd:"" help:"Train a model on pairs of texts, or of a sound file and its text."`
 	Import     importCommand     `cmd:"" help:"Convert a pretrained T5, Marian, BART or Whisper model."`
+	Export     exportCommand     `cmd:"" help:"Write a pretrained or fine-tuned model as a folder for Transformers."`
 	Distill    distillCommand    `cmd:"" help:"Train a small, fast model to imitate a large one."`
 	Translate  translateCommand  `cmd:"" help:"Translate lines of text, or a document."`
 	Transcribe transcribeCommand `cmd:"" help:"Write down what is said in a recording."`

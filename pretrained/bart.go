@@ -3,6 +3,7 @@ package pretrained
 import (
 	"cmp"
 
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
 	"github.com/gorgoseq/gorgoseq/transformer"
 	"github.com/pkg/errors"
 )
@@ -30,7 +31,7 @@ var bartDefaults = bartConfig{
 	FeedForward: 4096, DecoderFeedForward: 4096, Activation: "gelu", Tied: true, Dropout: 0.1,
 }
 
-func init() { families["bart"] = bart }
+func init() { families["bart"] = family{bart, writeBART, "BartForConditionalGeneration"} }
 
 // bart is BART (Lewis et al., 2020).
 func bart(file config) (blueprint, error) {
@@ -62,10 +63,23 @@ func (c bartConfig) blueprint(file config) (b blueprint, err error) {
 	}
 	m.Activation, err = activation(c.Activation)
 	b = blueprint{
-		model: m, sourceVocabulary: c.Vocabulary, targetVocabulary: c.Vocabulary, modules: bartModules(),
+		model: m, sourceVocabulary: c.Vocabulary, targetVocabulary: c.Vocabulary, modules: bartModules(), body: "model.",
 		dropout: c.Dropout, attentionDropout: c.AttentionDropout, rate: 5e-5,
 	}
 	return b, cmp.Or(err, file.require(map[string]any{"normalize_before": false, "add_final_layer_norm": false}))
+}
+
+// writeBART serves all the families with this config. CTranslate2 reads the last two entries, and Transformers does not.
+func writeBART(m transformer.Model, file *modelfile.Model) object {
+	s := file.Description.Settings
+	entries := entriesOf(bartConfig{
+		Vocabulary: file.Origin.SourceVocabulary, Width: m.Width, Positions: m.PositionLimit,
+		EncoderLayers: m.EncoderLayers, DecoderLayers: m.DecoderLayers, Heads: m.Heads, DecoderHeads: m.Heads,
+		FeedForward: m.FeedForward, DecoderFeedForward: m.FeedForward, Activation: activationName(m.Activation),
+		ScaleEmbedding: m.EmbeddingScale == 0, Tied: m.TieOutput, Dropout: s.Dropout, AttentionDropout: s.MemoryDropout,
+	})
+	entries["normalize_before"], entries["normalize_embedding"] = m.NormFirst, m.EmbeddingNorm
+	return entries
 }
 
 func bartModules() modules {

@@ -41,6 +41,13 @@ func (c config) decode(into any) error {
 	}
 }
 
+// entriesOf undoes [config.decode].
+func entriesOf(fields any) (entries object) {
+	data, _ := json.Marshal(fields) // it came from JSON
+	_ = json.Unmarshal(data, &entries)
+	return entries
+}
+
 // require refuses any of these options that is neither null nor has the given value.
 func (c config) require(only map[string]any) error {
 	var options map[string]any
@@ -68,4 +75,14 @@ func activation(name string) (nn.Activation, error) {
 		return a, errors.Errorf("the activation %.40q is not supported, only %s", name, strings.Join(slices.Sorted(maps.Keys(activations)), ", "))
 	}
 	return a, nil
+}
+
+// activationName undoes [activation]. It is empty for one that Transformers lacks.
+func activationName(a nn.Activation) string {
+	for _, name := range slices.Sorted(maps.Keys(activations)) {
+		if activations[name] == a {
+			return name
+		}
+	}
+	return ""
 }

@@ -10,6 +10,8 @@
 // Nothing that a file contains is run, and the network is never used. A weight that is missing, unused or
 // of the wrong shape is refused by name, and so is an unknown family or an option that we lack.
 //
+// [Export] writes such a model back, fine-tuned or not, as a folder that Transformers loads.
+//
 // A family is no model of its own. It is a function from config.json to the options of a
 // [transformer.Model], and a table from that model's scopes to the names of the family's modules.
 package pretrained

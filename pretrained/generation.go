@@ -121,3 +121,31 @@ func (c generationConfig) convert(banned []int) (g translate.Generation, err err
 	}
 	return g, nil
 }
+
+// writeGeneration undoes [readGeneration]. It leaves out what has Transformers' default.
+func writeGeneration(file *modelfile.Model) object {
+	g, entries := file.Origin.Generation, specialIDs(file)
+	put := func(key string, value any, isSet bool) {
+		if isSet {
+			entries[key] = value
+		}
+	}
+	unwritten := len(g.First) // tokens that Transformers counts, and that are no part of the text
+	put("min_length", 1+unwritten+g.MinLength, g.MinLength > 0)
+	if g.ForceEnd {
+		entries["forced_eos_token_id"], unwritten = file.Origin.End, unwritten+1
+	}
+	_, most := file.Network.MostTokens()
+	entries["max_length"] = 1 + unwritten + cmp.Or(g.MaxLength, most-1) // its own default is 20 tokens
+	if len(g.First) > 0 {
+		entries["forced_bos_token_id"] = g.First[0]
+	}
+	banned := slices.Compact(slices.Sorted(slices.Values(file.Target.Unwritable())))
+	put("suppress_tokens", banned, len(banned) > 0)
+	put("num_beams", g.Beam, g.Beam > 1)
+	put("length_penalty", g.LengthPenalty, g.LengthPenalty != nil)
+	put("early_stopping", true, g.EarlyStopping)
+	put("no_repeat_ngram_size", g.NoRepeat, g.NoRepeat > 0)
+	put("renormalize_logits", true, g.Renormalize)
+	return entries
+}

@@ -43,3 +43,18 @@ func readLanguages(folder fs.FS, c config) (pairs []modelfile.LanguagePair, err 
 	}
 	return pairs, err
 }
+
+// writeLanguages undoes [readLanguages].
+func writeLanguages(file *modelfile.Model, config, tokenizer object) {
+	var sources []string
+	tasks := object{}
+	for _, p := range file.Description.Languages {
+		if p.Task != "" && file.Target.Family() == "t5" {
+			tasks["translation_"+p.From+"_to_"+p.To] = object{"prefix": p.Task + " "}
+			config["task_specific_params"] = tasks
+		} else if !slices.Contains(sources, p.From) {
+			sources = append(sources, p.From)
+			tokenizer["source_lang"], tokenizer["target_lang"] = strings.Join(sources, "+"), p.To
+		}
+	}
+}

@@ -5,10 +5,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
 	"github.com/gorgoseq/gorgoseq/transformer"
 )
 
-func init() { families["marian"] = marian }
+func init() { families["marian"] = family{marian, writeMarian, "MarianMTModel"} }
 
 // marian is a Transformer that Marian trained, such as those of OPUS-MT (Tiedemann and Thottingal, 2020).
 // Transformers gives it BART's names, and one more token, <pad>, whose embedding starts the decoder.
@@ -33,6 +34,12 @@ func marian(file config) (blueprint, error) {
 	b.staleOutput = !mayHaveUntied(c.SavedBy)
 	b.tokenizer, b.tokens, b.banned = "MarianTokenizer", tokenIDs{Start: &c.Pad, End: ids{0}}, []int{c.Pad}
 	return b, err
+}
+
+func writeMarian(m transformer.Model, file *modelfile.Model) object {
+	entries := writeBART(m, file)
+	entries["share_encoder_decoder_embeddings"], entries["decoder_vocab_size"] = m.TieSource, file.Origin.TargetVocabulary
+	return entries
 }
 
 // mayHaveUntied reports whether a version of Transformers can have trained an output layer apart from the

@@ -24,8 +24,16 @@ type Options struct {
 	translate.LoadOptions
 }
 
-// families has a function for each model_type of a config.json. Each family's file adds its own.
-var families = map[string]func(config) (blueprint, error){}
+// families has one for each model_type of a config.json. Each family's file adds its own.
+var families = map[string]family{}
+
+// family reads a config.json, and writes the entries that describe a network in one. It has no write if
+// another family has all its networks.
+type family struct {
+	read  func(config) (blueprint, error)
+	write func(transformer.Model, *modelfile.Model) object
+	class string // of its models in Transformers
+}
 
 // blueprint is what a family makes of a config.json.
 type blueprint struct {
@@ -33,6 +41,8 @@ type blueprint struct {
 	model                              transformer.Model
 	sourceVocabulary, targetVocabulary int
 	modules                            modules
+	// body starts the names of all tensors but the output layer's, in a file that has that layer.
+	body string
 	// unused has tensors that some checkpoints carry, and the model does not need.
 	unused []string
 	// outputKernel names the output layer's tensor, and spareRows counts the rows before position 0 in a table of positions.
@@ -104,14 +114,14 @@ func Read(folder fs.FS, options Options) (*translate.Model, error) {
 }
 
 // describe returns a model's family, and a blueprint that has been checked as far as it can be without the weights.
-func describe(c config) (family string, b blueprint, err error) {
+func describe(c config) (name string, b blueprint, err error) {
 	var kind struct {
 		Family string `json:"model_type"`
 	}
 	if err := c.decode(&kind); err != nil {
 		return "", b, err
 	}
-	read := families[kind.Family]
+	read := families[kind.Family].read
 	if read == nil {
 		return "", b, errors.Errorf("its model_type is %.40q, and the families that can be imported are %s",
 			kind.Family, strings.Join(slices.Sorted(maps.Keys(families)), ", "))

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
 	"github.com/gorgoseq/gorgoseq/transformer"
 )
 
@@ -29,7 +30,7 @@ type t5Config struct {
 	ScaleOutput *bool  `json:"scale_decoder_outputs"`
 }
 
-func init() { families["t5"] = t5 }
+func init() { families["t5"] = family{t5, writeT5, "T5ForConditionalGeneration"} }
 
 // t5 is T5 (Raffel et al., 2020). Its version 1.1, which Flan-T5 and ByT5 follow, has gated
 // feed-forward blocks and an output layer of its own.
@@ -64,6 +65,19 @@ func t5(file config) (blueprint, error) {
 		tokenizer: "T5Tokenizer", tokens: tokenIDs{Start: new(0), End: ids{1}},
 		dropout: c.Dropout, attentionDropout: c.Dropout, rate: 3e-4,
 	}, err
+}
+
+func writeT5(m transformer.Model, file *modelfile.Model) object {
+	c := t5Config{
+		Vocabulary: file.Origin.TargetVocabulary, Width: m.Width, HeadWidth: m.HeadWidth, FeedForward: m.FeedForward, Heads: m.Heads,
+		Layers: m.EncoderLayers, DecoderLayers: m.DecoderLayers, Buckets: m.Buckets, MaxDistance: m.MaxDistance,
+		Epsilon: m.Epsilon, Dropout: file.Description.Settings.Dropout, Tied: m.TieOutput,
+		Activation: activationName(m.Activation), Gated: &m.Gated, ScaleOutput: new(m.OutputScale != 0),
+	}
+	if c.Projection = c.Activation; m.Gated {
+		c.Projection = "gated-" + strings.TrimSuffix(c.Activation, "_new")
+	}
+	return entriesOf(c)
 }
 
 func t5Modules(gated bool) modules {

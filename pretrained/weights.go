@@ -102,24 +102,33 @@ func some(names []string) string {
 	return fmt.Sprintf("%.200q and %d more", slices.Min(names), len(names)-1)
 }
 
-// adopt reads a tensor straight into the layout of its parameter.
-func (b blueprint) adopt(store *nn.Store, parameter string, shape []int, view tensorfile.View) error {
-	stored, arrange := shape, func() tensorfile.View { return view }
+// storedShape is the one that PyTorch has for a parameter.
+func (b blueprint) storedShape(parameter string, shape []int) []int {
+	stored := slices.Clone(shape)
 	switch {
-	case path.Base(parameter) == "kernel": // PyTorch has [outputs, inputs] or, for a convolution, [outputs, inputs, steps]
-		stored, arrange = slices.Clone(shape), view.Transposed
+	case path.Base(parameter) == "kernel": // [outputs, inputs] or, for a convolution, [outputs, inputs, steps]
 		slices.Reverse(stored)
 	case path.Base(parameter) == "positions":
-		stored = []int{b.spareRows + shape[0], shape[1]}
-		arrange = func() tensorfile.View { return view.Rows(b.spareRows, shape[0]) }
+		stored[0] += b.spareRows
 	case parameter == "output/bias":
 		stored = []int{1, shape[0]}
 	}
-	if !slices.Equal(view.Shape, stored) {
+	return stored
+}
+
+// adopt reads a tensor straight into the layout of its parameter.
+func (b blueprint) adopt(store *nn.Store, parameter string, shape []int, view tensorfile.View) error {
+	if stored := b.storedShape(parameter, shape); !slices.Equal(view.Shape, stored) {
 		return errors.Errorf("its shape is %v, and the model of %s needs %v", view.Shape, configFile, stored)
 	}
+	switch path.Base(parameter) {
+	case "kernel":
+		view = view.Transposed()
+	case "positions":
+		view = view.Rows(b.spareRows, shape[0])
+	}
 	values := make([]float32, op.Product(shape))
-	if err := arrange().Read(values); err != nil {
+	if err := view.Read(values); err != nil {
 		return err
 	}
 	if i := slices.IndexFunc(values, isNotFinite); i >= 0 {

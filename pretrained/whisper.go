@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,7 +14,9 @@ import (
 	"github.com/pkg/errors"
 )
 
-func init() { families["whisper"] = whisper }
+func init() {
+	families["whisper"] = family{whisper, writeWhisperConfig, "WhisperForConditionalGeneration"}
+}
 
 // whisper is Whisper (Radford et al., 2022). Transformers gives its layers BART's names.
 func whisper(file config) (blueprint, error) {
@@ -108,4 +111,41 @@ func checkFrames(folder fs.FS, sound *modelfile.Sound) error {
 		"sampling_rate": float64(mel.Rate), "n_fft": float64(mel.Span), "hop_length": float64(mel.Hop),
 		"feature_size": float64(sound.Bins), "padding_value": 0.0, "do_normalize": false,
 	}), framesFile)
+}
+
+func writeWhisperConfig(m transformer.Model, file *modelfile.Model) object {
+	entries := writeBART(m, file)
+	for _, key := range []string{"max_position_embeddings", "normalize_before", "normalize_embedding"} {
+		delete(entries, key)
+	}
+	entries["num_mel_bins"], entries["max_source_positions"], entries["max_target_positions"] = file.Network.Task.FrameWidth, m.SourcePositionLimit, m.PositionLimit
+	entries["begin_suppress_tokens"] = nil // the default has the ids of one vocabulary
+	return entries
+}
+
+// writeWhisper undoes [completeWhisper].
+func writeWhisper(file *modelfile.Model, files map[string]object) {
+	m, sound := file.Network.Architecture.(transformer.Model), file.Description.Sound
+	var heads [][2]int
+	for head := range strings.FieldsSeq(m.AlignmentHeads) {
+		var at [2]int
+		_, _ = fmt.Sscanf(head, "%d:%d", &at[0], &at[1]) // the network has checked them
+		heads = append(heads, at)
+	}
+	w, g := sound.Whisper, files[generationFile]
+	maps.Copy(g, object{
+		"is_multilingual": len(w.Languages) > 0, "alignment_heads": heads, "max_length": m.PositionLimit, "bos_token_id": file.Origin.End,
+		"begin_suppress_tokens": w.NotFirst, "no_timestamps_token_id": w.NoTimestamps, "prev_sot_token_id": w.Previous,
+		"suppress_tokens": file.Origin.Generation.Banned, // without the timestamps, which may have no tokens
+	})
+	if languages := (object{}); len(w.Languages) > 0 {
+		for _, id := range w.Languages {
+			languages[file.Target.Token(id)] = id
+		}
+		g["lang_to_id"], g["task_to_id"] = languages, object{"transcribe": w.Transcribe, "translate": w.Translate}
+	}
+	files[framesFile] = object{
+		"feature_extractor_type": "WhisperFeatureExtractor", "processor_class": "WhisperProcessor", "feature_size": sound.Bins,
+		"sampling_rate": mel.Rate, "n_fft": mel.Span, "hop_length": mel.Hop, "chunk_length": sound.Seconds,
+	}
 }

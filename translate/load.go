@@ -56,6 +56,14 @@ func Assemble(parts modelfile.Imported, options ...LoadOptions) (*Model, error) 
 	return open(options, func(o LoadOptions) (*modelfile.Model, error) { return parts.Assemble(o.SourcePrefix) })
 }
 
+// Disassemble is how package pretrained gets at the parts of a model that it writes. It must not change them.
+func Disassemble(m *Model) (*modelfile.Model, error) {
+	if !m.usable() {
+		return nil, errors.WithStack(errNoModel)
+	}
+	return m.file, nil
+}
+
 func open(options []LoadOptions, read func(LoadOptions) (*modelfile.Model, error)) (*Model, error) {
 	if len(options) > 1 {
 		return nil, errors.Errorf("give at most one LoadOptions, not %d", len(options))

@@ -3,6 +3,7 @@ package tokenizers
 import (
 	"encoding/binary"
 	"iter"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -113,3 +114,46 @@ func (m charsMap) byClusters(text string) string {
 	}
 	return normal.String()
 }
+
+// without returns the rules that start with none of some characters.
+func (m charsMap) without(characters string) charsMap {
+	for _, r := range characters {
+		if _, changes := m.shortest(string(r)); changes {
+			m = m.withoutPrefix(string(r))
+		}
+	}
+	return m
+}
+
+// withoutPrefix cuts a branch off the trie. Other rules may share the nodes on the way to it, so each of those
+// first gets a copy of its children, in a new block at the end.
+func (m charsMap) withoutPrefix(prefix string) charsMap {
+	const block = 256
+	units := make([]unit, (m.word(0)/4+block-1)/block*block)
+	for i := range units {
+		units[i] = m.unit(uint32(i))
+	}
+	node := uint32(0)
+	for _, next := range []byte(prefix) {
+		from, to := node^units[node].offset(), uint32(len(units))
+		units = append(units, slices.Repeat([]unit{leafBit}, block)...)
+		if units[node].hasLeaf() {
+			units[to] = m.unit(from)
+		}
+		for b := uint32(1); b < block; b++ {
+			if child := m.unit(from ^ b); child.label() == b {
+				units[to^b] = child.withOffset(from ^ to ^ child.offset())
+			}
+		}
+		units[node], node = units[node].withOffset(node^to), to^uint32(next)
+	}
+	units[node] = leafBit
+	data := binary.LittleEndian.AppendUint32(nil, uint32(4*len(units)))
+	for _, u := range units {
+		data = binary.LittleEndian.AppendUint32(data, uint32(u))
+	}
+	return charsMap(data) + m[4+m.word(0):]
+}
+
+// withOffset needs one below 2²¹. The usual trie has about 2¹⁶ units.
+func (u unit) withOffset(offset uint32) unit { return u&0x1ff | unit(offset<<10) }

@@ -16,5 +16,6 @@
 // spells such text in bytes instead, as <0xC3> and <0xA9>.
 //
 // [Tokenizer.Encode] is [Tokenizer.Split], [Tokenizer.Frame] and [Tokenizer.ID] in turn. To write text as it is generated, join each
-// token's [Tokenizer.Piece] and [Tokenizer.Tidy] the result. [Tokenizer.WithSymbols] adds characters to a vocabulary.
+// token's [Tokenizer.Piece] and [Tokenizer.Tidy] the result. [Tokenizer.WithSymbols] adds characters to a vocabulary,
+// and [Files] writes a tokeniser's files again.
 package tokenizers

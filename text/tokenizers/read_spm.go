@@ -27,8 +27,10 @@ type modelPiece struct {
 // The kinds of piece that matter here.
 const (
 	normalPiece  = 1
+	unknownPiece = 2
 	controlPiece = 3
 	userPiece    = 4
+	bytePiece    = 6
 )
 
 // The numbers of the fields, by the message that has them.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"testing/fstest"
 
 	"github.com/gorgoseq/gorgoseq/text/tokenizers"
 )
@@ -78,7 +79,20 @@ func compare(t *testing.T, path string) {
 	source, target, err := tokenizers.Read(os.DirFS(filepath.Dir(path)), r.Class)
 	check(t, err)
 	source, target = reloaded(t, source), reloaded(t, target)
+	r.compare(t, source, target)
 
+	files, err := tokenizers.Files(source, target, nil)
+	check(t, err)
+	written := fstest.MapFS{}
+	for name, data := range files {
+		written[name] = &fstest.MapFile{Data: data}
+	}
+	source, target, err = tokenizers.Read(written, "")
+	check(t, err)
+	t.Run("written again", func(t *testing.T) { r.compare(t, source, target) })
+}
+
+func (r recording) compare(t *testing.T, source, target *tokenizers.Tokenizer) {
 	wrong := 0
 	report := func(format string, args ...any) {
 		if wrong++; wrong <= 5 {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 
 	"github.com/gorgoseq/gorgoseq/text"
+	"github.com/gorgoseq/gorgoseq/text/tokenizers"
 	"github.com/pkg/errors"
 )
 
@@ -22,6 +23,11 @@ func (s Sides) SourceOptions() (options text.TokenizerOptions) {
 		options = source.Options()
 	}
 	return options
+}
+
+// Tokenizers returns those of a pretrained model's sides.
+func (s Sides) Tokenizers() (source, target *tokenizers.Tokenizer) {
+	return s.Source.tokenizer.(importedSource).Tokenizer, s.Target.tokenizer.(imported).Tokenizer
 }
 
 // WithPrefix returns sides that put a text, such as T5's task, before each source.
