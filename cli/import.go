@@ -17,13 +17,14 @@ import (
 )
 
 type importCommand struct {
-	Source       string `arg:"" name:"folder|name" help:"A folder that Transformers saved, or a model on the Hugging Face hub, such as google-t5/t5-small."`
-	Out          string `required:"" placeholder:"FILE" help:"Where to write the model."`
-	Revision     string `placeholder:"R" help:"A branch, tag or commit on the hub (default: main)."`
-	Int8         bool   `name:"int8" help:"Convert the model to int8, which is smaller and faster."`
-	SourcePrefix string `placeholder:"TEXT" help:"Have the model put this before each source, such as T5's task."`
-	Languages    string `placeholder:"FROM:TO,…" help:"The pairs that the model translates, such as en:de (default: those that its files name)."`
-	Force        bool   `help:"Replace an existing file."`
+	Source       string   `arg:"" name:"folder|name" help:"A folder that Transformers saved, or a model on the Hugging Face hub, such as google-t5/t5-small."`
+	Out          string   `required:"" placeholder:"FILE" help:"Where to write the model."`
+	Revision     string   `placeholder:"R" help:"A branch, tag or commit on the hub (default: main)."`
+	Int8         bool     `name:"int8" help:"Convert the model to int8, which is smaller and faster."`
+	SourcePrefix string   `placeholder:"TEXT" help:"Have the model put this before each source, such as T5's task."`
+	Languages    string   `placeholder:"FROM:TO,…" help:"The pairs that the model translates, such as en:de (default: those that its files name)."`
+	Ignore       []string `placeholder:"KEY" help:"Leave out a generation setting, such as one that is not supported. May be repeated."`
+	Force        bool     `help:"Replace an existing file."`
 }
 
 func (i *importCommand) Run(ctx context.Context, c console) error {
@@ -52,7 +53,7 @@ func (i *importCommand) convert(ctx context.Context, c console) error {
 	if err != nil {
 		return errors.Wrap(err, i.Source)
 	}
-	options := pretrained.Options{Int8: i.Int8, Name: name}
+	options := pretrained.Options{Int8: i.Int8, Name: name, Ignore: i.Ignore}
 	options.SourcePrefix, options.Languages = &i.SourcePrefix, i.Languages
 	model, err := pretrained.Read(apartFrom{folder, i.Out}, options)
 	if err = cmp.Or(err, ctx.Err()); err != nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -97,4 +98,17 @@ func TestFineTuningKeepsThePretrainedModelsLimitAndRate(t *testing.T) {
 	wantParts(t, succeed(t, "info --model tuned", "").out, "rate = 0.00005", `decay = "linear"`, `dev-score = "wer"`)
 	wantParts(t, attempt(t, "train --init model --train long.tsv --dev pairs.tsv --model none", "").messages, "over the model's limit of 63")
 	wantParts(t, attempt(t, "train --train pairs.tsv --dev pairs.tsv --model tuned --resume", "").messages, "give the --init model")
+}
+
+func TestExportAndImportAgain(t *testing.T) {
+	withBART(t)
+	wantParts(t, succeed(t, "export --model model --out exported", "").messages, "wrote exported", `start each source with "the"`)
+	wantParts(t, attempt(t, "export --model model --out exported", "").messages, "exported is not empty: add --force")
+	succeed(t, "export --model model --out exported --force", "")
+	succeed(t, "import exported --out second --source-prefix the --ignore num_beams", "")
+	if got, want := recordOf(t, "translate --model second", "a dog\n"), recordOf(t, "translate --model model --beam 1", "a dog\n"); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	succeed(t, "import bart --out exported/model.safetensors --force", "")
+	wantParts(t, attempt(t, "export --model exported/model.safetensors --out exported --force", "").messages, "is the model itself")
 }

@@ -41,6 +41,22 @@ func (c config) decode(into any) error {
 	}
 }
 
+// without leaves out some entries, which the object must have.
+func (c config) without(keys []string) (config, error) {
+	var entries map[string]json.RawMessage
+	if err := c.decode(&entries); err != nil || len(keys) == 0 {
+		return c, err
+	}
+	for _, key := range keys {
+		if entries[key] == nil {
+			return nil, errors.Errorf("it has no %.40q to ignore", key)
+		}
+	}
+	maps.DeleteFunc(entries, func(key string, _ json.RawMessage) bool { return slices.Contains(keys, key) })
+	rest, err := json.Marshal(entries)
+	return rest, errors.WithStack(err)
+}
+
 // entriesOf undoes [config.decode].
 func entriesOf(fields any) (entries object) {
 	data, _ := json.Marshal(fields) // it came from JSON

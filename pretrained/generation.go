@@ -3,9 +3,12 @@ package pretrained
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
 	"github.com/gorgoseq/gorgoseq/translate"
@@ -43,6 +46,14 @@ type generationConfig struct {
 	EarlyStopping bool     `json:"early_stopping"`
 	NoRepeat      int      `json:"no_repeat_ngram_size"`
 	Renormalize   bool     `json:"renormalize_logits"`
+
+	RepetitionPenalty float64 `json:"repetition_penalty"`
+	NoSourceRepeat    int     `json:"encoder_no_repeat_ngram_size"`
+	Samples           bool    `json:"do_sample"`
+	Temperature       float64 `json:"temperature"`
+	TopK              int     `json:"top_k"`
+	TopP              float64 `json:"top_p"`
+
 	// These count the start, and the others do not.
 	MinLength    int  `json:"min_length"`
 	MaxLength    *int `json:"max_length"`
@@ -55,17 +66,23 @@ type generationConfig struct {
 	Suppressed  []int   `json:"suppress_tokens"`
 }
 
-// unsupportedOptions are the other options that change an output. Each is accepted only with its neutral value, given here.
-var unsupportedOptions = map[string]any{
-	"do_sample": false, "repetition_penalty": 1.0, "encoder_repetition_penalty": 1.0, "encoder_no_repeat_ngram_size": 0.0,
-	"num_beam_groups": 1.0, "diversity_penalty": 0.0, "penalty_alpha": 0.0, "guidance_scale": 1.0, "token_healing": false,
-	"exponential_decay_length_penalty": nil, "begin_suppress_tokens": []any{}, "sequence_bias": nil, "stop_strings": nil,
-	"force_words_ids": nil, "forced_decoder_ids": nil, "constraints": nil, "dola_layers": nil, "watermarking_config": nil,
-}
+// These are the other options that change an output. Each is accepted only with its neutral value, given here.
+var (
+	unsupportedOptions = map[string]any{
+		"encoder_repetition_penalty": 1.0, "num_beam_groups": 1.0, "diversity_penalty": 0.0, "penalty_alpha": 0.0, "guidance_scale": 1.0,
+		"token_healing": false, "exponential_decay_length_penalty": nil, "sequence_bias": nil, "stop_strings": nil,
+		"force_words_ids": nil, "constraints": nil, "dola_layers": nil, "watermarking_config": nil,
+	}
+	unsupportedInSampling = map[string]any{"min_p": 0.0, "typical_p": 1.0, "epsilon_cutoff": 0.0, "eta_cutoff": 0.0, "top_h": nil}
+	// Whisper's grammar has the first of these, and a caller's options replace the second.
+	unsupportedForText  = map[string]any{"begin_suppress_tokens": []any{}, "forced_decoder_ids": nil}
+	unsupportedForSound = map[string]any{"do_sample": false, "repetition_penalty": 1.0, "encoder_no_repeat_ngram_size": 0.0}
+)
 
 // readGeneration sets p's special ids and its search, and returns the file that had them. For older models that is config.json.
-func readGeneration(folder fs.FS, model config, b blueprint, p *modelfile.Imported) (config, error) {
-	g := generationConfig{tokenIDs: b.tokens, Beam: 1}
+// p must have its tokenisers.
+func readGeneration(folder fs.FS, model config, ignored []string, b blueprint, p *modelfile.Imported) (config, error) {
+	g := generationConfig{tokenIDs: b.tokens, Beam: 1, Temperature: 1, TopK: 50}
 	if err := model.decode(&g.tokenIDs); err != nil {
 		return nil, errors.Wrap(err, configFile)
 	}
@@ -76,36 +93,71 @@ func readGeneration(folder fs.FS, model config, b blueprint, p *modelfile.Import
 	} else if err != nil {
 		return nil, err
 	}
-	unsupported := maps.Clone(unsupportedOptions)
-	if b.sound != nil { // Whisper's grammar has the one, and a caller's options replace the other
-		delete(unsupported, "begin_suppress_tokens")
-		delete(unsupported, "forced_decoder_ids")
-	}
-	if err := cmp.Or(c.decode(&g), c.require(unsupported)); err != nil {
+	if c, err = c.without(ignored); err != nil {
 		return nil, errors.Wrap(err, name)
 	}
-	if p.Generation, err = g.convert(b.banned); err != nil {
-		return nil, errors.Wrap(err, name)
+	frame := p.Source.Encode("")
+	if err = cmp.Or(c.decode(&g), g.check(c, b.sound != nil)); err == nil {
+		if i := slices.Index(g.End, frame[len(frame)-1]); i > 0 { // the tokeniser's own comes first
+			g.End[0], g.End[i] = g.End[i], g.End[0]
+		}
+		p.Generation, err = g.convert(b.banned)
+	}
+	if err != nil {
+		return nil, errors.WithStack(fmt.Errorf("%s: %w; --ignore KEY imports the model without a setting", name, err))
 	}
 	p.Start, p.End = *cmp.Or(g.Start, b.tokens.Start), g.End[0]
 	return c, nil
 }
 
+// check refuses the options of a file that would have no effect here.
+func (c *generationConfig) check(file config, hears bool) error {
+	unsupported := maps.Clone(unsupportedOptions)
+	if c.Samples {
+		maps.Copy(unsupported, unsupportedInSampling)
+	}
+	switch {
+	case !hears:
+		maps.Copy(unsupported, unsupportedForText)
+	case len(c.End) > 1 || slices.ContainsFunc(c.BadWords, func(word []int) bool { return len(word) > 1 }):
+		return errors.New("several tokens in eos_token_id, or in a word of bad_words_ids, are not supported for speech")
+	default:
+		maps.Copy(unsupported, unsupportedForSound)
+	}
+	return file.require(unsupported)
+}
+
 func (c generationConfig) convert(banned []int) (g translate.Generation, err error) {
 	switch {
-	case len(c.End) != 1 || len(c.ForcedFirst) > 1:
-		return g, errors.New("eos_token_id and forced_bos_token_id must be one token each")
-	case c.ForcedEnd != nil && !slices.Equal(c.ForcedEnd, c.End):
+	case len(c.End) == 0 || len(c.ForcedFirst) > 1:
+		return g, errors.New("eos_token_id must have a token, and forced_bos_token_id at most one")
+	case c.ForcedEnd != nil && !slices.Contains(c.ForcedEnd, c.End[0]):
 		return g, errors.New("a forced_eos_token_id that is not the eos_token_id is not supported")
-	case slices.ContainsFunc(c.BadWords, func(word []int) bool { return len(word) != 1 }):
-		return g, errors.New("bad_words_ids with several tokens in a word are not supported")
 	}
-	badWords := slices.DeleteFunc(slices.Concat(c.BadWords...), func(id int) bool { return id == c.End[0] }) // as Transformers does
 	g = translate.Generation{
-		Beam: c.Beam, LengthPenalty: c.LengthPenalty, NoRepeat: c.NoRepeat, EarlyStopping: c.EarlyStopping,
+		Beam: c.Beam, LengthPenalty: c.LengthPenalty, NoRepeat: c.NoRepeat, NoSourceRepeat: c.NoSourceRepeat, EarlyStopping: c.EarlyStopping,
 		First: c.ForcedFirst, ForceEnd: c.ForcedEnd != nil, Renormalize: c.Renormalize,
-		Banned: slices.Compact(slices.Sorted(slices.Values(slices.Concat(banned, badWords, c.Suppressed)))),
 	}
+	if c.RepetitionPenalty != 1 {
+		g.RepetitionPenalty = c.RepetitionPenalty
+	}
+	if c.Samples && c.Temperature != 0 {
+		g.Temperature, g.TopK, g.TopP = c.Temperature, c.TopK, c.TopP
+	}
+	for _, id := range c.End {
+		if id != c.End[0] {
+			g.OtherEnds = append(g.OtherEnds, id)
+		}
+	}
+	banned = slices.Concat(banned, c.Suppressed)
+	for _, word := range c.BadWords {
+		if len(word) != 1 {
+			g.BannedRuns = append(g.BannedRuns, word)
+		} else if !slices.Contains(c.End, word[0]) { // as Transformers does
+			banned = append(banned, word[0])
+		}
+	}
+	g.Banned = slices.Compact(slices.Sorted(slices.Values(banned)))
 
 	// Our lengths count only the tokens of the text.
 	least, most := cmp.Or(c.MinNewTokens, new(c.MinLength-1)), c.MaxNewTokens
@@ -114,7 +166,7 @@ func (c generationConfig) convert(banned []int) (g translate.Generation, err err
 	}
 	g.MinLength = max(*least-len(c.ForcedFirst), 0)
 	if most != nil {
-		g.MaxLength = min(*most-len(c.ForcedFirst)-len(c.ForcedEnd), translate.MaxTokens)
+		g.MaxLength = min(*most-len(c.ForcedFirst)-min(len(c.ForcedEnd), 1), translate.MaxTokens)
 		if g.MinLength = min(g.MinLength, g.MaxLength); g.MaxLength < 1 {
 			return g, errors.New("its max_length or max_new_tokens leaves no room for a token")
 		}
@@ -147,5 +199,21 @@ func writeGeneration(file *modelfile.Model) object {
 	put("early_stopping", true, g.EarlyStopping)
 	put("no_repeat_ngram_size", g.NoRepeat, g.NoRepeat > 0)
 	put("renormalize_logits", true, g.Renormalize)
+	put("repetition_penalty", float(g.RepetitionPenalty), g.RepetitionPenalty > 0)
+	put("encoder_no_repeat_ngram_size", g.NoSourceRepeat, g.NoSourceRepeat > 0)
+	put("bad_words_ids", g.BannedRuns, g.BannedRuns != nil)
+	put("eos_token_id", append([]int{file.Origin.End}, g.OtherEnds...), g.OtherEnds != nil)
+	if g.Temperature > 0 {
+		maps.Copy(entries, object{"do_sample": true, "temperature": float(g.Temperature), "top_k": g.TopK, "top_p": float(cmp.Or(g.TopP, 1))})
+	}
 	return entries
+}
+
+// float is a number that Python does not read as an int, which Transformers would refuse.
+func float(x float64) json.Number {
+	text := strconv.FormatFloat(x, 'f', -1, 64)
+	if !strings.Contains(text, ".") {
+		text += ".0"
+	}
+	return json.Number(text)
 }

@@ -21,6 +21,8 @@ type Options struct {
 	Int8 bool
 	// Name is kept in the model, to say where it came from. The default is its family's.
 	Name string
+	// Ignore lists generation settings to leave out, such as "num_beam_groups". The model must have each.
+	Ignore []string
 	translate.LoadOptions
 }
 
@@ -87,11 +89,11 @@ func Read(folder fs.FS, options Options) (*translate.Model, error) {
 		Name: cmp.Or(options.Name, family), SourceVocabulary: b.sourceVocabulary, TargetVocabulary: b.targetVocabulary,
 		Dropout: b.dropout, MemoryDropout: b.attentionDropout, Rate: b.rate, Int8: options.Int8, Sound: b.sound,
 	}
-	generation, err := readGeneration(folder, c, b, &p)
-	if err != nil {
+	if p.Source, p.Target, err = tokenizers.Read(folder, b.tokenizer); err != nil {
 		return nil, err
 	}
-	if p.Source, p.Target, err = tokenizers.Read(folder, b.tokenizer); err != nil {
+	generation, err := readGeneration(folder, c, options.Ignore, b, &p)
+	if err != nil {
 		return nil, err
 	}
 	if b.complete != nil {

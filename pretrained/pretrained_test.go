@@ -37,13 +37,16 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		{"bart", setting(configFile, `{"decoder_attention_heads": 4}`), "decoder_attention_heads"},
 		{"marian", setting(configFile, `{"static_position_embeddings": false}`), "static_position_embeddings"},
 
-		{"t5", setting(generationFile, `{"repetition_penalty": 2.5}`), "generation_config.json: the option repetition_penalty = 2.5"},
-		{"t5", setting(generationFile, `{"eos_token_id": [1, 2]}`), "eos_token_id"},
-		{"t5", setting(generationFile, `{"bad_words_ids": [[5, 6]]}`), "bad_words_ids"},
+		{"t5", setting(generationFile, `{"num_beam_groups": 2}`), "generation_config.json: the option num_beam_groups = 2 is not supported; --ignore"},
+		{"t5", setting(generationFile, `{"eos_token_id": []}`), "eos_token_id"},
+		{"t5", setting(generationFile, `{"eos_token_id": [1, 5000]}`), "5000"},
+		{"t5", setting(generationFile, `{"bad_words_ids": [[]]}`), "the length of a banned word"},
+		{"t5", setting(generationFile, `{"repetition_penalty": -1}`), "repetition_penalty"},
+		{"whisper", setting(generationFile, `{"repetition_penalty": 2}`), "repetition_penalty"},
 		{"t5", setting(generationFile, `{"early_stopping": "never"}`), "early_stopping"},
 		{"t5", setting(generationFile, `{"decoder_start_token_id": 5000}`), "5000"},
 		{"bart", setting(generationFile, `{"forced_eos_token_id": 7}`), "forced_eos_token_id"},
-		{"bart-old", setting(configFile, `{"do_sample": true}`), "config.json: the option do_sample"},
+		{"bart-old", setting(configFile, `{"do_sample": true, "min_p": 0.1}`), "config.json: the option min_p"},
 
 		{"t5", removing("model.safetensors"), "no model.safetensors, no pytorch_model.bin"},
 		{"flan", removing("model-00002-of-00002.safetensors"), "model-00002-of-00002.safetensors"},
@@ -150,7 +153,7 @@ func (w *watched) Open(name string) (fs.File, error) {
 
 // To open a file may be to download it.
 func TestABadConfigIsRefusedBeforeTheWeightsAreOpened(t *testing.T) {
-	for _, change := range []change{setting(configFile, `{"num_heads": 0}`), setting(generationFile, `{"do_sample": true}`), rewriting("tokenizer.json", bytes.ToUpper)} {
+	for _, change := range []change{setting(configFile, `{"num_heads": 0}`), setting(generationFile, `{"num_beam_groups": 2}`), rewriting("tokenizer.json", bytes.ToUpper)} {
 		files := tiny(t, "t5")
 		change(t, files)
 		folder := &watched{folder: files}

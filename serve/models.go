@@ -85,7 +85,11 @@ func newServed(m Model, limits Limits) (*served, error) {
 	}
 	info, o := m.Ensemble[0].Info(), &m.Options
 	m.Ensemble = slices.Clone(m.Ensemble)
-	o.Beam, o.NBest = cmp.Or(o.Beam, info.Generation.Beam, 5), cmp.Or(o.NBest, 1)
+	g := info.Generation
+	if o.Beam == 0 {
+		o.Temperature, o.TopK, o.TopP = cmp.Or(o.Temperature, g.Temperature), cmp.Or(o.TopK, g.TopK), cmp.Or(o.TopP, g.TopP)
+	}
+	o.Beam, o.NBest = cmp.Or(o.Beam, g.Beam, 5), cmp.Or(o.NBest, 1)
 	if err := limits.checkOptions(*o); err != nil {
 		return nil, err
 	}

@@ -36,6 +36,9 @@ func (x *exchange) newJob(model string, s *search) (*job, error) {
 		return nil, err
 	}
 	o := &j.options
+	if isModelsOwn := o.Temperature == j.model.generation.Temperature; isModelsOwn && o.Temperature > 0 && s.Beam != nil && !is(s.Sample, true) {
+		o.Temperature, o.TopK, o.TopP = 0, 0, 0 // a beam asks for a search
+	}
 	override(&o.Beam, s.Beam)
 	override(&o.CoveragePenalty, s.CoveragePenalty)
 	override(&o.MaxLength, s.MaxLength)

@@ -40,6 +40,7 @@ type Input struct {
 // model has defaults of its own, for what is zero or nil here: see [Generation].
 type Options struct {
 	// Beam is the number of hypotheses that the search keeps. 1 is greedy decoding; 0 means 5.
+	// Any other than 0 also turns off the sampling that a pretrained model asks for.
 	Beam int
 	// NBest is the most hypotheses to return, up to Beam; 0 means 1. It never changes the search.
 	NBest int
@@ -110,6 +111,9 @@ func (o Options) Check() error {
 
 // resolve fills in the defaults, apart from those that are constraints, and checks the options.
 func (o Options) resolve(own Generation) (Options, error) {
+	if o.Beam == 0 {
+		o.Temperature, o.TopK, o.TopP = cmp.Or(o.Temperature, own.Temperature), cmp.Or(o.TopK, own.TopK), cmp.Or(o.TopP, own.TopP)
+	}
 	o.Beam, o.NBest = cmp.Or(o.Beam, own.Beam, 5), cmp.Or(o.NBest, 1)
 	if o.TopK > 0 || o.TopP > 0 {
 		o.Temperature = cmp.Or(o.Temperature, 1)

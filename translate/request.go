@@ -34,6 +34,7 @@ func (e Ensemble) decoder(o Options) *decode.Decoder {
 		Options: schedule.Options{Reported: o.NBest, BatchSize: o.BatchSize, SearchOptions: seq2seq.SearchOptions{
 			Start: task.Start, First: file.Network.First, End: task.End, Unknown: task.Unknown, Banned: e[0].unwritable,
 			Stop: file.Stop, ForceEnd: file.Origin.Generation.ForceEnd, Renormalize: file.Origin.Generation.Renormalize,
+			OtherEnds: file.Origin.Generation.OtherEnds, RepetitionPenalty: file.Origin.Generation.RepetitionPenalty,
 			Width: o.Beam, EndAfterLimit: o.MaxLength > 0, Alignments: o.Alignments,
 			LengthPenalty: *o.LengthPenalty, CoveragePenalty: o.CoveragePenalty,
 			Temperature: o.Temperature, Seed: o.Seed, TopK: o.TopK, TopP: o.TopP,

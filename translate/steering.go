@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/gorgoseq/gorgoseq/internal/search"
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/steer"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/tokenize"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
@@ -44,12 +46,13 @@ func (o own) Next(id int) (seq2seq.Constraint, bool) {
 // steering turns the options of one call into a constraint for each input.
 type steering struct {
 	Options
+	file    *modelfile.Model
 	bans    *steer.Bans    // nil if there are none
 	allowed *steer.Allowed // nil if there is no list
 }
 
 func (m *Model) steering(o Options) steering {
-	s := steering{Options: o, bans: steer.NewBans(m.file.Target, o.Ban)}
+	s := steering{Options: o, file: m.file, bans: steer.NewBans(m.file.Target, o.Ban)}
 	if o.Allow != nil {
 		s.allowed = o.Allow.list.Compiled(m.writer(), steer.Rules{Ban: o.Ban, MinLength: orZero(o.MinLength), MaxLength: o.MaxLength, NoRepeat: orZero(o.NoRepeat)}, s.shared(&tokenize.Speller{Side: m.file.Target}))
 	}
@@ -78,7 +81,8 @@ func (s steering) steer(r *request, usualLimit int) (err error) {
 	}
 	r.Limit = cmp.Or(s.MaxLength, min(usualLimit+max(len(r.Prefix.Tokens), orZero(s.MinLength)), MaxTokens))
 	if r.Allowed = s.allowed; s.allowed == nil {
-		c = seq2seq.AllOf(c, s.shared(r.Speller))
+		task, runs := s.file.Network.Task, s.file.Origin.Generation.RunsBannedFor(r.Source)
+		c = seq2seq.AllOf(c, s.shared(r.Speller), search.NoRuns(runs, append([]int{task.Start}, s.file.Network.First...), task.End))
 	} else {
 		list := s.allowed.List(r.Speller, s.shared(r.Speller)).Where(c)
 		if list.Empty() {

@@ -45,7 +45,7 @@ type prefix struct {
 	parent         int // the row of the sentence that it extends
 	sample         int // which of the sentence's samples it is
 	logProbability float64
-	gain           float64    // from renormalising; it counts only in ranking
+	gain           float64    // from renormalising and the repetition penalty; it counts only in ranking
 	coverage       []float64  // the attention summed over the steps, if a penalty needs it
 	constraint     Constraint // on the rest; nil if there is none
 }
@@ -68,7 +68,7 @@ func (o outlook) choice(row, rank int) (id int, score float64) {
 	return o.ranking.at(o.first+row, rank)
 }
 
-func (o outlook) gain(row int) float64 { return o.ranking.gains[o.first+row] }
+func (o outlook) gain(row, rank int) float64 { return o.ranking.gain(o.first+row, rank) }
 
 func (o outlook) alignment(row int) []float64 {
 	return rowOf(o.alignments, o.first+row, o.ranking.rows)
@@ -147,14 +147,14 @@ func (b *beam) extendLikeliest(parents []prefix, o outlook) {
 		best, bestTotal := -1, math.Inf(-1)
 		for row, rank := range b.heads {
 			_, score := o.choice(row, rank)
-			if total := parents[row].logProbability + score + (parents[row].gain + o.gain(row)); total > bestTotal {
+			if total := parents[row].logProbability + score + (parents[row].gain + o.gain(row, rank)); total > bestTotal {
 				best, bestTotal = row, total
 			}
 		}
 		if best < 0 {
 			return
 		}
-		if id, _ := o.choice(best, b.heads[best]); id != b.options.End || taken < b.options.Width {
+		if id, _ := o.choice(best, b.heads[best]); !b.options.ends(id) || taken < b.options.Width {
 			b.extend(parents, o, best, b.heads[best])
 		}
 		b.heads[best]++
@@ -185,7 +185,7 @@ func (b *beam) extend(parents []prefix, o outlook, row, rank int) {
 	p.length++
 	p.logProbability += score
 	if !b.forcesEnd(p) {
-		p.gain += o.gain(row)
+		p.gain += o.gain(row, rank)
 	}
 	if id == b.options.End {
 		b.finish(p, false)
@@ -193,6 +193,15 @@ func (b *beam) extend(parents []prefix, o outlook, row, rank int) {
 	}
 	if p.constraint != nil {
 		p.constraint, _ = p.constraint.Next(id) // the ranking has only ids that it allows
+	}
+	if b.options.ends(id) && canEnd(p.constraint) {
+		if len(b.attended) == len(b.tokens) {
+			b.attended = append(b.attended, b.attended[p.last])
+		}
+		b.tokens = append(b.tokens, token{previous: p.last, id: b.options.End})
+		p.last++
+		b.finish(p, false)
+		return
 	}
 	b.live = append(b.live, p)
 }

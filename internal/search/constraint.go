@@ -130,7 +130,18 @@ type closing struct{ Constraint }
 
 func (c closing) Next(id int) (Constraint, bool) {
 	next, ok := c.Constraint.Next(id)
-	return next, ok && canEnd(next)
+	return next, ok && canBeCut(next)
+}
+
+// canBeCut is canEnd for an output that reaches the limit, where no End is written that could finish a banned run.
+func canBeCut(c Constraint) bool {
+	switch c := c.(type) {
+	case withoutRuns:
+		return true
+	case both:
+		return canBeCut(c.first) && canBeCut(c.second)
+	}
+	return canEnd(c)
 }
 
 func (c closing) choices() ([]int, bool) { return choicesOf(c.Constraint) }

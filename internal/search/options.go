@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/pkg/errors"
 )
@@ -14,6 +15,9 @@ const MaxWidth = 1024
 type Options struct {
 	// Start is the id that the first step is fed, and End the id that ends a hypothesis.
 	Start, End int
+	// OtherEnds are ids that end a hypothesis too, if its constraint lets it end there. Such an id is the last of
+	// its IDs, and End follows for certain. [MinLength] holds them back as it does End.
+	OtherEnds []int
 	// First ids are fed after Start, before the search begins. They count towards a hypothesis's length
 	// in the length penalty, but not towards its Limit, and they are neither scored nor reported.
 	First []int
@@ -42,6 +46,10 @@ type Options struct {
 	// Renormalize ranks as if the tokens that Banned, [MinLength] and [NoRepeat] leave shared all the probability,
 	// as renormalize_logits does in Transformers. Of a hypothesis's scores, it changes only Score.
 	Renormalize bool
+	// RepetitionPenalty, if above 1, makes the ids that a hypothesis has been fed less likely to be chosen, as in
+	// Transformers: a beam multiplies their log-probabilities by it, and any other search multiplies their negative
+	// logits and divides their positive ones. Of a hypothesis's scores, it changes only Score. Zero means 1.
+	RepetitionPenalty float64
 	// Temperature, if positive, draws Width independent samples from softmax(logits / Temperature)
 	// in place of the beam. They may repeat, and are scored as a beam's hypotheses are.
 	Temperature float64
@@ -89,6 +97,9 @@ func (o *Options) resolve() error {
 	if !isFinite(o.Temperature) || o.Temperature < 0 {
 		return errors.Errorf("the temperature must be 0 or more, not %v", o.Temperature)
 	}
+	if !isFinite(o.RepetitionPenalty) || o.RepetitionPenalty < 0 {
+		return errors.Errorf("the repetition penalty must be 0 or more, not %v", o.RepetitionPenalty)
+	}
 	return cmp.Or(o.checkTruncation(), checkPenalties(o.LengthPenalty, o.CoveragePenalty))
 }
 
@@ -130,6 +141,8 @@ func checkPenalties(length, coverage float64) error {
 func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 func (o *Options) samples() bool { return o.Temperature > 0 }
+
+func (o *Options) ends(id int) bool { return id == o.End || slices.Contains(o.OtherEnds, id) }
 
 // CheckIDs refuses ids outside a vocabulary of some size. what names them in the error.
 func CheckIDs(vocabulary int, what string, ids ...int) error {

@@ -19,7 +19,7 @@ type ranking struct {
 	rows, depth int
 	ids         []int     // [rows, depth]
 	scores      []float64 // [rows, depth]; -Inf for a token that cannot be chosen
-	gains       []float64 // [rows]; what renormalising adds to each of a row's scores
+	gains       []float64 // [rows, depth]; what renormalising and the repetition penalty add to the scores
 }
 
 // at returns a row's choice of some rank. Past the last, the score is -Inf.
@@ -30,14 +30,19 @@ func (r *ranking) at(row, rank int) (id int, score float64) {
 	return r.ids[row*r.depth+rank], r.scores[row*r.depth+rank]
 }
 
+func (r *ranking) gain(row, rank int) float64 { return r.gains[row*r.depth+min(rank, r.depth-1)] }
+
 // fill chooses the likeliest tokens of each row, best first, or draws one if the options sample.
 // It overwrites the logits.
 func (r *ranking) fill(logits *tensor.Dense, s *Search) error {
-	// One more than the width, because one of a row's best may be End.
-	r.rows, r.depth = logits.Shape()[0], min(s.options.Width+1, logits.Shape()[1])
+	ends := 1 // so many of a row's best may leave the beam
+	for _, b := range s.beams {
+		ends = max(ends, 1+len(b.options.OtherEnds))
+	}
+	r.rows, r.depth = logits.Shape()[0], min(s.options.Width+ends, logits.Shape()[1])
 	size := r.rows * r.depth
 	r.ids, r.scores = slices.Grow(r.ids[:0], size)[:size], slices.Grow(r.scores[:0], size)[:size]
-	r.gains = append(r.gains[:0], make([]float64, r.rows)...)
+	r.gains = slices.Grow(r.gains[:0], size)[:size]
 	if logits.Dtype() == tensor.Float64 {
 		choose[float64](r, logits, s)
 	} else {
@@ -61,8 +66,12 @@ func choose[T kernel.Float](r *ranking, logits *tensor.Dense, s *Search) {
 			if o.Probe > 0 && b.steps == 0 && own == 0 {
 				b.probed = logProbability(float64(line.logits[o.Probe]), logTotal)
 			}
+			unpenalized, gain := line.penalize(b, own, logTotal), 0.0
 			if o.Renormalize {
-				r.gains[row] = line.renormalize(o.Banned, logTotal)
+				gain = line.renormalize(o, logTotal, unpenalized != nil)
+			}
+			for _, end := range o.OtherEnds {
+				excludedBy(line.constraint, end, line.ruleOut)
 			}
 			for _, id := range o.Banned {
 				line.ruleOut(id)
@@ -75,7 +84,12 @@ func choose[T kernel.Float](r *ranking, logits *tensor.Dense, s *Search) {
 				line.likeliest(ids)
 			}
 			for rank, id := range ids {
-				r.scores[row*r.depth+rank] = logProbability(float64(line.logits[id]), logTotal)
+				logit, at := float64(line.logits[id]), row*r.depth+rank
+				r.gains[at] = gain
+				if before, isPenalized := unpenalized[id]; isPenalized && isFinite(logit) {
+					r.gains[at], logit = gain+logit-float64(before), float64(before)
+				}
+				r.scores[at] = logProbability(logit, logTotal)
 			}
 		}
 	})

@@ -37,20 +37,23 @@ func (c closing) excluded(end int, visit func(int)) { excludedBy(c.Constraint, e
 
 // renormalize rules out the banned and the excluded ids. It returns what each of the others gains in
 // log-probability when they share the whole: -log(1 - the probability that was ruled out).
-func (l logitRow[T]) renormalize(banned []int, logTotal float64) (gain float64) {
+func (l logitRow[T]) renormalize(o *Options, logTotal float64, isPenalized bool) (gain float64) {
 	removed := 0.0
 	remove := func(id int) {
 		removed += math.Exp(float64(l.logits[id]) - logTotal)
 		l.ruleOut(id)
 	}
-	for _, id := range banned {
+	for _, id := range o.Banned {
 		remove(id)
 	}
 	excludedBy(l.constraint, l.end, remove)
-	if removed < 0.5 {
+	for _, end := range o.OtherEnds {
+		excludedBy(l.constraint, end, remove)
+	}
+	if removed < 0.5 && !isPenalized {
 		return -math.Log1p(-removed)
 	}
-	// The difference would lose its digits, so what is left is summed again.
+	// The difference would lose its digits, or lack what the penalty took, so what is left is summed again.
 	if gain = logTotal - float64(kernel.For[T]().LogSumExp(l.logits)); isFinite(gain) {
 		return gain
 	}

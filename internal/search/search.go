@@ -200,7 +200,8 @@ func (s *Search) extend(ctx context.Context) error {
 			continue
 		}
 		o = b.options
-		if err := cmp.Or(p.suits(o.End, o.CoveragePenalty), CheckIDs(p.vocabulary(), "a banned token", o.Banned...), CheckIDs(p.vocabulary(), "the probe", o.Probe)); err != nil {
+		if err := cmp.Or(p.suits(o.End, o.CoveragePenalty), CheckIDs(p.vocabulary(), "a banned token", o.Banned...), CheckIDs(p.vocabulary(), "the probe", o.Probe),
+			CheckIDs(p.vocabulary(), "an end", o.OtherEnds...)); err != nil {
 			return err
 		}
 		needsAlignments = needsAlignments || o.Alignments || o.CoveragePenalty != 0

@@ -23,10 +23,10 @@ class Reference:
         # Transformers' beam search takes this for the target's size, even if the sides have two vocabularies.
         self.model.config.vocab_size = self.model.lm_head.out_features
 
-    def translate(self, sources: list[str], beam: int | None, batch: int = 32) -> list[str]:
+    def translate(self, sources: list[str], beam: int | None, batch: int = 32, **options: Any) -> list[str]:
         """With no beam, the model's own is used."""
         config = self.model.generation_config
-        options: dict[str, Any] = {"num_beams": beam} if beam else {}
+        options |= {"num_beams": beam} if beam else {}
         order = sorted(range(len(sources)), key=lambda i: len(sources[i]))
         outputs = [""] * len(sources)
         for start in range(0, len(order), batch):

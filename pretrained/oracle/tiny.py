@@ -1,14 +1,16 @@
 """Writes a tiny model with random weights for each family and kind of file, and records Transformers' results on it.
 
-python -B tiny.py
+python -B tiny.py [NAME]...
 
 The tokenisers are those that test package tokenizers, and are not copied.
 """
 
 import json
 import shutil
+import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -173,23 +175,32 @@ MODELS = {
     t5: "t5", flan: "t5-spm", byt5: "byt5", marian: "marian", marian_separate: "marian-separate",
     bart: "bart", bart_old: "bart-merges", marian_big: "marian",
 }  # fmt: skip
+NAMED = {make.__name__.replace("_", "-"): make for make in MODELS}
 
 
-def main() -> None:
-    for make, tokenizer in MODELS.items():
-        folder = TESTDATA / make.__name__.replace("_", "-")
+@contextmanager
+def whole(name: str) -> Iterator[str]:
+    """A folder with both a model and its tokeniser."""
+    with tempfile.TemporaryDirectory() as folder:
+        for part in (TESTDATA / name, TOKENIZERS / MODELS[NAMED[name]]):
+            shutil.copytree(part, folder, dirs_exist_ok=True)
+        yield folder
+
+
+def main(names: list[str]) -> None:
+    for name in names or NAMED:
+        make, folder = NAMED[name], TESTDATA / name
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        config, generation = make(folder, AutoTokenizer.from_pretrained(TOKENIZERS / tokenizer))
+        config, generation = make(folder, AutoTokenizer.from_pretrained(TOKENIZERS / MODELS[make]))
         write_json(folder / "config.json", config)
         if generation:
             write_json(folder / "generation_config.json", generation)
-        with tempfile.TemporaryDirectory() as whole:
-            for part in (folder, TOKENIZERS / tokenizer):
-                shutil.copytree(part, whole, dirs_exist_ok=True)
-            Reference(whole).record(folder.with_suffix(".jsonl"), PAIRS)
-    add_stale_output(TESTDATA / "marian-big" / "model.safetensors")
+        with whole(name) as both:
+            Reference(both).record(folder.with_suffix(".jsonl"), PAIRS)
+        if make is marian_big:
+            add_stale_output(folder / "model.safetensors")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -130,6 +130,7 @@ func (o *Origin) FineTuned(s tokenize.Sides) *Origin {
 	}
 	tuned := *o
 	tuned.SourceVocabulary, tuned.TargetVocabulary = s.Source.Len(), s.Target.Len()
-	tuned.Generation.MinLength, tuned.Generation.MaxLength, tuned.Generation.NoRepeat = 0, 0, 0
+	g := &tuned.Generation
+	g.MinLength, g.MaxLength, g.NoRepeat, g.NoSourceRepeat, g.RepetitionPenalty = 0, 0, 0, 0, 0
 	return &tuned
 }
