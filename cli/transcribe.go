@@ -13,7 +13,6 @@ import (
 	"github.com/gorgoseq/gorgoseq/audio"
 	"github.com/gorgoseq/gorgoseq/internal/engine/tensorfile"
 	"github.com/gorgoseq/gorgoseq/speech"
-	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
 )
@@ -21,9 +20,11 @@ import (
 type transcribeCommand struct {
 	Model string `required:"" placeholder:"FILE" help:"The model."`
 	baseFlag
-	Files  []string   `arg:"" optional:"" help:"WAV, FLAC, MP3 or Ogg Vorbis (default: standard input). Of several, each gets one line: its name, a tab and its text."`
-	Table  string     `placeholder:"FILE" help:"Transcribe the files that a table names, such as one to train on, and write one line for each row."`
-	Config configFlag `placeholder:"FILE" help:"A TOML file whose keys are these flags."`
+	Files   []string   `arg:"" optional:"" help:"WAV, FLAC, MP3 or Ogg Vorbis (default: standard input). Of several, each gets one line: its name, a tab and its text."`
+	Table   string     `placeholder:"FILE" help:"Transcribe the files that a table names, such as one to train on, and write one line for each row."`
+	Header  *bool      `negatable:"" help:"The table's first row holds titles, or does not."`
+	Columns string     `placeholder:"LIST" help:"The table's columns in order, such as -,source,target; the source is the file."`
+	Config  configFlag `placeholder:"FILE" help:"A TOML file whose keys are these flags."`
 
 	Language    string  `group:"Search" placeholder:"CODE" help:"The language that is spoken, such as de (default: detect it)."`
 	Translate   bool    `group:"Search" help:"Write the text in English."`
@@ -120,7 +121,7 @@ func transcribeOne(ctx context.Context, c console, model *translate.Model, path 
 func (t *transcribeCommand) transcribeEach(ctx context.Context, c console, model *translate.Model, options speech.Options) (err error) {
 	paths, failures := t.Files, 0
 	if t.Table != "" {
-		if paths, err = speech.ReadPaths(t.Table, text.Format{}); err != nil {
+		if paths, err = speech.ReadPaths(t.Table, formatFlags{Header: t.Header, Columns: t.Columns}.format(nil)); err != nil {
 			return err
 		}
 	}

@@ -23,10 +23,9 @@ type cutter struct {
 // next returns the next window. After the last it returns io.EOF, or the error that ended the reading.
 func (c *cutter) next(ctx context.Context) (window, error) {
 	for {
-		if err := ctx.Err(); err != nil {
-			return window{}, errors.WithStack(err)
-		}
-		if c.fill(); len(c.ahead.steps) == 0 {
+		if c.fill(ctx); ctx.Err() != nil {
+			return window{}, errors.WithStack(ctx.Err())
+		} else if len(c.ahead.steps) == 0 {
 			return window{}, c.err
 		}
 		if pause := c.ahead.leadingPause(); pause > 0 && !c.isRaw {
@@ -62,9 +61,9 @@ func (c *cutter) take(steps int) window {
 }
 
 // fill judges one second more than a window, or all that is left. What it reads does not depend on how the sound arrives.
-func (c *cutter) fill() {
+func (c *cutter) fill(ctx context.Context) {
 	wanted, a, d := c.longest+stepsPerSecond, &c.ahead, c.detector
-	c.read((wanted+lookahead)*stepSamples + mel.Span)
+	c.read(ctx, (wanted+lookahead)*stepSamples+mel.Span)
 	for len(a.steps) < wanted && len(a.steps)*stepSamples < len(a.samples) {
 		next := a.first + len(a.steps)
 		for d.measured() < next+lookahead && (d.measured()-a.first)*stepSamples < len(a.samples) {
@@ -83,10 +82,10 @@ func spanAt(samples []float32, offset int) []float32 {
 }
 
 // read brings the samples ahead to some number.
-func (c *cutter) read(count int) {
+func (c *cutter) read(ctx context.Context, count int) {
 	const patience = 100 // for reads that give nothing, as package bufio has
 	samples := slices.Grow(c.ahead.samples, max(count-len(c.ahead.samples), 0))
-	for empty := 0; c.err == nil && len(samples) < count; empty++ {
+	for empty := 0; c.err == nil && ctx.Err() == nil && len(samples) < count; empty++ {
 		var n int
 		if n, c.err = c.sound.Read(samples[len(samples):count]); n > 0 {
 			empty = 0

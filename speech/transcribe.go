@@ -86,6 +86,7 @@ func (c *counted) Read(samples []float32) (int, error) {
 
 // Segments yields those of a recording of any length, in order, as they are ready. Its memory does not grow with the length.
 // An error comes last. If it is the sound's, all that could be read has been transcribed.
+// The sound is read on another goroutine, and never after the loop has ended, so leaving it early waits for one Read.
 func Segments(ctx context.Context, model *translate.Model, sound Sound, options Options) iter.Seq2[Segment, error] {
 	return func(yield func(Segment, error) bool) {
 		if err := segments(ctx, model, sound, options, func(s Segment) bool { return yield(s, nil) }); err != nil {
@@ -105,17 +106,8 @@ func segments(ctx context.Context, model *translate.Model, sound Sound, o Option
 	hearing := model.Info().Hearing
 	c := &cutter{sound: sound, detector: newDetector(), longest: hearing.Seconds * stepsPerSecond, isRaw: o.Raw}
 	h := &hearer{hearClips: model.Hear, options: o.HearOptions, isWhisper: len(hearing.Languages) > 0}
-	// The batches grow, so that the first words come soon.
-	for size := 1; ; size = min(2*size, cmp.Or(o.BatchSize, usualBatch)) {
-		var windows []window
-		var ended error
-		for len(windows) < size && ended == nil {
-			var w window
-			if w, ended = c.next(ctx); ended == nil {
-				windows = append(windows, w)
-			}
-		}
-		clips, err := h.hear(ctx, windows, h.options)
+	for b := range c.batches(ctx, cmp.Or(o.BatchSize, usualBatch)) {
+		clips, err := h.hear(ctx, b.windows, h.options)
 		for i := 0; i < len(clips) && err == nil; i++ {
 			var parts []clip
 			parts, err = h.settle(ctx, clips[i])
@@ -127,10 +119,9 @@ func segments(ctx context.Context, model *translate.Model, sound Sound, o Option
 				}
 			}
 		}
-		if err != nil || errors.Is(ended, io.EOF) {
+		if err = cmp.Or(err, b.err); err != nil {
 			return err
-		} else if ended != nil {
-			return ended
 		}
 	}
+	return nil
 }

@@ -165,6 +165,10 @@ func (m Merged) withUpdatesFollowing(s Settings) Settings {
 	if m.IsSet["batch-size"] && !m.IsSet["batch-tokens"] {
 		s.BatchTokens = 0
 	}
+	const shortWindow = 10 // seconds, with which all the clips of one of Whisper's updates fit in one batch
+	if m.IsSet["window"] && s.Window > 0 && s.Window <= shortWindow && !m.IsSet["batch-size"] && !m.IsSet["accumulate"] {
+		s.BatchSize, s.Accumulate = s.BatchSize*s.Accumulate, min(s.Accumulate, 1)
+	}
 	return s
 }
 

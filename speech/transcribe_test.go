@@ -1,0 +1,76 @@
+package speech
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"math"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/gorgoseq/gorgoseq/translate"
+	"github.com/pkg/errors"
+)
+
+// randomWhisper hears two seconds at once.
+func randomWhisper(t *testing.T, threads int) *translate.Model {
+	model, err := translate.Load("../pretrained/testdata/stored/whisper.safetensors", translate.LoadOptions{Threads: threads})
+	check(t, err)
+	return model
+}
+
+func TestEqualSoundGivesEqualSegments(t *testing.T) {
+	file := wavOf(slices.Concat(phrase(5), silence(3), phrase(9)))
+	want, err := Transcribe(t.Context(), randomWhisper(t, 1), bytes.NewReader(file), Options{BatchSize: 1})
+	check(t, err)
+	shared := Options{HearOptions: translate.HearOptions{Scheduler: translate.NewScheduler(translate.SchedulerOptions{})}}
+	got, err := Transcribe(t.Context(), randomWhisper(t, 2), bytes.NewReader(file), shared)
+	if check(t, err); !reflect.DeepEqual(got, want) || want.Duration != 6500*time.Millisecond || want.Text() == "" || want.Language() == "" {
+		t.Fatalf("got %+v, want %+v", got, want)
+	}
+	var end time.Duration
+	for _, s := range want.Segments {
+		if s.Start < end || s.End < s.Start || s.End > want.Duration || s.Start > 2*time.Second && s.Start < 3500*time.Millisecond {
+			t.Errorf("after %v comes %+v", end, s)
+		}
+		end = s.End
+	}
+}
+
+func TestAnErrorComesAfterAllThatCouldBeRead(t *testing.T) {
+	model, raw, broken := randomWhisper(t, 1), Options{HearOptions: translate.HearOptions{Raw: true, Beam: 1}}, errors.Wrap(io.EOF, "broken")
+	heard := func(ctx context.Context, sound Sound) (end time.Duration, err error) {
+		for s, failure := range Segments(ctx, model, sound, raw) {
+			end, err = max(end, s.End), failure
+		}
+		return end, err
+	}
+	if end, err := heard(t.Context(), &recording{phrase(20), 999, broken}); !errors.Is(err, broken) || end < 4*time.Second {
+		t.Errorf("got %v after %v", err, end)
+	}
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := heard(cancelled, soundOf(phrase(20))); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	for name, sound := range map[string]Sound{
+		"none": nil, "nil": (*recording)(nil), "stuck": &recording{phrase(1), 0, io.EOF}, "NaN": soundOf([]float32{float32(math.NaN())}),
+	} {
+		if _, err := heard(t.Context(), sound); err == nil {
+			t.Errorf("%s is no error", name)
+		}
+	}
+}
+
+func TestLeavingEarlyStopsTheReading(t *testing.T) {
+	sound := soundOf(phrase(200))
+	for _, err := range Segments(t.Context(), randomWhisper(t, 1), sound, Options{HearOptions: translate.HearOptions{Raw: true}}) {
+		check(t, err)
+		break
+	}
+	if len(sound.samples) < len(phrase(150)) {
+		t.Errorf("only %d samples are left", len(sound.samples))
+	}
+}
