@@ -53,6 +53,7 @@ func smallPreset(t *testing.T, epochs int) translate.Settings {
 	s, err := translate.Preset("speech")
 	check(t, err)
 	s.Units, s.Embedding, s.EncoderLayers, s.Epochs, s.BatchSize, s.Rate, s.Warmup, s.Average, s.SpecAugment = 32, 16, 1, epochs, 8, 0.01, 0, 0, 0.05
+	s.Dropout, s.MemoryDropout, s.TokenDropout = 0, 0, 0
 	return s
 }
 

@@ -5,11 +5,15 @@ import (
 	"context"
 	"io"
 	"math"
+	"os"
 	"reflect"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/gorgoseq/gorgoseq/audio"
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
 )
@@ -72,5 +76,27 @@ func TestLeavingEarlyStopsTheReading(t *testing.T) {
 	}
 	if len(sound.samples) < len(phrase(150)) {
 		t.Errorf("only %d samples are left", len(sound.samples))
+	}
+}
+
+// It needs WHISPER_TINY to name the imported model, and Debian's asterisk-core-sounds-en-wav.
+func TestRealModelsWriteAllThatIsSaidAndNoMore(t *testing.T) {
+	if os.Getenv("WHISPER_TINY") == "" {
+		t.Skip("WHISPER_TINY is not set")
+	}
+	model, err := translate.Load(os.Getenv("WHISPER_TINY"))
+	check(t, err)
+	long, err := audio.ReadFile("/usr/share/asterisk/sounds/en/demo-congrats.wav", 0) // just over 30 seconds
+	check(t, err)
+	short, err := audio.ReadFile("/usr/share/asterisk/sounds/en/agent-loginok.wav", 0)
+	check(t, err)
+	result, err := Transcribe(t.Context(), model, bytes.NewReader(wavOf(slices.Concat(silence(40), long, noise(60, 0.03, 1), short))), Options{})
+	check(t, err)
+	first, last, all := result.Segments[0], result.Segments[len(result.Segments)-1], strings.ToLower(result.Text())
+	if !regexp.MustCompile(`^congratulations.*get started.*standard telephone\W+agent logged in\W*$`).MatchString(all) || result.Language() != "en" {
+		t.Errorf("it wrote %q in %s", all, result.Language())
+	}
+	if (first.Start-40*time.Second).Abs() > time.Second/2 || (last.End-result.Duration).Abs() > time.Second/2 {
+		t.Errorf("the speech runs from %v to %v of %v", first.Start, last.End, result.Duration)
 	}
 }

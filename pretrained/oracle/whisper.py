@@ -1,7 +1,7 @@
 """Transformers' results for Whisper.
 
-python -B whisper.py                  writes the tiny models with random weights, and records the results on them
-python -B whisper.py MODEL CLIP...    prints those of another model for files at 16 kHz, one on each line
+python -B whisper.py                writes the tiny models with random weights, and records the results on them and on whisper-tiny
+python -B whisper.py MODEL CLIP...  prints those of another model for files at 16 kHz, one on each line
 """
 
 import json
@@ -113,9 +113,13 @@ def write_tiny(folder: Path, is_multilingual: bool, sizes: Json) -> None:
             weight.normal_(0, 0.1 if weight.dim() != 2 else 0.5)
     del weights["proj_out.weight"]
     save_file(weights, folder / "model.safetensors")
-    listener = Listener(folder)
+    record(folder, folder.with_suffix(".jsonl"))
+
+
+def record(model: str | Path, path: Path) -> None:
+    listener = Listener(model)
     cases = [{"samples": length, "pitch": pitch} | listener.hear(chirp(length, pitch)) for length, pitch in SOUNDS]
-    folder.with_suffix(".jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))
+    path.write_text("".join(json.dumps(case) + "\n" for case in cases))
 
 
 def main() -> None:
@@ -126,6 +130,7 @@ def main() -> None:
         return
     write_tiny(TESTDATA / "whisper", True, {"num_mel_bins": 80, "decoder_layers": 2})
     write_tiny(TESTDATA / "whisper-english", False, {"num_mel_bins": 128, "decoder_layers": 1})
+    record("openai/whisper-tiny", TESTDATA / "whisper-tiny.jsonl")
 
 
 if __name__ == "__main__":

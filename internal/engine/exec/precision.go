@@ -33,7 +33,7 @@ func FastestPrecision(device string) string {
 type precisionKey struct{}
 
 // WithPrecision returns a context with which, for "bf16", a plan rounds the operands of its matrix products
-// to bfloat16. Attention, stacks of small matrices and tables of embeddings stay in float32. So does
+// to bfloat16. Attention over short rows, stacks of small matrices and tables of embeddings stay in float32. So does
 // everything on a processor that is no faster in bfloat16.
 func WithPrecision(ctx context.Context, name string) context.Context {
 	if name != bf16 || ctx == nil || !kernel.HasBF16() {

@@ -27,21 +27,20 @@ func Frames(sound *modelfile.Sound, samples []float32) seq2seq.Frames {
 // spread brings the values of speech to a deviation of about 1.
 const spread = 3
 
-// centre takes each bin's mean away, and with it the loudness and the microphone's colour. The mean is that of the frames
-// within 30 dB of the loudest, so that the pauses round the speech do not move it.
+// centre takes the loudness away. That is the mean of the frames within 30 dB of the loudest, so that the pauses round the
+// speech do not move it. A mean for each bin would take much of a short clip's content too.
 func centre(f seq2seq.Frames) {
 	const reach = 30.0 / 40 // a value grows by 1 in 40 dB
-	means, least, count := make([]float64, f.Width), slices.Max(f.Values)-reach, 0.0
+	least, total, count := slices.Max(f.Values)-reach, 0.0, 0
 	for frame := range slices.Chunk(f.Values, f.Width) {
 		if slices.Max(frame) >= least {
-			count++
-			for bin, value := range frame {
-				means[bin] += float64(value)
+			for _, value := range frame {
+				total, count = total+float64(value), count+1
 			}
 		}
 	}
 	for at, value := range f.Values {
-		f.Values[at] = spread * (value - float32(means[at%f.Width]/count))
+		f.Values[at] = spread * (value - float32(total/float64(count)))
 	}
 }
 
