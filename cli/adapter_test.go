@@ -17,6 +17,17 @@ func TestAnAdapterServesTheCommands(t *testing.T) {
 	succeed(t, "train --init apart/new --base model --train pairs.tsv --model further --epochs 1", "")
 	wantParts(t, succeed(t, "info --model further", "").out, "lora = 2", "rate = 0.0005")
 
+	succeed(t, "export --model further --out peft", "")
+	wantParts(t, attempt(t, "import peft --out back", "").messages, "its base is missing")
+	wantParts(t, attempt(t, "import peft --base model --out model --force", "").messages, "is the adapter's base")
+	succeed(t, "import peft --base model --out back", "")
+	succeed(t, "export --model further --out whole --merge", "")
+	succeed(t, "import whole --out merged --source-prefix the", "")
+	score := func(model string) outcome { return succeed(t, "rescore --model "+model, "a\tA\n") }
+	if want := score("further"); score("back") != want || score("merged") != want || score("model") == want {
+		t.Error("an export has other scores")
+	}
+
 	wantParts(t, attempt(t, "quantize --model further --out model --force", "").messages, "is the adapter's base")
 	succeed(t, "quantize --model apart/new --base model --out small", "")
 	wantParts(t, succeed(t, "info --model small", "").out, "lora = 0", "rate = 0.00005")

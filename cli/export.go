@@ -5,22 +5,31 @@ import (
 	"path/filepath"
 
 	"github.com/gorgoseq/gorgoseq/pretrained"
+	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
 )
 
 type exportCommand struct {
 	Model string `required:"" placeholder:"FILE" help:"A float32 model that was imported, or fine-tuned from one that was."`
 	Out   string `required:"" placeholder:"FOLDER" help:"Where to write the weights, the config, the tokeniser and the generation settings."`
+	Merge bool   `help:"Write an adapter as a whole model, and not in PEFT's format."`
 	Force bool   `help:"Write into a folder that is not empty, and replace its files of the same names."`
+	baseFlag
 }
 
 func (e *exportCommand) Run(c console) error {
-	if weights := filepath.Join(e.Out, "model.safetensors"); sameFile(weights, e.Model) {
-		return errors.Errorf("%s is the model itself, and exporting would destroy it: choose another folder", weights)
-	}
-	model, err := loadModel(e.Model)
+	model, err := loadModel(e.Model, translate.LoadOptions{BasePath: e.Base})
 	if err != nil {
 		return err
+	}
+	adapter := model.Info().Adapter
+	for _, name := range []string{"model.safetensors", "adapter_model.safetensors"} {
+		if weights := filepath.Join(e.Out, name); sameFile(weights, e.Model) || adapter != nil && sameFile(weights, adapter.BasePath) {
+			return errors.Errorf("%s is the model itself, and exporting would destroy it: choose another folder", weights)
+		}
+	}
+	if e.Merge {
+		model = model.Merged()
 	}
 	if err := pretrained.Export(model, e.Out, pretrained.ExportOptions{Overwrite: e.Force}); errors.Is(err, fs.ErrExist) && !e.Force {
 		return errors.Errorf("%v: add --force to replace its files", err)
@@ -28,6 +37,9 @@ func (e *exportCommand) Run(c console) error {
 		return errors.Wrapf(err, "cannot export %s", e.Model)
 	}
 	info := model.Info()
+	if info.Adapter != nil {
+		info.Parameters = info.Adapter.Parameters
+	}
 	c.notef("wrote %s: %d parameters", e.Out, info.Parameters)
 	if prefix := info.Settings.SourcePrefix; prefix != "" {
 		c.notef("other programs do not add the source prefix: start each source with %q", prefix)

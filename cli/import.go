@@ -24,6 +24,7 @@ type importCommand struct {
 	SourcePrefix string   `placeholder:"TEXT" help:"Have the model put this before each source, such as T5's task."`
 	Languages    string   `placeholder:"FROM:TO,…" help:"The pairs that the model translates, such as en:de (default: those that its files name)."`
 	Ignore       []string `placeholder:"KEY" help:"Leave out a generation setting, such as one that is not supported. May be repeated."`
+	Base         string   `placeholder:"FILE" help:"Import a folder that PEFT saved, as an adapter of this model."`
 	Force        bool     `help:"Replace an existing file."`
 }
 
@@ -54,7 +55,7 @@ func (i *importCommand) convert(ctx context.Context, c console) error {
 		return errors.Wrap(err, i.Source)
 	}
 	options := pretrained.Options{Int8: i.Int8, Name: name, Ignore: i.Ignore}
-	options.SourcePrefix, options.Languages = &i.SourcePrefix, i.Languages
+	options.SourcePrefix, options.Languages, options.BasePath = &i.SourcePrefix, i.Languages, i.Base
 	model, err := pretrained.Read(apartFrom{folder, i.Out}, options)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return errors.Wrap(err, i.Source)

@@ -26,10 +26,15 @@ type object = map[string]any
 // Export undoes [Load]: it writes a folder that Transformers and CTranslate2's converter load, with the weights, the
 // config, the tokenisers and the generation settings. The model must be in float32, and imported or fine-tuned from
 // one that was. If a file cannot be written, the folder stays as it was.
+//
+// An adapter is written as PEFT would. For a whole model, export [translate.Model.Merged].
 func Export(model *translate.Model, folder string, options ExportOptions) error {
 	file, err := translate.Disassemble(model)
 	if err != nil {
 		return err
+	}
+	if file.Adapter != nil {
+		return exportPEFT(file, folder, options)
 	}
 	b, config, err := blueprintOf(file)
 	if err != nil {
@@ -49,7 +54,7 @@ func Export(model *translate.Model, folder string, options ExportOptions) error 
 	if err != nil {
 		return err
 	}
-	return errors.Wrap(writeFolder(folder, files, weights), folder)
+	return errors.Wrap(writeFolder(folder, files, weightFiles[0].name, weights), folder)
 }
 
 // blueprintOf finds the family that has a model's network, and the config for it. A config is known to be right

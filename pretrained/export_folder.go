@@ -34,7 +34,7 @@ func (occupied) Unwrap() error        { return fs.ErrExist }
 
 // writeFolder moves the files into place once all are whole. That replaces a link, and not the file that it
 // leads to, which may be in the hub's cache.
-func writeFolder(folder string, files map[string][]byte, weights map[string]tensorfile.Tensor) (err error) {
+func writeFolder(folder string, files map[string][]byte, weightsFile string, weights map[string]tensorfile.Tensor) (err error) {
 	if _, absent := os.Stat(folder); absent != nil {
 		if err := os.MkdirAll(folder, 0o777); err != nil {
 			return errors.WithStack(err)
@@ -47,7 +47,6 @@ func writeFolder(folder string, files map[string][]byte, weights map[string]tens
 	}
 	defer func() { _ = os.RemoveAll(staging) }() // its failure would hide the cause
 
-	weightsFile := weightFiles[0].name
 	err = tensorfile.Save(filepath.Join(staging, weightsFile), tensorfile.File{Tensors: weights, Metadata: map[string]string{"format": "pt"}})
 	for name, data := range files {
 		err = cmp.Or(err, os.WriteFile(filepath.Join(staging, name), data, 0o666))

@@ -65,7 +65,7 @@ type blueprint struct {
 	dropout, attentionDropout, rate float64
 }
 
-// Load imports the model in a folder.
+// Load imports the model in a folder. With a Base or a BasePath in the options, it imports an adapter that PEFT saved.
 func Load(folder string, options Options) (*translate.Model, error) {
 	model, err := Read(os.DirFS(folder), options)
 	return model, errors.Wrap(err, folder)
@@ -77,9 +77,12 @@ func Read(folder fs.FS, options Options) (*translate.Model, error) {
 	if folder == nil {
 		return nil, errors.New("there is no folder to read a model from")
 	}
+	if options.Base != nil || options.BasePath != "" {
+		return readPEFT(folder, options)
+	}
 	c, err := readConfig(folder, configFile)
 	if err != nil {
-		return nil, err
+		return nil, orNoBase(folder, err)
 	}
 	family, b, err := describe(c)
 	if err != nil {
