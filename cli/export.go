@@ -41,7 +41,8 @@ func (e *exportCommand) Run(c console) error {
 		info.Parameters = info.Adapter.Parameters
 	}
 	c.notef("wrote %s: %d parameters", e.Out, info.Parameters)
-	if prefix := info.Settings.SourcePrefix; prefix != "" {
+	file, _ := translate.Disassemble(model) // it has been exported
+	if prefix := info.Settings.SourcePrefix; prefix != "" && !file.IsMultilingual() {
 		c.notef("other programs do not add the source prefix: start each source with %q", prefix)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pkg/errors"
@@ -37,7 +38,7 @@ func (i *infoCommand) Run(c console) error {
 		lines = append(lines, fmt.Sprintf("# adapter: %d parameters, for the base %q with the checksum %.16s", a.Parameters, a.BaseName, a.BaseChecksum))
 	}
 	if len(info.Languages) > 0 {
-		lines = append(lines, "# languages: "+strings.Trim(fmt.Sprint(info.Languages), "[]"))
+		lines = append(lines, "# languages: "+modelfile.DescribePairs(info.Languages, " "))
 	}
 	if h := info.Hearing; h != nil {
 		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("# hears: %d seconds at once, in %s", h.Seconds, strings.Join(h.Languages, " ")), ", in "))

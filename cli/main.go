@@ -29,7 +29,7 @@ const (
 
 type commandLine struct {
 	Train      trainCommand      `cmd:"" help:"Train a model on pairs of texts, or of a sound file and its text."`
-	Import     importCommand     `cmd:"" help:"Convert a pretrained T5, Marian, BART or Whisper model."`
+	Import     importCommand     `cmd:"" help:"Convert a pretrained model, such as T5, Marian, BART, NLLB or Whisper."`
 	Export     exportCommand     `cmd:"" help:"Write a pretrained or fine-tuned model as a folder for Transformers."`
 	Distill    distillCommand    `cmd:"" help:"Train a small, fast model to imitate a large one."`
 	Translate  translateCommand  `cmd:"" help:"Translate lines of text, or a document."`

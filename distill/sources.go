@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
 	"github.com/gorgoseq/gorgoseq/internal/xslices"
 	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/gorgoseq/gorgoseq/translate"
@@ -126,7 +127,7 @@ func (o Options) checkTask(teacher translate.Info, sources []source) error {
 	isTold := o.From != "" || o.To != "" || 2*typed > len(sources)
 	switch {
 	case needsTask && !isTold:
-		return errors.Errorf("the teacher translates %v: choose with --to, or give it a task with --source-prefix", teacher.Languages)
+		return errors.Errorf("the teacher translates [%s]: choose with --to, or give it a task with --source-prefix", modelfile.DescribePairs(teacher.Languages, " "))
 	case slices.Contains(teacher.Inputs, "features") && featured == 0:
 		return errors.New("the teacher was trained with features, and no source has any")
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/pkg/errors"
 )
 
-// bartConfig serves Marian and Whisper too.
+// bartConfig serves Marian, mBART, M2M100, Pegasus and Whisper too.
 type bartConfig struct {
 	Vocabulary         int     `json:"vocab_size"`
 	Width              int     `json:"d_model"`
@@ -31,15 +31,18 @@ var bartDefaults = bartConfig{
 	FeedForward: 4096, DecoderFeedForward: 4096, Activation: "gelu", Tied: true, Dropout: 0.1,
 }
 
+// normsAfterBlocks are the options with which old versions of Transformers made other networks of BART and Marian.
+var normsAfterBlocks = map[string]any{"normalize_before": false, "add_final_layer_norm": false}
+
 func init() { families["bart"] = family{bart, writeBART, "BartForConditionalGeneration"} }
 
 // bart is BART (Lewis et al., 2020).
 func bart(file config) (blueprint, error) {
 	c := bartDefaults
-	if err := cmp.Or(file.decode(&c), file.require(map[string]any{"normalize_embedding": true, "static_position_embeddings": false})); err != nil {
+	if err := cmp.Or(file.decode(&c), file.require(normsAfterBlocks), file.require(map[string]any{"normalize_embedding": true, "static_position_embeddings": false})); err != nil {
 		return blueprint{}, err
 	}
-	b, err := c.blueprint(file)
+	b, err := c.blueprint()
 	b.model.Positions, b.model.EmbeddingNorm = transformer.Learned, true
 	b.unused, b.spareRows = []string{"encoder.version", "decoder.version"}, 2
 	b.tokenizer, b.tokens = "BartTokenizer", tokenIDs{Start: new(2), End: ids{2}}
@@ -47,7 +50,7 @@ func bart(file config) (blueprint, error) {
 }
 
 // blueprint has what the families with this config share.
-func (c bartConfig) blueprint(file config) (b blueprint, err error) {
+func (c bartConfig) blueprint() (b blueprint, err error) {
 	switch {
 	case c.Heads != c.DecoderHeads:
 		return b, errors.New("encoder_attention_heads and decoder_attention_heads differ, which is not supported")
@@ -66,7 +69,7 @@ func (c bartConfig) blueprint(file config) (b blueprint, err error) {
 		model: m, sourceVocabulary: c.Vocabulary, targetVocabulary: c.Vocabulary, modules: bartModules(), body: "model.",
 		dropout: c.Dropout, attentionDropout: c.AttentionDropout, rate: 5e-5,
 	}
-	return b, cmp.Or(err, file.require(map[string]any{"normalize_before": false, "add_final_layer_norm": false}))
+	return b, err
 }
 
 // writeBART serves all the families with this config. CTranslate2 reads the last two entries, and Transformers does not.
@@ -85,6 +88,7 @@ func writeBART(m transformer.Model, file *modelfile.Model) object {
 func bartModules() modules {
 	m := modules{
 		"STACK/positions":             "STACK.embed_positions",
+		"STACK/norm":                  "STACK.layer_norm",
 		"STACK/embedding/norm":        "STACK.layernorm_embedding",
 		"STACK/N/self_attention/norm": "STACK.layers.N.self_attn_layer_norm",
 		"decoder/N/attention/norm":    "decoder.layers.N.encoder_attn_layer_norm",

@@ -1,5 +1,6 @@
 // Package pretrained turns a model that Hugging Face's Transformers saved into a [translate.Model].
-// It reads T5 (the original, v1.1, Flan and ByT5), Marian (OPUS-MT) and BART.
+// It reads T5 (the original, v1.1, Flan, ByT5, mT5 and UMT5), Marian (OPUS-MT), BART, mBART-50, M2M100, NLLB,
+// Pegasus and Whisper.
 //
 //	model, err := pretrained.Load("t5-small", pretrained.Options{})
 //

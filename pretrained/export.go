@@ -111,11 +111,14 @@ func (b blueprint) smallFiles(file *modelfile.Model, config object) (map[string]
 	if b.model.PositionLimit > 0 {
 		tokenizer["model_max_length"] = b.model.PositionLimit
 	}
-	writeLanguages(file, config, tokenizer)
+	writeLanguages(file, config, objects[generationFile], tokenizer)
 	if b.sound != nil {
 		writeWhisper(file, objects)
 	}
 	source, target := file.Tokenizers()
+	if source.Family() == "m2m100" { // the ids after its languages, which CTranslate2 must name
+		tokenizer["num_madeup_words"] = max(file.Target.Len()-source.Len(), 0)
+	}
 	files, err := tokenizers.Files(source, target, tokenizer)
 	if err != nil {
 		return nil, err

@@ -83,12 +83,14 @@ func TestAnExportKeepsEmbeddingsApart(t *testing.T) {
 
 func TestAnExportHasTheSymbolsOfFineTuning(t *testing.T) {
 	const sentence = "the ½ house{ę} is … red ﬁ" // the normaliser has rules for three of these
-	for _, name := range []string{"t5", "marian", "marian-separate"} {
+	for _, name := range []string{"t5", "marian", "marian-separate", "nllb", "mbart50", "pegasus"} {
 		base := imported(t, tiny(t, name), Options{})
 		var pairs text.Corpus
 		check(t, pairs.Add(text.Example{Source: "a ½ dog{ę}", Target: "ist {ę}½"}))
 		s := base.Info().Settings
-		s.Epochs = 1
+		if s.Epochs = 1; name == "nllb" || name == "mbart50" {
+			s.SourcePrefix = "en:zh"
+		}
 		tuned, err := translate.Train(t.Context(), s, &pairs, nil, translate.TrainOptions{Init: base})
 		check(t, err)
 		var results [2][]translate.Result

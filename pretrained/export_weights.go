@@ -39,6 +39,11 @@ func (b blueprint) tensors(file *modelfile.Model) (map[string]tensorfile.Tensor,
 			tensors[name] = t
 		}
 	}
+	if b.savesSinusoids {
+		for _, name := range sinusoidTables {
+			tensors[b.body+name] = sinusoids(m.PositionLimit, m.Width)
+		}
+	}
 	return tensors, nil
 }
 

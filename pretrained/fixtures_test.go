@@ -18,6 +18,7 @@ import (
 var tinyModels = map[string]string{
 	"t5": "t5", "flan": "t5-spm", "byt5": "byt5", "marian": "marian", "marian-separate": "marian-separate",
 	"bart": "bart", "bart-old": "bart-merges", "marian-big": "marian",
+	"mt5": "t5-spm", "umt5": "t5", "nllb": "nllb", "m2m100": "m2m100", "mbart50": "mbart50-spm", "pegasus": "pegasus-spm",
 }
 
 func check(t *testing.T, err error) {

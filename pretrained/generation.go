@@ -101,7 +101,7 @@ func readGeneration(folder fs.FS, model config, ignored []string, b blueprint, p
 		if i := slices.Index(g.End, frame[len(frame)-1]); i > 0 { // the tokeniser's own comes first
 			g.End[0], g.End[i] = g.End[i], g.End[0]
 		}
-		p.Generation, err = g.convert(b.banned)
+		err = g.convertFor(p, b.banned)
 	}
 	if err != nil {
 		return nil, errors.WithStack(fmt.Errorf("%s: %w; --ignore KEY imports the model without a setting", name, err))
@@ -125,6 +125,26 @@ func (c *generationConfig) check(file config, hears bool) error {
 		maps.Copy(unsupported, unsupportedForSound)
 	}
 	return file.require(unsupported)
+}
+
+// convertFor sets p's search. The first token of a multilingual model's output is a language, which a caller chooses.
+// It counts in the lengths all the same, and if the settings force one then that is the model's only target.
+func (c generationConfig) convertFor(p *modelfile.Imported, banned []int) (err error) {
+	languages := p.Target.Languages()
+	switch {
+	case len(languages) == 0:
+		p.Generation, err = c.convert(banned)
+		return err
+	case len(c.ForcedFirst) == 0:
+		c.ForcedFirst = ids{0}
+	case !slices.Contains(languages, p.Target.Token(c.ForcedFirst[0])):
+		return errors.Errorf("forced_bos_token_id is %d, which is not the token of a language", c.ForcedFirst[0])
+	default:
+		p.Languages = []modelfile.LanguagePair{{To: p.Target.Token(c.ForcedFirst[0])}}
+	}
+	p.Generation, err = c.convert(banned)
+	p.Generation.First = nil
+	return err
 }
 
 func (c generationConfig) convert(banned []int) (g translate.Generation, err error) {
@@ -183,6 +203,9 @@ func writeGeneration(file *modelfile.Model) object {
 		}
 	}
 	unwritten := len(g.First) // tokens that Transformers counts, and that are no part of the text
+	if file.IsMultilingual() {
+		unwritten = 1
+	}
 	put("min_length", 1+unwritten+g.MinLength, g.MinLength > 0)
 	if g.ForceEnd {
 		entries["forced_eos_token_id"], unwritten = file.Origin.End, unwritten+1

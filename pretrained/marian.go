@@ -22,19 +22,22 @@ func marian(file config) (blueprint, error) {
 		SavedBy          string `json:"transformers_version"`
 	}{bartConfig: bartDefaults, Shared: true, Pad: 58100}
 	c.Vocabulary = 58101
-	if err := cmp.Or(file.decode(&c), file.require(map[string]any{"normalize_embedding": false, "static_position_embeddings": true})); err != nil {
+	if err := cmp.Or(file.decode(&c), file.require(normsAfterBlocks), file.require(map[string]any{"normalize_embedding": false, "static_position_embeddings": true})); err != nil {
 		return blueprint{}, err
 	}
-	b, err := c.blueprint(file)
+	b, err := c.blueprint()
 	if b.model.Positions, b.model.TieSource = transformer.Sinusoidal, c.Shared; !c.Shared {
 		b.targetVocabulary = cmp.Or(c.TargetVocabulary, c.Vocabulary)
 	}
-	b.unused = []string{"encoder.embed_positions.weight", "decoder.embed_positions.weight"} // the sinusoids, in old files
+	b.unused = sinusoidTables
 	// The converter of OPUS-MT's tc-big models saved an lm_head that it never filled in.
 	b.staleOutput = !mayHaveUntied(c.SavedBy)
 	b.tokenizer, b.tokens, b.banned = "MarianTokenizer", tokenIDs{Start: &c.Pad, End: ids{0}}, []int{c.Pad}
 	return b, err
 }
+
+// sinusoidTables are in some files, and are computed anew.
+var sinusoidTables = []string{"encoder.embed_positions.weight", "decoder.embed_positions.weight"}
 
 func writeMarian(m transformer.Model, file *modelfile.Model) object {
 	entries := writeBART(m, file)

@@ -55,6 +55,8 @@ type blueprint struct {
 	complete func(folder fs.FS, generation config, b *blueprint, p *modelfile.Imported) error
 	// staleOutput means that a tied output layer is the embedding, whatever the checkpoint's lm_head holds.
 	staleOutput bool
+	// savesSinusoids means that Transformers takes those for weights, and reports a file that lacks them.
+	savesSinusoids bool
 
 	tokenizer string // the usual class
 	// tokens has the ids that a model's generation settings need not repeat.
@@ -104,7 +106,7 @@ func Read(folder fs.FS, options Options) (*translate.Model, error) {
 			return nil, err
 		}
 	}
-	if p.Languages, err = readLanguages(folder, c); err != nil {
+	if err := readLanguages(folder, c, &p); err != nil {
 		return nil, err
 	}
 	weights, err := openCheckpoint(folder)

@@ -30,15 +30,43 @@ type t5Config struct {
 	ScaleOutput *bool  `json:"scale_decoder_outputs"`
 }
 
-func init() { families["t5"] = family{t5, writeT5, "T5ForConditionalGeneration"} }
+func init() {
+	families["t5"] = family{t5, writeT5, "T5ForConditionalGeneration"}
+	families["mt5"] = family{read: mt5}
+	families["umt5"] = family{umt5, writeT5, "UMT5ForConditionalGeneration"}
+}
+
+var t5Defaults = t5Config{
+	Vocabulary: 32128, Width: 512, HeadWidth: 64, FeedForward: 2048, Heads: 8, Layers: 6,
+	Buckets: 32, MaxDistance: 128, Epsilon: 1e-6, Dropout: 0.1, Projection: "relu", Tied: true,
+}
+
+func multilingualT5Defaults() t5Config {
+	c := t5Defaults
+	c.Vocabulary, c.FeedForward, c.Heads, c.Layers, c.Projection = 250112, 1024, 6, 8, "gated-gelu"
+	return c
+}
 
 // t5 is T5 (Raffel et al., 2020). Its version 1.1, which Flan-T5 and ByT5 follow, has gated
 // feed-forward blocks and an output layer of its own.
-func t5(file config) (blueprint, error) {
-	c := t5Config{
-		Vocabulary: 32128, Width: 512, HeadWidth: 64, FeedForward: 2048, Heads: 8, Layers: 6,
-		Buckets: 32, MaxDistance: 128, Epsilon: 1e-6, Dropout: 0.1, Projection: "relu", Tied: true,
-	}
+func t5(file config) (blueprint, error) { return t5Defaults.blueprint(file) }
+
+// mt5 is mT5 (Xue et al., 2021), which has the network of T5 1.1. Transformers never scales its output.
+func mt5(file config) (blueprint, error) {
+	b, err := multilingualT5Defaults().blueprint(file)
+	b.model.OutputScale = 0
+	return b, err
+}
+
+// umt5 is UMT5 (Chung et al., 2023): T5 1.1 with relative positions of its own in each layer.
+func umt5(file config) (blueprint, error) {
+	b, err := multilingualT5Defaults().blueprint(file)
+	b.model.BiasPerLayer = true
+	return b, err
+}
+
+// blueprint reads a config over these defaults.
+func (c t5Config) blueprint(file config) (blueprint, error) {
 	err := file.decode(&c)
 	if err != nil {
 		return blueprint{}, err
@@ -86,12 +114,13 @@ func t5Modules(gated bool) modules {
 		inner = "wi_0"
 	}
 	m := modules{
-		"STACK/relative_bias":         "STACK.block.0.layer.0.SelfAttention.relative_attention_bias",
-		"STACK/norm":                  "STACK.final_layer_norm",
-		"STACK/N/self_attention/norm": "STACK.block.N.layer.0.layer_norm",
-		"decoder/N/attention/norm":    "decoder.block.N.layer.1.layer_norm",
-		"encoder/N/feed_forward/norm": "encoder.block.N.layer.1.layer_norm",
-		"decoder/N/feed_forward/norm": "decoder.block.N.layer.2.layer_norm",
+		"STACK/relative_bias":                  "STACK.block.0.layer.0.SelfAttention.relative_attention_bias",
+		"STACK/N/self_attention/relative_bias": "STACK.block.N.layer.0.SelfAttention.relative_attention_bias",
+		"STACK/norm":                           "STACK.final_layer_norm",
+		"STACK/N/self_attention/norm":          "STACK.block.N.layer.0.layer_norm",
+		"decoder/N/attention/norm":             "decoder.block.N.layer.1.layer_norm",
+		"encoder/N/feed_forward/norm":          "encoder.block.N.layer.1.layer_norm",
+		"decoder/N/feed_forward/norm":          "decoder.block.N.layer.2.layer_norm",
 	}
 	attention := modules{"query": "q", "key": "k", "value": "v", "output": "o"}
 	m.nest("STACK/N/self_attention", "STACK.block.N.layer.0.SelfAttention", attention)

@@ -32,11 +32,11 @@ func whisper(file config) (blueprint, error) {
 	if err := cmp.Or(file.decode(&c), file.require(map[string]any{"scale_embedding": false})); err != nil {
 		return blueprint{}, err
 	}
-	b, err := c.blueprint(file)
+	b, err := c.blueprint()
 	m := &b.model
 	m.Positions, m.PositionLimit, m.SourcePositionLimit = transformer.Learned, c.TargetPositions, c.SourcePositions
 	m.NormFirst, m.NoKeyBias, m.TieSource, m.OutputBias = true, true, false, false
-	b.modules["STACK/norm"], b.modules["frames/0"], b.modules["frames/1"] = "STACK.layer_norm", "encoder.conv1", "encoder.conv2"
+	b.modules["frames/0"], b.modules["frames/1"] = "encoder.conv1", "encoder.conv2"
 	b.sound = &modelfile.Sound{Bins: c.Bins, Seconds: c.SourcePositions * m.FrameStride() / mel.PerSecond}
 	if c.SourcePositions*m.FrameStride()%mel.PerSecond != 0 {
 		err = cmp.Or(err, errors.Errorf("max_source_positions is %d, which is no whole number of seconds", c.SourcePositions))
@@ -143,6 +143,7 @@ func writeWhisper(file *modelfile.Model, files map[string]object) {
 			languages[file.Target.Token(id)] = id
 		}
 		g["lang_to_id"], g["task_to_id"] = languages, object{"transcribe": w.Transcribe, "translate": w.Translate}
+		g["forced_decoder_ids"] = [][]any{{1, nil}, {2, w.Transcribe}} // or a detected language would have no task after it
 	}
 	files[framesFile] = object{
 		"feature_extractor_type": "WhisperFeatureExtractor", "processor_class": "WhisperProcessor", "feature_size": sound.Bins,

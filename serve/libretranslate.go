@@ -127,13 +127,13 @@ func serveLanguages(x *exchange) error {
 		Name    string   `json:"name"`
 		Targets []string `json:"targets"`
 	}
-	list := []*entry{}
+	list, byCode := []*entry{}, map[string]*entry{}
 	find := func(code string) *entry {
-		if i := slices.IndexFunc(list, func(e *entry) bool { return e.Code == code }); i >= 0 {
-			return list[i]
+		if byCode[code] == nil {
+			byCode[code] = &entry{code, cmp.Or(display.English.Tags().Name(language.Make(code)), code), []string{}}
+			list = append(list, byCode[code])
 		}
-		list = append(list, &entry{code, cmp.Or(display.English.Tags().Name(language.Make(code)), code), []string{}})
-		return list[len(list)-1]
+		return byCode[code]
 	}
 	for _, m := range *x.models.Load() {
 		for _, p := range m.languages {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gorgoseq/gorgoseq/audio"
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
 )
@@ -94,12 +95,20 @@ func newServed(m Model, limits Limits) (*served, error) {
 		return nil, err
 	}
 	// The word's own error, such as that no output meets the constraints, says nothing against the models.
-	if _, err := m.Ensemble.TranslateInputs(context.Background(), []translate.Input{{Text: "test"}}, *o); err != nil {
+	try := func(o translate.Options) error {
+		_, err := m.Ensemble.TranslateInputs(context.Background(), []translate.Input{{Text: "test"}}, o)
+		return err
+	}
+	err, languages, ownPairs := try(*o), info.Languages, modelfile.Serving(info.Languages, o.From, o.To)
+	if told := *o; errors.Is(err, translate.ErrNoLanguages) && len(ownPairs) > 0 { // each request must name what is left open
+		told.From, told.To = ownPairs[0].From, ownPairs[0].To
+		err = try(told)
+	}
+	if err != nil {
 		return nil, err
 	}
-	languages := slices.Clone(info.Languages)
 	if hasLists := o.Allow != nil || o.Lexicon != nil || o.Glossary != nil; hasLists {
-		languages = slices.DeleteFunc(languages, func(p translate.LanguagePair) bool { return !p.Serves(o.From, o.To) })
+		languages = ownPairs
 	}
 	return &served{m, languages, info.Generation, slices.Contains(info.Inputs, "features"), nil, time.Now(), nil}, nil
 }
@@ -175,10 +184,9 @@ func (c catalog) choose(name, from, to string) (*job, error) {
 	var first translate.LanguagePair
 	for _, m := range c {
 		from, to := cmp.Or(from, m.Options.From), cmp.Or(to, m.Options.To)
-		for _, p := range m.languages {
+		for _, p := range modelfile.Serving(m.languages, from, to) {
 			leavesSourceOpen, leavesTargetOpen := from == "" && p.From != first.From, to == "" && p.To != first.To
 			switch {
-			case !p.Serves(from, to):
 			case j == nil:
 				j, first = &job{model: m, options: m.Options, source: p.From}, p
 				j.options.From, j.options.To = from, to
@@ -196,15 +204,17 @@ func (c catalog) choose(name, from, to string) (*job, error) {
 }
 
 func (c catalog) describePairs() string {
-	var pairs []string
+	var pairs []translate.LanguagePair
 	for _, m := range c {
 		for _, p := range m.languages {
-			pairs = append(pairs, p.String())
+			pairs = append(pairs, translate.LanguagePair{From: p.From, To: p.To})
 		}
 	}
 	if len(pairs) == 0 {
 		return "the model does not know its languages, so name none, or start the server with --languages"
 	}
-	slices.Sort(pairs)
-	return "the pairs are " + strings.Join(slices.Compact(pairs), ", ")
+	slices.SortFunc(pairs, func(a, b translate.LanguagePair) int {
+		return cmp.Or(strings.Compare(a.From, b.From), strings.Compare(a.To, b.To))
+	})
+	return "the pairs are " + modelfile.DescribePairs(slices.Compact(pairs), ", ")
 }

@@ -68,7 +68,7 @@ func (d decoder) Step(s *nn.Scope, x *gorgonia.Node, state nn.Tree) (*gorgonia.N
 			return func(s *nn.Scope, x *gorgonia.Node) *gorgonia.Node {
 				key, value := d.keysAndValues(s, x)
 				return d.multiHead(s, x, func(query *gorgonia.Node) (found *gorgonia.Node) {
-					found, next[i] = attention.Step(s, query, key, value, last.At(i))
+					found, next[i] = attention(s).Step(s, query, key, value, last.At(i))
 					return found
 				})
 			}

@@ -23,11 +23,11 @@ func (m Model) encode(s *nn.Scope, x *gorgonia.Node, p packing) *gorgonia.Node {
 }
 
 // withinSentences is self-attention for all of a batch's tokens at once.
-func (m Model) withinSentences(attention nn.Attention, p packing) sublayer {
+func (m Model) withinSentences(attention layerAttention, p packing) sublayer {
 	return func(s *nn.Scope, x *gorgonia.Node) *gorgonia.Node {
 		keys, values := m.keysAndValues(s, x)
 		return m.multiHead(s, x, func(query *gorgonia.Node) *gorgonia.Node {
-			return p.pack(attention.Apply(s.Unpacked(), p.pad(query), p.pad(keys), p.pad(values), p.lengths))
+			return p.pack(attention(s).Apply(s.Unpacked(), p.pad(query), p.pad(keys), p.pad(values), p.lengths))
 		})
 	}
 }

@@ -55,6 +55,8 @@ type Model struct {
 	// Buckets and MaxDistance describe [Relative] positions. Zero means 32 and 128.
 	Buckets     int `json:"buckets,omitempty"`
 	MaxDistance int `json:"max_distance,omitempty"`
+	// BiasPerLayer gives each layer its own numbers for [Relative] positions, as UMT5 has.
+	BiasPerLayer bool `json:"bias_per_layer,omitempty"`
 
 	// EmbeddingScale multiplies the embeddings before positions are added. Zero means sqrt(Width).
 	EmbeddingScale float64 `json:"embedding_scale,omitempty"`

@@ -15,18 +15,20 @@ const (
 	// Sinusoidal adds sin(position / 10000^(2i/Width)) to element i of an embedding's first half,
 	// and the cosines to its second.
 	Sinusoidal Positions = "sinusoidal"
+	// FairseqSinusoidal is [Sinusoidal] as M2M100 has it: positions count from 2, and the exponent is i/(Width/2 - 1).
+	FairseqSinusoidal Positions = "fairseq-sinusoidal"
 	// Learned adds a trained vector for each position.
 	Learned Positions = "learned"
 	// Relative adds to the scores of self-attention a trained number for each head and each bucket of
-	// distances, which all of a stack's layers share (Raffel et al., 2020).
+	// distances, which all of a stack's layers share (Raffel et al., 2020) unless there is a BiasPerLayer.
 	Relative Positions = "relative"
 )
 
 func (m Model) checkPositions() error {
 	switch m.Positions {
-	case Sinusoidal:
-		if m.Width%2 != 0 {
-			return errors.Errorf("sinusoidal positions need an even width, not %d", m.Width)
+	case Sinusoidal, FairseqSinusoidal:
+		if m.Width%2 != 0 || m.Width == 2 && m.Positions == FairseqSinusoidal {
+			return errors.Errorf("sinusoidal positions need an even width, and those of fairseq at least 4, not %d", m.Width)
 		}
 	case Learned:
 		if m.PositionLimit == 0 {
@@ -37,7 +39,7 @@ func (m Model) checkPositions() error {
 			return errors.Errorf("relative positions need at least 4 buckets and a distance above half as many, not %d and %d", m.Buckets, m.MaxDistance)
 		}
 	default:
-		return errors.Errorf("positions must be sinusoidal, learned or relative, not %q", m.Positions)
+		return errors.Errorf("positions must be sinusoidal, fairseq-sinusoidal, learned or relative, not %q", m.Positions)
 	}
 	return nil
 }
@@ -62,16 +64,31 @@ func (m Model) addPositions(s *nn.Scope, x *gorgonia.Node, p places) *gorgonia.N
 
 func (m Model) sinusoids(s *nn.Scope, positions *gorgonia.Node) *gorgonia.Node {
 	rates := make([]float64, m.Width/2)
+	steps := len(rates)
+	if m.Positions == FairseqSinusoidal {
+		steps, positions = steps-1, nn.Shift(positions, 2)
+	}
 	for i := range rates {
-		rates[i] = math.Pow(10000, -float64(i)/float64(len(rates)))
+		rates[i] = math.Pow(10000, -float64(i)/float64(steps))
 	}
 	rate := nn.NewTensor(rates, len(rates))
 	angles := nn.Mul(nn.ExpandDims(nn.Cast(positions, s.Dtype()), 1), nn.Cast(s.Constant(rate), s.Dtype()))
 	return nn.Concat(-1, nn.Sin(angles), nn.Cos(angles))
 }
 
-// selfAttention is that of all a stack's layers.
-func (m Model) selfAttention(s *nn.Scope, causal bool) nn.Attention {
+// layerAttention returns a layer's self-attention, given the scope of that block.
+type layerAttention func(s *nn.Scope) nn.Attention
+
+// selfAttention is that of a stack's layers.
+func (m Model) selfAttention(s *nn.Scope, causal bool) layerAttention {
+	if m.BiasPerLayer {
+		return func(s *nn.Scope) nn.Attention { return m.biasedAttention(s, causal) }
+	}
+	shared := m.biasedAttention(s, causal)
+	return func(*nn.Scope) nn.Attention { return shared }
+}
+
+func (m Model) biasedAttention(s *nn.Scope, causal bool) nn.Attention {
 	if m.Positions != Relative {
 		return m.attention(nil, causal)
 	}

@@ -37,6 +37,10 @@ func (e Ensemble) newCall(ctx context.Context, o Options) (*call, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, errors.WithStack(err)
 	}
+	e, err := e.inLanguages(o)
+	if err != nil {
+		return nil, err
+	}
 	c := &call{models: e, reader: e.reader(), options: o.constrainedBy(e[0].file.Origin.Generation)}
 	c.decoder = e.decoder(c.options)
 	c.task, _ = c.reader.file.TaskBetween(o.From, o.To) // prepare has checked

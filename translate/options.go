@@ -81,7 +81,8 @@ type Options struct {
 	Lexicon *Lexicon `json:"-"`
 
 	// From and To are the codes of languages, such as "en" and "de", and choose among the model's [Info.Languages].
-	// Either may be empty. A pair that it lacks is an [ErrNoLanguages].
+	// Either may be empty, but NLLB, M2M100 and mBART-50 need both
+	// unless their pairs leave only one choice. A pair that it lacks is an [ErrNoLanguages].
 	From, To string `json:",omitempty"`
 	// Split says whether an input is cut into sentences. The lengths, NoRepeat, Ban and a Constraint
 	// then apply to each sentence. An input is never cut if there is an Allow list.

@@ -69,7 +69,7 @@ func (e Ensemble) rescore(ctx context.Context, results []Result, targets []strin
 	}
 	for i := range results {
 		r := c.reader.request(&results[i], defaults)
-		if r.result.Err = cmp.Or(r.result.Err, r.setTarget(targets[i], e.mostOutput())); r.result.Err != nil {
+		if r.result.Err = cmp.Or(r.result.Err, r.setTarget(targets[i], c.models.mostOutput())); r.result.Err != nil {
 			r.result.Hypotheses = nil
 		} else if r.Source != nil {
 			c.requests = append(c.requests, r)

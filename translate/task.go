@@ -2,6 +2,8 @@ package translate
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
@@ -64,4 +66,20 @@ func (m *Model) whyNoTranslator() error {
 		return errors.New(`give this one its task, as in --source-prefix "translate English to German:" or --to de`)
 	}
 	return errors.New("if this is one, say so with --split sentences")
+}
+
+// inLanguages returns multilingual models as they translate the options' pair, and any others as they are.
+func (e Ensemble) inLanguages(o Options) (Ensemble, error) {
+	if !e.reader().file.IsMultilingual() {
+		return e, nil
+	}
+	pair, err := e.reader().file.PairBetween(o.From, o.To)
+	told := make(Ensemble, len(e))
+	for i := 0; i < len(e) && err == nil; i++ {
+		told[i] = new(*e[i])
+		told[i].file, err = e[i].file.WithPair(pair)
+		// A lexicon is kept by the tokens of its sources, which start with their language.
+		told[i].sidesDigest = func() [sha256.Size]byte { return sha256.Sum256(fmt.Append(nil, e[i].sidesDigest(), pair.From)) }
+	}
+	return told, err
 }

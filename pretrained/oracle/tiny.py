@@ -171,9 +171,64 @@ def bart_old(folder: Path, tokenizer: Any) -> tuple[Json, Json]:
     return config | {"min_length": 5, "max_length": 12, "no_repeat_ngram_size": 2}, {}
 
 
+def multilingual_t5(folder: Path, config: Json) -> tuple[Json, Json]:
+    """With larger queries, attention is so sharp that rounding moves a log-probability by over 1e-4."""
+    config = T5 | config | {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}
+    weights = without(random_weights(config), "embed_tokens")
+    weights |= {name: 0.3 * tensor for name, tensor in weights.items() if name.endswith(".q.weight")}
+    weights["lm_head.weight"] = torch.randn_like(weights["shared.weight"])
+    save_file(weights, folder / "model.safetensors")
+    return config, {"decoder_start_token_id": 0, "eos_token_id": 1, "max_length": 10}
+
+
+def mt5(folder: Path, tokenizer: Any) -> tuple[Json, Json]:
+    return multilingual_t5(folder, {"model_type": "mt5", "vocab_size": len(tokenizer)})
+
+
+def umt5(folder: Path, tokenizer: Any) -> tuple[Json, Json]:
+    return multilingual_t5(folder, {"model_type": "umt5", "vocab_size": len(tokenizer)})
+
+
+def like_bart(folder: Path, config: Json, tokenizer: Any) -> Json:
+    """Special tokens get small embeddings, so that most outputs are text."""
+    config = BART | config
+    weights = without(random_weights(config), "lm_head", "embed_tokens")
+    weights["model.shared.weight"][tokenizer.all_special_ids] *= 0.3
+    weights["model.shared.weight"][len(tokenizer) :] = 0
+    save_file(weights, folder / "model.safetensors")
+    return config
+
+
+def into_german(tokenizer: Any, token: str) -> Json:
+    generation = {"decoder_start_token_id": 2, "eos_token_id": 2, "min_length": 5, "max_length": 12}
+    return generation | {"forced_bos_token_id": tokenizer.convert_tokens_to_ids(token), "no_repeat_ngram_size": 3}
+
+
+def nllb(folder: Path, tokenizer: Any) -> tuple[Json, Json]:
+    config = {"model_type": "m2m_100", "vocab_size": len(tokenizer) + 2}
+    return like_bart(folder, config, tokenizer), into_german(tokenizer, "deu_Latn")
+
+
+def m2m100(folder: Path, tokenizer: Any) -> tuple[Json, Json]:
+    config = {"model_type": "m2m_100", "vocab_size": len(tokenizer) + 8}
+    return like_bart(folder, config, tokenizer), into_german(tokenizer, "__de__") | {"early_stopping": True}
+
+
+def mbart50(folder: Path, tokenizer: Any) -> tuple[Json, Json]:
+    config = {"model_type": "mbart", "vocab_size": len(tokenizer), "scale_embedding": True, "normalize_before": True}
+    return like_bart(folder, config, tokenizer), into_german(tokenizer, "de_DE") | {"forced_eos_token_id": 2}
+
+
+def pegasus(folder: Path, tokenizer: Any) -> tuple[Json, Json]:
+    config = {"model_type": "pegasus", "vocab_size": len(tokenizer), "activation_function": "relu"}
+    generation = {"decoder_start_token_id": 0, "eos_token_id": 1, "forced_eos_token_id": 1, "length_penalty": 0.6}
+    return like_bart(folder, config | {"scale_embedding": True}, tokenizer), generation | {"max_length": 10}
+
+
 MODELS = {
     t5: "t5", flan: "t5-spm", byt5: "byt5", marian: "marian", marian_separate: "marian-separate",
     bart: "bart", bart_old: "bart-merges", marian_big: "marian",
+    mt5: "t5-spm", umt5: "t5", nllb: "nllb", m2m100: "m2m100", mbart50: "mbart50-spm", pegasus: "pegasus-spm",
 }  # fmt: skip
 NAMED = {make.__name__.replace("_", "-"): make for make in MODELS}
 

@@ -6,6 +6,10 @@
 //	T5Tokenizer                       SentencePiece unigram, from tokenizer.json or spiece.model
 //	MarianTokenizer                   SentencePiece unigram, from source.spm, target.spm and vocab.json
 //	BartTokenizer, RobertaTokenizer   byte-level BPE, from tokenizer.json, or vocab.json and merges.txt
+//	NllbTokenizer                     BPE over characters, from tokenizer.json
+//	M2M100Tokenizer                   SentencePiece BPE, from sentencepiece.bpe.model and vocab.json
+//	MBart50Tokenizer                  SentencePiece unigram, from tokenizer.json or sentencepiece.bpe.model
+//	PegasusTokenizer                  SentencePiece unigram, from tokenizer.json or spiece.model
 //	ByT5Tokenizer                     bytes
 //
 // Each first finds its added tokens, such as </s> or <extra_id_0>, and cuts the text between them.

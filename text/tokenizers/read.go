@@ -14,24 +14,30 @@ import (
 
 // The files of a tokeniser.
 const (
-	configFile       = "tokenizer_config.json"
-	modelConfigFile  = "config.json"
-	specialFile      = "special_tokens_map.json"
-	addedFile        = "added_tokens.json"
-	pipelineFile     = "tokenizer.json"
-	t5PiecesFile     = "spiece.model"
-	sourcePiecesFile = "source.spm"
-	targetPiecesFile = "target.spm"
-	vocabFile        = "vocab.json"
-	targetVocabFile  = "target_vocab.json"
-	mergesFile       = "merges.txt"
+	configFile        = "tokenizer_config.json"
+	modelConfigFile   = "config.json"
+	specialFile       = "special_tokens_map.json"
+	addedFile         = "added_tokens.json"
+	pipelineFile      = "tokenizer.json"
+	t5PiecesFile      = "spiece.model"
+	sourcePiecesFile  = "source.spm"
+	targetPiecesFile  = "target.spm"
+	fairseqPiecesFile = "sentencepiece.bpe.model"
+	vocabFile         = "vocab.json"
+	targetVocabFile   = "target_vocab.json"
+	mergesFile        = "merges.txt"
 )
 
 // classes has the reader of each class of tokeniser. Only Marian's returns a second definition, for the target.
 var classes = map[string]func(*folder) ([]definition, error){
 	"BartTokenizer":    readBART,
 	"ByT5Tokenizer":    readByT5,
+	"M2M100Tokenizer":  readM2M100,
+	"MBart50Tokenizer": readMBART50,
 	"MarianTokenizer":  readMarian,
+	"MT5Tokenizer":     readT5,
+	"NllbTokenizer":    readNLLB,
+	"PegasusTokenizer": readPegasus,
 	"RobertaTokenizer": readBART,
 	"T5Tokenizer":      readT5,
 	"WhisperTokenizer": readWhisper,
@@ -87,6 +93,11 @@ type config struct {
 	ExtraIDs       *int `json:"extra_ids"`
 	AddPrefixSpace bool `json:"add_prefix_space"`
 	SeparateVocabs bool `json:"separate_vocabs"`
+
+	SourceLanguage string `json:"src_lang"`
+	LanguageCodes  string `json:"language_codes"`
+	LanguageLast   bool   `json:"legacy_behaviour"`
+	Offset         *int   `json:"offset"`
 
 	SplitSpecialTokens bool           `json:"split_special_tokens"`
 	SentencePiece      map[string]any `json:"sp_model_kwargs"`

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gorgoseq/gorgoseq/internal/xslices"
 	"github.com/pkg/errors"
 )
 
@@ -112,9 +113,13 @@ func (f *folder) sentinels(usualCount int) ([]string, error) {
 	names := make([]string, count)
 	for i := range names {
 		names[i] = fmt.Sprintf("<extra_id_%d>", i)
-		f.config.Extra = append(f.config.Extra, textToken(names[i]))
 	}
+	f.addSpecials(names)
 	return names, nil
+}
+
+func (f *folder) addSpecials(tokens []string) {
+	f.config.Extra = append(f.config.Extra, xslices.Map(tokens, textToken)...)
 }
 
 // complete gives a definition its added and special tokens, and builds it. A token that the
@@ -150,8 +155,16 @@ func (f *folder) complete(d definition) (*Tokenizer, error) {
 	slices.SortFunc(d.Added, func(a, b addedToken) int { return a.ID - b.ID })
 
 	d.End, d.Unknown, d.CleanUp = ids[f.config.End.Content], ids[f.config.Unknown.Content], f.config.CleanUp
-	if d.Kind == bpeKind { // Transformers never cleans up after BPE
-		d.Opening, d.End, d.CleanUp = []int{ids[f.config.Cls.Content]}, ids[f.config.Sep.Content], false
+	d.CleanUp = d.CleanUp && d.Kind != bpeKind && d.Kind != nllbKind // Transformers never cleans up after its own BPE
+	if d.Kind == bpeKind {
+		d.Opening, d.End = []int{ids[f.config.Cls.Content]}, ids[f.config.Sep.Content]
+	}
+	if _, isMultilingual := languageTokens[d.Kind]; isMultilingual {
+		token, err := d.sourceLanguage(f.config.SourceLanguage)
+		if err != nil {
+			return nil, err
+		}
+		d.Opening = []int{ids[token]}
 	}
 	return d.build()
 }

@@ -16,15 +16,14 @@ func readT5(f *folder) ([]definition, error) {
 	if f.pipeline == nil {
 		return readT5Pieces(f, sentinels)
 	}
+	return f.readUnigram(unigramKind)
+}
+
+// readUnigram reads such a model from tokenizer.json.
+func (f *folder) readUnigram(kind string) ([]definition, error) {
 	var vocabulary []scoredPiece
-	p, d := f.pipeline, definition{Kind: unigramKind}
-	err = cmp.Or(
-		p.vocabulary("Unigram", &vocabulary), p.Normalizer.check("normalizer", "Precompiled", "Strip", mergeSpaces),
-		p.PreTokenizer.check("pre_tokenizer", "WhitespaceSplit", "Metaspace"), p.Decoder.check("decoder", t5Decoders...),
-	)
-	for _, s := range p.Normalizer.flat() {
-		d.charsMap = cmp.Or(d.charsMap, charsMap(s.CharsMap))
-	}
+	p, d := f.pipeline, definition{Kind: kind}
+	err := cmp.Or(p.vocabulary("Unigram", &vocabulary), p.readMarking(&d))
 	for _, v := range vocabulary {
 		d.tokens, d.scores = append(d.tokens, v.piece), append(d.scores, v.score)
 	}
@@ -34,7 +33,7 @@ func readT5(f *folder) ([]definition, error) {
 
 // readT5Pieces reads a folder that has no tokenizer.json. The sentinels follow the pieces, the last first.
 func readT5Pieces(f *folder, sentinels []string) ([]definition, error) {
-	model, err := f.readPieceModel(t5PiecesFile)
+	model, err := f.readPieceModel(t5PiecesFile, unigramModelType)
 	d := definition{Kind: unigramKind, ByteFallback: model.byteFallback, charsMap: model.charsMap}
 	for id, p := range model.pieces {
 		if d.tokens, d.scores = append(d.tokens, p.text), append(d.scores, p.score); p.kind == controlPiece || p.kind == userPiece {
@@ -62,7 +61,7 @@ func readByT5(f *folder) ([]definition, error) {
 }
 
 func readMarian(f *folder) ([]definition, error) {
-	source, err := readMarianSide(f, sourcePiecesFile, vocabFile)
+	source, err := f.readNumberedPieces(sentencePieceKind, sourcePiecesFile, vocabFile)
 	if err != nil {
 		return nil, err
 	}
@@ -70,21 +69,30 @@ func readMarian(f *folder) ([]definition, error) {
 	if f.config.SeparateVocabs {
 		vocabulary = targetVocabFile
 	}
-	target, err := readMarianSide(f, targetPiecesFile, vocabulary)
+	target, err := f.readNumberedPieces(sentencePieceKind, targetPiecesFile, vocabulary)
 	return []definition{source, target}, err
 }
 
-// readMarianSide reads the pieces that cut a side's text, and the vocabulary that numbers them.
-func readMarianSide(f *folder, piecesFile, vocabularyFile string) (d definition, err error) {
+// readNumberedPieces reads the pieces that cut a side's text, and the vocabulary that numbers them.
+func (f *folder) readNumberedPieces(kind, piecesFile, vocabularyFile string) (d definition, err error) {
 	var vocabulary map[string]int
-	model, err := f.readPieceModel(piecesFile)
+	types := []uint64{unigramModelType}
+	if kind == m2mKind {
+		types = append(types, bpeModelType)
+	}
+	model, err := f.readPieceModel(piecesFile, types...)
 	if err = cmp.Or(err, f.readJSON(vocabularyFile, &vocabulary)); err != nil {
 		return d, err
 	}
 	if model.spacing != "" {
 		return d, unsupported(piecesFile, model.spacing)
 	}
-	d = definition{Kind: sentencePieceKind, ByteFallback: model.byteFallback, charsMap: model.charsMap}
+	d = definition{Kind: kind, ByteFallback: model.byteFallback, PiecesMerge: model.modelType == bpeModelType, charsMap: model.charsMap}
+	if d.PiecesMerge && d.ByteFallback {
+		return d, unsupported(piecesFile, "byte_fallback")
+	} else if d.PiecesMerge {
+		slices.SortStableFunc(model.pieces, func(a, b modelPiece) int { return cmp.Compare(b.score, a.score) })
+	}
 	for _, p := range model.pieces {
 		switch p.kind {
 		case normalPiece:
@@ -133,17 +141,23 @@ func readByteBPE(f *folder) ([]definition, error) {
 	}
 
 	d := definition{Kind: bpeKind, PrefixSpace: f.config.AddPrefixSpace}
+	err = d.setMerges(vocabulary, merges, vocabularyFile, mergesFrom)
+	return []definition{d}, err
+}
+
+// setMerges gives a definition its tokens and its merges. The files' names are for errors.
+func (d *definition) setMerges(vocabulary map[string]int, merges []mergeText, vocabularyFile, mergesFrom string) (err error) {
 	for i, m := range merges {
 		left, hasLeft := vocabulary[m[0]]
 		right, hasRight := vocabulary[m[1]]
 		result, hasResult := vocabulary[m[0]+m[1]]
 		if !hasLeft || !hasRight || !hasResult {
-			return nil, errors.Errorf("%s: merge %d, of %.40q and %.40q, needs a token that the vocabulary lacks", mergesFrom, i+1, m[0], m[1])
+			return errors.Errorf("%s: merge %d, of %.40q and %.40q, needs a token that the vocabulary lacks", mergesFrom, i+1, m[0], m[1])
 		}
 		d.merges = append(d.merges, merge{int32(left), int32(right), int32(result)})
 	}
 	d.tokens, err = byID(vocabularyFile, vocabulary)
-	return []definition{d}, err
+	return err
 }
 
 func (f *folder) readMerges() (merges []mergeText, err error) {

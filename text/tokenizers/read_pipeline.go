@@ -67,6 +67,17 @@ func (s step) check(role string, allowed ...string) error {
 	return nil
 }
 
+// readMarking checks that the steps round the model are those of SentencePiece, and reads the normaliser's rules.
+func (p *pipeline) readMarking(d *definition) error {
+	for _, s := range p.Normalizer.flat() {
+		d.charsMap = cmp.Or(d.charsMap, charsMap(s.CharsMap))
+	}
+	return cmp.Or(
+		p.Normalizer.check("normalizer", "Precompiled", "Strip", mergeSpaces),
+		p.PreTokenizer.check("pre_tokenizer", "WhitespaceSplit", "Metaspace"), p.Decoder.check("decoder", t5Decoders...),
+	)
+}
+
 // vocabulary checks the model's type and options, and reads its vocabulary.
 func (p *pipeline) vocabulary(modelType string, value any) error {
 	m := p.Model

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 	"math"
+	"slices"
 
 	"github.com/pkg/errors"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -14,6 +15,7 @@ type pieceModel struct {
 	pieces       []modelPiece
 	charsMap     charsMap
 	byteFallback bool
+	modelType    uint64
 	// spacing names an option on white space that is not at its default, if any is not.
 	spacing string
 }
@@ -41,12 +43,14 @@ const (
 	normalizerCharsMap                                            = 2
 )
 
-const unigramModelType = 1
+const unigramModelType, bpeModelType = 1, 2
 
 // spacingOptions are the normaliser's fields that are true by default.
 var spacingOptions = map[protowire.Number]string{3: "add_dummy_prefix", 4: "remove_extra_whitespaces", 5: "escape_whitespaces"}
 
-func (f *folder) readPieceModel(name string) (m pieceModel, err error) {
+// readPieceModel refuses a model that has none of some types.
+func (f *folder) readPieceModel(name string, types ...uint64) (m pieceModel, err error) {
+	m.modelType = unigramModelType
 	data, err := fs.ReadFile(f.files, name)
 	if err != nil {
 		return m, errors.WithStack(err)
@@ -68,6 +72,9 @@ func (f *folder) readPieceModel(name string) (m pieceModel, err error) {
 	if len(m.pieces) == 0 {
 		err = cmp.Or(err, errNotPieceModel)
 	}
+	if !slices.Contains(types, m.modelType) {
+		err = cmp.Or(err, errors.New("a model_type other than unigram is not supported here"))
+	}
 	return m, errors.Wrap(err, name)
 }
 
@@ -87,8 +94,8 @@ func (p *modelPiece) set(f field) error {
 
 func (m *pieceModel) setTrainer(f field) error {
 	switch {
-	case f.number == trainerModelType && f.value != unigramModelType:
-		return errors.New("a model_type other than unigram is not supported")
+	case f.number == trainerModelType:
+		m.modelType = f.value
 	case f.number == trainerSpaceAsSuffix && f.value != 0:
 		return errors.New("treat_whitespace_as_suffix is not supported")
 	case f.number == trainerByteFallback:

@@ -25,7 +25,8 @@ func ExampleRead() {
 	// a small house
 }
 
-var tinyFolders = []string{"t5", "t5-spm", "byt5", "byt5-added", "marian", "marian-separate", "bart", "bart-merges", "t5-bytes", "t5-spm-bytes", "marian-bytes"}
+var tinyFolders = []string{"t5", "t5-spm", "byt5", "byt5-added", "marian", "marian-separate", "bart", "bart-merges", "t5-bytes", "t5-spm-bytes", "marian-bytes",
+	"nllb", "m2m100", "mbart50", "mbart50-spm", "pegasus", "pegasus-spm"}
 
 // folder has the files of a tiny tokeniser, in memory.
 func folder(name string) fstest.MapFS {
@@ -63,12 +64,12 @@ func TestTheModelsConfigMayNameTheClass(t *testing.T) {
 	const config = "config.json"
 	want := saved(t, read(t, folder("byt5")))
 	files := folder("byt5")
-	files[config] = &fstest.MapFile{Data: []byte(`{"tokenizer_class": "NllbTokenizer"}`)}
+	files[config] = &fstest.MapFile{Data: []byte(`{"tokenizer_class": "BertTokenizer"}`)}
 	if !slices.Equal(saved(t, read(t, files)), want) {
 		t.Error("config.json wins over tokenizer_config.json")
 	}
 	delete(files, "tokenizer_config.json")
-	if _, _, err := tokenizers.Read(files, "T5Tokenizer"); err == nil || !strings.HasPrefix(err.Error(), config+`: the tokenizer_class "Nllb`) {
+	if _, _, err := tokenizers.Read(files, "T5Tokenizer"); err == nil || !strings.HasPrefix(err.Error(), config+`: the tokenizer_class "Bert`) {
 		t.Errorf("an unknown class gives %v", err)
 	}
 	files[config].Data = []byte(`{"tokenizer_class": "ByT5Tokenizer"}`)
@@ -95,7 +96,7 @@ func TestWhatIsLackingIsRefusedByName(t *testing.T) {
 	const config, pipeline = "tokenizer_config.json", "tokenizer.json"
 	const remove, empty, atEnd = "remove the file", "empty it", "append to it" // a later field of a protocol buffer overrides
 	for _, c := range []struct{ folder, file, old, new, want string }{
-		{"t5", config, `"T5Tokenizer"`, `"NllbTokenizer"`, `tokenizer_class "NllbTokenizer" is not supported, only BartTokenizer`},
+		{"t5", config, `"T5Tokenizer"`, `"BertTokenizer"`, `tokenizer_class "BertTokenizer" is not supported, only BartTokenizer`},
 		{"byt5", config, `{`, `{"split_special_tokens": true,`, "split_special_tokens"},
 		{"marian", config, `{`, `{"sp_model_kwargs": {"enable_sampling": true},`, "sp_model_kwargs"},
 		{"byt5", config, `{`, `{"extra_ids": 1000000000,`, "extra_ids must be from 0"},
@@ -117,6 +118,12 @@ func TestWhatIsLackingIsRefusedByName(t *testing.T) {
 		{"marian", "target.spm", atEnd, "\x12\x02\x18\x02", "target.spm: a model_type other than unigram"},
 		{"marian", "source.spm", atEnd, "\x1a\x02\x18\x00", "add_dummy_prefix = false"},
 		{"marian", "source.spm", atEnd, "\x0a\x05\x0a\x01x\x18\x04", "user_defined_symbols"},
+		{"nllb", pipeline, remove, "", "there is no tokenizer.json"},
+		{"nllb", config, `"legacy_behaviour": false`, `"legacy_behaviour": true`, "legacy_behaviour"},
+		{"m2m100", config, `{`, `{"language_codes": "wmt21",`, "wmt21"},
+		{"m2m100", "vocab.json", remove, "", "vocab.json"},
+		{"mbart50-spm", "sentencepiece.bpe.model", empty, "", "sentencepiece.bpe.model: it is cut short"},
+		{"pegasus-spm", config, `{`, `{"offset": 1000000000,`, "offset must be"},
 		{"marian-separate", "target_vocab.json", remove, "", "target_vocab.json"},
 	} {
 		files := folder(c.folder)
@@ -138,7 +145,7 @@ func TestWhatIsLackingIsRefusedByName(t *testing.T) {
 
 func TestDamagedBytesAreRefusedOrHarmless(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for _, name := range []string{"t5", "marian", "bart"} {
+	for _, name := range []string{"t5", "marian", "bart", "nllb", "m2m100"} {
 		data := saved(t, read(t, folder(name)))
 		for range 300 {
 			var tokenizer tokenizers.Tokenizer

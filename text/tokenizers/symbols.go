@@ -40,7 +40,7 @@ type symbolCarrier struct {
 
 func (d definition) symbolCarrier() (symbolCarrier, error) {
 	c := symbolCarrier{[]rune(d.Symbols), map[rune]rune{}}
-	if d.Symbols != "" && d.Kind != unigramKind && d.Kind != sentencePieceKind || len(c.symbols) > maxSymbols {
+	if d.Symbols != "" && (d.Kind == bpeKind || d.Kind == bytesKind) || len(c.symbols) > maxSymbols {
 		return c, errors.Errorf("a tokeniser of the kind %q cannot take %d symbols", d.Kind, len(c.symbols))
 	}
 	for i, r := range c.symbols {

@@ -1,6 +1,7 @@
 package tokenizers
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -37,9 +38,11 @@ type definition struct {
 	Symbols string `json:"symbols,omitempty"`
 	// ByteFallback makes a unigram model spell the characters that it lacks in bytes.
 	ByteFallback bool `json:"byte_fallback,omitempty"`
+	// PiecesMerge makes a model of SentencePiece's one of BPE, whose pieces are in the order in which they are formed.
+	PiecesMerge bool `json:"pieces_merge,omitempty"`
 
 	tokens   []string  // by id; "" where an id has none
-	pieces   []string  // of a unigram model, unless they are the first of tokens
+	pieces   []string  // of SentencePiece's model, unless they are the first of tokens
 	scores   []float64 // the log-probability of each piece
 	merges   []merge
 	charsMap charsMap
@@ -51,11 +54,17 @@ const (
 	sentencePieceKind = "sentencepiece"
 	bpeKind           = "bpe"
 	bytesKind         = "bytes"
+	nllbKind          = "nllb"
+	m2mKind           = "m2m100"
+	mbartKind         = "mbart50"
+	pegasusKind       = "pegasus"
 )
 
 // isPython holds for the kinds that Transformers writes in Python, and not with its library "tokenizers".
 // They look for all their added tokens in the text as it is.
-func (d definition) isPython() bool { return d.Kind == sentencePieceKind || d.Kind == bytesKind }
+func (d definition) isPython() bool {
+	return d.Kind == sentencePieceKind || d.Kind == m2mKind || d.Kind == bytesKind
+}
 
 // scheme is what differs between the kinds.
 type scheme interface {
@@ -114,15 +123,23 @@ func (d definition) build() (*Tokenizer, error) {
 }
 
 func (t *Tokenizer) newScheme() (scheme, error) {
-	switch t.def.Kind {
-	case unigramKind:
-		model, err := newUnigram(t.def.tokens[:min(len(t.def.scores), len(t.def.tokens))], t.def.scores)
-		model.spellsBytes = t.def.ByteFallback
-		return wordUnigram{model, t.def.charsMap}, err
-	case sentencePieceKind:
-		model, err := newUnigram(t.def.pieces, t.def.scores)
-		model.roundsScores, model.spellsBytes = true, t.def.ByteFallback
-		return sentencePiece{model, t.def.charsMap}, err
+	switch d := t.def; d.Kind {
+	case unigramKind, mbartKind, pegasusKind:
+		model, err := newUnigram(d.tokens[:min(len(d.scores), len(d.tokens))], d.scores)
+		if model.spellsBytes = d.ByteFallback; d.Kind == unigramKind {
+			return markedWords{model, d.charsMap}, err
+		}
+		return spacedWords{markedWords{model, d.charsMap}, d.Kind == mbartKind}, err
+	case nllbKind:
+		listed, err := listedMerger(d.tokens, d.merges)
+		return spacedWords{markedWords{characterBPE{listed, t.ids}, d.charsMap}, false}, err
+	case sentencePieceKind, m2mKind:
+		if d.PiecesMerge {
+			return sentencePiece{newPieceBPE(d.pieces), false, d.charsMap}, nil
+		}
+		model, err := newUnigram(d.pieces, d.scores)
+		model.roundsScores, model.spellsBytes = true, d.ByteFallback
+		return sentencePiece{model, d.Kind == sentencePieceKind, d.charsMap}, err
 	case bpeKind:
 		return newByteBPE(t.def.tokens, t.ids, t.def.merges, t.def.PrefixSpace)
 	case bytesKind:
@@ -181,12 +198,13 @@ func (t *Tokenizer) Specials() (tokens []string) {
 	return tokens
 }
 
-// Family returns "t5", "marian" or "bart": the models that such a tokeniser comes with.
+// Family returns "t5", "marian", "bart", "nllb", "m2m100", "mbart50" or "pegasus": the models that such a tokeniser comes with.
 func (t *Tokenizer) Family() string {
-	return map[string]string{unigramKind: "t5", bytesKind: "t5", sentencePieceKind: "marian", bpeKind: "bart"}[t.def.Kind]
+	return cmp.Or(map[string]string{unigramKind: "t5", bytesKind: "t5", sentencePieceKind: "marian", bpeKind: "bart"}[t.def.Kind], t.def.Kind)
 }
 
 // Frame returns a source's tokens as the model reads them: before the end token and, for BART, after <s>.
+// If there are [Tokenizer.Languages], the first token is that of the config's src_lang, or else English.
 func (t *Tokenizer) Frame(tokens []string) []string {
 	end := t.def.tokens[t.def.End]
 	if t.def.Kind == bytesKind && len(tokens) > 0 && tokens[len(tokens)-1] == end { // ByT5 adds no second end

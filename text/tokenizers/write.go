@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pkg/errors"
 )
@@ -30,6 +31,19 @@ func Files(source, target *Tokenizer, settings map[string]any) (map[string][]byt
 			config["tokenizer_class"] = "WhisperTokenizer"
 		}
 		contents[pipelineFile] = d.pipeline()
+	case nllbKind:
+		config["tokenizer_class"], contents[pipelineFile] = "NllbTokenizer", d.pipeline()
+	case mbartKind:
+		config["tokenizer_class"], contents[pipelineFile] = "MBart50Tokenizer", d.pipeline()
+	case pegasusKind:
+		config["tokenizer_class"], config["offset"], contents[pipelineFile] = "PegasusTokenizer", max(d.Unknown-2, 2), d.pipeline()
+	case m2mKind:
+		if d.Symbols != "" {
+			return nil, errors.Errorf("Transformers' M2M100Tokenizer cannot take the characters that fine-tuning added, %.40q, "+
+				"because it numbers the languages from the end of its vocabulary", d.Symbols)
+		}
+		pieces := d.tokens[:max(slices.Index(d.tokens, "__"+m2mLanguages[0]+"__"), 0)]
+		config["tokenizer_class"], contents[fairseqPiecesFile], contents[vocabFile] = "M2M100Tokenizer", d.pieceModel(), idsOf(pieces)
 	case sentencePieceKind:
 		other := target.def.withoutGaps()
 		contents[sourcePiecesFile], contents[targetPiecesFile], contents[vocabFile] = d.pieceModel(), other.pieceModel(), idsOf(d.tokens)
@@ -81,6 +95,9 @@ func (d definition) config() object {
 		}
 	}
 	config := object{"added_tokens_decoder": declared, "additional_special_tokens": others, "clean_up_tokenization_spaces": d.CleanUp}
+	if len(d.languages()) > 0 {
+		config["src_lang"] = strings.Trim(d.tokens[d.Opening[0]], "_")
+	}
 	for role, token := range named {
 		config[role] = token
 	}

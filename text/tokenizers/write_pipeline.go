@@ -19,12 +19,26 @@ func (d definition) pipeline() object {
 		return p
 	}
 	marks := object{"type": "Metaspace", "replacement": wordMark, "prepend_scheme": "always", "split": true}
-	p["pre_tokenizer"] = object{"type": "Sequence", "pretokenizers": []object{{"type": "WhitespaceSplit"}, marks}}
-	if p["decoder"], p["model"] = marks, d.unigramModel(); d.ByteFallback {
+	var rules []object
+	if d.charsMap != "" {
+		rules = append(rules, object{"type": "Precompiled", "precompiled_charsmap": []byte(d.charsMap.without(d.Symbols))})
+	}
+	if d.Kind == mbartKind {
+		rules = append(rules, object{"type": "Strip", "strip_left": false, "strip_right": true})
+	}
+	rules = append(rules, object{"type": "Replace", "pattern": object{"Regex": spaces.String()}, "content": " "})
+	p["normalizer"], p["pre_tokenizer"], p["decoder"] = object{"type": "Sequence", "normalizers": rules}, marks, marks
+	if d.Kind == unigramKind {
+		p["pre_tokenizer"] = object{"type": "Sequence", "pretokenizers": []object{{"type": "WhitespaceSplit"}, marks}}
+	}
+	if d.ByteFallback {
 		p["decoder"] = object{"type": "Sequence", "decoders": []object{{"type": "ByteFallback"}, marks}}
 	}
-	if d.charsMap != "" {
-		p["normalizer"] = object{"type": "Precompiled", "precompiled_charsmap": []byte(d.charsMap.without(d.Symbols))}
+	if d.Kind == nllbKind {
+		model := d.bpeModel()
+		p["model"], model["unk_token"], model["fuse_unk"] = model, d.tokens[d.Unknown], true
+	} else {
+		p["model"] = d.unigramModel()
 	}
 	return p
 }

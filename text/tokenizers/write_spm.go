@@ -26,6 +26,9 @@ func (d definition) pieceModel() (model []byte) {
 		add(string(symbol), least, normalPiece)
 	}
 	trainer := appendNumber(nil, trainerModelType, unigramModelType)
+	if d.PiecesMerge {
+		trainer = appendNumber(nil, trainerModelType, bpeModelType)
+	}
 	if d.ByteFallback {
 		trainer = appendNumber(trainer, trainerByteFallback, 1)
 		for b := range 256 {

@@ -79,7 +79,7 @@ func (g Generation) check(vocabulary int) error {
 		err = cmp.Or(err, limits.Within("the length of a banned word", len(run), 1, limits.Tokens))
 	}
 	for _, id := range slices.Concat(g.First, g.Banned, g.OtherEnds, slices.Concat(g.BannedRuns...)) {
-		err = cmp.Or(err, limits.Within("a first, banned or end id", id, 0, vocabulary-1))
+		err = cmp.Or(err, limits.Within("a first, end or banned id", id, 0, vocabulary-1))
 	}
 	return errors.WithMessage(cmp.Or(err, limits.Within("the number of first ids", len(g.First), 0, maxFirst)), "its generation settings")
 }

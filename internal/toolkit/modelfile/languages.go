@@ -1,9 +1,13 @@
 package modelfile
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/tokenize"
+	"github.com/gorgoseq/gorgoseq/internal/xslices"
 	"github.com/pkg/errors"
 	"golang.org/x/text/language"
 )
@@ -14,6 +18,7 @@ type LanguagePair struct {
 	From string `json:"from"`
 	To   string `json:"to"`
 	// Task goes before each source to choose this pair, as T5's "translate English to German:" and Marian's ">>fra<<" do.
+	// For a model with tokens for both languages, such as NLLB, it is the source prefix that chooses the pair: "en:de".
 	Task string `json:"task,omitempty"`
 }
 
@@ -22,19 +27,44 @@ func (p LanguagePair) String() string { return p.From + ":" + p.To }
 
 // Serves reports whether the pair suits a caller's codes, in which "" is any language. "en-US" and "eng_Latn" suit
 // "en", but "zh-Hant" does not suit "zh", nor "pt-PT" "pt-BR".
-func (p LanguagePair) Serves(from, to string) bool { return suits(from, p.From) && suits(to, p.To) }
+func (p LanguagePair) Serves(from, to string) bool {
+	return tokenize.Suits(from, p.From) && tokenize.Suits(to, p.To)
+}
 
-func suits(asked, own string) bool {
-	a, err := language.Parse(asked)
-	if asked == "" || err != nil {
-		return asked == ""
+// Serving returns the pairs that suit a caller's codes. It compares each code once, since NLLB has 40,602 pairs.
+func Serving(pairs []LanguagePair, from, to string) (found []LanguagePair) {
+	sources, targets := map[string]bool{}, map[string]bool{}
+	suits := func(asked, own string, known map[string]bool) bool {
+		answer, isKnown := known[own]
+		if !isKnown {
+			answer = tokenize.Suits(asked, own)
+			known[own] = answer
+		}
+		return answer
 	}
-	b := language.Make(own)
-	aBase, _, aRegion := a.Raw()
-	bBase, _, bRegion := b.Raw()
-	aScript, _ := a.Script()
-	bScript, _ := b.Script()
-	return aBase == bBase && aScript == bScript && (aRegion == bRegion || !aRegion.IsCountry() || !bRegion.IsCountry())
+	for _, p := range pairs {
+		if suits(from, p.From, sources) && suits(to, p.To, targets) {
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+// DescribePairs lists a few pairs, with a separator between them. Of many, it lists the languages.
+func DescribePairs(pairs []LanguagePair, separator string) string {
+	const few = 50
+	if len(pairs) <= few {
+		return strings.Join(xslices.Map(pairs, LanguagePair.String), separator)
+	}
+	sources, targets := map[string]bool{}, map[string]bool{}
+	for _, p := range pairs {
+		sources[p.From], targets[p.To] = true, true
+	}
+	from, to := strings.Join(slices.Sorted(maps.Keys(sources)), " "), strings.Join(slices.Sorted(maps.Keys(targets)), " ")
+	if from == to {
+		return fmt.Sprintf("%d among %s", len(pairs), from)
+	}
+	return fmt.Sprintf("%d from %s into %s", len(pairs), from, to)
 }
 
 // newLanguagePair gives two codes their usual form, such as "de" for "deu".
@@ -52,6 +82,12 @@ func newLanguagePair(from, to, task string) (LanguagePair, error) {
 
 // Languages returns the pairs that a caller can choose. A source prefix has chosen a task already.
 func (m *Model) Languages() (pairs []LanguagePair) {
+	if m.IsMultilingual() {
+		if pairs = m.listedPairs(); len(pairs) > 0 {
+			return pairs
+		}
+		return m.pairsTo(m.LanguageTokens()...)
+	}
 	prefix := strings.TrimSpace(m.Description.Settings.SourcePrefix)
 	for _, p := range m.Description.Languages {
 		if p.Task == prefix {
@@ -73,10 +109,12 @@ func (m *Model) SetLanguages(list string) error {
 			return errors.Errorf("languages are pairs such as en:de, not %.40q", item)
 		}
 		p, err := newLanguagePair(from, to, "")
-		if err != nil {
-			return err
+		if m.IsMultilingual() {
+			p, err = m.pairFor(from, to)
+		} else if err == nil {
+			p.Task, err = m.taskFor(p)
 		}
-		if p.Task, err = m.taskFor(p); err != nil {
+		if err != nil {
 			return err
 		}
 		if slices.ContainsFunc(pairs, func(other LanguagePair) bool { return other.To != p.To && other.Task == p.Task }) {
@@ -99,7 +137,7 @@ func (m *Model) taskFor(p LanguagePair) (string, error) {
 	}
 	codes := m.targetCodes()
 	for _, code := range codes {
-		if suits(p.To, strings.Trim(code, "<>")) {
+		if tokenize.Suits(p.To, strings.Trim(code, "<>")) {
 			return code, nil
 		}
 	}
@@ -111,6 +149,9 @@ func (m *Model) taskFor(p LanguagePair) (string, error) {
 
 // knownPairs checks the pairs of [Imported.Languages].
 func (m *Model) knownPairs(named []LanguagePair) (pairs []LanguagePair) {
+	if m.IsMultilingual() {
+		return m.namedPairs(named)
+	}
 	add := func(from, to, task string) {
 		if p, err := newLanguagePair(from, to, task); err == nil {
 			pairs = append(pairs, p)
@@ -141,8 +182,16 @@ func (m *Model) targetCodes() (codes []string) {
 // ErrNoLanguages is wrapped by the error for a pair of languages that a model lacks.
 var ErrNoLanguages = errors.New("there is no such pair of languages")
 
+func errNoPair(known []LanguagePair, from, to string) error {
+	return errors.WithMessagef(ErrNoLanguages, "the model translates [%s], and not %.20s:%.20s", DescribePairs(known, " "), from, to)
+}
+
 // TaskBetween returns the task of the pair that serves some codes, or "" if there are none.
 func (m *Model) TaskBetween(from, to string) (string, error) {
+	if m.IsMultilingual() { // its languages are no part of the text
+		_, err := m.PairBetween(from, to)
+		return "", err
+	}
 	if from == "" && to == "" {
 		return "", nil
 	}
@@ -150,13 +199,13 @@ func (m *Model) TaskBetween(from, to string) (string, error) {
 	if len(all) == 0 {
 		return "", errors.WithMessage(ErrNoLanguages, "the model does not know its languages, which --languages would tell it")
 	}
-	found := slices.DeleteFunc(slices.Clone(all), func(p LanguagePair) bool { return !p.Serves(from, to) })
+	found := Serving(all, from, to)
 	if i := slices.IndexFunc(found, func(p LanguagePair) bool { return p.To == language.Make(to).String() }); i >= 0 {
 		return found[i].Task, nil
 	}
 	switch {
 	case len(found) == 0:
-		return "", errors.WithMessagef(ErrNoLanguages, "the model translates %v, and not %.20s:%.20s", all, from, to)
+		return "", errNoPair(all, from, to)
 	case slices.ContainsFunc(found, func(p LanguagePair) bool { return p.Task != found[0].Task }):
 		return "", errors.Errorf("the model translates %v: name the language to write", found)
 	}

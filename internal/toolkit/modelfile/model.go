@@ -55,7 +55,7 @@ func (m *Model) SetNetwork(architecture seq2seq.Architecture) (err error) {
 			m.Stop = seq2seq.StopAtOnce
 		}
 	}
-	if err := m.Description.Sound.check(m.Target.Len()); err != nil {
+	if err := cmp.Or(m.Description.Sound.check(m.Target.Len()), m.checkTrainedPair()); err != nil {
 		return err
 	}
 	if m.Network, err = newNetwork(architecture, m.Description, m.Source, m.Target); err == nil {

@@ -70,7 +70,9 @@ func (p Imported) Assemble(sourcePrefix *string) (_ *Model, err error) {
 	if err = cmp.Or(err, d.check()); err != nil {
 		return nil, err
 	}
-	m.Sides, _ = m.WithPrefix(d.Settings.SourcePrefix) // imported sides take any
+	if m.Sides, err = m.WithPrefix(d.Settings.SourcePrefix); err != nil {
+		return nil, err
+	}
 	if err := m.SetNetwork(p.Architecture); err != nil {
 		return nil, err
 	}

@@ -33,14 +33,19 @@ func (m *Model) Task(start string) (t Task) {
 	if corpus != nil {
 		t = Task{corpus.TaskOf(start), corpus.Sources == segment.Sentences, corpus.Sources != segment.Words && corpus.Translation, corpus.Repeats}
 	}
-	if corpus == nil && slices.ContainsFunc(m.Languages(), func(p LanguagePair) bool { return p.Task == "" }) {
+	if corpus == nil && !m.IsMultilingual() && slices.ContainsFunc(m.Languages(), func(p LanguagePair) bool { return p.Task == "" }) {
 		t.Splits, t.Translates = true, true
 	}
 	// What a pretrained translator has learnt since can only show that it takes more than a sentence.
 	takesPassages := corpus != nil && corpus.Sources == segment.Passages
+	from, to := m.ChosenPair()
+	staysInLanguage := from.Token != "" && from == to // as mBART does that is taught to summarise
 	switch family := m.Target.Family(); {
 	case family == "marian":
-		t.Typed, t.Splits = languageCode.FindString(start), !takesPassages
+		t.Typed = languageCode.FindString(start)
+		fallthrough
+	case m.IsMultilingual() && !staysInLanguage:
+		t.Splits = !takesPassages
 		t.Translates = corpus == nil || corpus.Sources == segment.Words || corpus.Translation
 	case family == "t5" && translationTask.MatchString(prefix):
 		t.Typed, t.Splits, t.Translates = "", !takesPassages, true

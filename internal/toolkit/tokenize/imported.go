@@ -30,7 +30,9 @@ func Import(from, to *tokenizers.Tokenizer, ids NetworkIDs) (Sides, error) {
 	if frame := from.Encode(""); frame[len(frame)-1] != ids.End {
 		return Sides{}, errors.Errorf("the end id is %d, but the tokeniser ends a source with %d", ids.End, frame[len(frame)-1])
 	}
-	return Sides{Side{importedSource{imported{from, ids.SourceVocabulary, &ids}, ""}}, Side{imported{to, ids.TargetVocabulary, &ids}}}, cmp.Or(
+	source := importedSource{imported: imported{from, ids.SourceVocabulary, &ids}}
+	source.languages = languagesOf(slices.DeleteFunc(from.Languages(), func(token string) bool { return !(Side{source}).Knows(token) }))
+	return Sides{Side{source}, Side{imported{to, ids.TargetVocabulary, &ids}}}, cmp.Or(
 		limits.Within("the source's unknown id", from.Unknown(), 0, ids.SourceVocabulary-1),
 		limits.Within("the target's unknown id", to.Unknown(), 0, ids.TargetVocabulary-1),
 	)
@@ -123,9 +125,14 @@ func (s imported) identity() []byte {
 type importedSource struct {
 	imported
 	prefix string
+	// A multilingual model has no prefix, but may have a pair of its languages.
+	languages []Language
+	from, to  Language
 }
 
-func (s importedSource) identity() []byte { return append(s.imported.identity(), s.prefix...) }
+func (s importedSource) identity() []byte {
+	return append(s.imported.identity(), s.prefix+s.from.Token...)
+}
 
 // Split leaves out the end token, and gives a blank line no tokens at all.
 func (s importedSource) Split(line string) []string {
@@ -136,6 +143,7 @@ func (s importedSource) Split(line string) []string {
 		line = " " + line
 	}
 	tokens := s.Frame(s.imported.Split(s.prefix + line))
+	tokens[0] = cmp.Or(s.from.Token, tokens[0])
 	return tokens[:len(tokens)-1]
 }
 

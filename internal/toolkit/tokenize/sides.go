@@ -33,6 +33,9 @@ func (s Sides) Tokenizers() (source, target *tokenizers.Tokenizer) {
 // WithPrefix returns sides that put a text, such as T5's task, before each source.
 func (s Sides) WithPrefix(prefix string) (Sides, error) {
 	source, ok := s.Source.tokenizer.(importedSource)
+	if len(source.languages) > 0 {
+		return s.withPair(prefix)
+	}
 	if source.prefix = prefix; ok {
 		s.Source = Side{source}
 	} else if prefix != "" {

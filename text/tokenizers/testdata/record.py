@@ -25,6 +25,7 @@ import sentencepiece
 import transformers
 from huggingface_hub import snapshot_download
 from tokenizers import AddedToken, ByteLevelBPETokenizer, decoders, models
+from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CODES
 
 HERE = Path(__file__).parent
 
@@ -101,7 +102,7 @@ def train_pieces(seed: int, **options: Any) -> bytes:
         return " ".join(f"{ord(c):X}" for c in text)
 
     model = io.BytesIO()
-    size = 90 + 256 * options.get("byte_fallback", False)
+    size = 90 + 256 * options.get("byte_fallback", False) + 60 * ("model_type" in options)
     with tempfile.NamedTemporaryFile("w") as rules:
         rules.writelines(f"{points(old)}\t{points(new)}\n" for old, new in RULES.items())
         rules.flush()
@@ -187,9 +188,40 @@ def tiny_bart() -> list[Path]:
     return [original, saved]
 
 
+def tiny_multilingual(unigram: bytes, bpe: bytes) -> list[Path]:
+    """Each reads French unless it is told otherwise."""
+    file = "sentencepiece.bpe.model"
+    config: dict[str, Any] = {"tokenizer_class": "MBart50Tokenizer", "src_lang": "fr_XX"}
+    mbart = write("mbart50-spm", {file: unigram, "tokenizer_config.json": config})
+
+    config = {"tokenizer_class": "NllbTokenizer", "src_lang": "fra_Latn", "legacy_behaviour": False}
+    config["extra_special_tokens"] = "arb_Arab deu_Latn eng_Latn fra_Latn nob_Latn pbt_Arab zho_Hans zho_Hant".split()
+    nllb = write("nllb", {file: bpe, "tokenizer_config.json": config})
+
+    processor = sentencepiece.SentencePieceProcessor(model_proto=bpe)
+    pieces = sorted({processor.id_to_piece(i) for i in range(3, len(processor))} - {"ß"})
+    vocabulary = {token: i for i, token in enumerate(["<s>", "<pad>", "</s>", "<unk>", *pieces])}
+    languages = [f"__{code}__" for code in FAIRSEQ_LANGUAGE_CODES["m2m100"]]
+    config = {"tokenizer_class": "M2M100Tokenizer", "src_lang": "fr", "tgt_lang": "de"}
+    config["additional_special_tokens"] = languages
+    m2m = write("m2m100", {file: bpe, "vocab.json": vocabulary, "tokenizer_config.json": config})
+    return [mbart, saved_with_more_tokens("mbart50", mbart), saved_with_more_tokens("nllb", nllb), m2m]
+
+
+def tiny_pegasus(pieces: bytes) -> list[Path]:
+    config = {"tokenizer_class": "PegasusTokenizer"}
+    original = write("pegasus-spm", {"spiece.model": pieces, "tokenizer_config.json": config})
+    return [original, saved_with_more_tokens("pegasus", original)]
+
+
+def tiny_renumbered() -> list[Path]:
+    pegasus = train_pieces(1, pad_id=0, eos_id=1, unk_id=2, bos_id=-1, user_defined_symbols=["<n>"])
+    return tiny_multilingual(train_pieces(1), train_pieces(1, model_type="bpe")) + tiny_pegasus(pegasus)
+
+
 def real(name: str, out: Path) -> list[Path]:
     """Copies a model's tokeniser and, if it has two forms, the older one apart."""
-    patterns = ["*token*.json", "config.json", "*vocab.json", "merges.txt", "spiece.model", "*.spm"]
+    patterns = ["*token*.json", "config.json", "*vocab.json", "merges.txt", "spiece.model", "*.spm", "*.model"]
     files = Path(snapshot_download(name, allow_patterns=patterns, ignore_patterns=["*/*"]))
     copies = {out / Path(name).name: ""}
     if (files / "tokenizer.json").exists():
@@ -227,7 +259,8 @@ def main() -> None:
 
     if arguments.command == "tiny":
         tiny_t5_bytes()
-        folders, texts, drawn = tiny_t5() + tiny_byt5() + tiny_marian() + tiny_bart(), list(awkward(200)), 60
+        folders = tiny_t5() + tiny_byt5() + tiny_marian() + tiny_bart() + tiny_renumbered()
+        texts, drawn = list(awkward(200)), 60
     else:
         folders = [folder for name in arguments.names for folder in real(name, arguments.out)]
         lines = [line for file in arguments.text for line in file.read_bytes().decode().split("\n")]
