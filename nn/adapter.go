@@ -66,7 +66,7 @@ const mergedPerCollection = 16 << 20
 
 // MergeLoRA adds the product of each layer's factors to its kernel, and removes them, so that the store runs as fast as
 // it did without. A kernel must be read only by [Linear] or [Dense]. An int8 kernel keeps its factors, because
-// rounding the sum would lose much of what they add.
+// the sum would be rounded a second time, which loses small changes.
 //
 // A base is not changed: the store gets its own copy of each kernel, and is saved whole from now on.
 func (s *Store) MergeLoRA() (err error) {

@@ -3,6 +3,7 @@ package nn_test
 import (
 	"bytes"
 	"errors"
+	"runtime"
 	"testing"
 
 	"github.com/gorgoseq/gorgoseq/nn"
@@ -74,6 +75,20 @@ func TestABaseCannotBeChangedOrMisfitted(t *testing.T) {
 		wantError(t, store.Update("layer/bias", func(*tensor.Dense) {}), "cannot be changed")
 		check(t, store.MergeLoRA())
 	}
+}
+
+func TestTrainingAnAdapterFreesOldArenasFirst(t *testing.T) {
+	store, base := adaptedLayer(t, false)
+	collections := func(store *nn.Store, rows int) uint32 {
+		var before, after runtime.MemStats
+		runtime.GC() // frees the idle arenas
+		runtime.ReadMemStats(&before)
+		large := layer(func(s *nn.Scope, _ node) node { return nn.SumAll(s.Fill(s.Dtype(), 1, rows, 1<<10)) })
+		call(t, large.on(store), nn.Call{Feed: nn.Feed{"x": floats(0)}, Training: true})
+		runtime.ReadMemStats(&after)
+		return after.NumForcedGC - before.NumForcedGC
+	}
+	wantEqual(t, []uint32{collections(store, 1<<14), collections(store, 1), collections(base, 1<<14)}, 1, 0, 0)
 }
 
 type negating struct{}

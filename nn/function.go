@@ -94,7 +94,7 @@ func (f *Function) Call(ctx context.Context, call Call) (result Values, err erro
 			in.tensors = append(in.tensors, NewTensor(call.Examples, len(call.Examples)))
 		}
 	}
-	run := exec.Call{Inputs: in.tensors, Into: into, Rows: call.Rows, Threads: call.Threads}
+	run := exec.Call{Inputs: in.tensors, Into: into, Rows: call.Rows, Threads: call.Threads, Lean: f.trainsAdapter(in)}
 	if err := c.inspect(ctx, run); err != nil {
 		return Values{}, err
 	}
@@ -163,9 +163,12 @@ func (f *Function) prepare(call Call, target exec.Target, get func(inputs) (comp
 	return c, in, err
 }
 
+// trainsAdapter reports whether memory counts for more than a little time.
+func (f *Function) trainsAdapter(in inputs) bool { return in.training && f.store.BaseChecksum() != "" }
+
 func (f *Function) compiledFor(in inputs) (compiled, error) {
 	limits := inferenceLimits
-	if in.training && f.store.BaseChecksum() != "" {
+	if f.trainsAdapter(in) {
 		limits = adapterLimits
 	} else if in.training {
 		limits = trainingLimits()

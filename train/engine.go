@@ -24,8 +24,6 @@ type hostEngine struct {
 	*Trainer
 	// total has the gradients of an update, and extra those of each batch after its first.
 	total, extra nn.Values
-	// largestWorkspace is that of the batches so far, in bytes.
-	largestWorkspace int64
 }
 
 func (h *hostEngine) addGradients(ctx context.Context, batch Batch, isFirst bool) (nn.Values, error) {
@@ -36,7 +34,6 @@ func (h *hostEngine) addGradients(ctx context.Context, batch Batch, isFirst bool
 	if err != nil {
 		return nn.Values{}, err
 	}
-	h.makeRoom(workspace)
 	into := &h.extra
 	if isFirst {
 		into = &h.total

@@ -2,7 +2,6 @@ package train
 
 import (
 	"cmp"
-	"runtime/debug"
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/exec"
@@ -111,15 +110,6 @@ func (t *Trainer) wantsHalving(batch Batch) bool {
 	workspace, err := t.function.Workspace(t.call(batch))
 	isLarge := workspace > maxWorkspace || workspace > maxAdapterWorkspace && t.store.BaseChecksum() != ""
 	return t.weighted && (isLarge || errors.Is(err, ErrTooLarge))
-}
-
-// makeRoom gives a large arena back to the system before a larger one is allocated, so that the two never add up.
-func (h *hostEngine) makeRoom(workspace int64) {
-	const large = 64 << 20
-	if h.largestWorkspace >= large && workspace > h.largestWorkspace {
-		debug.FreeOSMemory()
-	}
-	h.largestWorkspace = max(h.largestWorkspace, workspace)
 }
 
 // checkMemory refuses a batch's workspace if the machine cannot hold it beside the weights, all their copies

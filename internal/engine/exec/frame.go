@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"runtime/debug"
 	"weak"
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/kernel"
@@ -33,7 +34,10 @@ type frame struct {
 // are weak, so that the collector can free an unused arena. A sync.Pool would keep one for each core.
 var idleFrames = make(chan weak.Pointer[frame], 256)
 
-func borrowFrame(arenaSize int) *frame {
+// largeArena is the size in bytes from which a collection costs little beside filling the arena.
+const largeArena = 64 << 20
+
+func borrowFrame(arenaSize int, isLean bool) *frame {
 	var f *frame
 	for f == nil {
 		select {
@@ -45,6 +49,9 @@ func borrowFrame(arenaSize int) *frame {
 	}
 	if len(f.arena) < arenaSize {
 		f.arena = nil // lets the collector take the old one first
+		if isLean && arenaSize >= largeArena {
+			debug.FreeOSMemory()
+		}
 		f.arena = kernel.Aligned[byte](arenaSize + arenaSize/8)
 	}
 	return f

@@ -43,6 +43,8 @@ type Call struct {
 	Rows int
 	// Threads limits the cores used. Zero means all.
 	Threads int
+	// Lean gives old arenas back to the system before a large one is allocated, so that they never add up.
+	Lean bool
 }
 
 // Plan is a compiled graph. It is immutable, holds offsets and not memory, and keeps no node alive.
@@ -142,7 +144,7 @@ func (p *Plan) Run(ctx context.Context, call Call) (results []*tensor.Dense, err
 	if err := CheckMemory(p.Workspace()); err != nil {
 		return nil, err
 	}
-	f := borrowFrame(p.arenaSize)
+	f := borrowFrame(p.arenaSize, call.Lean)
 	defer f.release()
 	f.ctx, f.done, f.precision, f.rows, f.capacity = ctx, ctx.Done(), precisionOf(ctx), call.Rows, p.capacity
 	if f.threads = runtime.GOMAXPROCS(0); call.Threads > 0 {

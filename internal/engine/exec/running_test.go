@@ -81,10 +81,10 @@ func TestRunsShareArenas(t *testing.T) {
 	for len(idleFrames) > 0 {
 		<-idleFrames
 	}
-	large := borrowFrame(1 << 12)
+	large := borrowFrame(1<<12, false)
 	arena := &large.arena[0]
 	large.release()
-	if small := borrowFrame(1 << 8); &small.arena[0] != arena {
+	if small := borrowFrame(1<<8, false); &small.arena[0] != arena {
 		t.Error("a small run did not take the idle arena of a large one")
 	}
 }
