@@ -33,7 +33,7 @@ type transcribeCommand struct {
 	Temperature float64 `group:"Search" placeholder:"T" help:"Sample at this temperature from the first try on."`
 	Raw         bool    `group:"Search" help:"Give what the model first writes: skip no silence, cut at no pauses, and check nothing."`
 
-	Out    string `group:"Output" placeholder:"FILE" help:"Write this file instead of standard output. A run that fails leaves it as it was."`
+	Out    string `group:"Output" placeholder:"FILE" help:"Write this file instead of standard output. If only some of the sound can be read, it gets that part, and the command fails."`
 	Format string `group:"Output" placeholder:"KIND" help:"text, srt, vtt, or json with the times of words (default: by the extension of --out, or else text)."`
 
 	BatchSize int `group:"Speed" placeholder:"N" help:"Windows read before they are transcribed; 1 suits live sound (default: 8)."`
@@ -49,19 +49,29 @@ func (t *transcribeCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	options := speech.Options{BatchSize: t.BatchSize, HearOptions: translate.HearOptions{
+	options := speech.Options{BatchSize: t.BatchSize,
 		Language: t.Language, Translate: t.Translate, Prompt: t.Prompt, Beam: t.Beam, Temperature: t.Temperature, Raw: t.Raw,
-	}}
-	if _, err := model.Hear(ctx, nil, options.HearOptions); err != nil {
+	}
+	if err := options.Check(model); err != nil {
 		return errors.Wrap(err, t.Model)
 	}
-	return c.writingTo(t.Out, func(c console) error {
+	var unread error
+	err = c.writingTo(t.Out, func(c console) (err error) {
 		if t.Table != "" || len(t.Files) > 1 {
-			return t.transcribeEach(ctx, c, model, options)
+			err = t.transcribeEach(ctx, c, model, options)
+		} else {
+			err = transcribeOne(ctx, c, model, append(t.Files, "")[0], format, options)
 		}
-		return transcribeOne(ctx, c, model, append(t.Files, "")[0], format, options)
+		if errors.As(err, new(incomplete)) {
+			unread, err = err, nil
+		}
+		return err
 	})
+	return cmp.Or(err, unread)
 }
+
+// incomplete is the error of a transcript that lacks some sound that could not be read, and is worth keeping all the same.
+type incomplete struct{ error }
 
 func (t *transcribeCommand) format() speech.Format {
 	if named := speech.Format(extension(t.Out)); t.Format == "" && slices.Contains([]speech.Format{speech.SRT, speech.WebVTT, speech.JSON}, named) {
@@ -103,8 +113,10 @@ func transcribeOne(ctx context.Context, c console, model *translate.Model, path 
 	defer func() { _ = bar.Close() }()
 	writer, _ := speech.NewWriter(c.out, format) // the format has been checked
 	for segment, err := range speech.Segments(ctx, model, sound, options) {
-		if err != nil {
-			return cmp.Or(errors.Wrap(err, name), writer.Close())
+		if errors.Is(err, audio.ErrFormat) && !isSilent {
+			return cmp.Or[error](writer.Close(), incomplete{errors.Wrap(err, name)})
+		} else if err != nil {
+			return errors.Wrap(err, name)
 		}
 		if err := bar.around(int64(segment.End.Seconds()), func() error { return writer.Write(segment) }); err != nil {
 			return err
@@ -148,10 +160,14 @@ func (t *transcribeCommand) transcribeEach(ctx context.Context, c console, model
 			return err
 		}
 	}
-	if failures > 0 {
-		return errors.Errorf("%d of %d files could not be transcribed", failures, len(paths))
+	switch err := errors.Errorf("%d of %d files could not be transcribed", failures, len(paths)); failures {
+	case 0:
+		return nil
+	case len(paths):
+		return err
+	default:
+		return incomplete{err}
 	}
-	return nil
 }
 
 func transcribeFile(ctx context.Context, c console, model *translate.Model, path string, options speech.Options) (speech.Result, error) {

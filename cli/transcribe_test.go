@@ -44,6 +44,21 @@ func TestTranscribe(t *testing.T) {
 	if rows := succeed(t, command+"--table t.tsv", "").out; !strings.HasPrefix(rows, line+"\n") || strings.Count(rows, "\n") != 2 {
 		t.Errorf("the table gives %q", rows)
 	}
+	if got := attempt(t, command+"gone.wav a.wav --out some", ""); got.status == 0 || read(t, "some") != "gone.wav\t\na.wav\t"+line+"\n" {
+		t.Errorf("with a missing file, the status is %d and the output %q", got.status, read(t, "some"))
+	}
+	for name, table := range map[string]string{
+		"list.txt": "a.wav\n", "titles.txt": "path\ttext\na.wav\tone\n", "turned.csv": "age,Sentence,audio\nold,one,a.wav\n",
+		"nemo.jsonl": `{"audio_filepath": "a.wav", "duration": 1, "text": "one"}`,
+	} {
+		writeFile(t, name, table)
+		if got := succeed(t, command+"--table "+name, "").out; got != line+"\n" {
+			t.Errorf("%s gives %q", name, got)
+		}
+		if name != "list.txt" {
+			wantParts(t, succeed(t, "score --metric edit --fold --ref "+name, "One.\n").out, "0.00")
+		}
+	}
 	succeed(t, command+"a.wav --out a.SRT", "")
 	wantParts(t, read(t, "a.SRT"), "1\n00:00:00,", " --> ")
 	if out := succeed(t, command+"a.wav --format json --language de", "").out; !json.Valid([]byte(out)) || !strings.Contains(out, `"language":"de"`) {
@@ -62,6 +77,7 @@ func TestTranscribeRefusesAndLosesNothing(t *testing.T) {
 		"transcribe --model w a.wav b.wav --format srt":               "once for each",
 		"transcribe --model w a.wav --language xx":                    "only de, en, zh",
 		"transcribe --model w --raw gone.wav a.wav":                   "1 of 2 files",
+		"train --init model --preset speech --train t.tsv --model m":  "reads text",
 		"translate --model w":                                         "use gorgoseq transcribe",
 		"train --init w --train t.tsv --train u.tsv --model m":        "u.tsv: line 2: cut.wav is cut off",
 		"train --preset speech --train-src a --train-tgt b --model m": "in one table",

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gorgoseq/gorgoseq/internal/mel"
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/listen"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
 	"github.com/gorgoseq/gorgoseq/transformer"
 	"github.com/pkg/errors"
@@ -55,6 +56,7 @@ func completeWhisper(folder fs.FS, generation config, b *blueprint, p *modelfile
 		IsMultilingual bool     `json:"is_multilingual"`
 		Heads          [][2]int `json:"alignment_heads"`
 		NotFirst       []int    `json:"begin_suppress_tokens"`
+		Language, Task string
 	}{IsMultilingual: b.targetVocabulary >= multilingualTokens}
 	if err := cmp.Or(generation.decode(&g), checkFrames(folder, b.sound)); err != nil {
 		return err
@@ -76,6 +78,10 @@ func completeWhisper(folder fs.FS, generation config, b *blueprint, p *modelfile
 	}
 	for id := p.Start + 1; g.IsMultilingual && id < w.Translate; id++ {
 		w.Languages[strings.Trim(p.Target.Token(id), "<|>")] = id
+	}
+	w.Language, w.Translates = strings.Trim(g.Language, "<|>"), g.Task == "translate"
+	if _, err := listen.LanguageID(w, w.Language); err != nil && missing == nil {
+		return errors.Wrap(err, generationFile)
 	}
 	b.sound.Whisper, b.model.AlignmentHeads, p.Generation.MaxLength = w, alignmentHeads(g.Heads, b.model), 0
 	return missing
@@ -144,6 +150,12 @@ func writeWhisper(file *modelfile.Model, files map[string]object) {
 		}
 		g["lang_to_id"], g["task_to_id"] = languages, object{"transcribe": w.Transcribe, "translate": w.Translate}
 		g["forced_decoder_ids"] = [][]any{{1, nil}, {2, w.Transcribe}} // or a detected language would have no task after it
+	}
+	if id, _ := listen.LanguageID(w, w.Language); id != 0 { // it has been checked
+		g["language"] = file.Target.Token(id)
+	}
+	if w.Translates {
+		g["task"] = "translate"
 	}
 	files[framesFile] = object{
 		"feature_extractor_type": "WhisperFeatureExtractor", "processor_class": "WhisperProcessor", "feature_size": sound.Bins,

@@ -171,3 +171,14 @@ func TestWhisperRefusesWhatItCannotDo(t *testing.T) {
 		}
 	}
 }
+
+func TestAFineTunedWhisperKeepsItsLanguageAndItsTask(t *testing.T) {
+	folder, clips := tiny(t, "whisper"), [][]float32{chirp(9001, 1200)}
+	want, err := imported(t, folder, Options{}).Hear(t.Context(), clips, translate.HearOptions{Raw: true, Language: "de", Translate: true})
+	check(t, err)
+	setting(generationFile, `{"language": "german", "task": "translate"}`)(t, folder)
+	got, err := imported(t, folder, Options{}).Hear(t.Context(), clips, translate.HearOptions{Raw: true})
+	if check(t, err); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

@@ -24,12 +24,16 @@ type FrameReader interface {
 	FrameStride() int
 }
 
-// FrameFeed is [SourceFeed] for frames of one width. Its "source" is floats [batch, time, width], padded with 0.
+const frameUnit = 10
+
+// FrameFeed is [SourceFeed] for frames of one width. Its "source" is floats [batch, time, width], padded with 0
+// to a multiple of ten frames, so that fewer shapes are traced.
 func FrameFeed(sources []Frames) nn.Feed {
 	lengths, time, width := make([]int, len(sources)), 1, 1
 	for row, source := range sources {
 		lengths[row], time, width = source.Len(), max(time, source.Len()), max(width, source.Width)
 	}
+	time = (time + frameUnit - 1) / frameUnit * frameUnit
 	values := make([]float32, len(sources)*time*width)
 	for row, source := range sources {
 		copy(values[row*time*width:][:time*width], source.Values)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/gorgoseq/gorgoseq/speech"
-	"github.com/gorgoseq/gorgoseq/translate"
 	"golang.org/x/text/language"
 	"golang.org/x/text/language/display"
 )
@@ -62,10 +61,10 @@ func serveAudio(x *exchange, isTranslation bool) error {
 	if err != nil {
 		return err
 	}
-	options := speech.Options{HearOptions: translate.HearOptions{
+	options := speech.Options{
 		Language: cmp.Or(r.language, m.Options.From), Translate: isTranslation, Prompt: strings.Join(r.prompts, ", "),
 		Beam: m.Options.Beam, Temperature: r.temperature, Scheduler: m.Options.Scheduler,
-	}}
+	}
 	var result speech.Result
 	var text strings.Builder
 	result.Duration, err = x.transcribe(m, r.file, options, func(s speech.Segment) error {

@@ -71,9 +71,9 @@ func (s testServer) hear(fields ...string) response {
 	return s.postTo(transcriptions, form(fields...), "Content-Type", formType)
 }
 
-func heardAlone(t *testing.T, file string, o translate.HearOptions) speech.Result {
+func heardAlone(t *testing.T, file string, o speech.Options) speech.Result {
 	t.Helper()
-	r := must(speech.Transcribe(t.Context(), whisper(), strings.NewReader(file), speech.Options{HearOptions: o}))
+	r := must(speech.Transcribe(t.Context(), whisper(), strings.NewReader(file), o))
 	if r.Text() == "" {
 		t.Fatal("the model wrote nothing")
 	}
@@ -82,7 +82,7 @@ func heardAlone(t *testing.T, file string, o translate.HearOptions) speech.Resul
 
 func TestEachFormatHasTheLibrarysTranscript(t *testing.T) {
 	s, file := startHearing(t, Limits{MaxBody: 100}), wav(4.5, 0)
-	want := heardAlone(t, file, translate.HearOptions{})
+	want := heardAlone(t, file, speech.Options{})
 	first, last := want.Segments[0], want.Segments[len(want.Segments)-1]
 
 	r := s.hear("file", file, "model", "whisper-1", "language", "", "chunking_strategy", "auto")
@@ -112,18 +112,18 @@ func TestEachFormatHasTheLibrarysTranscript(t *testing.T) {
 
 func TestAFormsOptionsReachTheModel(t *testing.T) {
 	s, file := startHearing(t, Limits{}), wav(1.5, 0)
-	usual := heardAlone(t, file, translate.HearOptions{})
+	usual := heardAlone(t, file, speech.Options{})
 	languages := slices.Clone(whisper().Info().Hearing.Languages)
 	other := slices.DeleteFunc(languages, func(code string) bool { return code == usual.Language() })[0]
 	for _, c := range []struct {
 		path    string
 		fields  []string
-		options translate.HearOptions
+		options speech.Options
 	}{
-		{transcriptions, []string{"language", other}, translate.HearOptions{Language: other}},
-		{transcriptions, []string{"prompt", "a", "keywords[]", "b"}, translate.HearOptions{Prompt: "a, b"}},
-		{transcriptions, []string{"temperature", "0.9"}, translate.HearOptions{Temperature: 0.9}},
-		{"/v1/audio/translations", nil, translate.HearOptions{Translate: true}},
+		{transcriptions, []string{"language", other}, speech.Options{Language: other}},
+		{transcriptions, []string{"prompt", "a", "keywords[]", "b"}, speech.Options{Prompt: "a, b"}},
+		{transcriptions, []string{"temperature", "0.9"}, speech.Options{Temperature: 0.9}},
+		{"/v1/audio/translations", nil, speech.Options{Translate: true}},
 	} {
 		r := s.postTo(c.path, form(append(c.fields, "file", file, "response_format", "verbose_json")...), "Content-Type", formType)
 		got, want := decoded[transcription](t, r.body).Segments[0].LogProb, heardAlone(t, file, c.options).Segments[0].LogProbability
@@ -143,7 +143,7 @@ func TestAStreamedTranscriptJoinsToTheWhole(t *testing.T) {
 		}
 	}
 	want := map[string]string{"type": "transcript.text.done", "text": text, "result": s.hear("file", file, "response_format", "srt").body}
-	if len(events) < 3 || !maps.Equal(done, want) || text != heardAlone(t, file, translate.HearOptions{}).Text() {
+	if len(events) < 3 || !maps.Equal(done, want) || text != heardAlone(t, file, speech.Options{}).Text() {
 		t.Errorf("the events are %v", events)
 	}
 }

@@ -36,7 +36,7 @@ func (x *exchange) transcribe(m *served, file []byte, options speech.Options, ta
 	x.endParsing()
 	ctx, cancel := context.WithCancelCause(x.r.Context())
 	defer cancel(nil)
-	if _, err := m.Ensemble[0].Hear(ctx, nil, options.HearOptions); err != nil {
+	if err := options.Check(m.Ensemble[0]); err != nil {
 		return 0, err
 	}
 	if err := x.weigh(weightPerSpan); err != nil {

@@ -23,35 +23,43 @@ type cutter struct {
 // next returns the next window. After the last it returns io.EOF, or the error that ended the reading.
 func (c *cutter) next(ctx context.Context) (window, error) {
 	for {
-		if c.fill(ctx); ctx.Err() != nil {
+		if !c.isRaw {
+			c.take(c.ahead.leadingPause())
+		}
+		switch end, isKnown := c.end(); {
+		case ctx.Err() != nil:
 			return window{}, errors.WithStack(ctx.Err())
-		} else if len(c.ahead.steps) == 0 {
+		case !isKnown:
+			c.judgeMore(ctx)
+		case end == 0:
 			return window{}, c.err
-		}
-		if pause := c.ahead.leadingPause(); pause > 0 && !c.isRaw {
-			c.take(pause)
-			continue
-		}
-		if c.isRaw {
-			return c.take(min(c.longest, len(c.ahead.steps))), nil
-		}
-		if w := c.take(c.end()).trimmed(); len(w.steps) > 0 {
-			return w, nil
+		case c.isRaw:
+			return c.take(end), nil
+		default:
+			if w := c.take(end).trimmed(); len(w.steps) > 0 {
+				return w, nil
+			}
 		}
 	}
 }
 
-// end returns the steps of the next window. A long pause ends one, because a model may stop at it, or fill it with words.
-func (c *cutter) end() int {
+// end returns the steps of the next window, if enough has been judged to tell. A long pause ends one, because a model
+// may stop at it or fill it with words, and so that live sound gets its text.
+func (c *cutter) end() (steps int, isKnown bool) {
+	judged := len(c.ahead.steps)
+	isAll := c.err != nil && judged*stepSamples >= len(c.ahead.samples)
+	if c.isRaw {
+		return min(judged, c.longest), isAll || judged >= c.longest
+	}
 	for from, to := range c.ahead.runs(false) {
 		if to-from >= max(c.longest/4, 2*margin) && from > 0 && from+margin <= c.longest {
-			return from + margin
+			return from + margin, true
 		}
 	}
-	if len(c.ahead.steps) <= c.longest {
-		return len(c.ahead.steps)
+	if judged <= c.longest || !isAll && judged < c.longest+stepsPerSecond {
+		return judged, isAll
 	}
-	return c.ahead.bestCut(c.longest/2, c.longest+1)
+	return c.ahead.bestCut(c.longest/2, c.longest+1), true
 }
 
 func (c *cutter) take(steps int) window {
@@ -60,9 +68,9 @@ func (c *cutter) take(steps int) window {
 	return w
 }
 
-// fill judges one second more than a window, or all that is left. What it reads does not depend on how the sound arrives.
-func (c *cutter) fill(ctx context.Context) {
-	wanted, a, d := c.longest+stepsPerSecond, &c.ahead, c.detector
+// judgeMore adds a second of steps, or all that is left. What it reads does not depend on how the sound arrives.
+func (c *cutter) judgeMore(ctx context.Context) {
+	wanted, a, d := len(c.ahead.steps)+stepsPerSecond, &c.ahead, c.detector
 	c.read(ctx, (wanted+lookahead)*stepSamples+mel.Span)
 	for len(a.steps) < wanted && len(a.steps)*stepSamples < len(a.samples) {
 		next := a.first + len(a.steps)

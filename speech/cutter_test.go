@@ -90,3 +90,11 @@ func TestTheCutterHoldsNoMoreOfALongRecording(t *testing.T) {
 		}
 	}
 }
+
+func TestLiveSoundGetsAWindowSoonAfterALongPause(t *testing.T) {
+	sound := soundOf(slices.Concat(phrase(4), silence(40)))
+	_, err := (&cutter{sound: sound, detector: newDetector(), longest: 30 * stepsPerSecond}).next(t.Context())
+	if check(t, err); len(sound.samples) < 29*audio.Rate {
+		t.Errorf("it left only %d samples unread", len(sound.samples))
+	}
+}

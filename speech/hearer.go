@@ -6,6 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/listen"
 	"github.com/gorgoseq/gorgoseq/internal/xslices"
 	"github.com/gorgoseq/gorgoseq/translate"
 )
@@ -33,28 +34,37 @@ func (h *hearer) hear(ctx context.Context, windows []window, options translate.H
 	return clips, err
 }
 
-// sureOfLanguage is the chance from which a window may have another language than most of the recording so far.
-const sureOfLanguage = 0.9
+const (
+	// sureOfLanguage is the probability from which a window may have another language than the one that is expected.
+	sureOfLanguage = 0.9
+	// The language that has been spoken longest is expected once it has had so much time.
+	establishedAfter = 3 * time.Second
+)
 
 // settle is given the clips in order, and returns each or its parts.
 func (h *hearer) settle(ctx context.Context, c clip) ([]clip, error) {
 	if h.options.Raw || !h.isWhisper || c.Text == "" {
 		return []clip{c}, nil
 	}
-	options := h.options
-	if main := h.spoken.main; options.Language == "" && main != "" && c.Language != main && c.LanguageChance < sureOfLanguage {
-		options.Language = main
-		again, err := h.hear(ctx, []window{c.window}, options)
-		if err != nil {
-			return nil, err
-		}
-		c = again[0]
-	}
-	options.Language = c.Language
 	if !c.isDoubtful() {
-		h.spoken.add(c.Language, time.Duration(c.LanguageChance*float64(c.activeSteps()))*stepTime)
+		h.spoken.add(c.Language, time.Duration(c.LanguageProbability*float64(c.activeSteps()))*stepTime)
 	}
-	return h.completed(ctx, c, options, mostHalvings)
+	expected := h.spoken.main
+	if h.spoken.times[expected] < establishedAfter {
+		expected = c.Language
+	}
+	return h.completed(ctx, c, expected, mostHalvings)
+}
+
+// inLanguage hears a clip again if it was taken for another language than the expected one, and not surely.
+func (h *hearer) inLanguage(ctx context.Context, c clip, expected string) (clip, error) {
+	if c.Text == "" || c.Language == expected || c.LanguageProbability >= sureOfLanguage {
+		return c, nil
+	}
+	options := h.options
+	options.Language = expected
+	again, err := h.hear(ctx, []window{c.window}, options)
+	return append(again, c)[0], err
 }
 
 // languages adds up how long each is spoken.
@@ -76,15 +86,18 @@ func (l *languages) add(code string, spoken time.Duration) {
 const mostHalvings = 2
 
 // isDoubtful reports whether the model is unsure both of its text and that anybody speaks.
-func (c clip) isDoubtful() bool { return c.NoSpeech > 0.25 && c.LogProbability < -0.7 }
+func (c clip) isDoubtful() bool {
+	return c.NoSpeech > listen.DoubtfulNoSpeech && c.LogProbability < -0.7
+}
 
 // completed looks for sound that the text passes over. If there is some, it cuts the window in two at a pause near
 // it, and keeps the halves if they have more words. The halves share no sound, so nothing can be written twice.
-// A doubtful text that does not fit its sound was made up, as a few words over a minute of music are.
-func (h *hearer) completed(ctx context.Context, c clip, options translate.HearOptions, halvings int) ([]clip, error) {
-	from, to, isMissing := c.passedOver(options.Translate)
-	if isMissing && c.isDoubtful() {
-		return nil, nil
+// A doubtful text for more sound than a word or two was made up, as Whisper does for music.
+func (h *hearer) completed(ctx context.Context, c clip, language string, halvings int) ([]clip, error) {
+	c, err := h.inLanguage(ctx, c, language)
+	from, to, isMissing := c.passedOver(h.options.Translate)
+	if isGarbled := c.LogProbability < -1 && c.activeSteps() > 2*wordSteps; err != nil || c.isDoubtful() && (isMissing || isGarbled) {
+		return nil, err
 	}
 	const shortest = stepsPerSecond
 	if from, to = max(from, shortest), min(to, len(c.steps)-shortest); !isMissing || halvings == 0 || from >= to {
@@ -92,13 +105,13 @@ func (h *hearer) completed(ctx context.Context, c clip, options translate.HearOp
 	}
 	cut := c.bestCut(from, to)
 	windows := slices.DeleteFunc([]window{c.part(0, cut).trimmed(), c.rest(cut).trimmed()}, func(w window) bool { return len(w.steps) == 0 })
-	halves, err := h.hear(ctx, windows, options)
+	halves, err := h.hear(ctx, windows, h.options)
 	if err != nil {
 		return nil, err
 	}
 	var parts []clip
 	for _, half := range halves {
-		more, err := h.completed(ctx, half, options, halvings-1)
+		more, err := h.completed(ctx, half, c.Language, halvings-1)
 		if parts = append(parts, more...); err != nil {
 			return nil, err
 		}
@@ -114,7 +127,7 @@ func sureLetters(clips []clip) (count float64) {
 	for _, c := range clips {
 		for _, w := range c.Words {
 			if !c.isDoubtful() {
-				count += w.Chance * float64(utf8.RuneCountInString(w.Text))
+				count += w.Probability * float64(utf8.RuneCountInString(w.Text))
 			}
 		}
 	}

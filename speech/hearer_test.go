@@ -14,10 +14,10 @@ import (
 
 // saying spreads words evenly from 0 to an end.
 func saying(text string, end time.Duration) translate.Transcript {
-	t, words := translate.Transcript{Text: text, Language: "en", LanguageChance: 1}, strings.Fields(text)
+	t, words := translate.Transcript{Text: text, Language: "en", LanguageProbability: 1}, strings.Fields(text)
 	for i, word := range words {
 		n := time.Duration(len(words))
-		t.Words = append(t.Words, Word{Text: " " + word, Start: end * time.Duration(i) / n, End: end * time.Duration(i+1) / n, Chance: 0.9})
+		t.Words = append(t.Words, Word{Text: " " + word, Start: end * time.Duration(i) / n, End: end * time.Duration(i+1) / n, Probability: 0.9})
 	}
 	return t
 }
@@ -84,7 +84,7 @@ func TestAFewDoubtfulWordsOverMuchSoundAreDropped(t *testing.T) {
 }
 
 func TestOnlyASureWindowChangesTheLanguage(t *testing.T) {
-	samples := slices.Concat(phrase(12), silence(10), phrase(2), silence(10), phrase(6))
+	samples := slices.Concat(phrase(2), silence(10), phrase(16), silence(10), phrase(2), silence(10), phrase(6))
 	got := heardAs(t, samples, func(length time.Duration, o translate.HearOptions) translate.Transcript {
 		code, chance := "de", 0.99
 		if length < 1500*time.Millisecond {
@@ -95,11 +95,11 @@ func TestOnlyASureWindowChangesTheLanguage(t *testing.T) {
 		if o.Language != "" {
 			code = o.Language
 		}
-		heard := saying(strings.Repeat(code+" ", 3), length)
-		heard.Text, heard.Language, heard.LanguageChance = code, code, chance
+		heard := saying(strings.Repeat(code+" ", 9), length)
+		heard.Text, heard.Language, heard.LanguageProbability = code, code, chance
 		return heard
 	})
-	if want := []string{"de", "de", "fr"}; !slices.Equal(got, want) {
+	if want := []string{"nl", "de", "de", "fr"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -117,5 +117,14 @@ func TestSegmentsEndAtSentencesAndWordsAtPauses(t *testing.T) {
 	}
 	if want := []string{"10s 11s Ask Dr. Lovelace.", "11s 11.5s Now", "13s 13.5s please"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestWindowsAreJoinedAsTheirScriptIs(t *testing.T) {
+	for word, want := range map[string]string{"नमस्ते": "नमस्ते नमस्ते", "한국": "한국 한국", "東京": "東京東京", " a": "a a"} {
+		segments := clip{Transcript: translate.Transcript{Words: []Word{{Text: word}}}}.segments()
+		if got := (Result{Segments: slices.Repeat(segments, 2)}).Text(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

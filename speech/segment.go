@@ -11,7 +11,7 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// Word has the Text of one word, with the space before it, its Start and End in the recording, and its Chance.
+// Word has the Text of one word, with the space before it, its Start and End in the recording, and its Probability.
 type Word = translate.Word
 
 // Segment is a sentence, or as much of one as suits a subtitle. Segments do not overlap.
@@ -81,8 +81,10 @@ func (c clip) timedWords() []Word {
 		w.Start, w.End = c.start()+w.Start, c.start()+w.End
 		words[i] = w
 	}
-	if len(words) > 0 && !strings.HasPrefix(words[0].Text, " ") && uniseg.StringWidth(words[0].Text) == utf8.RuneCountInString(words[0].Text) {
-		words[0].Text = " " + words[0].Text // a window starts between two words, unless its script is wide and has no spaces
+	if len(words) > 0 { // a window starts between two words
+		if first, _ := utf8.DecodeRuneInString(words[0].Text); first != ' ' && !listen.IsUnspaced(first) {
+			words[0].Text = " " + words[0].Text
+		}
 	}
 	return words
 }

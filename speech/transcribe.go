@@ -22,15 +22,38 @@ type Sound interface {
 
 // Options say how a recording is transcribed. The zero value suits most.
 type Options struct {
-	// HearOptions has the Language, Translate, the Prompt, the Beam, the Temperature and a Scheduler. Its Raw also cuts
-	// the recording wherever a window is full, and skips no silence.
-	translate.HearOptions
+	// Language is the one that is spoken, as a code such as "de" or "pt-BR", or a name in English. Empty means to detect it.
+	Language string
+	// Translate writes the text in English.
+	Translate bool
+	// Prompt has names and terms, spelt as they are wanted, in up to about 150 words.
+	Prompt string
+	// Beam is the number of hypotheses, up to 32. Zero means 5.
+	Beam int
+	// Temperature, up to 1, is that of a window's first try.
+	Temperature float64
+	// Raw cuts the recording wherever a window is full, skips no silence, and checks nothing.
+	Raw bool
+	// Scheduler, if set, shares the cores with other calls.
+	Scheduler *translate.Scheduler
 	// BatchSize is the most windows that are read before they are transcribed together. Zero means 8. With 1, live
 	// sound gets its text soonest. No result depends on it.
 	BatchSize int
 }
 
 const usualBatch, maxBatch = 8, 64
+
+// Check says why a model cannot transcribe with the options, if it cannot.
+func (o Options) Check(model *translate.Model) error {
+	_, err := model.Hear(context.Background(), nil, o.forClips())
+	return cmp.Or(err, limits.Within("batch-size", o.BatchSize, 0, maxBatch))
+}
+
+func (o Options) forClips() translate.HearOptions {
+	return translate.HearOptions{
+		Language: o.Language, Translate: o.Translate, Prompt: o.Prompt, Beam: o.Beam, Temperature: o.Temperature, Raw: o.Raw, Scheduler: o.Scheduler,
+	}
+}
 
 // Result is the whole transcript of a recording.
 type Result struct {
@@ -96,8 +119,7 @@ func Segments(ctx context.Context, model *translate.Model, sound Sound, options 
 }
 
 func segments(ctx context.Context, model *translate.Model, sound Sound, o Options, yield func(Segment) bool) error {
-	_, err := model.Hear(ctx, nil, o.HearOptions)
-	if err = cmp.Or(err, limits.Within("batch-size", o.BatchSize, 0, maxBatch)); err != nil {
+	if err := o.Check(model); err != nil {
 		return err
 	}
 	if sound == nil {
@@ -105,7 +127,7 @@ func segments(ctx context.Context, model *translate.Model, sound Sound, o Option
 	}
 	hearing := model.Info().Hearing
 	c := &cutter{sound: sound, detector: newDetector(), longest: hearing.Seconds * stepsPerSecond, isRaw: o.Raw}
-	h := &hearer{hearClips: model.Hear, options: o.HearOptions, isWhisper: len(hearing.Languages) > 0}
+	h := &hearer{hearClips: model.Hear, options: o.forClips(), isWhisper: len(hearing.Languages) > 0}
 	for b := range c.batches(ctx, cmp.Or(o.BatchSize, usualBatch)) {
 		clips, err := h.hear(ctx, b.windows, h.options)
 		for i := 0; i < len(clips) && err == nil; i++ {

@@ -29,7 +29,7 @@ func TestEqualSoundGivesEqualSegments(t *testing.T) {
 	file := wavOf(slices.Concat(phrase(5), silence(3), phrase(9)))
 	want, err := Transcribe(t.Context(), randomWhisper(t, 1), bytes.NewReader(file), Options{BatchSize: 1})
 	check(t, err)
-	shared := Options{HearOptions: translate.HearOptions{Scheduler: translate.NewScheduler(translate.SchedulerOptions{})}}
+	shared := Options{Scheduler: translate.NewScheduler(translate.SchedulerOptions{})}
 	got, err := Transcribe(t.Context(), randomWhisper(t, 2), bytes.NewReader(file), shared)
 	if check(t, err); !reflect.DeepEqual(got, want) || want.Duration != 6500*time.Millisecond || want.Text() == "" || want.Language() == "" {
 		t.Fatalf("got %+v, want %+v", got, want)
@@ -44,7 +44,7 @@ func TestEqualSoundGivesEqualSegments(t *testing.T) {
 }
 
 func TestAnErrorComesAfterAllThatCouldBeRead(t *testing.T) {
-	model, raw, broken := randomWhisper(t, 1), Options{HearOptions: translate.HearOptions{Raw: true, Beam: 1}}, errors.Wrap(io.EOF, "broken")
+	model, raw, broken := randomWhisper(t, 1), Options{Raw: true, Beam: 1}, errors.Wrap(io.EOF, "broken")
 	heard := func(ctx context.Context, sound Sound) (end time.Duration, err error) {
 		for s, failure := range Segments(ctx, model, sound, raw) {
 			end, err = max(end, s.End), failure
@@ -70,7 +70,7 @@ func TestAnErrorComesAfterAllThatCouldBeRead(t *testing.T) {
 
 func TestLeavingEarlyStopsTheReading(t *testing.T) {
 	sound := soundOf(phrase(200))
-	for _, err := range Segments(t.Context(), randomWhisper(t, 1), sound, Options{HearOptions: translate.HearOptions{Raw: true}}) {
+	for _, err := range Segments(t.Context(), randomWhisper(t, 1), sound, Options{Raw: true}) {
 		check(t, err)
 		break
 	}

@@ -113,7 +113,7 @@ func forJSON(s Segment) any {
 	}
 	words := make([]word, len(s.Words))
 	for i, w := range s.Words {
-		words[i] = word{spanOf(w.Start, w.End), w.Text, math.Round(w.Chance*1000) / 1000}
+		words[i] = word{spanOf(w.Start, w.End), w.Text, math.Round(w.Probability*1000) / 1000}
 	}
 	return struct {
 		span

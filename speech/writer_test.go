@@ -8,7 +8,7 @@ import (
 
 func TestEachFormatKeepsTheTextAsText(t *testing.T) {
 	segments := []Segment{
-		{Start: 1500 * time.Millisecond, End: 2 * time.Second, Text: "<b>a --> b & {c}\n\n2", Language: "en", Words: []Word{{Text: " a", Start: time.Second, End: 2 * time.Second, Chance: 0.5}}},
+		{Start: 1500 * time.Millisecond, End: 2 * time.Second, Text: "<b>a --> b & {c}\n\n2", Language: "en", Words: []Word{{Text: " a", Start: time.Second, End: 2 * time.Second, Probability: 0.5}}},
 		{Start: time.Hour, End: 100 * time.Hour, Text: "This line is too wide for one row of a subtitle."},
 	}
 	for format, want := range map[Format][2]string{

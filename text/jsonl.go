@@ -2,6 +2,8 @@ package text
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
@@ -15,6 +17,14 @@ func jsonCells(row string) (map[string]string, error) {
 	}
 	if err := json.Unmarshal([]byte(row), &object); err != nil {
 		return nil, errors.Wrap(err, "expected one whole JSON object on each line")
+	}
+	if object.Source == nil {
+		var all map[string]json.RawMessage
+		_ = json.Unmarshal([]byte(row), &all) // it is an object
+		keys := slices.Collect(maps.Keys(all))
+		if file, transcript, ok := soundColumns(keys); ok && soundFileName.MatchString(strings.Trim(string(all[keys[file]]), `"`)) {
+			object.Source, object.Target = all[keys[file]], all[keys[transcript]]
+		}
 	}
 	cells := map[string]string{}
 	for i, value := range []json.RawMessage{object.Source, object.Target, object.Features, object.Prefix} {

@@ -78,6 +78,14 @@ func namedBy(titles []string) (names columns) {
 // areOurTitles reports whether a row can only be titles, so that it needs no [Format.Header].
 func areOurTitles(cells []string) bool {
 	isSource := func(cell string) bool { return strings.EqualFold(strings.Trim(cell, "\uFEFF\" "), sourceColumn) }
+	isFile := func(cell string) bool {
+		return len(cell) < 32 && soundFileTitle.MatchString(strings.ToLower(strings.Trim(cell, "\uFEFF\" ")))
+	}
+	if slices.ContainsFunc(cells, isFile) {
+		if _, _, isOfSound := soundColumns(asTitles(cells)); isOfSound {
+			return true
+		}
+	}
 	return slices.ContainsFunc(cells, isSource) && namedBy(asTitles(cells)) != nil
 }
 
@@ -158,6 +166,11 @@ func quoteCells(cells []string) string {
 func columnsUnder(titles, first []string, usual columns) (names columns, unread []string, err error) {
 	normal := asTitles(titles)
 	first = append(slices.Clone(first), make([]string, len(normal))...)
+	if names = soundTable(normal, first); names != nil { // a sound has no features
+		return names, slices.DeleteFunc(xslices.Map(titles, Clean), func(title string) bool {
+			return title == "" || soundFileTitle.MatchString(strings.ToLower(title)) || transcriptTitle.MatchString(strings.ToLower(title))
+		}), nil
+	}
 	if names = namedBy(normal); names == nil {
 		if names, err = columnsByPlace(titles, first, usual); names == nil {
 			return nil, nil, err

@@ -16,7 +16,7 @@ type (
 	HearOptions = listen.Options
 	// Transcript is what a model made of one clip: its Text, its Words, its Language, and the scores that were checked.
 	Transcript = listen.Transcript
-	// Word has the Text, the Start, the End and the Chance of one word.
+	// Word has the Text, the Start, the End and the Probability of one word.
 	Word = listen.Word
 	// Hearing is the part of [Info] about sound: the Seconds of the longest clip, and the Languages.
 	Hearing = modelfile.Hearing

@@ -15,12 +15,8 @@ const (
 	Parameters = 500_000_000
 )
 
-const (
-	// Seconds is the length of the longest clip that a model can hear at once.
-	Seconds = 30
-	// FramesPerToken is how many frames of sound count as one token where batches are sized. Speech is about that fast.
-	FramesPerToken = 12
-)
+// Seconds is the length of the longest clip that a model can hear at once.
+const Seconds = 30
 
 // Within refuses a setting that is out of range, or NaN.
 func Within[T int | float64](name string, value, low, high T) error {

@@ -3,6 +3,7 @@ package listen
 import (
 	"bytes"
 	"compress/zlib"
+	"math"
 	"slices"
 	"time"
 )
@@ -14,15 +15,23 @@ const (
 	mostNoSpeech        = 0.6
 )
 
-// doubtfulNoSpeech is the chance from which a text that loops or stays unsure at every temperature is taken for made up. Music and
-// clatter get from 0.3 to 0.6, and clear speech a hundredth.
-const doubtfulNoSpeech = 0.25
+// DoubtfulNoSpeech is the chance of no speech from which a text that has another fault is taken for made up. Music and
+// clatter get from 0.3 to 0.6. So do single words, but whole sentences get about 0.01.
+const DoubtfulNoSpeech = 0.25
 
 var temperatures = []float64{0.2, 0.4, 0.6, 0.8, 1}
 
 func (t Transcript) isUnsure() bool { return t.LogProbability < leastLogProbability }
-func (t Transcript) isSilent() bool { return t.NoSpeech > mostNoSpeech && t.isUnsure() }
 func (t Transcript) passes() bool   { return t.isSilent() || !t.loops() && !t.Truncated && !t.isUnsure() }
+
+// isSilent also takes the mean over the words alone, since a sure end would lift that of one unlikely word.
+func (t Transcript) isSilent() bool {
+	mean := 0.0
+	for _, w := range t.Words {
+		mean += math.Log(w.Probability) / float64(len(t.Words))
+	}
+	return t.NoSpeech > mostNoSpeech && min(mean, t.LogProbability) < leastLogProbability
+}
 
 // loops is false for a text that repeats itself as the speaker did, in a menu or a countdown: its words have sound of
 // their own. Another try could only make that worse.
@@ -31,11 +40,10 @@ func (t Transcript) loops() bool {
 	return t.Compression > mostCompression && float64(len(t.heardWords())) < leastHeard*float64(len(t.Words))
 }
 
-// heardWords leaves out those that the attention gives no time.
-func (t Transcript) heardWords() []Word {
-	const instant = 40 * time.Millisecond
-	return slices.DeleteFunc(slices.Clone(t.Words), func(w Word) bool { return w.End-w.Start <= instant })
-}
+// isInstant reports whether the attention gives a word no time.
+func isInstant(w Word) bool { return w.End-w.Start <= 40*time.Millisecond }
+
+func (t Transcript) heardWords() []Word { return slices.DeleteFunc(slices.Clone(t.Words), isInstant) }
 
 // checked returns the first try at a clip that passes the checks, or else the best of all. A silent one has no text.
 func checked(first Transcript, tryAt func(temperature float64) (Transcript, error)) (Transcript, error) {
@@ -53,10 +61,12 @@ func checked(first Transcript, tryAt func(temperature float64) (Transcript, erro
 		}
 	}
 	switch {
-	case best.NoSpeech > doubtfulNoSpeech && (best.isUnsure() || best.loops()):
+	case best.isSilent() || best.loops() && best.NoSpeech > DoubtfulNoSpeech:
 		best.Words, best.Truncated = nil, false
 	case best.loops():
 		best.Words, best.Truncated = best.heardWords(), true
+	default: // a word that is said many times is often written a few times more
+		best.Words = slices.CompactFunc(slices.Clone(best.Words), func(w, before Word) bool { return isInstant(w) && w.Text == before.Text })
 	}
 	best.Text = textOf(best.Words)
 	return best, nil

@@ -1,6 +1,7 @@
 package listen
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +14,7 @@ import (
 func try(text string, each time.Duration, logProbability, noSpeech float64) Transcript {
 	t := Transcript{Text: text, LogProbability: logProbability, NoSpeech: noSpeech, Compression: compression(text)}
 	for i, word := range strings.Fields(text) {
-		t.Words = append(t.Words, Word{Text: " " + word, End: each})
+		t.Words = append(t.Words, Word{Text: " " + word, End: each, Probability: math.Exp(logProbability)})
 		if i == 0 {
 			t.Words[0].End = time.Second
 		}
@@ -29,14 +30,16 @@ func TestWhichTryIsKept(t *testing.T) {
 		want  string
 		count int
 	}{
-		"a good one":                    {[]Transcript{good}, "good", 1},
-		"a loop":                        {[]Transcript{loop, loop, good}, "good", 3},
-		"repeats that were spoken":      {[]Transcript{try(repeats, time.Second, -0.1, 0), good}, repeats, 1},
-		"only loops":                    {[]Transcript{loop}, "press", 6},
-		"an unsure one beats a loop":    {[]Transcript{loop, try("worse", 0, -3, 0), try("unsure", 0, -2, 0), loop}, "unsure", 6},
-		"silence":                       {[]Transcript{try("you", 0, -1.1, 0.7), good}, "", 1},
-		"sure, though it may be silent": {[]Transcript{try("six", 0, -0.9, 0.7)}, "six", 1},
-		"music":                         {[]Transcript{try("Thank you.", 0, -1.4, 0.35)}, "", 6},
+		"a good one":                       {[]Transcript{good}, "good", 1},
+		"a loop":                           {[]Transcript{loop, loop, good}, "good", 3},
+		"repeats that were spoken":         {[]Transcript{try(repeats, time.Second, -0.1, 0), good}, repeats, 1},
+		"only loops":                       {[]Transcript{loop}, "press", 6},
+		"an unsure one beats a loop":       {[]Transcript{loop, try("worse", 0, -3, 0), try("unsure", 0, -2, 0), loop}, "unsure", 6},
+		"silence":                          {[]Transcript{try("you", 0, -1.1, 0.7), good}, "", 1},
+		"sure, though it may be silent":    {[]Transcript{try("six", 0, -0.9, 0.7)}, "six", 1},
+		"a loop over music":                {[]Transcript{try(repeats, 0, -0.4, 0.35)}, "", 6},
+		"an unlikely word with a sure end": {[]Transcript{{Words: []Word{{Text: " you", Probability: 0.16}}, LogProbability: -0.9, NoSpeech: 0.97}}, "", 1},
+		"a word too many":                  {[]Transcript{try("no no", 0, -0.1, 0)}, "no", 1},
 	} {
 		var used []float64
 		got, err := checked(c.tries[0], func(temperature float64) (Transcript, error) {
@@ -73,13 +76,13 @@ func TestTokensStartWhereTheyAttend(t *testing.T) {
 
 func TestWhereAWordStarts(t *testing.T) {
 	for _, c := range []struct {
-		word, piece    string
-		isSpaced, want bool
+		word, piece string
+		want        bool
 	}{
-		{" can", "'t", true, false}, {" a", " b", true, true}, {" ", "b", true, false}, {"東", "京", true, false}, {"東", "京", false, true},
-		{"京", "。", false, false}, {"\xe6\x9d", "\xb1", false, false}, {"京", "\xe6\x9d", false, true}, {"Go", "lang", false, false},
+		{" can", "'t", false}, {" a", " b", true}, {" ", "b", false}, {"東", "京", true}, {"Go", "を", true}, {"한", "국", false},
+		{"京", "。", false}, {"\xe6\x9d", "\xb1", false}, {"京", "\xe6\x9d", true}, {"caf", "\xc3", false},
 	} {
-		if startsWord(c.word, c.piece, c.isSpaced) != c.want {
+		if startsWord(c.word, c.piece) != c.want {
 			t.Errorf("%+v", c)
 		}
 	}

@@ -19,9 +19,9 @@ type Transcript struct {
 	// Text is empty if the clip has no speech. It is the Words joined, without the space before the first.
 	Text  string
 	Words []Word
-	// Language is a code, and LanguageChance the model's probability of it, if anybody speaks. A model that was trained here has neither.
-	Language       string
-	LanguageChance float64
+	// Language is a code, and LanguageProbability the model's probability of it, if anybody speaks. A model that was trained here has neither.
+	Language            string
+	LanguageProbability float64
 	// NoSpeech is Whisper's probability that nobody speaks.
 	NoSpeech float64
 	// LogProbability is the mean over the text's tokens and its end.
@@ -98,6 +98,9 @@ func (l Listener) hear(ctx context.Context, clips []seq2seq.Frames, r request) (
 // framesPerToken bounds the length of a text. Speech in a script that is spelt in bytes comes to half as many tokens.
 const framesPerToken, spareTokens = 3, 20
 
+// leastTokens is room for Whisper's opening and one token.
+const leastTokens = 4
+
 // sampledTokens is how many of the likeliest a token is drawn from, as in Transformers.
 const sampledTokens = 50
 
@@ -122,6 +125,9 @@ func (l Listener) search(ctx context.Context, caller *schedule.Caller, clips []s
 		}
 	}
 	_, most := l.File.Network.MostTokens()
+	if most < len(options.First)+leastTokens {
+		return nil, errors.Errorf("the model has only %d positions for its text", most)
+	}
 	sentences := xslices.Map(clips, func(clip seq2seq.Frames) *schedule.Sentence {
 		return &schedule.Sentence{Frames: Source(sound, clip), WantsAttention: true, Sentence: seq2seq.Sentence{
 			Limit: min(most-len(options.First), clip.Len()/framesPerToken+spareTokens), Constraint: constraint,
@@ -149,13 +155,13 @@ func (l Listener) stride() int {
 func (l Listener) transcript(h seq2seq.Hypothesis, r request) Transcript {
 	t, opening := Transcript{Temperature: r.Temperature, Truncated: h.Truncated}, 0
 	if w := l.File.Description.Sound.Whisper; w != nil {
-		t.Language, t.LanguageChance, t.NoSpeech, opening = "en", 1, math.Exp(h.Probed), len(w.Opening(0, false))
+		t.Language, t.LanguageProbability, t.NoSpeech, opening = "en", 1, math.Exp(h.Probed), len(w.Opening(0, false))
 		if kept := withoutRunaway(h.IDs); kept < len(h.IDs) && !r.Raw {
 			h.IDs, h.TokenScores, h.Alignments, t.Truncated = h.IDs[:kept], h.TokenScores[:kept], h.Alignments[:kept+1], true
 		}
 		for code, id := range w.Languages {
 			if id == h.IDs[0] {
-				t.Language, t.LanguageChance = code, min(math.Exp(h.TokenScores[0])/max(1-t.NoSpeech, 1e-6), 1) // the two share one step
+				t.Language, t.LanguageProbability = code, min(math.Exp(h.TokenScores[0])/max(1-t.NoSpeech, 1e-6), 1) // the two share one step
 			}
 		}
 	}
@@ -167,7 +173,7 @@ func (l Listener) transcript(h seq2seq.Hypothesis, r request) Transcript {
 	if h.Alignments != nil {
 		attention = h.Alignments[opening:]
 	}
-	t.Words = l.words(h.IDs[opening:], scores, attention, r.Translate || !isUnspaced(t.Language))
+	t.Words = l.words(h.IDs[opening:], scores, attention)
 	t.Text = textOf(t.Words)
 	t.Compression = compression(t.Text)
 	return t

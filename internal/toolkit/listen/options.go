@@ -17,7 +17,8 @@ import (
 
 // Options say how sound is transcribed. The zero value suits most recordings.
 type Options struct {
-	// Language is the one that is spoken, as a code such as "de" or "pt-BR", or a name in English. Empty means to detect it.
+	// Language is the one that is spoken, as a code such as "de" or "pt-BR", or a name in English. Empty means the one
+	// that a fine-tuned model names, if any, and otherwise, like "auto", to detect it.
 	Language string
 	// Translate writes the text in English.
 	Translate bool
@@ -58,7 +59,8 @@ func newRequest(file *modelfile.Model, o Options) (r request, err error) {
 		}
 		return r, err // it has one language, whose name it does not know
 	}
-	if r.language, err = LanguageID(sound.Whisper, o.Language); err != nil || r.Prompt == "" {
+	r.Translate = o.Translate || sound.Whisper.Translates
+	if r.language, err = LanguageID(sound.Whisper, cmp.Or(o.Language, sound.Whisper.Language)); err != nil || r.Prompt == "" {
 		return r, err
 	}
 	r.prompt = append([]int{sound.Whisper.Previous}, TextIDs(file, r.Prompt)...)

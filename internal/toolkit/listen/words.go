@@ -2,7 +2,6 @@ package listen
 
 import (
 	"math"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -17,8 +16,8 @@ type Word struct {
 	// Text starts with the space before it, if there is one.
 	Text       string
 	Start, End time.Duration
-	// Chance is the mean of the model's probabilities of its tokens.
-	Chance float64
+	// Probability is the mean of the model's probabilities of its tokens.
+	Probability float64
 }
 
 // Joined is the text of words, with any space before the first.
@@ -32,12 +31,14 @@ func Joined(words []Word) string {
 
 func textOf(words []Word) string { return strings.TrimSpace(Joined(words)) }
 
-func isUnspaced(language string) bool {
-	return slices.Contains([]string{"zh", "yue", "ja", "th", "lo", "km", "my", "bo"}, language)
+// IsUnspaced reports whether a character is of a script that is written without spaces between its words.
+func IsUnspaced(r rune) bool {
+	isFullWidth := r >= 0x3000 && r <= 0x30ff || r >= 0xff00 && r <= 0xff9f // punctuation and marks too
+	return isFullWidth || unicode.In(r, unicode.Han, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan)
 }
 
 // words joins tokens, and times them by their attention. That has one more row, for the end, unless the text was cut off.
-func (l Listener) words(ids []int, scores []float64, attention [][]float64, isSpaced bool) (words []Word) {
+func (l Listener) words(ids []int, scores []float64, attention [][]float64) (words []Word) {
 	side, starts := l.File.Target, startsOf(attention)
 	timeOf := func(token int) time.Duration {
 		return time.Duration(starts[min(token, len(starts)-1)]*l.stride()) * time.Second / mel.PerSecond
@@ -49,12 +50,12 @@ func (l Listener) words(ids []int, scores []float64, attention [][]float64, isSp
 		}
 	}
 	for from, to := 0, 0; from < len(ids); from = to {
-		for to = from + 1; to < len(ids) && !startsWord(strings.Join(pieces[from:to], ""), pieces[to], isSpaced); {
+		for to = from + 1; to < len(ids) && !startsWord(strings.Join(pieces[from:to], ""), pieces[to]); {
 			to++
 		}
 		w := Word{Text: spelt(pieces[from:to]), Start: timeOf(from), End: timeOf(to)}
 		for _, score := range scores[from:to] {
-			w.Chance += math.Exp(score) / float64(to-from)
+			w.Probability += math.Exp(score) / float64(to-from)
 		}
 		if w.Text != "" {
 			words = append(words, w)
@@ -64,7 +65,7 @@ func (l Listener) words(ids []int, scores []float64, attention [][]float64, isSp
 }
 
 // startsWord reports whether a piece begins a new word, after the pieces of one so far.
-func startsWord(word, piece string, isSpaced bool) bool {
+func startsWord(word, piece string) bool {
 	first, _ := utf8.DecodeRuneInString(piece)
 	last, _ := utf8.DecodeLastRuneInString(word)
 	switch {
@@ -72,10 +73,10 @@ func startsWord(word, piece string, isSpaced bool) bool {
 		return false
 	case unicode.IsSpace(first):
 		return true
-	case isSpaced || last == utf8.RuneError || unicode.In(first, unicode.P, unicode.M):
+	case last == utf8.RuneError || unicode.In(first, unicode.P, unicode.M):
 		return false
 	}
-	return first > unicode.MaxLatin1 || last > unicode.MaxLatin1 // a foreign word or a number stays whole
+	return IsUnspaced(first) || IsUnspaced(last) // a foreign word or a number stays whole
 }
 
 // spelt returns the text of a word's pieces, in one line, with one space before it or none.

@@ -31,6 +31,9 @@ type Whisper struct {
 	// NoSpeech is what it predicts after the start id if nobody speaks. Previous comes before a prompt, and that before the start id.
 	NoSpeech int `json:"no_speech"`
 	Previous int `json:"previous"`
+	// Language and Translates are what the generation settings of a fine-tuned model ask for, if anything.
+	Language   string `json:"language,omitempty"`
+	Translates bool   `json:"translates,omitempty"`
 	// NotFirst ids cannot begin the text.
 	NotFirst []int `json:"not_first,omitempty"`
 }

@@ -173,7 +173,7 @@ func (c *clips) source(hash string, share float64, seed uint64) (seq2seq.Frames,
 // target returns the ids that a model is to write for a clip's text.
 func (c *clips) target(m *modelfile.Model, line string, tokens []string) []int {
 	if w := c.sound.Whisper; w != nil {
-		return append(w.Opening(c.language, false), listen.TextIDs(m, line)...)
+		return append(w.Opening(c.language, w.Translates), listen.TextIDs(m, line)...)
 	}
 	return m.Target.IDsOf(tokens)
 }

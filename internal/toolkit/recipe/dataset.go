@@ -11,7 +11,6 @@ import (
 	"github.com/gorgoseq/gorgoseq/internal/engine/op"
 	"github.com/gorgoseq/gorgoseq/internal/mel"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/augment"
-	"github.com/gorgoseq/gorgoseq/internal/toolkit/limits"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/settings"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/tokenize"
@@ -116,8 +115,8 @@ func (d *dataset) Len() int { return len(d.rows) * (1 + d.noise.madeUpStems) }
 // lengths, or else they would fill a batch together.
 func (d *dataset) Lengths(example int) (major, minor int) {
 	r := d.rows[example%len(d.rows)]
-	if d.clips != nil { // their frames are most of the work
-		return 1 + d.clips.byHash[d.corpus.At(int(r.index)).Source].samples/(mel.Hop*limits.FramesPerToken), 0
+	if d.clips != nil { // frames are most of the work, and a feed has them in tens
+		return 1 + (d.clips.byHash[d.corpus.At(int(r.index)).Source].samples/mel.Hop-1)/10, int(r.target)
 	}
 	if d.noise.madeUpStems > 0 {
 		return int(r.target) + int(op.Mix(1, uint64(example))%4), 0

@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -65,7 +66,11 @@ func (c *clips) chooseLanguage(ctx context.Context, given string, pairs *text.Co
 		}
 		return "", err
 	}
-	if c.language, err = listen.LanguageID(w, given); err != nil || c.language != 0 || len(w.Languages) == 0 {
+	if given != "" && w.Language != "" { // the model's own no longer holds
+		c.sound.Whisper = new(*w)
+		c.sound.Whisper.Language = given
+	}
+	if c.language, err = listen.LanguageID(w, cmp.Or(given, w.Language)); err != nil || c.language != 0 || len(w.Languages) == 0 {
 		return "", err
 	}
 	var examples []text.Example
@@ -77,7 +82,7 @@ func (c *clips) chooseLanguage(ctx context.Context, given string, pairs *text.Co
 	transcripts, err := c.hearer(o.Init, o.Threads)(ctx, examples)
 	votes, best := map[string]float64{"en": 0}, "en"
 	for _, t := range transcripts {
-		votes[t.Language] += t.LanguageChance
+		votes[t.Language] += t.LanguageProbability
 	}
 	for _, code := range slices.Sorted(maps.Keys(votes)) {
 		if votes[code] > votes[best] {

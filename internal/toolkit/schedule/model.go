@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/search"
-	"github.com/gorgoseq/gorgoseq/internal/toolkit/limits"
 	"github.com/gorgoseq/gorgoseq/internal/xslices"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
@@ -52,9 +51,12 @@ type Sentence struct {
 	IsAligned bool
 }
 
+// framesPerToken is how many frames of sound count as one token. Speech is about that fast.
+const framesPerToken = 12
+
 // length is that of the source, in tokens.
 func (s *Sentence) length() int {
-	return len(s.Source) + (s.Frames.Len()+limits.FramesPerToken-1)/limits.FramesPerToken
+	return len(s.Source) + (s.Frames.Len()+framesPerToken-1)/framesPerToken
 }
 
 // Options are those of one call's searches. A schedule sets their Alignments, RoundShapes and Threads.

@@ -65,6 +65,9 @@ func Merge(s Settings, l Layers) (m Merged, err error) {
 	if err := s.checkNamed(l.Model); err != nil {
 		return m, err
 	}
+	if s.SourceTokens == Sound && l.Model != nil && l.Model.SourceTokens != Sound {
+		return m, errors.New("the settings are for sound, and the model to fine-tune reads text")
+	}
 	switch {
 	case !s.origin.isLayered:
 	case l.Resumed != nil:

@@ -57,10 +57,10 @@ func (s Settings) withTransformer() Settings {
 
 // withSound gives the tokens, the network and the updates that suit an hour or a few of speech.
 func (s Settings) withSound() Settings {
-	s.SourceTokens, s.TargetTokens, s.VocabularySize, s.MaxLength = Sound, text.Subwords, 256, 500
-	s.EncoderLayers, s.Units, s.Embedding, s.Attention, s.Bridge = 3, 256, 192, "luong", "zero"
+	s.SourceTokens, s.TargetTokens, s.VocabularySize, s.MaxLength = Sound, text.Subwords, 64, 500
+	s.EncoderLayers, s.Units, s.Embedding, s.Attention, s.Bridge = 2, 256, 192, "luong", "zero"
 	s.CTC, s.SpecAugment, s.Dropout, s.MemoryDropout, s.TokenDropout, s.WeightDecay = 0.5, 0.2, 0.2, 0.1, 0.1, 0.05
-	s.Epochs, s.BatchSize, s.Rate, s.Warmup, s.CoolDown = 60, 16, 3e-3, 200, 0.5
+	s.Optimizer, s.Epochs, s.BatchSize, s.Rate, s.Warmup, s.CoolDown = "muon", 80, 16, 3e-3, 50, 0.5
 	s.DevScore, s.PlateauFactor, s.PlateauPatience, s.Average = "edit", 0, 0, 0.995
 	return s
 }
