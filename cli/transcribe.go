@@ -36,7 +36,7 @@ type transcribeCommand struct {
 	Out    string `group:"Output" placeholder:"FILE" help:"Write this file instead of standard output. If only some of the sound can be read, it gets that part, and the command fails."`
 	Format string `group:"Output" placeholder:"KIND" help:"text, srt, vtt, or json with the times of words (default: by the extension of --out, or else text)."`
 
-	BatchSize int `group:"Speed" placeholder:"N" help:"Windows read before they are transcribed; 1 suits live sound (default: 8)."`
+	BatchSize int `group:"Speed" placeholder:"N" help:"Windows read before they are transcribed; 1 suits live sound (default: 4)."`
 	Threads   int `group:"Speed" placeholder:"N" help:"Cores to use (default: all)."`
 }
 

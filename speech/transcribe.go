@@ -36,12 +36,12 @@ type Options struct {
 	Raw bool
 	// Scheduler, if set, shares the cores with other calls.
 	Scheduler *translate.Scheduler
-	// BatchSize is the most windows that are read before they are transcribed together. Zero means 8. With 1, live
+	// BatchSize is the most windows that are read before they are transcribed together. Zero means 4. With 1, live
 	// sound gets its text soonest. No result depends on it.
 	BatchSize int
 }
 
-const usualBatch, maxBatch = 8, 64
+const usualBatch, maxBatch = 4, 64
 
 // Check says why a model cannot transcribe with the options, if it cannot.
 func (o Options) Check(model *translate.Model) error {

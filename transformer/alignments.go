@@ -25,24 +25,32 @@ func (m Model) alignmentHeads() (map[int][]int, error) {
 }
 
 // alignmentsOf returns the weights that a layer adds to those whose mean is the decoder's alignments.
-func (d decoder) alignmentsOf(layer int, query, keys, lengths *gorgonia.Node) (found []*gorgonia.Node) {
+func (d decoder) alignmentsOf(layer int, query *gorgonia.Node) (found []*gorgonia.Node) {
 	heads, _ := d.alignmentHeads() // they have been checked
+	memory := d.memory.Field("layers").At(layer)
 	if len(heads) == 0 && layer == d.DecoderLayers-1 {
-		return []*gorgonia.Node{d.weights(query, keys, lengths)}
+		return []*gorgonia.Node{d.weights(query, memory, 0, d.Heads)}
 	}
 	for _, head := range heads[layer] {
-		from, to := head*d.HeadWidth, (head+1)*d.HeadWidth
-		found = append(found, d.weights(nn.Slice(query, -1, from, to), nn.Slice(keys, -1, from, to), lengths))
+		found = append(found, d.weights(query, memory, head, 1))
 	}
 	return found
 }
 
-// weights is the softmax of the mean score of some heads, whose sum is one product. It has the shape of the query,
-// but for its last axis.
-func (d decoder) weights(query, keys, lengths *gorgonia.Node) *gorgonia.Node {
-	sentences, positions, width := nn.Dim(keys, 0), nn.Dim(keys, 1), nn.Dim(keys, 2)
-	scale := cmp.Or(d.AttentionScale, 1/math.Sqrt(float64(d.HeadWidth))) / float64(width/d.HeadWidth)
-	scores := nn.Scale(nn.MatMulTransposed(nn.Reshape(query, sentences, -1, width), keys), scale)
+// weights is the softmax of the mean score of some neighbouring heads, whose sum is one product. It has the shape of the
+// query, but for its last axis.
+func (d decoder) weights(query *gorgonia.Node, layer nn.Tree, first, heads int) *gorgonia.Node {
+	lengths, positions := d.memory.Get("lengths"), nn.Dim(layer.Get("values"), 1)
+	own := func(x *gorgonia.Node, axis int) *gorgonia.Node {
+		return nn.Slice(x, axis, first*d.HeadWidth, (first+heads)*d.HeadWidth)
+	}
+	scores := nn.Reshape(own(query, -1), nn.Dim(lengths, 0), -1, heads*d.HeadWidth)
+	if layer.Has("keys") {
+		scores = nn.MatMulTransposed(scores, own(layer.Get("keys"), 2))
+	} else {
+		scores = nn.MatMul(scores, own(layer.Get("keys_transposed"), 1))
+	}
+	scores = nn.Scale(scores, cmp.Or(d.AttentionScale, 1/math.Sqrt(float64(d.HeadWidth)))/float64(heads))
 	weights := nn.Softmax(nn.Where(nn.ExpandDims(nn.SequenceMask(lengths, positions), 1), scores, nn.Scalar(scores, math.Inf(-1))))
 	return nn.Reshape(weights, append(query.Shape().Clone()[:query.Dims()-1], positions)...)
 }

@@ -32,6 +32,24 @@ func (m Model) memory(s *nn.Scope, encoded *gorgonia.Node, p packing) nn.Tree {
 	return nn.Fields(map[string]nn.Tree{"lengths": nn.Leaf(p.lengths), "layers": nn.List(layers...)})
 }
 
+// withKeysTransposed returns a memory whose layers have "keys_transposed" [batch, width, positions]. A step reads
+// long sources much faster so.
+func withKeysTransposed(memory nn.Tree) nn.Tree {
+	layers := make([]nn.Tree, memory.Field("layers").Len())
+	for i := range layers {
+		layer := memory.Field("layers").At(i)
+		layers[i] = nn.Named(map[string]*gorgonia.Node{"keys_transposed": nn.Transpose(layer.Get("keys"), 0, 2, 1), "values": layer.Get("values")})
+	}
+	return memory.With("layers", nn.List(layers...))
+}
+
+func keysOf(layer nn.Tree) *gorgonia.Node {
+	if layer.Has("keys") {
+		return layer.Get("keys")
+	}
+	return nn.Transpose(layer.Get("keys_transposed"), 0, 2, 1)
+}
+
 type decoder struct {
 	Model
 	memory nn.Tree
@@ -44,7 +62,7 @@ func (d decoder) ZeroState(s *nn.Scope, batch int) nn.Tree {
 			layers[i] = d.Cell.Cell.ZeroState(s.In(strconv.Itoa(i)).In("self_attention").In("cell"), batch)
 		}
 	}
-	positions := nn.Dim(d.memory.Field("layers").At(0).Get("keys"), 1)
+	positions := nn.Dim(d.memory.Field("layers").At(0).Get("values"), 1)
 	return decoderState(s.Fill(tensor.Int, 0, batch), s.Zeros(batch, positions), layers)
 }
 
@@ -98,12 +116,12 @@ func (d decoder) decode(s *nn.Scope, x *gorgonia.Node, positions places, self at
 	lengths := d.memory.Get("lengths")
 	var aligned []*gorgonia.Node
 	source := func(i int) sublayer {
-		keys, values := d.memory.Field("layers").At(i).Get("keys"), d.memory.Field("layers").At(i).Get("values")
+		layer := d.memory.Field("layers").At(i)
 		return func(s *nn.Scope, x *gorgonia.Node) *gorgonia.Node {
 			return d.multiHead(s, x, func(query *gorgonia.Node) *gorgonia.Node {
 				query = pad(query)
-				aligned = append(aligned, d.alignmentsOf(i, query, keys, lengths)...)
-				return pack(d.attention(nil, false).Apply(s.Unpacked(), query, keys, values, lengths))
+				aligned = append(aligned, d.alignmentsOf(i, query)...)
+				return pack(d.attention(nil, false).Apply(s.Unpacked(), query, keysOf(layer), layer.Get("values"), lengths))
 			})
 		}
 	}

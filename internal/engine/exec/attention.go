@@ -21,7 +21,7 @@ func emitHeads[T kernel.Float](c *compiler, v *value, def op.Attention, compute 
 	o := &attentionOperands{
 		Attention: def, distances: v.in[op.AttentionBias].Last(), drawn: v.in[op.AttentionDraws].Last(),
 		queries: c.matrixOperand(v.in[op.AttentionQueries], false),
-		keys:    c.matrixOperand(v.in[op.AttentionKeys], false), values: c.matrixOperand(v.in[op.AttentionValues], false),
+		keys:    c.keysOperand(v), values: c.matrixOperand(v.in[op.AttentionValues], false),
 		bias: c.flat(v.in[op.AttentionBias]), lengths: c.flat(v.in[op.AttentionLengths]), draws: c.flat(v.in[op.AttentionDraws]),
 	}
 	rows, size := v.Lead(), v.Size()/v.Lead()
@@ -54,6 +54,24 @@ func emitHeads[T kernel.Float](c *compiler, v *value, def op.Attention, compute 
 	}})
 }
 
+// readsKeysTransposed reports whether v is a step's attention whose keys are stored as [batch, width, positions], and read as they lie.
+// A score is then no sum across a vector's lanes, which for long rows is nearly three times as fast.
+func readsKeysTransposed(v *value) bool {
+	def, isAttention := v.def.(op.Attention)
+	if !isAttention || !def.Step || !v.IsFloat() {
+		return false
+	}
+	turn, isTransposed := v.in[op.AttentionKeys].def.(op.Transpose)
+	return isTransposed && slices.Equal(turn.Order, []int{0, 2, 1})
+}
+
+func (c *compiler) keysOperand(v *value) matrixView {
+	if readsKeysTransposed(v) {
+		return c.matrixOperand(v.in[op.AttentionKeys].in[0], true)
+	}
+	return c.matrixOperand(v.in[op.AttentionKeys], false)
+}
+
 // emitByHeads is emitRows for a run that takes a range of heads, counted through all the rows.
 func (c *compiler) emitByHeads(out view, rows, heads, cost int, run func(f *frame, from, to int), reads []read) {
 	c.emitRows(out, rows, cost, func(f *frame, from, to int) {
@@ -71,7 +89,7 @@ func (h *head[T]) locate(f *frame, o *attentionOperands, row, index int) {
 	o.CheckLength(length, o.keys.rows)
 	h.index = index
 	keys, values := someRows(matrixAt[T](f, &o.keys, row), 0, length), someRows(matrixAt[T](f, &o.values, row), 0, length)
-	if h.Step && index == 0 { // a step does so little arithmetic that its time is that of reading these
+	if h.Step && index == 0 && !keys.Transposed { // a step does so little arithmetic that its time is that of reading these
 		kernel.Warm(keys)
 		kernel.Warm(values)
 	}

@@ -150,7 +150,9 @@ func (h *head[T]) keepMask(from int, weights kernel.Matrix[T]) []T {
 
 // part returns this head's columns of a matrix.
 func (h *head[T]) part(m kernel.Matrix[T]) kernel.Matrix[T] {
-	if m.Cols /= h.Heads; m.Rows > 0 {
+	if m.Cols /= h.Heads; m.Rows > 0 && m.Transposed {
+		m.Data = m.Data[h.index*m.Cols*m.Stride:]
+	} else if m.Rows > 0 {
 		m.Data = m.Data[h.index*m.Cols:]
 	}
 	return m

@@ -67,7 +67,7 @@ func isFromInt8(v *value) bool {
 }
 
 // keyBlock is how many keys all the heads of a step go through before they take the next.
-const keyBlock = 16
+const keyBlock = 32
 
 // stepLong is attend for some neighbouring heads of a step, with the same bits. It is given the matrices of all heads. A step's
 // time is that of reading the keys and the values, and one head's columns are too far apart for the processor to fetch them ahead.
@@ -84,7 +84,14 @@ func (h *head[T]) stepLong(out, queries, keys, values kernel.Matrix[T], first, c
 			}
 		}
 	}
-	eachBlock(keys, func(weights, block kernel.Matrix[T], _ int) { kernel.MulSmall(weights, h.part(queries), block.T()) })
+	if keys.Transposed {
+		for i := range count {
+			h.index = first + i
+			mulInStreams(dense(scores[i*size:][:size], keys.Rows), h.part(queries), h.part(keys).T())
+		}
+	} else {
+		eachBlock(keys, func(weights, block kernel.Matrix[T], _ int) { kernel.MulSmall(weights, h.part(queries), block.T()) })
+	}
 	k.Affine(scores, scores, T(h.Scale), 0)
 	(&lineRoutines[T, T]{k.Softmax, k.SoftmaxLines, keys.Rows, keys.Rows, keys.Rows}).run(scores, scores, 0, count*queries.Rows)
 	eachBlock(values, func(weights, block kernel.Matrix[T], from int) {
@@ -94,4 +101,16 @@ func (h *head[T]) stepLong(out, queries, keys, values kernel.Matrix[T], first, c
 			kernel.MulSmallOnto(found, found, weights, block)
 		}
 	})
+}
+
+// mulInStreams is [kernel.MulSmall] that reads only so many of b's long rows side by side as the processor can fetch ahead.
+func mulInStreams[T kernel.Float](c, a, b kernel.Matrix[T]) {
+	const streams = 16
+	var sums kernel.Matrix[T]
+	for from := 0; from < b.Rows; from += streams {
+		part := a
+		part.Data, part.Cols = a.Data[from:], min(streams, b.Rows-from)
+		kernel.MulSmallOnto(c, sums, part, someRows(b, from, part.Cols))
+		sums = c
+	}
 }

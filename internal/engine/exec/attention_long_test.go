@@ -21,16 +21,20 @@ func waves(shape ...int) []float32 {
 
 // Of the two rows, only the first is long. The result and the gradient are held to the same sums in plain ops.
 func TestALongRowAttendsAsAShortOneDoes(t *testing.T) {
-	const keys, width = 300, 32
-	for _, queries := range []int{3, 70} {
+	const keys, width = 300, 40
+	for _, queries := range []int{3, 4, 70} {
 		store := nn.NewStore(nn.StoreOptions{})
 		f := nn.NewFunction(store, func(s *nn.Scope) nn.Tree {
 			q, x, lengths := s.Input("q"), s.Input("x"), s.Input("lengths")
 			k, fed := nn.Linear(s.In("key"), width, x), q
-			if queries == 3 { // a step
+			if queries < 5 { // a step
 				fed = nn.Reshape(q, -1, width)
 			}
-			got := nn.Reshape(nn.Attention{Heads: 2, Scale: 0.3}.Apply(s, fed, k, x, lengths), 2, queries, width)
+			given := k
+			if queries == 4 { // stored transposed
+				given = nn.Transpose(nn.Scale(nn.Transpose(k, 0, 2, 1), 1), 0, 2, 1)
+			}
+			got := nn.Reshape(nn.Attention{Heads: 2, Scale: 0.3}.Apply(s, fed, given, x, lengths), 2, queries, width)
 			heads := nn.Split(q, 2, 2)
 			for i := range heads {
 				scores := nn.Scale(nn.MatMulTransposed(heads[i], nn.Split(k, 2, 2)[i]), 0.3)
@@ -57,7 +61,7 @@ func TestALongRowAttendsAsAShortOneDoes(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			isRounded := how != "float32" && queries > 3 && kernel.HasBF16()
+			isRounded := how != "float32" && queries > 4 && kernel.HasBF16()
 			for i, leaf := range result.Leaves() {
 				errors := nn.Float64s(leaf)
 				if slices.Max(errors) > 0.1 || (errors[0] > 1e-4) != isRounded && (how != "bf16" || i == 0) || errors[1] > 1e-4 && i == 0 {
@@ -65,5 +69,15 @@ func TestALongRowAttendsAsAShortOneDoes(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestAStepReadsTransposedKeysAsTheyLie(t *testing.T) {
+	f := nn.NewFunction(nn.NewStore(nn.StoreOptions{}), func(s *nn.Scope) nn.Tree {
+		return nn.Leaf(nn.Attention{}.Apply(s, s.Zeros(2, 64), nn.Transpose(s.Input("x"), 0, 2, 1), s.Input("x"), nil))
+	})
+	room, err := f.Workspace(nn.Call{Feed: nn.Feed{"x": nn.NewTensor(waves(2, 64, 64), 2, 64, 64)}})
+	if err != nil || room >= 4*64*64 {
+		t.Errorf("it takes %d bytes, enough for a copy, or fails: %v", room, err)
 	}
 }

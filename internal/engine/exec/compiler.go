@@ -113,7 +113,10 @@ func (c *compiler) lower(v *value) {
 		c.lowerLoop(r.loop)
 		return
 	}
-	for _, operand := range v.in {
+	for i, operand := range v.in {
+		if i == op.AttentionKeys && readsKeysTransposed(v) {
+			operand = operand.in[0]
+		}
 		c.lower(operand)
 	}
 	c.doing("", v, func() { c.emitValue(v) })

@@ -51,8 +51,9 @@ type Sentence struct {
 	IsAligned bool
 }
 
-// framesPerToken is how many frames of sound count as one token. Speech is about that fast.
-const framesPerToken = 12
+// framesPerToken is how many frames of sound count as one token. With a beam, a batch then has seven windows for
+// whisper-base, four for small and one for large, whose keys and values take up to half a gigabyte.
+const framesPerToken = 24
 
 // length is that of the source, in tokens.
 func (s *Sentence) length() int {
