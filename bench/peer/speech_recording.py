@@ -11,7 +11,7 @@ import numpy.typing as npt
 
 RATE = 8000
 PAUSE = 0.5  # seconds between two prompts
-Samples = npt.NDArray[np.int16]
+type Samples = npt.NDArray[np.int16]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Transformers' results for Whisper.
 
-python -B whisper.py                writes the tiny models with random weights, and records the results on them and on whisper-tiny
+python -B whisper.py                writes the made-up models, and records the results on them and on whisper-tiny
 python -B whisper.py MODEL CLIP...  prints those of another model for files at 16 kHz, one on each line
 """
 
@@ -21,7 +21,7 @@ from reference import TESTDATA
 from tiny import TOKENIZERS, Json, write_json
 
 RATE = 16000
-Samples = npt.NDArray[np.float32]
+type Samples = npt.NDArray[np.float32]
 SPECIALS = ["endoftext", "startoftranscript", "en", "de", "zh", "translate", "transcribe"]
 SPECIALS += ["startoflm", "startofprev", "nospeech", "notimestamps"]
 # The length and the first pitch of each generated sound. The Go tests make the same.
@@ -96,7 +96,7 @@ def write_tiny(folder: Path, is_multilingual: bool, sizes: Json) -> None:
     banned = [
         i for i, word in enumerate(words) if not (word.removeprefix("Ġ").isascii() and word.removeprefix("Ġ").isalpha())
     ]
-    generation = tokens | {"is_multilingual": is_multilingual, "no_timestamps_token_id": ids["notimestamps"]}
+    generation: Json = tokens | {"is_multilingual": is_multilingual, "no_timestamps_token_id": ids["notimestamps"]}
     generation |= {"suppress_tokens": banned + list(ids.values())[1:], "begin_suppress_tokens": [end, words.index("a")]}
     generation |= {"alignment_heads": [[1, 0], [1, 1], [0, 1]]}
     if is_multilingual:
