@@ -88,12 +88,12 @@ func TestRealModelsWriteAllThatIsSaidAndNoMore(t *testing.T) {
 	check(t, err)
 	long, err := audio.ReadFile("/usr/share/asterisk/sounds/en/demo-congrats.wav", 0) // just over 30 seconds
 	check(t, err)
-	short, err := audio.ReadFile("/usr/share/asterisk/sounds/en/agent-loginok.wav", 0)
+	short, err := audio.ReadFile("/usr/share/asterisk/sounds/en/agent-pass.wav", 0)
 	check(t, err)
 	result, err := Transcribe(t.Context(), model, bytes.NewReader(wavOf(slices.Concat(silence(40), long, noise(60, 0.03, 1), short))), Options{})
 	check(t, err)
 	first, last, all := result.Segments[0], result.Segments[len(result.Segments)-1], strings.ToLower(result.Text())
-	if !regexp.MustCompile(`^congratulations.*get started.*standard telephone\W+agent logged in\W*$`).MatchString(all) || result.Language() != "en" {
+	if !regexp.MustCompile(`^congratulations.*get started.*standard telephone\W+please enter your password[a-z ,]* key\W*$`).MatchString(all) || result.Language() != "en" {
 		t.Errorf("it wrote %q in %s", all, result.Language())
 	}
 	if (first.Start-40*time.Second).Abs() > time.Second/2 || (last.End-result.Duration).Abs() > time.Second/2 {
