@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -17,4 +19,14 @@ func limitHeap(ctx context.Context, container memlimit.Provider) {
 	}
 	left := func() (uint64, error) { return limit - min(uint64(weights.Mapped()), limit-limit/100), nil }
 	_, _ = memlimit.Set(memlimit.WithProvider(left), memlimit.WithRefreshInterval(ctx, time.Second/4))
+}
+
+// collectOften is for work whose heap is mostly numbers, such as weights in training or the keys of a window of sound. Those
+// cost nothing to mark, and the default would leave as much again to garbage. A user's own GOGC wins.
+func collectOften() (restore func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	usual := debug.SetGCPercent(25)
+	return func() { debug.SetGCPercent(usual) }
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -57,10 +56,7 @@ func runTraining(ctx context.Context, resumes bool, run func(context.Context) er
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
-	if os.Getenv("GOGC") == "" {
-		// Weights in training are on the heap and cost nothing to mark, and the default would leave as much again to garbage.
-		defer debug.SetGCPercent(debug.SetGCPercent(25))
-	}
+	defer collectOften()()
 
 	err := run(ctx)
 	switch {

@@ -41,6 +41,7 @@ type transcribeCommand struct {
 }
 
 func (t *transcribeCommand) Run(ctx context.Context, c console) error {
+	defer collectOften()()
 	format := t.format()
 	if err := t.check(format); err != nil {
 		return err

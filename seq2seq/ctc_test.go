@@ -154,3 +154,28 @@ func TestPaddingNeverReachesANetworkThatReadsFrames(t *testing.T) {
 		}
 	}
 }
+
+func TestLongFramesAreEncodedASourceAtATime(t *testing.T) {
+	layers, err := transformer.Model{Width: 4, FeedForward: 6, Heads: 2, EncoderLayers: 1, DecoderLayers: 1}.Network(seq2seq.Task{FrameWidth: 3, TargetVocabulary: 6})
+	if err != nil {
+		t.Fatal(err)
+	}
+	sources := []seq2seq.Frames{randomFrames(1, 1000), randomFrames(2, 1000), randomFrames(3, 1000)}
+	for _, p := range []*seq2seq.Predictor{listening(0.5).Predictor(nn.NewStore(nn.StoreOptions{})), seq2seq.NewPredictor(nn.NewStore(nn.StoreOptions{}), layers)} {
+		for count := 1; count <= len(sources); count++ {
+			if _, err := p.Start(t.Context(), seq2seq.FrameFeed(sources[:count]), seq2seq.StartOptions{}); err != nil || p.Stats().Traces != 1 {
+				t.Fatalf("%d sources take %d traces, or fail: %v", count, p.Stats().Traces, err)
+			}
+		}
+		last := func(some []seq2seq.Frames) []seq2seq.Hypothesis {
+			found, err := p.Search(t.Context(), seq2seq.FrameFeed(some), slices.Repeat([]seq2seq.Sentence{{Limit: 3}}, len(some)), seq2seq.SearchOptions{Start: 1, End: 2, Width: 2})
+			if err != nil {
+				t.Fatal(err)
+			}
+			return found[len(some)-1]
+		}
+		if last(sources[:2]); !reflect.DeepEqual(last(sources[1:]), last(sources[2:])) {
+			t.Error("a source has another result in a batch")
+		}
+	}
+}

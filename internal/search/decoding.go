@@ -95,19 +95,11 @@ func (d *Decoding) runInParts(ctx context.Context, input nn.Values, sentences in
 		}
 		if d.result = part; d.joinedRows != total {
 			d.joinedRows = total
-			d.joined = nn.Map(part, func(kind nn.Kind, t *tensor.Dense) *tensor.Dense { return rows.Like(rowKinds[kind], t, total) })
+			d.joined = roomFor(part, total, nn.Values{})
 		}
-		d.joined = nn.Zip(d.joined, part, func(kind nn.Kind, all, some *tensor.Dense) *tensor.Dense {
-			rows.Put(rowKinds[kind], all, from, some)
-			return all
-		})
+		putRows(d.joined, from, part)
 	}
 	return d.joined, nil
-}
-
-// rowRange views some rows of what a step is fed.
-func rowRange(values nn.Values, from, to int) nn.Values {
-	return nn.Map(values, func(kind nn.Kind, t *tensor.Dense) *tensor.Dense { return rows.Range(rowKinds[kind], t, from, to) })
 }
 
 // Keep implements [Stepper].

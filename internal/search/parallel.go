@@ -6,7 +6,6 @@ import (
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/kernel"
 	"github.com/gorgoseq/gorgoseq/internal/engine/op"
-	"github.com/gorgoseq/gorgoseq/internal/engine/rows"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/pkg/errors"
 )
@@ -41,10 +40,7 @@ func (p *Predictor) Search(ctx context.Context, feed nn.Feed, sentences []Senten
 	// Each thread searches its own sentences from start to end, and waits for no other.
 	results, failures := make([][]Hypothesis, len(sentences)), make([]error, len(sentences))
 	kernel.Bands(options.Threads, len(sentences), grain, func(from, to int) {
-		band, alone := nn.Feed{}, options
-		for name, t := range feed {
-			band[name] = rows.Range(rows.Leading, t, from, to)
-		}
+		band, alone := feedRange(feed, from, to), options
 		alone.Threads = 1
 		found, err := p.searchTogether(ctx, band, sentences[from:to], alone)
 		copy(results[from:], found)

@@ -100,7 +100,7 @@ func (p *Predictor) Start(ctx context.Context, feed nn.Feed, threads int, roundS
 	if spare, ok := p.memories.Get().(*nn.Values); ok {
 		call.Into = *spare
 	}
-	result, err := p.start.Call(ctx, call)
+	result, err := p.encode(ctx, call)
 	if err != nil {
 		return nil, err
 	}
@@ -117,4 +117,27 @@ func (p *Predictor) Start(ctx context.Context, feed nn.Feed, threads int, roundS
 		given[i] = i
 	}
 	return d, d.Keep(given, 1)
+}
+
+// longFrames is the number of frames from which one source keeps the cores busy by itself.
+const longFrames = 1000
+
+// encode calls the start's graph. It takes long frames a source at a time, so that its workspace does not grow with the batch.
+func (p *Predictor) encode(ctx context.Context, call nn.Call) (nn.Values, error) {
+	sentences, positions := sourceShape(call.Feed)
+	if sentences < 2 || positions < longFrames || len(call.Feed) != 2 || call.Feed[FeedSource].Dims() != 3 || call.Feed[FeedSourceLengths] == nil {
+		return p.start.Call(ctx, call)
+	}
+	var all, part nn.Values
+	for i := range sentences {
+		var err error
+		if part, err = p.start.Call(ctx, nn.Call{Feed: feedRange(call.Feed, i, i+1), Threads: call.Threads, Into: part}); err != nil {
+			return all, err
+		}
+		if i == 0 {
+			all = roomFor(part, sentences, call.Into)
+		}
+		putRows(all, i, part)
+	}
+	return all, nil
 }
