@@ -37,7 +37,7 @@ func runs(size, count int, share float64, random *rand.Rand) func(yield func(fro
 }
 
 // The most by which a warp moves the middle of an axis, as a share of its size.
-const timeWarp, binWarp = 0.08, 0.04
+const timeWarp, binWarp = 0.1, 0.06
 
 func warp(values []float32, bins int, random *rand.Rand) {
 	old, times, heights := slices.Clone(values), warped(len(values)/bins, timeWarp, random), warped(bins, binWarp, random)

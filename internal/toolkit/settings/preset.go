@@ -59,8 +59,8 @@ func (s Settings) withTransformer() Settings {
 func (s Settings) withSound() Settings {
 	s.SourceTokens, s.TargetTokens, s.VocabularySize, s.MaxLength = Sound, text.Subwords, 64, 500
 	s.EncoderLayers, s.Units, s.Embedding, s.Attention, s.Bridge = 2, 256, 192, "luong", "zero"
-	s.CTC, s.SpecAugment, s.Dropout, s.MemoryDropout, s.TokenDropout, s.WeightDecay = 0.5, 0.2, 0.2, 0.1, 0.1, 0.05
-	s.Optimizer, s.Epochs, s.BatchSize, s.Rate, s.Warmup, s.CoolDown = "muon", 80, 16, 3e-3, 50, 0.5
+	s.CTC, s.SpecAugment, s.Dropout, s.MemoryDropout, s.TokenDropout, s.WeightDecay = 0.5, 0.3, 0.25, 0.15, 0.1, 0.1
+	s.Optimizer, s.Epochs, s.BatchSize, s.Rate, s.Warmup, s.CoolDown = "muon", 130, 16, 3e-3, 50, 0.5
 	s.DevScore, s.PlateauFactor, s.PlateauPatience, s.Average = "edit", 0, 0, 0.995
 	return s
 }
