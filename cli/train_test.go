@@ -142,3 +142,12 @@ func TestAFlagOfAnotherArchitectureIsNoted(t *testing.T) {
 		t.Errorf("a file of settings is noted: %s", messages)
 	}
 }
+
+func TestTrainingSaysWhatWERCountsOnSentences(t *testing.T) {
+	inFolder(t, "long.tsv", "one small dog\tein kleiner Hund\ntwo large cats\tzwei grosse Katzen\n")
+	for flags, want := range map[string]bool{"--dev-score wer": false, "--train long.tsv --dev long.tsv --dev-score wer": true, "--train long.tsv --dev long.tsv": false} {
+		if got := succeed(t, trainTiny+flags+" --force", "").messages; strings.Contains(got, "share of wrong lines") != want {
+			t.Errorf("%s: %s", flags, got)
+		}
+	}
+}

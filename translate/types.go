@@ -42,6 +42,8 @@ const (
 	WholeTargets = recipe.WholeTargets
 	// NoFeatures is a model with features that is fine-tuned without any.
 	NoFeatures = recipe.NoFeatures
+	// WrongLines is the dev score wer for sentences, where that name often means the edits per word. It is never grave.
+	WrongLines = recipe.WrongLines
 	// UnknownTokens is text for which the base of an adapter has no tokens.
 	UnknownTokens = recipe.UnknownTokens
 )

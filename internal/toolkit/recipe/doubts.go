@@ -20,13 +20,15 @@ const (
 	WholeTargets = "whole-targets"
 	// NoFeatures is a model with features that is fine-tuned without any.
 	NoFeatures = "no-features"
+	// WrongLines is the dev score wer for sentences, where that name often means the edits per word. It is never grave.
+	WrongLines = "wrong-lines"
 	// UnknownTokens is text for which the base of an adapter has no tokens.
 	UnknownTokens = "unknown-tokens"
 )
 
 // Doubt is a sign that pairs are not what was meant, though a model can learn from them.
 type Doubt struct {
-	// Kind is [DevOverlap], [WholeTargets], [NoFeatures] or [UnknownTokens].
+	// Kind is one of the constants, such as [DevOverlap].
 	Kind string
 	// Line is that of the first pair to show it: a dev pair for DevOverlap, and otherwise a training pair.
 	Line int
@@ -51,11 +53,22 @@ func doubtsOf(s settings.Merged, pairs, dev *text.Corpus, init *modelfile.Model,
 	if s.LoRA > 0 {
 		doubts = append(doubts, unknownTokens(init, pairs)...)
 	}
+	if metric := text.Metric(s.DevScore); metric.CheckReferences(surveyed(pairs)) != nil {
+		doubts = append(doubts, Doubt{WrongLines, pairs.At(0).Line,
+			"the targets are sentences, and the dev score wer is the share of wrong lines; for the edits per word, use --dev-score edit", false})
+	}
 	for i, doubt := range doubts {
 		isMeant := doubt.Kind == WholeTargets && s.IsSet["target-tokens"]
 		doubts[i].IsGrave = doubt.IsGrave && !isResumed && !isMeant
 	}
 	return doubts
+}
+
+func surveyed(pairs *text.Corpus) (examples []text.Example) {
+	for i := range settings.Surveyed(pairs.Len()) {
+		examples = append(examples, pairs.At(i))
+	}
+	return examples
 }
 
 // fewestToJudge is the number of pairs below which a set is a toy, whose labels need not recur and whose score means little.
