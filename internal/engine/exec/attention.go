@@ -55,7 +55,7 @@ func emitHeads[T kernel.Float](c *compiler, v *value, def op.Attention, compute 
 }
 
 // readsKeysTransposed reports whether v is a step's attention whose keys are stored as [batch, width, positions], and read as they lie.
-// A score is then no sum across a vector's lanes, which for long rows is nearly three times as fast.
+// A score is then no sum across a vector's lanes, which is much faster for long rows.
 func readsKeysTransposed(v *value) bool {
 	def, isAttention := v.def.(op.Attention)
 	if !isAttention || !def.Step || !v.IsFloat() {

@@ -27,7 +27,6 @@ type dataset struct {
 	corpus         *text.Corpus
 	rows           []row
 	source, target tokenize.Side
-	network        modelfile.Network
 	model          *modelfile.Model
 	clips          *clips // nil unless the sources are sound
 
@@ -53,7 +52,7 @@ type row struct {
 
 // newDataset also returns the lines that it left out as too long for the network. It ends early if ctx is cancelled.
 func newDataset(ctx context.Context, corpus *text.Corpus, m *modelfile.Model, sounds *clips) (d *dataset, tooLong []int) {
-	d = &dataset{corpus: corpus, rows: make([]row, 0, corpus.Len()), source: m.Source, target: m.Target, network: m.Network, model: m, clips: sounds}
+	d = &dataset{corpus: corpus, rows: make([]row, 0, corpus.Len()), source: m.Source, target: m.Target, model: m, clips: sounds}
 	mostSource, mostTarget := m.Network.MostTokens()
 	for i := 0; i < corpus.Len() && ctx.Err() == nil; i++ {
 		if sources, targets := d.lengthsOf(i); sources <= mostSource && targets <= mostTarget {
@@ -81,14 +80,14 @@ func (d *dataset) lengthsOf(index int) (source, target int) {
 // addNoise makes the dataset one to train on. format is that of the version that began the run.
 func (d *dataset) addNoise(s settings.Settings, format int) {
 	var pairs []augment.Pair
-	hidesPartners := format > 2 && d.network.Copies() && d.source.Unit() == text.Subwords && d.target.Unit() == text.Subwords
+	hidesPartners := format > 2 && d.model.Network.Copies() && d.source.Unit() == text.Subwords && d.target.Unit() == text.Subwords
 	for i := range settings.Surveyed(len(d.rows)) {
 		if s.MadeUpStems > 0 || hidesPartners {
 			p, _ := d.split(int(d.rows[i].index), 0)
 			pairs = append(pairs, p)
 		}
 	}
-	d.noise = noise{seed: s.Seed, subwordDropout: s.SubwordDropout, specAugment: s.SpecAugment, hides: d.network.Copies()}
+	d.noise = noise{seed: s.Seed, subwordDropout: s.SubwordDropout, specAugment: s.SpecAugment, hides: d.model.Network.Copies()}
 	if hidesPartners {
 		d.noise.partners = augment.PartnersOf(pairs)
 	} else if letters := augment.StemLettersOf(pairs, format > 2); !letters.IsEmpty() {
@@ -102,7 +101,7 @@ func (d *dataset) split(index int, seed uint64) (p augment.Pair, features []stri
 		p.Source = d.source.SpellOut(d.source.SplitDropout(e.Source, d.noise.subwordDropout, op.Mix(seed, 0)))
 	}
 	p.Target = d.target.SpellOut(d.target.SplitDropout(e.Target, d.noise.subwordDropout, op.Mix(seed, 1)))
-	if d.network.Copies() {
+	if d.model.Network.Copies() {
 		p = augment.Pair{Source: d.source.JoinUnknown(p.Source), Target: d.target.JoinUnknown(p.Target)}
 	}
 	return p, tokenize.FeatureTokens(e.Features)
@@ -134,7 +133,7 @@ func (d *dataset) Feed(examples []int, epoch int) (_ nn.Feed, err error) {
 			return nil, err
 		}
 	}
-	return d.network.Feed(pairs), nil
+	return d.model.Network.Feed(pairs), nil
 }
 
 // pair returns an example's ids, with the noise that a seed gives it.
@@ -150,11 +149,11 @@ func (d *dataset) pair(example int, seed uint64) seq2seq.Pair {
 		}
 	}
 	source, speller := append(p.Source, features...), tokenize.Speller{Side: d.target}
-	if d.network.Copies() {
+	if d.model.Network.Copies() {
 		speller.CopyFrom(source)
 	}
 	target, _ := speller.IDs(p.Target)
-	return seq2seq.Pair{Source: d.source.SourceIDs(source), Target: slices.Concat(d.network.First, target), Copies: speller.CopyIDs}
+	return seq2seq.Pair{Source: d.source.SourceIDs(source), Target: slices.Concat(d.model.Network.First, target), Copies: speller.CopyIDs}
 }
 
 func (d *dataset) soundPair(index int, seed uint64) (seq2seq.Pair, error) {

@@ -22,7 +22,7 @@ func lengthLimit(all *dataset, limit int) (int, error) {
 	}
 	total := all.corpus.Len()
 	isEnough := func(kept int) bool { return float64(total-kept) <= mostSkipped*float64(total) }
-	switch most, _ := all.network.MostTokens(); {
+	switch most, _ := all.model.Network.MostTokens(); {
 	case isEnough(fitting):
 		return limit, nil
 	case len(all.rows) == 0:
