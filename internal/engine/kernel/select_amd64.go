@@ -76,6 +76,9 @@ func nativeInt8Routines() (list []int8Routines) {
 	if hasAVX512() && cpu.X86.HasAVX512VNNI {
 		list = append(list, vnniInt8Routines())
 	}
+	if hasAVX2() && cpu.X86.HasAVXVNNI {
+		list = append(list, avxvnniInt8Routines())
+	}
 	if hasAVX512() {
 		list = append(list, avx512Int8Routines())
 	}

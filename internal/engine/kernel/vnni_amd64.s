@@ -351,7 +351,7 @@ loop1:
 	VPSLLD    $0x07, Z2, Z3
 	VPADDD    Z3, Z1, Z1
 	VMOVUPS   Z1, Z1
-	VPMOVSDB  Z2, (DX)
+	VPMOVDB   Z2, (DX)
 	ADDQ      $+16, DX
 	ADDQ      $+64, CX
 	ADDQ      $-16, AX
@@ -370,7 +370,7 @@ done2:
 	VPSLLD       $0x07, Z0, Z2
 	VPADDD       Z2, Z1, Z1
 	VMOVUPS      Z1, Z1
-	VPMOVSDB     Z0, (DX)
+	VPMOVDB      Z0, (DX)
 	ADDQ         $+16, DX
 
 skip3:

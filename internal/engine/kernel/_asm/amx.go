@@ -14,11 +14,7 @@ import (
 // assembler knows their instructions, so print encodes them once the other registers are allocated.
 type amx struct{ vnni }
 
-func newAMX() amx {
-	m := newVNNI()
-	m.facts.name = "amx"
-	return amx{m}
-}
+func newAMX() amx { return amx{newVNNI("amx")} }
 
 // tileEncodings has each instruction's VEX prefix (2 is F3, and 3 is F2) and its opcode in the map 0F38.
 var tileEncodings = map[string]struct{ prefix, opcode int }{
@@ -33,12 +29,12 @@ func (m amx) onTiles(name string, registers ...int) {
 	for _, r := range registers {
 		i.Operands = append(i.Operands, operand.U8(r))
 	}
-	m.Instruction(i)
+	m.context().Instruction(i)
 }
 
 // onMemory emits an instruction that moves a tile register from or to rows that lie the address's index apart.
 func (m amx) onMemory(name string, register int, rows address) {
-	m.Instruction(&ir.Instruction{Opcode: name, Operands: []operand.Op{operand.U8(register), rows}, Inputs: []operand.Op{rows}})
+	m.context().Instruction(&ir.Instruction{Opcode: name, Operands: []operand.Op{operand.U8(register), rows}, Inputs: []operand.Op{rows}})
 }
 
 var (

@@ -1,11 +1,6 @@
 package main
 
-import (
-	"fmt"
-	"strings"
-
-	"github.com/mmcloughlin/avo/operand"
-)
+import "github.com/mmcloughlin/avo/operand"
 
 // The tile registers hold a square of sums, which is two registers high and two panels wide, and its
 // operands. The kernel package's tileShapes numbers them in the same way.
@@ -35,20 +30,11 @@ func (m amx) routines(f *file) {
 }
 
 func (m amx) tiles(f *file, name string, widest int, multiply string, kind func(*tile) arithmetic, band func(*matrixTile)) {
-	var table strings.Builder
-	for halves := 1; halves <= 2; halves++ {
-		var names []string
-		for panels := 1; panels <= widest; panels++ {
-			names = append(names, f.function(fmt.Sprintf("%s%dx%d", name, halves*registerRows, panels*panelWidth), "(t *tile[float32])", "",
-				func(r *routine) {
-					t := &matrixTile{tile: &tile{routine: r, rows: 1, panels: panels}, amx: m, halves: halves, instruction: multiply}
-					t.kind = kind(t.tile)
-					t.write(band)
-				}))
-		}
-		fmt.Fprintf(&table, "{%s},\n", strings.Join(names, ", "))
-	}
-	f.field(name+"s", "tileTable[float32]{\n"+table.String()+"}")
+	tileTable(f, name+"s", name, registerRows, 2*registerRows, func(int) int { return widest }, func(r *routine, rows, panels int) {
+		t := &matrixTile{tile: &tile{routine: r, rows: 1, panels: panels}, amx: m, halves: rows / registerRows, instruction: multiply}
+		t.kind = kind(t.tile)
+		t.write(band)
+	})
 }
 
 func (t *matrixTile) write(band func(*matrixTile)) {
@@ -69,7 +55,7 @@ func (t *matrixTile) write(band func(*matrixTile)) {
 	t.advance("b", stripBytes)
 	t.advance("c", t.integer(t.panels*panelBytes))
 	t.unlessZero(t.field("init"), func() { t.advance("init", t.integer(t.panels*panelBytes)) })
-	t.amx.JMP(operand.LabelRef(strip))
+	t.context().JMP(operand.LabelRef(strip))
 	t.context().Label(done)
 	t.amx.onTiles("TILERELEASE")
 	restore()

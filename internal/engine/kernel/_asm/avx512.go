@@ -73,22 +73,3 @@ func (m avx512) maskBits(which mask) scalar {
 }
 
 func (m avx512) storeBytes(v vector, to address) { m.VPMOVSWB(m.signsAndMagnitudes(v), to) }
-
-// vnni is avx512 with one instruction for a step of an int8 product.
-type vnni struct{ avx512 }
-
-func newVNNI() vnni {
-	m := newAVX512()
-	m.facts.name, m.facts.byteGroup, m.facts.byteSpare, m.facts.unsignedBytes = "vnni", 1, 0, true
-	return vnni{m}
-}
-
-func (m vnni) storeBytes(v vector, to address) { m.VPMOVSDB(v, to) }
-
-func (m vnni) byteProducts() (func(address) []vector, func(vector, []vector, vector)) {
-	load := func(from address) []vector { return []vector{m.broadcast(from)} }
-	return load, func(sum vector, group []vector, weights vector) { m.VPDPBUSD(group[0], weights, sum) }
-}
-
-// byteExcess comes from the 128 that made the weights unsigned.
-func (m vnni) byteExcess(activations vector) vector { return m.shift(left, activations, 7) }

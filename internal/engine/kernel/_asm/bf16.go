@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 
 	"github.com/mmcloughlin/avo/ir"
 )
@@ -37,12 +36,9 @@ func (m bf16) print(code *ir.File) ([]byte, error) {
 	text, err := m.avx512.print(code)
 	standIn := regexp.MustCompile(`(VPDPWSSD|VPMULLD) +Z(\d+), Z(\d+), Z(\d+)`)
 	return standIn.ReplaceAllFunc(text, func(line []byte) []byte {
-		parts := standIn.FindStringSubmatch(string(line))
-		var registers [3]int
-		for i := range registers {
-			registers[i], _ = strconv.Atoi(parts[2+i]) // the pattern admits only digits
-		}
-		e, rm, v, reg := encodings[parts[1]], registers[0], registers[1], registers[2]
+		parts := standIn.FindSubmatch(line)
+		e := encodings[string(parts[1])]
+		rm, v, reg := threeRegisters(parts[2:])
 		inverted := func(register, bit int) int { return ^register >> bit & 1 }
 		p0 := inverted(reg, 3)<<7 | inverted(rm, 4)<<6 | inverted(rm, 3)<<5 | inverted(reg, 4)<<4 | 0b10
 		p1 := ^v&15<<3 | 1<<2 | e.prefix

@@ -9,7 +9,8 @@ import "log"
 func main() {
 	write(newAVX2(), floatRoutines, int8Routines)
 	write(newAVX512(), floatRoutines, int8Routines)
-	write(newVNNI(), int8Routines)
+	write(newVNNI("vnni"), int8Routines)
+	write(newAVXVNNI(), int8Routines)
 	pairs := newBF16()
 	write(pairs, pairs.routines)
 	matrices := newAMX()

@@ -36,21 +36,27 @@ type tileNeeds struct {
 	spare  int // the registers that a multiplication needs besides its operands
 }
 
-// tiles defines a routine for each size of tile, and the table of them.
+// tiles defines the tiles that keep their sums in vector registers.
 func tiles(f *file, name string, needs tileNeeds, kind func(*tile) arithmetic) {
+	widest := func(rows int) int { return needs.widest(f.traits(), rows) }
+	tileTable(f, "tiles", name, 1, needs.rows, widest, func(r *routine, rows, panels int) {
+		t := &tile{routine: r, rows: rows, panels: panels}
+		t.write(kind(t))
+	})
+}
+
+// tileTable defines a routine for each size of tile, and a field with the table of them. Heights are multiples of lowest.
+func tileTable(f *file, field, name string, lowest, highest int, widest func(rows int) int, write func(r *routine, rows, panels int)) {
 	var table strings.Builder
-	for rows := 1; rows <= needs.rows; rows++ {
+	for rows := lowest; rows <= highest; rows += lowest {
 		var names []string
-		for panels := 1; panels <= needs.widest(f.traits(), rows); panels++ {
+		for panels := 1; panels <= widest(rows); panels++ {
 			names = append(names, f.function(fmt.Sprintf("%s%dx%d", name, rows, panels*panelWidth), "(t *tile[float32])", "",
-				func(r *routine) {
-					t := &tile{routine: r, rows: rows, panels: panels}
-					t.write(kind(t))
-				}))
+				func(r *routine) { write(r, rows, panels) }))
 		}
 		fmt.Fprintf(&table, "{%s},\n", strings.Join(names, ", "))
 	}
-	f.field("tiles", "tileTable[float32]{\n"+table.String()+"}")
+	f.field(field, "tileTable[float32]{\n"+table.String()+"}")
 }
 
 // widest is the most panels that fit the registers: a power of two, as widths tend to be.
