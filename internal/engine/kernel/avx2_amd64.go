@@ -337,7 +337,7 @@ func avx2Tile6x16(t *tile[float32])
 func avx2Magnitude(x []float32) float32
 
 //go:noescape
-func avx2CountBeyond(x []float32, limit float32) float32
+func avx2CountBeyond(x []float32, limit float32) int32
 
 //go:noescape
 func avx2FirstBeyond(x []float32, limit float32) int

@@ -10377,38 +10377,31 @@ done2:
 TEXT ·avx2Magnitude(SB), NOSPLIT, $0-28
 	MOVQ    x_len+8(FP), AX
 	MOVQ    x_base+0(FP), CX
-	VMOVUPS all00000000<>+0(SB), Y0
+	VMOVUPS all7fffffff<>+0(SB), Y0
 	VMOVUPS all00000000<>+0(SB), Y1
 	VMOVUPS all00000000<>+0(SB), Y2
 	VMOVUPS all00000000<>+0(SB), Y3
+	VMOVUPS all00000000<>+0(SB), Y4
 	CMPQ    AX, $+32
 	JLT     done2
 
 loop1:
-	VMOVUPS (CX), Y4
-	VMOVUPS 32(CX), Y5
-	VANDPS  all7fffffff<>+0(SB), Y4, Y4
-	VANDPS  all7fffffff<>+0(SB), Y5, Y6
-	VMAXPS  Y4, Y0, Y5
-	VMAXPS  Y6, Y1, Y7
-	VMAXPS  Y0, Y4, Y0
-	VMAXPS  Y1, Y6, Y1
-	VORPS   Y0, Y5, Y0
-	VORPS   Y1, Y7, Y1
-	VMOVUPS Y0, Y0
+	VMOVUPS (CX), Y5
+	VMOVUPS 32(CX), Y6
+	VANDPS  Y5, Y0, Y5
+	VANDPS  Y6, Y0, Y6
+	VPMAXSD Y5, Y1, Y1
+	VPMAXSD Y6, Y2, Y2
 	VMOVUPS Y1, Y1
-	VMOVUPS 64(CX), Y4
-	VMOVUPS 96(CX), Y5
-	VANDPS  all7fffffff<>+0(SB), Y4, Y4
-	VANDPS  all7fffffff<>+0(SB), Y5, Y6
-	VMAXPS  Y4, Y2, Y5
-	VMAXPS  Y6, Y3, Y7
-	VMAXPS  Y2, Y4, Y2
-	VMAXPS  Y3, Y6, Y3
-	VORPS   Y2, Y5, Y2
-	VORPS   Y3, Y7, Y3
 	VMOVUPS Y2, Y2
+	VMOVUPS 64(CX), Y5
+	VMOVUPS 96(CX), Y6
+	VANDPS  Y5, Y0, Y5
+	VANDPS  Y6, Y0, Y6
+	VPMAXSD Y5, Y3, Y3
+	VPMAXSD Y6, Y4, Y4
 	VMOVUPS Y3, Y3
+	VMOVUPS Y4, Y4
 	ADDQ    $+128, CX
 	ADDQ    $-32, AX
 	CMPQ    AX, $+32
@@ -10419,15 +10412,13 @@ done2:
 	JLT  done4
 
 loop3:
-	VMOVUPS (CX), Y4
-	VANDPS  all7fffffff<>+0(SB), Y4, Y4
-	VMAXPS  Y4, Y0, Y5
-	VMAXPS  Y0, Y4, Y0
-	VORPS   Y0, Y5, Y4
-	VMOVUPS Y1, Y0
+	VMOVUPS (CX), Y5
+	VANDPS  Y5, Y0, Y5
+	VPMAXSD Y5, Y1, Y5
 	VMOVUPS Y2, Y1
 	VMOVUPS Y3, Y2
 	VMOVUPS Y4, Y3
+	VMOVUPS Y5, Y4
 	ADDQ    $+32, CX
 	ADDQ    $-8, AX
 	CMPQ    AX, $+8
@@ -10436,53 +10427,39 @@ loop3:
 done4:
 	CMPQ         AX, $+0
 	JEQ          skip5
-	VMOVQ        AX, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
-	VMASKMOVPS   (CX), Y4, Y5
-	VANDPS       all7fffffff<>+0(SB), Y5, Y5
-	VANDPS       Y5, Y4, Y4
-	VMAXPS       Y4, Y0, Y5
-	VMAXPS       Y0, Y4, Y0
-	VORPS        Y0, Y5, Y4
-	VMOVUPS      Y1, Y0
+	VMOVQ        AX, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     laneNumbers<>+0(SB), Y5, Y5
+	VMASKMOVPS   (CX), Y5, Y6
+	VANDPS       Y6, Y0, Y0
+	VANDPS       Y0, Y5, Y0
+	VPMAXSD      Y0, Y1, Y0
 	VMOVUPS      Y2, Y1
 	VMOVUPS      Y3, Y2
 	VMOVUPS      Y4, Y3
+	VMOVUPS      Y0, Y4
 
 skip5:
-	VMAXPS    Y2, Y0, Y4
-	VMAXPS    Y0, Y2, Y0
-	VORPS     Y0, Y4, Y0
-	VMAXPS    Y3, Y1, Y2
-	VMAXPS    Y1, Y3, Y1
-	VORPS     Y1, Y2, Y1
-	VMAXPS    Y1, Y0, Y2
-	VMAXPS    Y0, Y1, Y0
-	VORPS     Y0, Y2, Y0
+	VPMAXSD   Y3, Y1, Y0
+	VPMAXSD   Y4, Y2, Y1
+	VPMAXSD   Y1, Y0, Y0
 	VPERMPD   $0x4e, Y0, Y1
-	VMAXPS    Y1, Y0, Y2
-	VMAXPS    Y0, Y1, Y0
-	VORPS     Y0, Y2, Y0
+	VPMAXSD   Y1, Y0, Y0
 	VPERMILPS $0x4e, Y0, Y1
-	VMAXPS    Y1, Y0, Y2
-	VMAXPS    Y0, Y1, Y0
-	VORPS     Y0, Y2, Y0
+	VPMAXSD   Y1, Y0, Y0
 	VPERMILPS $0xb1, Y0, Y1
-	VMAXPS    Y1, Y0, Y2
-	VMAXPS    Y0, Y1, Y0
-	VORPS     Y0, Y2, Y0
+	VPMAXSD   Y1, Y0, Y0
 	VMOVSS    X0, ret+24(FP)
 	VZEROUPPER
 	RET
 
-// func avx2CountBeyond(x []float32, limit float32) float32
+// func avx2CountBeyond(x []float32, limit float32) int32
 // Requires: AVX, AVX2
 TEXT ·avx2CountBeyond(SB), NOSPLIT, $0-36
+	VBROADCASTSS limit+24(FP), Y0
 	MOVQ         x_len+8(FP), AX
 	MOVQ         x_base+0(FP), CX
-	VBROADCASTSS limit+24(FP), Y0
-	VMOVUPS      all3f800000<>+0(SB), Y1
+	VMOVUPS      all7fffffff<>+0(SB), Y1
 	VMOVUPS      all00000000<>+0(SB), Y2
 	VMOVUPS      all00000000<>+0(SB), Y3
 	VMOVUPS      all00000000<>+0(SB), Y4
@@ -10493,26 +10470,26 @@ TEXT ·avx2CountBeyond(SB), NOSPLIT, $0-36
 loop1:
 	VMOVUPS (CX), Y6
 	VMOVUPS 32(CX), Y7
-	VANDPS  all7fffffff<>+0(SB), Y6, Y6
-	VANDPS  all7fffffff<>+0(SB), Y7, Y7
-	VCMPPS  $0x11, Y6, Y0, Y6
-	VCMPPS  $0x11, Y7, Y0, Y7
-	VANDPS  Y1, Y6, Y6
-	VANDPS  Y1, Y7, Y7
-	VADDPS  Y6, Y2, Y2
-	VADDPS  Y7, Y3, Y3
+	VANDPS  Y6, Y1, Y6
+	VANDPS  Y7, Y1, Y7
+	VPSUBD  Y6, Y0, Y6
+	VPSUBD  Y7, Y0, Y7
+	VPSRLD  $0x1f, Y6, Y6
+	VPSRLD  $0x1f, Y7, Y7
+	VPADDD  Y6, Y2, Y2
+	VPADDD  Y7, Y3, Y3
 	VMOVUPS Y2, Y2
 	VMOVUPS Y3, Y3
 	VMOVUPS 64(CX), Y6
 	VMOVUPS 96(CX), Y7
-	VANDPS  all7fffffff<>+0(SB), Y6, Y6
-	VANDPS  all7fffffff<>+0(SB), Y7, Y7
-	VCMPPS  $0x11, Y6, Y0, Y6
-	VCMPPS  $0x11, Y7, Y0, Y7
-	VANDPS  Y1, Y6, Y6
-	VANDPS  Y1, Y7, Y7
-	VADDPS  Y6, Y4, Y4
-	VADDPS  Y7, Y5, Y5
+	VANDPS  Y6, Y1, Y6
+	VANDPS  Y7, Y1, Y7
+	VPSUBD  Y6, Y0, Y6
+	VPSUBD  Y7, Y0, Y7
+	VPSRLD  $0x1f, Y6, Y6
+	VPSRLD  $0x1f, Y7, Y7
+	VPADDD  Y6, Y4, Y4
+	VPADDD  Y7, Y5, Y5
 	VMOVUPS Y4, Y4
 	VMOVUPS Y5, Y5
 	ADDQ    $+128, CX
@@ -10526,10 +10503,10 @@ done2:
 
 loop3:
 	VMOVUPS (CX), Y6
-	VANDPS  all7fffffff<>+0(SB), Y6, Y6
-	VCMPPS  $0x11, Y6, Y0, Y6
-	VANDPS  Y1, Y6, Y6
-	VADDPS  Y6, Y2, Y6
+	VANDPS  Y6, Y1, Y6
+	VPSUBD  Y6, Y0, Y6
+	VPSRLD  $0x1f, Y6, Y6
+	VPADDD  Y6, Y2, Y6
 	VMOVUPS Y3, Y2
 	VMOVUPS Y4, Y3
 	VMOVUPS Y5, Y4
@@ -10546,26 +10523,26 @@ done4:
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     laneNumbers<>+0(SB), Y6, Y6
 	VMASKMOVPS   (CX), Y6, Y7
-	VANDPS       all7fffffff<>+0(SB), Y7, Y7
-	VCMPPS       $0x11, Y7, Y0, Y0
-	VANDPS       Y1, Y0, Y0
+	VANDPS       Y7, Y1, Y1
+	VPSUBD       Y1, Y0, Y0
+	VPSRLD       $0x1f, Y0, Y0
 	VANDPS       Y0, Y6, Y0
-	VADDPS       Y0, Y2, Y0
+	VPADDD       Y0, Y2, Y0
 	VMOVUPS      Y3, Y2
 	VMOVUPS      Y4, Y3
 	VMOVUPS      Y5, Y4
 	VMOVUPS      Y0, Y5
 
 skip5:
-	VADDPS    Y4, Y2, Y0
-	VADDPS    Y5, Y3, Y1
-	VADDPS    Y1, Y0, Y0
+	VPADDD    Y4, Y2, Y0
+	VPADDD    Y5, Y3, Y1
+	VPADDD    Y1, Y0, Y0
 	VPERMPD   $0x4e, Y0, Y1
-	VADDPS    Y1, Y0, Y0
+	VPADDD    Y1, Y0, Y0
 	VPERMILPS $0x4e, Y0, Y1
-	VADDPS    Y1, Y0, Y0
+	VPADDD    Y1, Y0, Y0
 	VPERMILPS $0xb1, Y0, Y1
-	VADDPS    Y1, Y0, Y0
+	VPADDD    Y1, Y0, Y0
 	VMOVSS    X0, ret+32(FP)
 	VZEROUPPER
 	RET

@@ -377,7 +377,7 @@ func avx512Tile6x64(t *tile[float32])
 func avx512Magnitude(x []float32) float32
 
 //go:noescape
-func avx512CountBeyond(x []float32, limit float32) float32
+func avx512CountBeyond(x []float32, limit float32) int32
 
 //go:noescape
 func avx512FirstBeyond(x []float32, limit float32) int

@@ -17168,7 +17168,7 @@ done2:
 TEXT ·avx512Magnitude(SB), NOSPLIT, $0-28
 	MOVQ         x_len+8(FP), AX
 	MOVQ         x_base+0(FP), CX
-	VBROADCASTSS word00000000<>+0(SB), Z0
+	VBROADCASTSS word7fffffff<>+0(SB), Z0
 	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
@@ -17176,59 +17176,46 @@ TEXT ·avx512Magnitude(SB), NOSPLIT, $0-28
 	VMOVUPS      Z2, Z2
 	VBROADCASTSS word00000000<>+0(SB), Z3
 	VMOVUPS      Z3, Z3
+	VBROADCASTSS word00000000<>+0(SB), Z4
+	VMOVUPS      Z4, Z4
 	CMPQ         AX, $+64
 	JLT          done2
 
 loop1:
-	VMOVUPS      (CX), Z4
-	VMOVUPS      64(CX), Z6
-	VMOVUPS      128(CX), Z8
-	VMOVUPS      192(CX), Z10
-	VBROADCASTSS word7fffffff<>+0(SB), Z5
-	VBROADCASTSS word7fffffff<>+0(SB), Z7
-	VBROADCASTSS word7fffffff<>+0(SB), Z9
-	VBROADCASTSS word7fffffff<>+0(SB), Z11
-	VANDPS       Z5, Z4, Z4
-	VANDPS       Z7, Z6, Z5
-	VANDPS       Z9, Z8, Z6
-	VANDPS       Z11, Z10, Z10
-	VMAXPS       Z4, Z0, Z7
-	VMAXPS       Z5, Z1, Z8
-	VMAXPS       Z6, Z2, Z9
-	VMAXPS       Z10, Z3, Z11
-	VMAXPS       Z0, Z4, Z0
-	VMAXPS       Z1, Z5, Z1
-	VMAXPS       Z2, Z6, Z2
-	VMAXPS       Z3, Z10, Z3
-	VORPS        Z0, Z7, Z0
-	VORPS        Z1, Z8, Z1
-	VORPS        Z2, Z9, Z2
-	VORPS        Z3, Z11, Z3
-	VMOVUPS      Z0, Z0
-	VMOVUPS      Z1, Z1
-	VMOVUPS      Z2, Z2
-	VMOVUPS      Z3, Z3
-	ADDQ         $+256, CX
-	ADDQ         $-64, AX
-	CMPQ         AX, $+64
-	JGE          loop1
+	VMOVUPS (CX), Z5
+	VMOVUPS 64(CX), Z6
+	VMOVUPS 128(CX), Z7
+	VMOVUPS 192(CX), Z8
+	VANDPS  Z5, Z0, Z5
+	VANDPS  Z6, Z0, Z6
+	VANDPS  Z7, Z0, Z7
+	VANDPS  Z8, Z0, Z8
+	VPMAXSD Z5, Z1, Z1
+	VPMAXSD Z6, Z2, Z2
+	VPMAXSD Z7, Z3, Z3
+	VPMAXSD Z8, Z4, Z4
+	VMOVUPS Z1, Z1
+	VMOVUPS Z2, Z2
+	VMOVUPS Z3, Z3
+	VMOVUPS Z4, Z4
+	ADDQ    $+256, CX
+	ADDQ    $-64, AX
+	CMPQ    AX, $+64
+	JGE     loop1
 
 done2:
 	CMPQ AX, $+16
 	JLT  done4
 
 loop3:
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS word7fffffff<>+0(SB), Z5
-	VANDPS       Z5, Z4, Z4
-	VBROADCASTSS word00000000<>+0(SB), Z5
-	VMAXPS       Z4, Z0, Z5
-	VMAXPS       Z0, Z4, Z0
-	VORPS        Z0, Z5, Z4
-	VMOVUPS      Z1, Z0
+	VMOVUPS      (CX), Z5
+	VANDPS       Z5, Z0, Z5
+	VBROADCASTSS word00000000<>+0(SB), Z6
+	VPMAXSD      Z5, Z1, Z5
 	VMOVUPS      Z2, Z1
 	VMOVUPS      Z3, Z2
 	VMOVUPS      Z4, Z3
+	VMOVUPS      Z5, Z4
 	ADDQ         $+64, CX
 	ADDQ         $-16, AX
 	CMPQ         AX, $+16
@@ -17237,60 +17224,43 @@ loop3:
 done4:
 	CMPQ         AX, $+0
 	JEQ          skip5
-	VMOVQ        AX, X4
-	VPBROADCASTD X4, Z4
-	VPCMPGTD     laneNumbers<>+0(SB), Z4, K1
-	VMOVUPS.Z    (CX), K1, Z4
-	VBROADCASTSS word7fffffff<>+0(SB), Z5
-	VANDPS       Z5, Z4, Z4
+	VMOVQ        AX, X5
+	VPBROADCASTD X5, Z5
+	VPCMPGTD     laneNumbers<>+0(SB), Z5, K1
+	VMOVUPS.Z    (CX), K1, Z5
+	VANDPS       Z5, Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z5
 	VMOVUPS      Z5, Z5
-	VMOVUPS      Z4, K1, Z5
-	VMAXPS       Z5, Z0, Z4
-	VMAXPS       Z0, Z5, Z0
-	VORPS        Z0, Z4, Z4
-	VMOVUPS      Z1, Z0
+	VMOVUPS      Z0, K1, Z5
+	VPMAXSD      Z5, Z1, Z0
 	VMOVUPS      Z2, Z1
 	VMOVUPS      Z3, Z2
 	VMOVUPS      Z4, Z3
+	VMOVUPS      Z0, Z4
 
 skip5:
-	VMAXPS     Z2, Z0, Z4
-	VMAXPS     Z0, Z2, Z0
-	VORPS      Z0, Z4, Z0
-	VMAXPS     Z3, Z1, Z2
-	VMAXPS     Z1, Z3, Z1
-	VORPS      Z1, Z2, Z1
-	VMAXPS     Z1, Z0, Z2
-	VMAXPS     Z0, Z1, Z0
-	VORPS      Z0, Z2, Z0
+	VPMAXSD    Z3, Z1, Z0
+	VPMAXSD    Z4, Z2, Z1
+	VPMAXSD    Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VMAXPS     Z1, Z0, Z2
-	VMAXPS     Z0, Z1, Z0
-	VORPS      Z0, Z2, Z0
+	VPMAXSD    Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VMAXPS     Z1, Z0, Z2
-	VMAXPS     Z0, Z1, Z0
-	VORPS      Z0, Z2, Z0
+	VPMAXSD    Z1, Z0, Z0
 	VPERMILPS  $0x4e, Z0, Z1
-	VMAXPS     Z1, Z0, Z2
-	VMAXPS     Z0, Z1, Z0
-	VORPS      Z0, Z2, Z0
+	VPMAXSD    Z1, Z0, Z0
 	VPERMILPS  $0xb1, Z0, Z1
-	VMAXPS     Z1, Z0, Z2
-	VMAXPS     Z0, Z1, Z0
-	VORPS      Z0, Z2, Z0
+	VPMAXSD    Z1, Z0, Z0
 	VMOVSS     X0, ret+24(FP)
 	VZEROUPPER
 	RET
 
-// func avx512CountBeyond(x []float32, limit float32) float32
+// func avx512CountBeyond(x []float32, limit float32) int32
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512CountBeyond(SB), NOSPLIT, $0-36
+	VBROADCASTSS limit+24(FP), Z0
 	MOVQ         x_len+8(FP), AX
 	MOVQ         x_base+0(FP), CX
-	VBROADCASTSS limit+24(FP), Z0
-	VBROADCASTSS word3f800000<>+0(SB), Z1
+	VBROADCASTSS word7fffffff<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VBROADCASTSS word00000000<>+0(SB), Z2
 	VMOVUPS      Z2, Z2
@@ -17304,46 +17274,34 @@ TEXT ·avx512CountBeyond(SB), NOSPLIT, $0-36
 	JLT          done2
 
 loop1:
-	VMOVUPS      (CX), Z6
-	VMOVUPS      64(CX), Z8
-	VMOVUPS      128(CX), Z10
-	VMOVUPS      192(CX), Z12
-	VBROADCASTSS word7fffffff<>+0(SB), Z7
-	VBROADCASTSS word7fffffff<>+0(SB), Z9
-	VBROADCASTSS word7fffffff<>+0(SB), Z11
-	VBROADCASTSS word7fffffff<>+0(SB), Z13
-	VANDPS       Z7, Z6, Z6
-	VANDPS       Z9, Z8, Z7
-	VANDPS       Z11, Z10, Z8
-	VANDPS       Z13, Z12, Z9
-	VCMPPS       $0x11, Z6, Z0, K1
-	VCMPPS       $0x11, Z7, Z0, K2
-	VCMPPS       $0x11, Z8, Z0, K3
-	VCMPPS       $0x11, Z9, Z0, K4
-	VBROADCASTSS word00000000<>+0(SB), Z6
-	VBROADCASTSS word00000000<>+0(SB), Z7
-	VBROADCASTSS word00000000<>+0(SB), Z8
-	VBROADCASTSS word00000000<>+0(SB), Z9
-	VMOVUPS      Z6, Z6
-	VMOVUPS      Z7, Z7
-	VMOVUPS      Z8, Z8
-	VMOVUPS      Z9, Z9
-	VMOVUPS      Z1, K1, Z6
-	VMOVUPS      Z1, K2, Z7
-	VMOVUPS      Z1, K3, Z8
-	VMOVUPS      Z1, K4, Z9
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z9, Z5, Z5
-	VMOVUPS      Z2, Z2
-	VMOVUPS      Z3, Z3
-	VMOVUPS      Z4, Z4
-	VMOVUPS      Z5, Z5
-	ADDQ         $+256, CX
-	ADDQ         $-64, AX
-	CMPQ         AX, $+64
-	JGE          loop1
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VANDPS  Z6, Z1, Z6
+	VANDPS  Z7, Z1, Z7
+	VANDPS  Z8, Z1, Z8
+	VANDPS  Z9, Z1, Z9
+	VPSUBD  Z6, Z0, Z6
+	VPSUBD  Z7, Z0, Z7
+	VPSUBD  Z8, Z0, Z8
+	VPSUBD  Z9, Z0, Z9
+	VPSRLD  $0x1f, Z6, Z6
+	VPSRLD  $0x1f, Z7, Z7
+	VPSRLD  $0x1f, Z8, Z8
+	VPSRLD  $0x1f, Z9, Z9
+	VPADDD  Z6, Z2, Z2
+	VPADDD  Z7, Z3, Z3
+	VPADDD  Z8, Z4, Z4
+	VPADDD  Z9, Z5, Z5
+	VMOVUPS Z2, Z2
+	VMOVUPS Z3, Z3
+	VMOVUPS Z4, Z4
+	VMOVUPS Z5, Z5
+	ADDQ    $+256, CX
+	ADDQ    $-64, AX
+	CMPQ    AX, $+64
+	JGE     loop1
 
 done2:
 	CMPQ AX, $+16
@@ -17351,14 +17309,11 @@ done2:
 
 loop3:
 	VMOVUPS      (CX), Z6
-	VBROADCASTSS word7fffffff<>+0(SB), Z7
-	VANDPS       Z7, Z6, Z6
-	VCMPPS       $0x11, Z6, Z0, K1
-	VBROADCASTSS word00000000<>+0(SB), Z6
-	VMOVUPS      Z6, Z6
-	VMOVUPS      Z1, K1, Z6
+	VANDPS       Z6, Z1, Z6
+	VPSUBD       Z6, Z0, Z6
+	VPSRLD       $0x1f, Z6, Z6
 	VBROADCASTSS word00000000<>+0(SB), Z7
-	VADDPS       Z6, Z2, Z6
+	VPADDD       Z6, Z2, Z6
 	VMOVUPS      Z3, Z2
 	VMOVUPS      Z4, Z3
 	VMOVUPS      Z5, Z4
@@ -17375,33 +17330,30 @@ done4:
 	VPBROADCASTD X6, Z6
 	VPCMPGTD     laneNumbers<>+0(SB), Z6, K1
 	VMOVUPS.Z    (CX), K1, Z6
-	VBROADCASTSS word7fffffff<>+0(SB), Z7
-	VANDPS       Z7, Z6, Z6
-	VCMPPS       $0x11, Z6, Z0, K2
-	VBROADCASTSS word00000000<>+0(SB), Z0
-	VMOVUPS      Z0, Z0
-	VMOVUPS      Z1, K2, Z0
+	VANDPS       Z6, Z1, Z1
+	VPSUBD       Z1, Z0, Z0
+	VPSRLD       $0x1f, Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
 	VMOVUPS      Z1, Z1
 	VMOVUPS      Z0, K1, Z1
-	VADDPS       Z1, Z2, Z0
+	VPADDD       Z1, Z2, Z0
 	VMOVUPS      Z3, Z2
 	VMOVUPS      Z4, Z3
 	VMOVUPS      Z5, Z4
 	VMOVUPS      Z0, Z5
 
 skip5:
-	VADDPS     Z4, Z2, Z0
-	VADDPS     Z5, Z3, Z1
-	VADDPS     Z1, Z0, Z0
+	VPADDD     Z4, Z2, Z0
+	VPADDD     Z5, Z3, Z1
+	VPADDD     Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VPADDD     Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VPADDD     Z1, Z0, Z0
 	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VPADDD     Z1, Z0, Z0
 	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VPADDD     Z1, Z0, Z0
 	VMOVSS     X0, ret+32(FP)
 	VZEROUPPER
 	RET

@@ -31,7 +31,7 @@ func avxvnniInt8Routines() int8Routines {
 func avxvnniMagnitude(x []float32) float32
 
 //go:noescape
-func avxvnniCountBeyond(x []float32, limit float32) float32
+func avxvnniCountBeyond(x []float32, limit float32) int32
 
 //go:noescape
 func avxvnniFirstBeyond(x []float32, limit float32) int

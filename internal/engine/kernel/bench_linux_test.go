@@ -53,7 +53,7 @@ func benchInt8Gain(b *testing.B, rows, depth, cols int) {
 		for _, r := range sets {
 			s := active32
 			if native := nativeRoutines(); r.name == "avx2" || r.name == "avxvnni" {
-				s = newSet(native[len(native)-1])
+				s = newSet(native[len(native)-1]) // AVX2
 			}
 			exact := threadTime(b, func() { s.mulPacked(c, Matrix[float32]{}, a, floats, Run{Threads: 1}) })
 			quantized := threadTime(b, func() { r.mul(c, Matrix[float32]{}, a, packed[r.name], Run{Threads: 1}) })

@@ -13,7 +13,8 @@ type int8Routines struct {
 	// magnitude is the largest |x[i]|, or NaN if there is one.
 	magnitude func(x []float32) float32
 	// countBeyond is the number of elements with |x[i]| > limit, and firstBeyond the index of the first, or len(x).
-	countBeyond func(x []float32, limit float32) float32
+	// x has no NaN, and limit is not negative.
+	countBeyond func(x []float32, limit float32) int32
 	firstBeyond func(x []float32, limit float32) int
 	// quantize stores x*factor, rounded and in groups. It fills out the last group with zeros, and may go
 	// on to a multiple of panelWidth values. It returns the row's excess: the amount by which the tiles'

@@ -71,7 +71,7 @@ type outlierScratch struct {
 	groups [mostOutliers * len(outlier{}.group)]float32
 }
 
-func countBeyondGo(x []float32, limit float32) (count float32) {
+func countBeyondGo(x []float32, limit float32) (count int32) {
 	for _, v := range x {
 		if v > limit || v < -limit {
 			count++

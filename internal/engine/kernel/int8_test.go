@@ -192,7 +192,7 @@ func TestFastestInt8SetIsActive(t *testing.T) {
 	}
 	for name, spoil := range map[string]func(r *int8Routines){
 		"wrong weights":     func(r *int8Routines) { r.unsignedWeights = true },
-		"finds no outliers": func(r *int8Routines) { r.countBeyond = func(x []float32, _ float32) float32 { return float32(len(x)) } },
+		"finds no outliers": func(r *int8Routines) { r.countBeyond = func(x []float32, _ float32) int32 { return int32(len(x)) } },
 		"misplaces them":    func(r *int8Routines) { r.firstBeyond = func([]float32, float32) int { return 0 } },
 		"drops high digits": func(r *int8Routines) {
 			r.tiles[0][0] = func(t *tile[float32]) {

@@ -332,7 +332,7 @@ func neonTile6x16(t *tile[float32])
 func neonMagnitude(x []float32) float32
 
 //go:noescape
-func neonCountBeyond(x []float32, limit float32) float32
+func neonCountBeyond(x []float32, limit float32) int32
 
 //go:noescape
 func neonFirstBeyond(x []float32, limit float32) int

@@ -31,7 +31,7 @@ func sdotInt8Routines() int8Routines {
 func sdotMagnitude(x []float32) float32
 
 //go:noescape
-func sdotCountBeyond(x []float32, limit float32) float32
+func sdotCountBeyond(x []float32, limit float32) int32
 
 //go:noescape
 func sdotFirstBeyond(x []float32, limit float32) int

@@ -7,11 +7,12 @@
 
 TEXT ·sdotMagnitude(SB), NOSPLIT, $0-28
 	MOVD $0x7fffffff, R0
-	VDUP R0, V1.S4
+	VDUP R0, V0.S4
 	MOVD x_len+8(FP), R0
 	MOVD x_base+0(FP), R1
-	VMOVI $0, V0.B16
 	VMOV V0.B16, V0.B16
+	VMOVI $0, V1.B16
+	VMOV V1.B16, V1.B16
 	VMOVI $0, V2.B16
 	VMOV V2.B16, V2.B16
 	VMOVI $0, V3.B16
@@ -23,28 +24,20 @@ TEXT ·sdotMagnitude(SB), NOSPLIT, $0-28
 
 loop1:
 	FMOVQ (R1), F5
-	WORD $0x4e211ca5 // and.16b v5, v5, v1
-	WORD $0x4e25f406 // fmax.4s v6, v0, v5
-	WORD $0x4e20f4a0 // fmax.4s v0, v5, v0
-	WORD $0x4ea01cc0 // orr.16b v0, v6, v0
-	VMOV V0.B16, V0.B16
+	WORD $0x4e251c05 // and.16b v5, v0, v5
+	WORD $0x4ea56421 // smax.4s v1, v1, v5
+	VMOV V1.B16, V1.B16
 	FMOVQ 16(R1), F5
-	WORD $0x4e211ca5 // and.16b v5, v5, v1
-	WORD $0x4e25f446 // fmax.4s v6, v2, v5
-	WORD $0x4e22f4a2 // fmax.4s v2, v5, v2
-	WORD $0x4ea21cc2 // orr.16b v2, v6, v2
+	WORD $0x4e251c05 // and.16b v5, v0, v5
+	WORD $0x4ea56442 // smax.4s v2, v2, v5
 	VMOV V2.B16, V2.B16
 	FMOVQ 32(R1), F5
-	WORD $0x4e211ca5 // and.16b v5, v5, v1
-	WORD $0x4e25f466 // fmax.4s v6, v3, v5
-	WORD $0x4e23f4a3 // fmax.4s v3, v5, v3
-	WORD $0x4ea31cc3 // orr.16b v3, v6, v3
+	WORD $0x4e251c05 // and.16b v5, v0, v5
+	WORD $0x4ea56463 // smax.4s v3, v3, v5
 	VMOV V3.B16, V3.B16
 	FMOVQ 48(R1), F5
-	WORD $0x4e211ca5 // and.16b v5, v5, v1
-	WORD $0x4e25f486 // fmax.4s v6, v4, v5
-	WORD $0x4e24f4a4 // fmax.4s v4, v5, v4
-	WORD $0x4ea41cc4 // orr.16b v4, v6, v4
+	WORD $0x4e251c05 // and.16b v5, v0, v5
+	WORD $0x4ea56484 // smax.4s v4, v4, v5
 	VMOV V4.B16, V4.B16
 	ADD $64, R1
 	ADD $-16, R0
@@ -57,12 +50,10 @@ done2:
 
 loop3:
 	FMOVQ (R1), F5
-	WORD $0x4e211ca5 // and.16b v5, v5, v1
+	WORD $0x4e251c05 // and.16b v5, v0, v5
 	VMOVI $0, V6.B16
-	WORD $0x4e25f406 // fmax.4s v6, v0, v5
-	WORD $0x4e20f4a0 // fmax.4s v0, v5, v0
-	WORD $0x4ea01cc5 // orr.16b v5, v6, v0
-	VMOV V2.B16, V0.B16
+	WORD $0x4ea56425 // smax.4s v5, v1, v5
+	VMOV V2.B16, V1.B16
 	VMOV V3.B16, V2.B16
 	VMOV V4.B16, V3.B16
 	VMOV V5.B16, V4.B16
@@ -96,93 +87,71 @@ done4:
 	VMOV V7.S[0], V6.S[2]
 
 lanes1:
-	WORD $0x4e211cc1 // and.16b v1, v6, v1
+	WORD $0x4e261c00 // and.16b v0, v0, v6
 	VMOVI $0, V6.B16
 	VMOV V5.B16, V5.B16
-	WORD $0x6e661c25 // bsl.16b v5, v1, v6
-	WORD $0x4e25f401 // fmax.4s v1, v0, v5
-	WORD $0x4e20f4a0 // fmax.4s v0, v5, v0
-	WORD $0x4ea01c21 // orr.16b v1, v1, v0
-	VMOV V2.B16, V0.B16
+	WORD $0x6e661c05 // bsl.16b v5, v0, v6
+	WORD $0x4ea56420 // smax.4s v0, v1, v5
+	VMOV V2.B16, V1.B16
 	VMOV V3.B16, V2.B16
 	VMOV V4.B16, V3.B16
-	VMOV V1.B16, V4.B16
+	VMOV V0.B16, V4.B16
 
 skip5:
-	WORD $0x4e23f401 // fmax.4s v1, v0, v3
-	WORD $0x4e20f460 // fmax.4s v0, v3, v0
-	WORD $0x4ea01c20 // orr.16b v0, v1, v0
-	WORD $0x4e24f441 // fmax.4s v1, v2, v4
-	WORD $0x4e22f482 // fmax.4s v2, v4, v2
-	WORD $0x4ea21c21 // orr.16b v1, v1, v2
-	WORD $0x4e21f402 // fmax.4s v2, v0, v1
-	WORD $0x4e20f420 // fmax.4s v0, v1, v0
-	WORD $0x4ea01c40 // orr.16b v0, v2, v0
+	WORD $0x4ea36420 // smax.4s v0, v1, v3
+	WORD $0x4ea46441 // smax.4s v1, v2, v4
+	WORD $0x4ea16400 // smax.4s v0, v0, v1
 	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21f402 // fmax.4s v2, v0, v1
-	WORD $0x4e20f420 // fmax.4s v0, v1, v0
-	WORD $0x4ea01c40 // orr.16b v0, v2, v0
+	WORD $0x4ea16400 // smax.4s v0, v0, v1
 	VEXT $4, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21f402 // fmax.4s v2, v0, v1
-	WORD $0x4e20f420 // fmax.4s v0, v1, v0
-	WORD $0x4ea01c40 // orr.16b v0, v2, v0
+	WORD $0x4ea16400 // smax.4s v0, v0, v1
 	FMOVS F0, ret+24(FP)
 	RET
 
 TEXT ·sdotCountBeyond(SB), NOSPLIT, $0-36
 	MOVD $0x7fffffff, R0
-	VDUP R0, V2.S4
-	MOVD $0x3f800000, R0
 	VDUP R0, V1.S4
-	MOVD x_len+8(FP), R0
-	MOVD x_base+0(FP), R1
 	FMOVS limit+24(FP), F0
 	VDUP V0.S[0], V0.S4
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
 	VMOV V1.B16, V1.B16
+	VMOVI $0, V2.B16
+	VMOV V2.B16, V2.B16
 	VMOVI $0, V3.B16
 	VMOV V3.B16, V3.B16
 	VMOVI $0, V4.B16
 	VMOV V4.B16, V4.B16
 	VMOVI $0, V5.B16
 	VMOV V5.B16, V5.B16
-	VMOVI $0, V6.B16
-	VMOV V6.B16, V6.B16
 	CMP $16, R0
 	BLT done2
 
 loop1:
-	FMOVQ (R1), F7
-	WORD $0x4e221ce7 // and.16b v7, v7, v2
-	WORD $0x6ea0e4e7 // fcmgt.4s v7, v7, v0
-	VMOVI $0, V8.B16
-	VMOV V7.B16, V7.B16
-	WORD $0x6e681c27 // bsl.16b v7, v1, v8
-	WORD $0x4e27d463 // fadd.4s v3, v3, v7
+	FMOVQ (R1), F6
+	WORD $0x4e261c26 // and.16b v6, v1, v6
+	WORD $0x6ea68406 // sub.4s v6, v0, v6
+	WORD $0x6f2104c6 // ushr.4s by 31 v6, v6
+	WORD $0x4ea68442 // add.4s v2, v2, v6
+	VMOV V2.B16, V2.B16
+	FMOVQ 16(R1), F6
+	WORD $0x4e261c26 // and.16b v6, v1, v6
+	WORD $0x6ea68406 // sub.4s v6, v0, v6
+	WORD $0x6f2104c6 // ushr.4s by 31 v6, v6
+	WORD $0x4ea68463 // add.4s v3, v3, v6
 	VMOV V3.B16, V3.B16
-	FMOVQ 16(R1), F7
-	WORD $0x4e221ce7 // and.16b v7, v7, v2
-	WORD $0x6ea0e4e7 // fcmgt.4s v7, v7, v0
-	VMOVI $0, V8.B16
-	VMOV V7.B16, V7.B16
-	WORD $0x6e681c27 // bsl.16b v7, v1, v8
-	WORD $0x4e27d484 // fadd.4s v4, v4, v7
+	FMOVQ 32(R1), F6
+	WORD $0x4e261c26 // and.16b v6, v1, v6
+	WORD $0x6ea68406 // sub.4s v6, v0, v6
+	WORD $0x6f2104c6 // ushr.4s by 31 v6, v6
+	WORD $0x4ea68484 // add.4s v4, v4, v6
 	VMOV V4.B16, V4.B16
-	FMOVQ 32(R1), F7
-	WORD $0x4e221ce7 // and.16b v7, v7, v2
-	WORD $0x6ea0e4e7 // fcmgt.4s v7, v7, v0
-	VMOVI $0, V8.B16
-	VMOV V7.B16, V7.B16
-	WORD $0x6e681c27 // bsl.16b v7, v1, v8
-	WORD $0x4e27d4a5 // fadd.4s v5, v5, v7
+	FMOVQ 48(R1), F6
+	WORD $0x4e261c26 // and.16b v6, v1, v6
+	WORD $0x6ea68406 // sub.4s v6, v0, v6
+	WORD $0x6f2104c6 // ushr.4s by 31 v6, v6
+	WORD $0x4ea684a5 // add.4s v5, v5, v6
 	VMOV V5.B16, V5.B16
-	FMOVQ 48(R1), F7
-	WORD $0x4e221ce7 // and.16b v7, v7, v2
-	WORD $0x6ea0e4e7 // fcmgt.4s v7, v7, v0
-	VMOVI $0, V8.B16
-	VMOV V7.B16, V7.B16
-	WORD $0x6e681c27 // bsl.16b v7, v1, v8
-	WORD $0x4e27d4c6 // fadd.4s v6, v6, v7
-	VMOV V6.B16, V6.B16
 	ADD $64, R1
 	ADD $-16, R0
 	CMP $16, R0
@@ -193,18 +162,16 @@ done2:
 	BLT done4
 
 loop3:
-	FMOVQ (R1), F7
-	WORD $0x4e221ce7 // and.16b v7, v7, v2
-	WORD $0x6ea0e4e7 // fcmgt.4s v7, v7, v0
-	VMOVI $0, V8.B16
-	VMOV V7.B16, V7.B16
-	WORD $0x6e681c27 // bsl.16b v7, v1, v8
-	VMOVI $0, V8.B16
-	WORD $0x4e27d467 // fadd.4s v7, v3, v7
+	FMOVQ (R1), F6
+	WORD $0x4e261c26 // and.16b v6, v1, v6
+	WORD $0x6ea68406 // sub.4s v6, v0, v6
+	WORD $0x6f2104c6 // ushr.4s by 31 v6, v6
+	VMOVI $0, V7.B16
+	WORD $0x4ea68446 // add.4s v6, v2, v6
+	VMOV V3.B16, V2.B16
 	VMOV V4.B16, V3.B16
 	VMOV V5.B16, V4.B16
 	VMOV V6.B16, V5.B16
-	VMOV V7.B16, V6.B16
 	ADD $16, R1
 	ADD $-4, R0
 	CMP $4, R0
@@ -213,50 +180,48 @@ loop3:
 done4:
 	CMP $0, R0
 	BEQ skip5
-	VDUP R0, V7.S4
-	VMOVI $0, V8.B16
+	VDUP R0, V6.S4
+	VMOVI $0, V7.B16
 	MOVD $0x1, R2
-	VMOV R2, V8.S[1]
+	VMOV R2, V7.S[1]
 	MOVD $0x2, R2
-	VMOV R2, V8.S[2]
+	VMOV R2, V7.S[2]
 	MOVD $0x3, R2
-	VMOV R2, V8.S[3]
-	WORD $0x4ea834e7 // cmgt.4s v7, v7, v8
-	VMOVI $0, V8.B16
-	FMOVS (R1), F9
-	VMOV V9.S[0], V8.S[0]
+	VMOV R2, V7.S[3]
+	WORD $0x4ea734c6 // cmgt.4s v6, v6, v7
+	VMOVI $0, V7.B16
+	FMOVS (R1), F8
+	VMOV V8.S[0], V7.S[0]
 	CMP $1, R0
 	BEQ lanes1
-	FMOVS 4(R1), F9
-	VMOV V9.S[0], V8.S[1]
+	FMOVS 4(R1), F8
+	VMOV V8.S[0], V7.S[1]
 	CMP $2, R0
 	BEQ lanes1
-	FMOVS 8(R1), F9
-	VMOV V9.S[0], V8.S[2]
+	FMOVS 8(R1), F8
+	VMOV V8.S[0], V7.S[2]
 
 lanes1:
-	WORD $0x4e221d02 // and.16b v2, v8, v2
-	WORD $0x6ea0e440 // fcmgt.4s v0, v2, v0
-	VMOVI $0, V2.B16
-	VMOV V0.B16, V0.B16
-	WORD $0x6e621c20 // bsl.16b v0, v1, v2
+	WORD $0x4e271c21 // and.16b v1, v1, v7
+	WORD $0x6ea18400 // sub.4s v0, v0, v1
+	WORD $0x6f210400 // ushr.4s by 31 v0, v0
 	VMOVI $0, V1.B16
-	VMOV V7.B16, V2.B16
-	WORD $0x6e611c02 // bsl.16b v2, v0, v1
-	WORD $0x4e22d460 // fadd.4s v0, v3, v2
+	VMOV V6.B16, V6.B16
+	WORD $0x6e611c06 // bsl.16b v6, v0, v1
+	WORD $0x4ea68440 // add.4s v0, v2, v6
+	VMOV V3.B16, V2.B16
 	VMOV V4.B16, V3.B16
 	VMOV V5.B16, V4.B16
-	VMOV V6.B16, V5.B16
-	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V5.B16
 
 skip5:
-	WORD $0x4e25d460 // fadd.4s v0, v3, v5
-	WORD $0x4e26d481 // fadd.4s v1, v4, v6
-	WORD $0x4e21d400 // fadd.4s v0, v0, v1
+	WORD $0x4ea48440 // add.4s v0, v2, v4
+	WORD $0x4ea58461 // add.4s v1, v3, v5
+	WORD $0x4ea18400 // add.4s v0, v0, v1
 	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd.4s v0, v0, v1
+	WORD $0x4ea18400 // add.4s v0, v0, v1
 	VEXT $4, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd.4s v0, v0, v1
+	WORD $0x4ea18400 // add.4s v0, v0, v1
 	FMOVS F0, ret+32(FP)
 	RET
 

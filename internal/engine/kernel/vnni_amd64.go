@@ -31,7 +31,7 @@ func vnniInt8Routines() int8Routines {
 func vnniMagnitude(x []float32) float32
 
 //go:noescape
-func vnniCountBeyond(x []float32, limit float32) float32
+func vnniCountBeyond(x []float32, limit float32) int32
 
 //go:noescape
 func vnniFirstBeyond(x []float32, limit float32) int

@@ -16,18 +16,26 @@ func int8Routines(f *file) {
 		f.field("groupWords", f.traits().byteGroup)
 		f.field("unsignedWeights", f.traits().unsignedBytes)
 		f.twin("magnitude", "(x []float32) float32", func(r *routine) {
-			w := r.walk("x")
-			w.total(r.result(), 0, r.max, func() vector { return r.abs(w.get("x")) })
+			// Magnitudes have the order of their bits, and a NaN's are the greatest.
+			combineMagnitudes(r, largerInt, func(size vector) vector { return size })
 		})
-		f.twin("countBeyond", "(x []float32, limit float32) float32", func(r *routine) {
-			w, limit, one := r.walk("x"), r.param("limit"), r.variable(r.number(1))
-			w.total(r.result(), 0, r.add, func() vector { return r.choose(r.less(limit, r.abs(w.get("x"))), one, r.number(0)) })
+		f.twin("countBeyond", "(x []float32, limit float32) int32", func(r *routine) {
+			limit := r.param("limit")
+			combineMagnitudes(r, addInt, func(size vector) vector { return r.shift(right, r.binary(subInt, limit, size), 31) })
 		})
 		f.twin("firstBeyond", "(x []float32, limit float32) int", func(r *routine) { firstOver(r, "limit", r.abs) })
 		f.twin("quantize", "(dst, x []float32, factor float32) int32", quantize)
 		m := f.traits()
 		tiles(f, "byteTile", tileNeeds{m.byteRows, m.byteGroup, m.byteSpare}, byteArithmetic)
 	})
+}
+
+// combineMagnitudes returns the combination of a term for each |x[i]|. It works on integers, because a short
+// row mostly waits for the last few operations, and those on floats take several times as long.
+func combineMagnitudes(r *routine, op binaryOp, term func(size vector) vector) {
+	w, unsigned := r.walk("x"), r.variable(r.splat(signBit-1))
+	w.total(r.result(), 0, func(a, b vector) vector { return r.binary(op, a, b) },
+		func() vector { return term(r.binary(and, unsigned, w.get("x"))) })
 }
 
 func quantize(r *routine) {

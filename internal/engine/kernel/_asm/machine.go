@@ -40,7 +40,8 @@ const (
 	addInt
 	subInt
 	mulInt
-	zipLow // these four interleave the lanes, or pairs of lanes, within each group of four
+	largerInt // signed
+	zipLow    // these four interleave the lanes, or pairs of lanes, within each group of four
 	zipHigh
 	zipLowPairs
 	zipHighPairs

@@ -25,7 +25,8 @@ var (
 		larger: {"fmax.4s", 0x4e20f400}, smaller: {"fmin.4s", 0x4ea0f400},
 		and: {"and.16b", 0x4e201c00}, or: {"orr.16b", 0x4ea01c00}, xor: {"eor.16b", 0x6e201c00},
 		addInt: {"add.4s", 0x4ea08400}, subInt: {"sub.4s", 0x6ea08400}, mulInt: {"mul.4s", 0x4ea09c00},
-		zipLow: {"zip1.4s", 0x4e803800}, zipHigh: {"zip2.4s", 0x4e807800},
+		largerInt: {"smax.4s", 0x4ea06400},
+		zipLow:    {"zip1.4s", 0x4e803800}, zipHigh: {"zip2.4s", 0x4e807800},
 		zipLowPairs: {"zip1.2d", 0x4ec03800}, zipHighPairs: {"zip2.2d", 0x4ec07800},
 	}
 	neonUnary = map[unaryOp]encoding{

@@ -149,7 +149,7 @@ func (m x86) binary(op binaryOp, a, b vector) vector {
 	return m.apply(map[binaryOp]func(...operand.Op){
 		add: m.VADDPS, sub: m.VSUBPS, mul: m.VMULPS, div: m.VDIVPS, larger: m.VMAXPS, smaller: m.VMINPS,
 		and: m.VANDPS, or: m.VORPS, xor: m.VXORPS, addInt: m.VPADDD, subInt: m.VPSUBD, mulInt: m.VPMULLD,
-		zipLow: m.VUNPCKLPS, zipHigh: m.VUNPCKHPS, zipLowPairs: m.VUNPCKLPD, zipHighPairs: m.VUNPCKHPD,
+		largerInt: m.VPMAXSD, zipLow: m.VUNPCKLPS, zipHigh: m.VUNPCKHPS, zipLowPairs: m.VUNPCKLPD, zipHighPairs: m.VUNPCKHPD,
 	}[op], b, m.inRegister(a))
 }
 
