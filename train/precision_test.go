@@ -20,7 +20,7 @@ func TestBF16RoundsOperandsAndNotWeights(t *testing.T) {
 		t.Fatal(err)
 	}
 	operand := 1.0
-	if !kernel.HasBF16() {
+	if !kernel.OffersBF16() {
 		operand = fine
 	}
 	if got := mustStep(t, trainer, Batch{Feed: nn.Feed{"x": nn.NewTensor([]float32{fine, 2}, 1, 2)}}); got.Loss != operand*(operand+2) {

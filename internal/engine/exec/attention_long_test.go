@@ -61,7 +61,7 @@ func TestALongRowAttendsAsAShortOneDoes(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			isRounded := how != "float32" && queries > 4 && kernel.HasBF16()
+			isRounded := queries > 4 && (how == "bf16" && kernel.OffersBF16() || how == "int8" && kernel.HasBF16())
 			for i, leaf := range result.Leaves() {
 				errors := nn.Float64s(leaf)
 				if slices.Max(errors) > 0.1 || (errors[0] > 1e-4) != isRounded && (how != "bf16" || i == 0) || errors[1] > 1e-4 && i == 0 {

@@ -22,7 +22,7 @@ func CheckPrecision(name, device string) error {
 	return nil
 }
 
-// FastestPrecision names the precision in which the processor, or a named device, trains fastest.
+// FastestPrecision names the precision in which the processor, or a named device, is known to train fastest.
 func FastestPrecision(device string) string {
 	if device == "" && kernel.HasBF16() {
 		return bf16
@@ -36,7 +36,7 @@ type precisionKey struct{}
 // to bfloat16. Attention over short rows, stacks of small matrices and tables of embeddings stay in float32. So does
 // everything on a processor that is no faster in bfloat16.
 func WithPrecision(ctx context.Context, name string) context.Context {
-	if name != bf16 || ctx == nil || !kernel.HasBF16() {
+	if name != bf16 || ctx == nil || !kernel.OffersBF16() {
 		return ctx
 	}
 	return context.WithValue(ctx, precisionKey{}, kernel.BF16)

@@ -37,7 +37,7 @@ func TestEachRunHasItsOwnPrecision(t *testing.T) {
 				t.Errorf("%s: got %v, want %v", name, values[0], want)
 			}
 		}
-		if !kernel.HasBF16() {
+		if !kernel.OffersBF16() {
 			c.want = 3 * fine
 		}
 		for range 2 {

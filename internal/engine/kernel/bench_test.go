@@ -74,7 +74,7 @@ func BenchmarkWeightGradient(b *testing.B) {
 }
 
 func BenchmarkBF16(b *testing.B) {
-	if !HasBF16() {
+	if !OffersBF16() {
 		b.Skip("this processor has no bfloat16")
 	}
 	benchProducts(b, [][3]int{{2048, 128, 128}, {2048, 512, 2048}, {256, 10000, 128}}, func(c Matrix[float32], depth, threads int) func() {

@@ -11,8 +11,17 @@ type Precision bool
 const (
 	// Exact multiplies the operands as they are.
 	Exact Precision = false
-	// BF16 first rounds float32 operands to bfloat16. Unless [HasBF16], that is far slower than Exact.
+	// BF16 first rounds float32 operands to bfloat16. Unless [OffersBF16], that is far slower than Exact.
 	BF16 Precision = true
+)
+
+// gain says whether a set's products in bfloat16 beat those in float32.
+type gain int
+
+const (
+	noGain       gain = iota
+	expectedGain      // by the rates of its instructions
+	measuredGain
 )
 
 // pairRoutines is what an instruction set supplies for products in bfloat16. Two neighbours along the
@@ -20,8 +29,7 @@ const (
 // depth, so it shares the code that packs and transposes those, and that drives the tiles.
 type pairRoutines[T Float] struct {
 	name string
-	// isFast says that the products beat those in float32.
-	isFast bool
+	gain gain
 	// pairAlong puts x[2i] and x[2i+1] in dst[i]. It fills out x with zeros, perhaps to a multiple of panelWidth.
 	pairAlong func(dst, x []T)
 	// pairAcross puts x[i] and y[i] in dst[i].
@@ -34,8 +42,11 @@ var activeBF16 = sync.OnceValue(func() *Set[float32] {
 	return inPairs(firstSound(nativePairRoutines(), goPairRoutines(), pairRoutinesAgree))
 })
 
-// HasBF16 reports whether the processor is faster in [BF16] than in float32.
-func HasBF16() bool { return activeBF16().pairs.isFast }
+// HasBF16 reports whether the processor is known to be faster in [BF16] than in float32, so that BF16 can be a default.
+func HasBF16() bool { return activeBF16().pairs.gain == measuredGain }
+
+// OffersBF16 reports whether a caller who asks for [BF16] should get it: it is known or expected to be faster.
+func OffersBF16() bool { return activeBF16().pairs.gain != noGain }
 
 // inPairs returns a set whose Mul, Pack and MulPacked are in bfloat16.
 func inPairs(r pairRoutines[float32]) *Set[float32] {

@@ -66,8 +66,18 @@ func TestBF16ProductsAreThoseOfRoundedOperands(t *testing.T) {
 }
 
 func TestBF16IsSelectedWhereItIsSound(t *testing.T) {
-	if want := append(nativePairRoutines(), goPairRoutines())[0]; activeBF16().pairs.name != want.name || HasBF16() != want.isFast {
-		t.Errorf("%s is active and HasBF16 is %v, want %s and %v", activeBF16().pairs.name, HasBF16(), want.name, want.isFast)
+	want := append(nativePairRoutines(), goPairRoutines())[0]
+	if got := activeBF16().pairs.name; got != want.name || HasBF16() != (want.gain == measuredGain) || OffersBF16() != (want.gain != noGain) {
+		t.Errorf("%s is active, HasBF16 is %v and OffersBF16 %v, want %s with the gain %d", got, HasBF16(), OffersBF16(), want.name, want.gain)
+	}
+	uneven := goPairRoutines()
+	uneven.tiles[0][0] = func(t *tile[float32]) {
+		if pairTileGo(t); t.count == 1 {
+			t.c[0] = math.Nextafter32(t.c[0], inf)
+		}
+	}
+	if pairRoutinesAgree(uneven, goPairRoutines()) {
+		t.Error("the comparison at start-up passes tiles that give a single row other bits")
 	}
 	swapped := goPairRoutines()
 	swapped.pairAcross = func(dst, x, y []float32) { pairAcrossGo(dst, y, x) }

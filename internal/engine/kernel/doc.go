@@ -1,13 +1,20 @@
 // Package kernel is arithmetic on slices: matrix products, vector maths and the pool of threads
 // that shares them out. It knows nothing of graphs.
 //
-// The arithmetic runs on assembly for AMX, AVX-512, AVX2 or NEON: the fastest that the processor has and
-// that passes a short comparison with its Go twin at start-up. The twins also serve float64, other
-// processors and the purego build tag. The module in _asm writes all the assembly from one description.
+// The arithmetic runs on the first set of assembly in its line that suits the processor and that passes
+// a short comparison with its Go twin at start-up:
 //
-// The tests cover every set that the processor runs. On amd64, these test the arm64 sets:
+//	          amd64                                          arm64
+//	float32   AVX-512, AVX2                                  NEON
+//	bfloat16  AMX, AVX-512 BF16                              BFMMLA
+//	int8      AMX, AVX-512 VNNI, AVX-VNNI, AVX-512, AVX2     I8MM, SDOT, NEON
 //
-//	GOARCH=arm64 go test -exec qemu-aarch64 .
+// The twins also serve float64, other processors and the purego build tag. The module in _asm writes all the
+// assembly from one description.
+//
+// The tests cover every set that the processor runs. On amd64, these test all the arm64 sets, and then NEON alone:
+//
+//	GOARCH=arm64 go test -exec 'qemu-aarch64 -cpu max' .
 //	GOARCH=arm64 go test -exec 'qemu-aarch64 -cpu cortex-a53' .
 //
 // # Reproducibility

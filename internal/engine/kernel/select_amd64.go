@@ -56,12 +56,14 @@ func nativeRoutines() (list []routines[float32]) {
 func nativePairRoutines() (list []pairRoutines[float32]) {
 	if hasAMX() {
 		r, unit := bf16Routines(), amxRoutines()
-		r.name, r.isFast, r.tiles, r.matrixTiles = unit.name, true, nil, unit.pairTiles
+		r.name, r.gain, r.tiles, r.matrixTiles = unit.name, measuredGain, nil, unit.pairTiles
 		list = append(list, r)
 	}
 	if hasAVX512() && cpu.X86.HasAVX512BF16 {
 		r := bf16Routines()
-		r.isFast = isZen(signature()) // Intel's vectors multiply pairs at half the speed of float32
+		if isZen(signature()) { // Intel's vectors multiply pairs at half the speed of float32
+			r.gain = measuredGain
+		}
 		list = append(list, r)
 	}
 	return list

@@ -2,7 +2,43 @@
 
 package kernel
 
-import "testing"
+import (
+	"os"
+	"regexp"
+	"testing"
+
+	"golang.org/x/sys/cpu"
+)
+
+func TestAVXVNNIIsChosenWithoutAVX512(t *testing.T) {
+	actual := cpu.X86
+	defer func() { cpu.X86 = actual }()
+	cpu.X86.HasAVX2, cpu.X86.HasFMA, cpu.X86.HasAVX512F = true, true, false
+	for has, want := range map[bool]string{true: "avxvnni", false: "avx2"} {
+		if cpu.X86.HasAVXVNNI = has; nativeInt8Routines()[0].name != want {
+			t.Errorf("%s comes first, want %s", nativeInt8Routines()[0].name, want)
+		}
+	}
+}
+
+// A processor that has both would run the encoding of AVX-512 without complaint.
+func TestAVXVNNIIsNotLeftToTheAssembler(t *testing.T) {
+	text, err := os.ReadFile("avxvnni_amd64.s")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if line := regexp.MustCompile(`(?m)^\tVPDPBUSD.*|^// Requires:.*AVX512.*`).Find(text); line != nil {
+		t.Errorf("%q needs AVX-512", line)
+	}
+}
+
+func TestVectorsGainFromBF16OnlyOnAZen(t *testing.T) {
+	for _, r := range nativePairRoutines() {
+		if r.matrixTiles == nil && (r.gain != noGain) != isZen(signature()) {
+			t.Errorf("%s has the gain %d on the processor %x", r.name, r.gain, signature())
+		}
+	}
+}
 
 func TestOnlyTheFirstZenSplitsVectors(t *testing.T) {
 	for name, test := range map[string]struct {

@@ -147,21 +147,24 @@ func selectionResults(r *routines[float32], output func(length int) []float32, a
 	fromIntsGo(output(n), ints)
 }
 
-// productsAgree has the twin compute one product, and the candidate its top left corners: one for every
-// tile, and the whole. What lies outside a corner must stay zero.
+// productsAgree compares one product with the twin's. The candidate must then give the same bits in its top left
+// corners, one for every tile, and leave what lies outside a corner zero.
 func productsAgree(candidate, twin func(c, init Matrix[float32])) bool {
 	matrix := func(data []float32) Matrix[float32] {
 		return Matrix[float32]{data, probeRows, stripWidth, stripWidth, false}
 	}
 	const size = probeRows * stripWidth
 	init, want, got := matrix(probe(3, size)), matrix(make([]float32, size)), matrix(make([]float32, size))
-	twin(want, init)
+	twin(got, init)
+	if candidate(want, init); !slices.EqualFunc(got.Data, want.Data, nearlyEqual) {
+		return false
+	}
 	cornerAgrees := func(rows, cols int) bool {
 		clear(got.Data)
 		candidate(got.block(0, 0, rows, cols), init)
 		for i, x := range got.Data {
 			inside := i/stripWidth < rows && i%stripWidth < cols
-			if inside && !nearlyEqual(x, want.Data[i]) || !inside && x != 0 {
+			if inside && x != want.Data[i] || !inside && x != 0 {
 				return false
 			}
 		}
@@ -174,5 +177,5 @@ func productsAgree(candidate, twin func(c, init Matrix[float32])) bool {
 			}
 		}
 	}
-	return cornerAgrees(probeRows, stripWidth)
+	return true
 }

@@ -26,7 +26,6 @@ var encodings = map[string]struct {
 	"VPMULLD":  {"VCVTNE2PS2BF16", 0b11, 0x72},
 }
 
-// accumulateFactor adds the products of the two halves of each lane.
 func (m bf16) accumulateFactor(sum, factor, b vector) { m.VPDPWSSD(b, factor, sum) }
 
 // rounded has the lanes of low as bfloat16 in its lower half, and those of high in its upper half.
@@ -48,21 +47,10 @@ func (m bf16) print(code *ir.File) ([]byte, error) {
 	}), err
 }
 
-func (m bf16) routines(f *file) {
-	f.table("Routines", "pairRoutines[float32]", func() {
-		f.twin("pairAlong", "(dst, x []float32)", func(r *routine) {
-			w, dst := r.walk("x"), r.pointer("dst")
-			w.each(func() {
-				x := w.get("x")
-				m.VMOVUPS(m.inRegister(m.rounded(x, x)).AsY(), at(dst, 0))
-				r.increaseBy(dst, r.lanes*word/2)
-			})
-		})
-		f.twin("pairAcross", "(dst, x, y []float32)", func(r *routine) {
-			w := r.walk("dst", "x", "y")
-			zip := m.variable(m.table("zipHalves", r.lanes, func(i int) uint32 { return uint32(i | (r.lanes+i)<<16) }))
-			w.each(func() { w.set("dst", m.apply(m.VPERMW, m.rounded(w.get("x"), w.get("y")), zip)) })
-		})
-		tiles(f, "pairTile", tileNeeds{rows: tileRows, factor: 1}, floatArithmetic)
-	})
+func (m bf16) storeRounded(v vector, to address) { m.VMOVUPS(m.inRegister(m.rounded(v, v)).AsY(), to) }
+
+func (m bf16) pairing() func(x, y vector) vector {
+	lanes := m.facts.lanes
+	zip := m.variable(m.table("zipHalves", lanes, func(i int) uint32 { return uint32(i | (lanes+i)<<16) }))
+	return func(x, y vector) vector { return m.apply(m.VPERMW, m.rounded(x, y), zip) }
 }

@@ -11,12 +11,13 @@ func main() {
 	write(newAVX512(), floatRoutines, int8Routines)
 	write(newVNNI("vnni"), int8Routines)
 	write(newAVXVNNI(), int8Routines)
-	pairs := newBF16()
-	write(pairs, pairs.routines)
+	write(newBF16(), pairRoutines)
 	matrices := newAMX()
 	write(matrices, matrices.routines)
 	write(newNEON("neon", false), floatRoutines, int8Routines)
 	write(newNEON("sdot", true), int8Routines)
+	write(newI8MM(), int8Routines)
+	write(newBFMMLA(), pairRoutines)
 }
 
 func write(t target, tables ...func(*file)) {

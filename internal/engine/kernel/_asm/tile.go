@@ -137,19 +137,21 @@ func (t *tile) write(kind arithmetic) {
 		a, b := t.cursor(first, aRow, t.rows), t.cursor(t.field("b"), bPanel, t.panels)
 		depth, bStep := t.field("depth"), t.distance("bStep")
 		for _, steps := range []int{unroll, 1} {
-			t.while(depth, steps, func() {
-				if steps == unroll {
-					for panel := range t.panels {
-						t.prefetch(ahead.at(panel, 0), 2)
+			t.withSums(steps, func(step stepWriter) {
+				t.while(depth, steps, func() {
+					if steps == unroll {
+						for panel := range t.panels {
+							t.prefetch(ahead.at(panel, 0), 2)
+						}
+						ahead.advance(t.field("aheadBytes"))
 					}
-					ahead.advance(t.field("aheadBytes"))
-				}
-				for i := range steps {
-					t.step(kind, a, kind.aHeader+i*kind.aStep, b)
-					t.fetchWeights(b)
-					b.advance(bStep)
-				}
-				a.advanceBy(steps * kind.aStep)
+					for i := range steps {
+						step(kind, a, i, b)
+						t.fetchWeights(b)
+						b.advance(bStep)
+					}
+					a.advanceBy(steps * kind.aStep)
+				})
 			})
 		}
 		kind.finish()
@@ -183,8 +185,12 @@ func (t *tile) fetchWeights(b cursor) {
 	}
 }
 
+// stepWriter writes step n of a turn of the inner loop. a is at the turn's first step, and b at this one.
+type stepWriter func(kind arithmetic, a cursor, n int, b cursor)
+
 // step adds one column of a times one row of b. It holds the smaller of the two in registers.
-func (t *tile) step(kind arithmetic, a cursor, offset int, b cursor) {
+func (t *tile) step(kind arithmetic, a cursor, n int, b cursor) {
+	offset := kind.aHeader + n*kind.aStep
 	factors, weights := make([][]vector, t.rows), make([]vector, len(t.sums[0]))
 	update := func(row, i int) {
 		if factors[row] == nil {
@@ -195,11 +201,11 @@ func (t *tile) step(kind arithmetic, a cursor, offset int, b cursor) {
 		}
 		kind.accumulate(t.sums[row][i], factors[row], weights[i])
 	}
-	for n := range t.rows * len(weights) {
+	for i := range t.rows * len(weights) {
 		if len(weights) <= t.rows*kind.aStep/word {
-			update(n/len(weights), n%len(weights))
+			update(i/len(weights), i%len(weights))
 		} else {
-			update(n%t.rows, n/t.rows)
+			update(i%t.rows, i/t.rows)
 		}
 	}
 }
