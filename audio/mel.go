@@ -2,6 +2,7 @@ package audio
 
 import (
 	"github.com/gorgoseq/gorgoseq/internal/mel"
+	"github.com/gorgoseq/gorgoseq/internal/xslices"
 	"github.com/pkg/errors"
 )
 
@@ -11,7 +12,7 @@ func LogMel(samples []float32, bins int) ([]float32, error) {
 	if bins < 1 || bins > mel.MaxBins {
 		return nil, errors.Errorf("bins must be from 1 to %d, not %d", mel.MaxBins, bins)
 	}
-	if !mel.AreFinite(samples) {
+	if !xslices.AreFinite(samples) {
 		return nil, errors.New("a sample is not finite")
 	}
 	return mel.Log(samples, bins), nil

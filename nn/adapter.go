@@ -61,8 +61,18 @@ func (l LoRA) Product(s *Scope, x, kernel *gorgonia.Node) *gorgonia.Node {
 	return Reshape(Add(MatMul(rows, kernel), MatMul(Scale(MatMul(rows, down), LoRAAlpha/float64(rank)), up)), shape...)
 }
 
-// mergedPerCollection is the number of weights after which the matrices that they replace are freed.
-const mergedPerCollection = 16 << 20
+// garbage counts the weights of matrices that have been replaced. The collector does not see the memory of loaded
+// ones, so left to itself it would let a model be held twice.
+type garbage int
+
+// add frees them, once there are enough.
+func (g *garbage) add(weights int) {
+	const enough = 16 << 20
+	if *g += garbage(weights); *g >= enough {
+		*g = 0
+		runtime.GC()
+	}
+}
 
 // MergeLoRA adds the product of each layer's factors to its kernel, and removes them, so that the store runs as fast as
 // it did without. A kernel must be read only by [Linear] or [Dense]. An int8 kernel keeps its factors, because
@@ -82,21 +92,17 @@ func (s *Store) MergeLoRA() (err error) {
 	for path, p := range s.parameters {
 		s.parameters[path] = p.Lender()
 	}
-	merged := 0
+	var replaced garbage
 	for _, layer := range layers {
 		kernel, down := s.parameters[layer+kernelName], s.parameters[layer+LoRADown]
 		if kernel.Quantized != nil {
 			continue
 		}
-		merged += kernel.Type().Size()
 		s.parameters[layer+kernelName] = kernel.PlusProduct(LoRAAlpha/float64(down.Type().Last()), down, s.parameters[layer+LoRAUp])
 		delete(s.borrowed, layer+kernelName)
 		delete(s.parameters, layer+LoRADown)
 		delete(s.parameters, layer+LoRAUp)
-		if merged >= mergedPerCollection { // or a model would be held one and a half times
-			merged = 0
-			runtime.GC()
-		}
+		replaced.add(kernel.Type().Size())
 	}
 	return nil
 }

@@ -1,11 +1,12 @@
 package nn
 
 import (
-	"math"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/op"
+	"github.com/gorgoseq/gorgoseq/internal/xslices"
 	"github.com/pkg/errors"
 )
 
@@ -17,6 +18,8 @@ import (
 // and one per row if they multiply by its transpose or only look up its rows. So run a loaded model
 // once first. Otherwise the scales are by row only if the path ends in "embedding"; a wrong guess
 // can cost accuracy. A matrix gets scales on the other axis too if some input's weights are all small.
+//
+// A matrix that is not finite is an error, which leaves those before it converted.
 func (s *Store) Quantize() (err error) {
 	defer op.Catch(&err)
 	if s.options.Float64 {
@@ -27,25 +30,25 @@ func (s *Store) Quantize() (err error) {
 	if s.base != "" {
 		return errors.New("a store with a base cannot be quantised: call MergeLoRA first")
 	}
-	var matrices []string
-	for path, p := range s.parameters {
+	defer s.generation.Add(1)
+	var replaced garbage
+	for _, path := range slices.Sorted(maps.Keys(s.parameters)) {
+		p := s.parameters[path]
 		if t := p.Type(); t.Rank() != 2 || min(t.Lead(), t.Last()) < 2 || p.Quantized != nil {
 			continue
 		}
-		if slices.ContainsFunc(p.Read().Data.([]float32), notFinite) {
+		// Reading a loaded matrix moves it to the heap, beside any packed form. So each is checked only in its turn.
+		if !xslices.AreFinite(p.Read().Data.([]float32)) {
 			return errors.Errorf("parameter %q is not finite", path)
 		}
-		matrices = append(matrices, path)
-	}
-	for _, path := range matrices {
-		byRow, known := s.parameters[path].ScalesByRow()
+		byRow, known := p.ScalesByRow()
 		if !known {
 			byRow = strings.HasSuffix(path, "embedding")
 		}
-		s.parameters[path] = s.parameters[path].Quantize(byRow)
+		s.parameters[path] = p.Quantize(byRow)
 		delete(s.borrowed, path)
+		replaced.add(p.Type().Size())
 	}
-	s.generation.Add(1)
 	return nil
 }
 
@@ -60,5 +63,3 @@ func (s *Store) Quantized() bool {
 	}
 	return false
 }
-
-func notFinite(x float32) bool { return math.IsNaN(float64(x)) || math.IsInf(float64(x), 0) }

@@ -2,9 +2,14 @@ package nn_test
 
 import (
 	"bytes"
+	"runtime"
+	"runtime/metrics"
+	"strconv"
 	"testing"
+	"time"
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/tensorfile"
+	"github.com/gorgoseq/gorgoseq/internal/engine/weights"
 	"github.com/gorgoseq/gorgoseq/nn"
 )
 
@@ -56,4 +61,28 @@ func TestScalesOfAnUnusedMatrixFollowItsName(t *testing.T) {
 	check(t, store.Set("kernel", random(3, 4)))
 	wantEqual(t, quantizedScales(t, store, "embedding"), 3, 1)
 	wantEqual(t, quantizedScales(t, store, "kernel"), 1, 4)
+}
+
+func TestQuantisingDoesNotMoveALoadedModelIntoTheHeap(t *testing.T) {
+	const matrices, side = 24, 1024
+	store := newStore()
+	for i := range matrices {
+		check(t, store.Adopt(strconv.Itoa(i), nn.NewTensor(make([]float32, side*side), side, side)))
+	}
+	live := func() int {
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(sample)
+		return int(sample[0].Value.Uint64())
+	}
+	runtime.GC()
+	before, most := live(), 0
+	done := make(chan error, 1)
+	go func() { done <- store.Quantize() }()
+	for len(done) == 0 {
+		most = max(most, live())
+		time.Sleep(time.Millisecond)
+	}
+	if check(t, <-done); weights.Mapped() > 0 && most-before > 4*matrices*side*side/2 {
+		t.Errorf("the heap grew by %d MiB", (most-before)>>20)
+	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/tensorfile"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/limits"
+	"github.com/gorgoseq/gorgoseq/internal/xslices"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/gorgoseq/gorgoseq/pretrained/internal/torch"
 	"github.com/gorgoseq/gorgoseq/translate"
@@ -137,7 +138,8 @@ func (c peftConfig) readFactors(folder fs.FS, modules map[string]string, store *
 		delete(weights.tensors, up)
 	}
 	if len(weights.tensors) > 0 {
-		return errors.Errorf("the adapter has %s, and only both factors of the base's linear layers are supported", some(slices.Collect(maps.Keys(weights.tensors))))
+		return errors.Errorf("the adapter has %s: either the base is another model than its own, or it has more than both factors of linear layers",
+			some(slices.Collect(maps.Keys(weights.tensors))))
 	}
 	return nil
 }
@@ -151,7 +153,7 @@ func setFactor(store *nn.Store, parameter string, t tensor, rows, columns int, s
 	for i := range values {
 		values[i] *= scale
 	}
-	if err == nil && slices.ContainsFunc(values, isNotFinite) {
+	if err == nil && !xslices.AreFinite(values) {
 		err = errors.New("it is not finite")
 	}
 	return errors.Wrapf(cmp.Or(err, store.Set(parameter, nn.NewTensor(values, rows, columns))), "%s: weight %q", t.file, t.name)

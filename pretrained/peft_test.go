@@ -99,7 +99,7 @@ func TestAnAdapterThatWeCannotHonourIsRefused(t *testing.T) {
 		alter(t, folder)
 		refusal(want, folder, onBase(t5))
 	}
-	refusal("only both factors", tiny(t, "peft/bart"), onBase(t5))
+	refusal("the base is another model", tiny(t, "peft/bart"), onBase(t5))
 	refusal("its base is missing", tiny(t, "peft/t5"), Options{})
 	refusal("only for an adapter", tiny(t, "t5"), onBase(t5))
 	refusal("an adapter itself", tiny(t, "peft/t5"), onBase(imported(t, tiny(t, "peft/t5"), onBase(t5))))

@@ -62,7 +62,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		{"t5", editing(func(all tensors) { all["model."+t5Query] = all[t5Query] }), "too"},
 		{"t5", editing(func(all tensors) { all[t5Query] = tensorfile.Tensor{Shape: []int{12, 8}, Data: make([]int8, 96)} }), t5Query + `": it holds I8`},
 		{"t5", editing(func(all tensors) { all[t5Query].Data.([]float32)[7] = float32(math.NaN()) }), t5Query + `": it holds NaN`},
-		{"t5", editing(func(all tensors) { all[sharedEmbedding].Data.([]float32)[0] = float32(math.Inf(-1)) }), `"shared.weight": it holds -Inf`},
+		{"t5", editing(func(all tensors) { all[sharedEmbedding].Data.([]float32)[0] = float32(math.Inf(-1)) }), `"shared.weight": it holds NaN or an infinity`},
 		{"t5", setting(configFile, `{"tie_word_embeddings": false}`), `lack "lm_head.weight"`},
 		{"t5", setting(configFile, `{"num_decoder_layers": 1}`), `have "decoder.block.1.layer.0.SelfAttention.k.weight" and 12 more`},
 		{"t5", setting(configFile, `{"d_ff": 11}`), `DenseReluDense.wi.weight": its shape is [10 8], and the model of config.json needs [11 8]`},

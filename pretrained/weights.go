@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"path"
 	"slices"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/gorgoseq/gorgoseq/internal/engine/tensorfile"
 	"github.com/gorgoseq/gorgoseq/internal/mel"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/limits"
+	"github.com/gorgoseq/gorgoseq/internal/xslices"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
 	"github.com/gorgoseq/gorgoseq/transformer"
@@ -131,10 +131,8 @@ func (b blueprint) adopt(store *nn.Store, parameter string, shape []int, view te
 	if err := view.Read(values); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(values, isNotFinite); i >= 0 {
-		return errors.Errorf("it holds %v, and weights must be finite: the checkpoint is damaged, or its training diverged", values[i])
+	if !xslices.AreFinite(values) {
+		return errors.New("it holds NaN or an infinity: the checkpoint is damaged, or its training diverged")
 	}
 	return store.Adopt(parameter, nn.NewTensor(values, shape...))
 }
-
-func isNotFinite(x float32) bool { return !(math.Abs(float64(x)) <= math.MaxFloat32) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/mel"
+	"github.com/gorgoseq/gorgoseq/internal/xslices"
 	"github.com/pkg/errors"
 )
 
@@ -100,7 +101,7 @@ func (c *cutter) read(ctx context.Context, count int) {
 		} else if c.err == nil && empty == patience {
 			c.err = errors.WithStack(io.ErrNoProgress)
 		}
-		if !mel.AreFinite(samples[len(samples):][:n]) {
+		if !xslices.AreFinite(samples[len(samples):][:n]) {
 			n, c.err = 0, errors.New("the sound has a sample that is not finite")
 		}
 		samples = samples[:len(samples)+n]

@@ -114,8 +114,3 @@ func around(samples []float32, centre int, room []float32) []float32 {
 	}
 	return room
 }
-
-// AreFinite reports whether no sample is NaN or infinite.
-func AreFinite(samples []float32) bool {
-	return !slices.ContainsFunc(samples, func(x float32) bool { return !(math.Abs(float64(x)) <= math.MaxFloat32) })
-}

@@ -1,6 +1,11 @@
 // Package xslices has the few loops over slices that package slices lacks.
 package xslices
 
+import (
+	"math"
+	"slices"
+)
+
 // Map returns f of each item, in order. The result is never nil.
 func Map[T, U any](items []T, f func(T) U) []U {
 	results := make([]U, len(items))
@@ -27,4 +32,9 @@ func Range(first, end int) []int {
 		numbers[i] = first + i
 	}
 	return numbers
+}
+
+// AreFinite reports whether no value is NaN or infinite.
+func AreFinite(values []float32) bool {
+	return !slices.ContainsFunc(values, func(x float32) bool { return !(math.Abs(float64(x)) <= math.MaxFloat32) })
 }

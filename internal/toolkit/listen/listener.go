@@ -51,7 +51,7 @@ func (l Listener) Hear(ctx context.Context, clips [][]float32, o Options) ([]Tra
 		if len(samples) > sound.Seconds*mel.Rate {
 			return nil, errors.Errorf("clip %d is longer than the model's %d seconds: package speech takes recordings of any length", i+1, sound.Seconds)
 		}
-		if !mel.AreFinite(samples) {
+		if !xslices.AreFinite(samples) {
 			return nil, errors.Errorf("clip %d has a sample that is not finite", i+1)
 		}
 		frames[i] = Frames(sound, samples)

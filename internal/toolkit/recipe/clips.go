@@ -16,6 +16,7 @@ import (
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/listen"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/settings"
+	"github.com/gorgoseq/gorgoseq/internal/xslices"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
 	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/pkg/errors"
@@ -95,7 +96,7 @@ func (c *clips) load(e text.Example) (own clip, hash string, err error) {
 	switch {
 	case err != nil:
 		return own, "", err
-	case len(samples) == 0 || !mel.AreFinite(samples):
+	case len(samples) == 0 || !xslices.AreFinite(samples):
 		return own, "", errors.Errorf("%s has no samples, or one that is not finite", e.Source)
 	case e.Features != "":
 		return own, "", errors.New("a sound has no features")
