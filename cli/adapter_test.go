@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -20,8 +21,15 @@ func TestAnAdapterServesTheCommands(t *testing.T) {
 	succeed(t, "export --model further --out peft", "")
 	wantParts(t, attempt(t, "import peft --out back", "").messages, "its base is missing")
 	wantParts(t, attempt(t, "import peft --base model --out model --force", "").messages, "is the adapter's base")
+	wantParts(t, attempt(t, "import peft --base bart --out back", "").messages, "convert it first with gorgoseq import")
 	succeed(t, "import peft --base model --out back", "")
+	if got := succeed(t, "import peft --base model --out apart/model", "").messages; !strings.Contains(got, "apart/model is an adapter: use it with --base") {
+		t.Errorf("an adapter with its base's name is announced as %q", got)
+	}
+	wantParts(t, attempt(t, "info --model apart/model", "").messages, "is an adapter, and no base")
+	wantParts(t, attempt(t, "export --model further --out peft --merge --force", "").messages, "peft has adapter_config.json")
 	succeed(t, "export --model further --out whole --merge", "")
+	wantParts(t, attempt(t, "export --model further --out whole --force", "").messages, "whole has config.json")
 	succeed(t, "import whole --out merged --source-prefix the", "")
 	score := func(model string) outcome { return succeed(t, "rescore --model "+model, "a\tA\n") }
 	if want := score("further"); score("back") != want || score("merged") != want || score("model") == want {

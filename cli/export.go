@@ -2,7 +2,6 @@ package cli
 
 import (
 	"io/fs"
-	"path/filepath"
 
 	"github.com/gorgoseq/gorgoseq/pretrained"
 	"github.com/gorgoseq/gorgoseq/translate"
@@ -22,12 +21,6 @@ func (e *exportCommand) Run(c console) error {
 	if err != nil {
 		return err
 	}
-	adapter := model.Info().Adapter
-	for _, name := range []string{"model.safetensors", "adapter_model.safetensors"} {
-		if weights := filepath.Join(e.Out, name); sameFile(weights, e.Model) || adapter != nil && sameFile(weights, adapter.BasePath) {
-			return errors.Errorf("%s is the model itself, and exporting would destroy it: choose another folder", weights)
-		}
-	}
 	if e.Merge {
 		model = model.Merged()
 	}
@@ -37,10 +30,7 @@ func (e *exportCommand) Run(c console) error {
 		return errors.Wrapf(err, "cannot export %s", e.Model)
 	}
 	info := model.Info()
-	if info.Adapter != nil {
-		info.Parameters = info.Adapter.Parameters
-	}
-	c.notef("wrote %s: %d parameters", e.Out, info.Parameters)
+	c.notef("wrote %s: %d parameters", e.Out, savedParameters(info))
 	file, _ := translate.Disassemble(model) // it has been exported
 	if prefix := info.Settings.SourcePrefix; prefix != "" && !file.IsMultilingual() {
 		c.notef("other programs do not add the source prefix: start each source with %q", prefix)

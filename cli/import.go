@@ -55,7 +55,12 @@ func (i *importCommand) convert(ctx context.Context, c console) error {
 		return errors.Wrap(err, i.Source)
 	}
 	options := pretrained.Options{Int8: i.Int8, Name: name, Ignore: i.Ignore}
-	options.SourcePrefix, options.Languages, options.BasePath = &i.SourcePrefix, i.Languages, i.Base
+	options.SourcePrefix, options.Languages = &i.SourcePrefix, i.Languages
+	if i.Base != "" {
+		if options.Base, err = loadModel(i.Base); err != nil {
+			return err
+		}
+	}
 	model, err := pretrained.Read(apartFrom{folder, i.Out}, options)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return errors.Wrap(err, i.Source)
@@ -63,7 +68,8 @@ func (i *importCommand) convert(ctx context.Context, c console) error {
 	if err := model.Save(i.Out); err != nil {
 		return err
 	}
-	c.notef("wrote %s: %d parameters from %s", i.Out, model.Info().Parameters, cmp.Or(name, i.Source))
+	c.notef("wrote %s: %d parameters from %s", i.Out, savedParameters(model.Info()), cmp.Or(name, i.Source))
+	noteBase(c, i.Out, model.Info())
 	return nil
 }
 

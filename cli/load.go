@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
@@ -29,6 +30,25 @@ func loadModel(path string, options ...translate.LoadOptions) (*translate.Model,
 		}
 	}
 	return nil, err
+}
+
+// noteBase says how to use a new adapter that will not find its base by itself.
+func noteBase(c console, path string, info translate.Info) {
+	switch a := info.Adapter; {
+	case a == nil || sameFile(a.BasePath, filepath.Join(filepath.Dir(path), a.BaseName)):
+	case strings.EqualFold(a.BaseName, filepath.Base(path)): // a copy of the base would replace it
+		c.notef("%s is an adapter: use it with --base %s", path, a.BasePath)
+	default:
+		c.notef("%s is an adapter: keep %s beside it, or use it with --base %s", path, a.BaseName, a.BasePath)
+	}
+}
+
+// savedParameters leaves out those of an adapter's base.
+func savedParameters(info translate.Info) int {
+	if info.Adapter != nil {
+		return info.Adapter.Parameters
+	}
+	return info.Parameters
 }
 
 func loadEnsemble(paths []string, threads int, prefix prefixFlag) (translate.Ensemble, error) {

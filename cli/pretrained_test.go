@@ -110,5 +110,5 @@ func TestExportAndImportAgain(t *testing.T) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	succeed(t, "import bart --out exported/model.safetensors --force", "")
-	wantParts(t, attempt(t, "export --model exported/model.safetensors --out exported --force", "").messages, "is the model itself")
+	wantParts(t, attempt(t, "export --model exported/model.safetensors --out exported --force", "").messages, "exporting would destroy it")
 }

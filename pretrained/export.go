@@ -16,7 +16,8 @@ import (
 // ExportOptions say how a model is exported.
 type ExportOptions struct {
 	// Overwrite allows a folder that is not empty. Its files of the same names are replaced, and the others stay.
-	// Without it, the error matches [fs.ErrExist].
+	// Without it, the error matches [fs.ErrExist]. Even so, a model file of gorgoseq's is never replaced, and an
+	// adapter and a whole model never share a folder.
 	Overwrite bool
 }
 
@@ -43,7 +44,7 @@ func Export(model *translate.Model, folder string, options ExportOptions) error 
 	if file.Store.Quantized() {
 		return errors.New("the model is int8, and has lost digits that an export needs: export the float32 model that it came from")
 	}
-	if err := checkVacant(folder, options.Overwrite); err != nil {
+	if err := checkVacant(folder, options.Overwrite, weightFiles[0].name, peftConfigFile); err != nil {
 		return err
 	}
 	files, err := b.smallFiles(file, config)

@@ -9,18 +9,25 @@ import (
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/tensorfile"
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
 	"github.com/pkg/errors"
 )
 
-// checkVacant refuses a path that an export cannot have, or may not replace.
-func checkVacant(folder string, overwrite bool) error {
+// checkVacant refuses a path that an export cannot have, or may not replace. rivalFile marks the other kind of export:
+// Transformers applies a folder's adapter to its model, even if that has the adapter merged into it already.
+func checkVacant(folder string, overwrite bool, weightsFile, rivalFile string) error {
 	if folder == "" {
 		return errors.New("an export needs the name of a folder")
 	}
 	entries, err := os.ReadDir(folder)
+	_, foreign := modelfile.Describe(filepath.Join(folder, weightsFile))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
+	case foreign == nil:
+		return errors.Errorf("%s is a model of gorgoseq's, and exporting would destroy it: choose another folder", filepath.Join(folder, weightsFile))
+	case slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == rivalFile }):
+		return errors.Errorf("%s has %s, and Transformers would add an adapter to a whole model in the same folder: choose another", folder, rivalFile)
 	case len(entries) > 0 && !overwrite:
 		return errors.WithStack(occupied(folder))
 	}

@@ -135,3 +135,13 @@ func TestAnExportReplacesOnlyItsOwnFilesAndOnlyIfAsked(t *testing.T) {
 		t.Errorf("the other file has %.20q, and importing gives %v", kept, err)
 	}
 }
+
+func TestAnExportSparesAModelFile(t *testing.T) {
+	model, folder := imported(t, tiny(t, "t5"), Options{}), t.TempDir()
+	path := filepath.Join(folder, "model.safetensors")
+	check(t, model.Save(path))
+	err := Export(model, folder, ExportOptions{Overwrite: true})
+	if _, lost := translate.Load(path); err == nil || lost != nil {
+		t.Errorf("exporting gives %v, and loading then gives %v", err, lost)
+	}
+}

@@ -46,7 +46,7 @@ func exportPEFT(file *modelfile.Model, folder string, options ExportOptions) err
 	if err != nil {
 		return err
 	}
-	if err := checkVacant(folder, options.Overwrite); err != nil {
+	if err := checkVacant(folder, options.Overwrite, peftWeightsFile, configFile); err != nil {
 		return err
 	}
 	factors, tensors := file.Adapter.Store, map[string]tensorfile.Tensor{}

@@ -108,6 +108,9 @@ func loadBase(path string) (*nn.Store, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.WithStack(fmt.Errorf("%w: there is no %s", ErrNoBase, path))
 	}
+	if err == nil && weights.BaseChecksum() != "" { // as when an adapter has its base's name, in another folder
+		return nil, errors.WithStack(fmt.Errorf("%w: %s is an adapter, and no base", ErrNoBase, path))
+	}
 	return weights, errors.WithMessage(err, "the base")
 }
 

@@ -182,8 +182,14 @@ func (m *Model) targetCodes() (codes []string) {
 // ErrNoLanguages is wrapped by the error for a pair of languages that a model lacks.
 var ErrNoLanguages = errors.New("there is no such pair of languages")
 
+// languagesError matches [ErrNoLanguages], and has words of its own.
+type languagesError string
+
+func (e languagesError) Error() string { return string(e) }
+func (languagesError) Unwrap() error   { return ErrNoLanguages }
+
 func errNoPair(known []LanguagePair, from, to string) error {
-	return errors.WithMessagef(ErrNoLanguages, "the model translates [%s], and not %.20s:%.20s", DescribePairs(known, " "), from, to)
+	return languagesError(fmt.Sprintf("the model translates [%s], and not %.20s:%.20s", DescribePairs(known, " "), from, to))
 }
 
 // TaskBetween returns the task of the pair that serves some codes, or "" if there are none.
@@ -197,7 +203,7 @@ func (m *Model) TaskBetween(from, to string) (string, error) {
 	}
 	all := m.Languages()
 	if len(all) == 0 {
-		return "", errors.WithMessage(ErrNoLanguages, "the model does not know its languages, which --languages would tell it")
+		return "", languagesError("the model does not know its languages, which --languages would tell it")
 	}
 	found := Serving(all, from, to)
 	if i := slices.IndexFunc(found, func(p LanguagePair) bool { return p.To == language.Make(to).String() }); i >= 0 {

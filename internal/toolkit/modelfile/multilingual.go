@@ -45,7 +45,7 @@ func (m *Model) pairFor(from, to string) (LanguagePair, error) {
 	source, err := m.LanguageFor(from)
 	target, other := m.LanguageFor(to)
 	if err = cmp.Or(err, other); err != nil {
-		return LanguagePair{}, errors.WithMessage(ErrNoLanguages, err.Error())
+		return LanguagePair{}, languagesError(err.Error())
 	}
 	return pairOf(source, target), nil
 }
@@ -74,7 +74,7 @@ func (m *Model) PairBetween(from, to string) (LanguagePair, error) {
 	case len(listed) == 0 && from != "" && to != "", err == nil && slices.Contains(found, exact):
 		return exact, err
 	case len(listed) == 0 || slices.ContainsFunc(found, isOpen):
-		return exact, errors.WithMessage(ErrNoLanguages, "the model must be told which language it reads and which it writes, "+
+		return exact, languagesError("the model must be told which language it reads and which it writes, " +
 			"as in --from en --to de, or --source-prefix en:de")
 	case len(found) == 0:
 		return exact, errNoPair(listed, from, to)
