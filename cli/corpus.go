@@ -7,7 +7,6 @@ import (
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/recipe"
 	"github.com/gorgoseq/gorgoseq/speech"
 	"github.com/gorgoseq/gorgoseq/text"
-	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
 )
 
@@ -30,12 +29,11 @@ func (d dataFlags) files() []string {
 	return slices.Concat(d.Train, d.TrainSrc, d.TrainTgt, d.Dev, d.DevSrc, d.DevTgt)
 }
 
-// read returns the training and the dev pairs. init is the model to fine-tune, or nil. If there are no dev pairs, dev.Corpus is nil.
-func (d dataFlags) read(ctx context.Context, init *translate.Model) (pairs, dev namedCorpus, err error) {
-	if pairs, err = d.readPairs(ctx, "train", d.Train, d.TrainSrc, d.TrainTgt, d.Format.format(init)); err != nil || !d.hasDev() {
-		return pairs, dev, err
+// read returns the training and the dev pairs. If there are no dev pairs, dev.Corpus is nil.
+func (d dataFlags) read(ctx context.Context, format text.Format) (pairs, dev namedCorpus, err error) {
+	if pairs, err = d.readPairs(ctx, "train", d.Train, d.TrainSrc, d.TrainTgt, format); err == nil {
+		dev, err = d.readAny(ctx, "dev", d.Dev, d.DevSrc, d.DevTgt, format)
 	}
-	dev, err = d.readPairs(ctx, "dev", d.Dev, d.DevSrc, d.DevTgt, d.Format.format(init))
 	return pairs, dev, err
 }
 
@@ -60,12 +58,15 @@ type corpusFile struct {
 	offset, pairs int // pairs includes the skipped ones
 }
 
-// readPairs reads the files of pairs, or the parallel files, that the flags with a prefix name.
-func readPairs(ctx context.Context, flag string, tables, sources, targets []string, format text.Format) (namedCorpus, error) {
-	return dataFlags{}.readPairs(ctx, flag, tables, sources, targets, format)
+// readAny is readPairs for flags that may be left out. The Corpus is then nil.
+func (d dataFlags) readAny(ctx context.Context, flag string, tables, sources, targets []string, format text.Format) (namedCorpus, error) {
+	if len(named(tables))+len(named(sources))+len(named(targets)) == 0 {
+		return namedCorpus{}, nil
+	}
+	return d.readPairs(ctx, flag, tables, sources, targets, format)
 }
 
-// readPairs also takes tables of sound files, if the run's sources are sound.
+// readPairs reads the files of pairs, the parallel files or the tables of sound files that the flags with a prefix name.
 func (d dataFlags) readPairs(ctx context.Context, flag string, tables, sources, targets []string, format text.Format) (all namedCorpus, err error) {
 	tables, sources, targets = named(tables), named(sources), named(targets)
 	switch parallel := len(tables) == 0; {
@@ -132,8 +133,4 @@ func inTheirFiles(err error, pairs, dev namedCorpus) error {
 		}
 	}
 	return err
-}
-
-func (d dataFlags) hasDev() bool {
-	return len(named(d.Dev))+len(named(d.DevSrc))+len(named(d.DevTgt)) > 0
 }

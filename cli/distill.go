@@ -10,47 +10,46 @@ import (
 
 	"github.com/alecthomas/kong"
 	"github.com/gorgoseq/gorgoseq/distill"
-	"github.com/gorgoseq/gorgoseq/internal/toolkit/recipe"
 	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
 )
 
 type distillCommand struct {
-	Teacher []string   `required:"" sep:"none" placeholder:"FILE" help:"The model to imitate. Repeat it for an ensemble."`
-	Sources []string   `required:"" sep:"none" placeholder:"FILE" help:"Text for the teacher to translate: words, sentences or paragraphs, one a line. Repeat it for several files."`
-	Model   string     `required:"" placeholder:"FILE" help:"Where to keep the student."`
-	Preset  string     `placeholder:"NAME" help:"Start from these settings, and not from the usual student's: g2p, chars, mt or transformer."`
-	Config  configFlag `placeholder:"FILE" help:"A TOML file whose keys are these flags."`
+	Teacher []string `required:"" sep:"none" placeholder:"FILE" help:"The model to imitate. Repeat it for an ensemble."`
+	Sources []string `required:"" sep:"none" placeholder:"FILE" help:"Text for the teacher to translate: words, sentences or paragraphs, one a line. Repeat it for several files."`
 
 	From  string `group:"Teacher" placeholder:"CODE" help:"The language to read, such as en. It chooses among the teacher's pairs."`
 	To    string `group:"Teacher" placeholder:"CODE" help:"The language to write, such as de."`
-	Beam  int    `group:"Teacher" default:"1" placeholder:"N" help:"Hypotheses that the teacher's search keeps (default: 1, which is greedy)."`
+	Beam  int    `group:"Teacher" default:"1" placeholder:"N" help:"Hypotheses that the teacher's search keeps, and by default the student's too (default: 1, which is greedy)."`
 	Split string `group:"Teacher" enum:"auto,sentences,none" default:"auto" placeholder:"HOW" help:"Cut the sources into sentences (sentences) or leave them whole (none). With auto, the default, a translation model gets sentences."`
+
+	baseFlag
 
 	SourcesFormat formatFlags `embed:"" prefix:"sources-" group:"Sources file"`
 
-	Train    []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Real pairs to learn from too. Repeat it for several files."`
-	TrainSrc []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Their sources, one a line."`
-	TrainTgt []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Their targets, one a line."`
-	Dev      []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Held-out pairs, which pick the best epoch and score both models."`
-	DevSrc   []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Held-out sources."`
-	DevTgt   []string    `group:"Data" sep:"none" placeholder:"FILE" help:"Held-out targets."`
-	HoldOut  *float64    `group:"Data" placeholder:"SHARE" help:"With no dev file, the share of the sources to hold out (default: 0.05, up to 1000)."`
-	Format   formatFlags `group:"Data" embed:""`
-	Doubts   doubtFlags  `embed:""`
+	runFlags // the source prefix among its settings is the teacher's
+}
 
-	Resume          bool          `group:"Run" help:"Continue from the checkpoint beside the student, if there is one."`
-	Force           bool          `group:"Run" help:"Replace the files of another run. Translations by the same teacher and search are kept."`
-	CheckpointEvery time.Duration `group:"Run" default:"5m" help:"Time between checkpoints within an epoch."`
-	Threads         int           `group:"Run" placeholder:"N" help:"Cores to use (default: all)."`
-	Device          string        `group:"Run" placeholder:"PLUGIN" help:"Train on a plug-in of XLA: cuda, cpu or a path. Needs a build with -tags xla."`
-	Precision       string        `group:"Run" placeholder:"NAME" help:"Of the matrix products in training: float32 or bf16."`
-	Log             string        `group:"Run" placeholder:"FILE" help:"Write the training's progress as JSON lines."`
-	Plot            string        `group:"Run" placeholder:"FILE" help:"Draw the learning curves: .svg, .png or .pdf."`
+// distillHelp replaces train's help for the flags that mean something else here.
+var distillHelp = map[string]string{
+	"model":         "Where to keep the student.",
+	"preset":        "Start from these settings, and not from the usual student's: g2p, chars, mt or transformer.",
+	"train":         "Real pairs to learn from too. Repeat it for several files.",
+	"dev":           "Held-out pairs, which pick the best epoch and score both models.",
+	"hold-out":      "With no dev file, the share of the sources to hold out (default: 0.05, up to 1000).",
+	"force":         "Replace the files of another run. Translations by the same teacher and search are kept.",
+	"source-prefix": "The teacher's task, such as summarize: (default: its own). The student needs none.",
+}
 
-	// Settings holds only what the flags and the TOML file gave. Its source prefix is the teacher's.
-	Settings translate.Settings `embed:""`
+// describeDistill gives the command its own help, without the settings that no student can have.
+func describeDistill(parser *kong.Kong) error {
+	commands := parser.Model.Children
+	for _, flag := range commands[slices.IndexFunc(commands, func(n *kong.Node) bool { return n.Name == "distill" })].Flags {
+		flag.Help = cmp.Or(distillHelp[flag.Name], flag.Help)
+		flag.Hidden = flag.Name == "lora" || flag.Group != nil && flag.Group.Key == "Sound"
+	}
+	return nil
 }
 
 func (d *distillCommand) Run(ctx context.Context, c console, parsed *kong.Context) error {
@@ -58,15 +57,10 @@ func (d *distillCommand) Run(ctx context.Context, c console, parsed *kong.Contex
 }
 
 func (d *distillCommand) distill(ctx context.Context, c console, parsed *kong.Context) (err error) {
-	training := d.training()
-	outputs := append(recipe.RunFiles(d.Model), distill.TranslationsPath(d.Model), d.Log, d.Plot)
-	if err := training.checkFiles(); err != nil {
+	if err := d.checkFiles([]string{distill.TranslationsPath(d.Model)}, slices.Concat(d.Teacher, d.Sources)...); err != nil {
 		return err
 	}
-	if err := checkOutputs(outputs, slices.Concat(d.Teacher, d.Sources, training.Data.files(), []string{string(d.Config)})); err != nil {
-		return err
-	}
-	given, prefix := givenFlags(parsed), prefixFlag{}
+	given, prefix := givenFlags(parsed), prefixFlag{baseFlag: d.baseFlag}
 	if slices.Contains(given, "source-prefix") {
 		prefix.SourcePrefix = &d.Settings.SourcePrefix
 	}
@@ -82,11 +76,11 @@ func (d *distillCommand) distill(ctx context.Context, c console, parsed *kong.Co
 	if err != nil {
 		return err
 	}
-	if options.Pairs, options.Dev, err = d.readPairs(ctx, c, training.Data, teacher); err != nil {
+	if options.Pairs, options.Dev, err = d.readPairs(ctx, c, teacher); err != nil {
 		return err
 	}
 
-	watcher := &progress{console: c, command: training, parsed: parsed}
+	watcher := &progress{console: c, command: &d.runFlags, parsed: parsed}
 	defer func() { err = cmp.Or(err, watcher.close()) }()
 	options.Train.OnStart, options.Train.OnStep, options.Train.OnEpoch = watcher.start, watcher.step, watcher.epoch
 	options.OnTranslate = translationNotes(c)
@@ -106,14 +100,6 @@ func (d *distillCommand) distill(ctx context.Context, c console, parsed *kong.Co
 	return errors.WithStack(err)
 }
 
-// training is the part of the command that train has too.
-func (d *distillCommand) training() *trainCommand {
-	return &trainCommand{
-		Model: d.Model, Config: d.Config, Doubts: d.Doubts, Resume: d.Resume, Force: d.Force, Log: d.Log, Plot: d.Plot,
-		Data: dataFlags{Train: d.Train, TrainSrc: d.TrainSrc, TrainTgt: d.TrainTgt, Dev: d.Dev, DevSrc: d.DevSrc, DevTgt: d.DevTgt},
-	}
-}
-
 // options lays the named settings over the student's, or over the preset's.
 func (d *distillCommand) options(given []string) (o distill.Options, err error) {
 	if d.Beam == 0 {
@@ -131,10 +117,7 @@ func (d *distillCommand) options(given []string) (o distill.Options, err error) 
 			}
 			*s = s.With(d.Settings, given...)
 		},
-		Train: translate.TrainOptions{
-			Path: d.Model, Overwrite: d.Force, Resume: d.Resume, CheckpointEvery: d.CheckpointEvery,
-			HoldOut: d.HoldOut, PaceSaves: true, Threads: d.Threads, Device: d.Device, Precision: d.Precision,
-		},
+		Train: d.trainOptions(),
 	}, err
 }
 
@@ -157,17 +140,15 @@ func (d *distillCommand) readSources(teacher translate.Ensemble) (sources []text
 }
 
 // readPairs returns the real pairs and the dev pairs. Either may be nil.
-func (d *distillCommand) readPairs(ctx context.Context, c console, files dataFlags, teacher translate.Ensemble) (_, _ *text.Corpus, err error) {
-	format := d.Format.format(nil)
+func (d *distillCommand) readPairs(ctx context.Context, c console, teacher translate.Ensemble) (_, _ *text.Corpus, err error) {
+	files, format := d.Data, d.Data.Format.format(nil)
 	if readsFeatures(teacher) {
 		format.DefaultColumns = "source,target,features"
 	}
-	var pairs, dev namedCorpus
-	if len(named(d.Train))+len(named(d.TrainSrc))+len(named(d.TrainTgt)) > 0 {
-		pairs, err = readPairs(ctx, "train", d.Train, d.TrainSrc, d.TrainTgt, format)
-	}
-	if err == nil && files.hasDev() {
-		dev, err = readPairs(ctx, "dev", d.Dev, d.DevSrc, d.DevTgt, format)
+	var dev namedCorpus
+	pairs, err := files.readAny(ctx, "train", files.Train, files.TrainSrc, files.TrainTgt, format)
+	if err == nil {
+		dev, err = files.readAny(ctx, "dev", files.Dev, files.DevSrc, files.DevTgt, format)
 	}
 	for _, note := range slices.Concat(pairs.notes, dev.notes) {
 		if note != "" {

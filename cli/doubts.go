@@ -14,7 +14,7 @@ type doubtFlags struct {
 }
 
 // checkDoubts refuses pairs that would give a misleading result, and returns notes on the other doubts.
-func (t *trainCommand) checkDoubts(doubts []translate.Doubt, pairs, dev namedCorpus) (notes []string, err error) {
+func (r *runFlags) checkDoubts(doubts []translate.Doubt, pairs, dev namedCorpus) (notes []string, err error) {
 	for _, doubt := range doubts {
 		corpus := pairs
 		if doubt.Kind == translate.DevOverlap {
@@ -22,7 +22,7 @@ func (t *trainCommand) checkDoubts(doubts []translate.Doubt, pairs, dev namedCor
 		}
 		file, line := corpus.locate(doubt.Line)
 		message := fmt.Sprintf("%s: line %d: %s", corpus.files[file].name, line, doubt.Reason)
-		isAccepted := slices.Contains(t.Doubts.Accept, doubt.Kind) || doubt.Kind == translate.NoFeatures && t.Data.Format.Columns != ""
+		isAccepted := slices.Contains(r.Doubts.Accept, doubt.Kind) || doubt.Kind == translate.NoFeatures && r.Data.Format.Columns != ""
 		if doubt.IsGrave && !isAccepted {
 			return nil, errors.Errorf("%s; --accept %s trains all the same", message, doubt.Kind)
 		}

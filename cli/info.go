@@ -31,7 +31,7 @@ func (i *infoCommand) Run(c console) error {
 	}
 	lines := []string{
 		fmt.Sprintf("# parameters: %d (%s)", info.Parameters, weights),
-		fmt.Sprintf("# vocabularies: %d source and %d target tokens", info.SourceVocabulary, info.TargetVocabulary),
+		"# vocabularies: " + vocabularies(info),
 		fmt.Sprintf("# inputs: %s", strings.Join(info.Inputs, ", ")),
 	}
 	if a := info.Adapter; a != nil {
@@ -49,6 +49,9 @@ func (i *infoCommand) Run(c console) error {
 	if info.Pretrained != "" {
 		generation, _ := json.Marshal(info.Generation) // a model's settings came from JSON
 		lines = append(lines, fmt.Sprintf("# pretrained: %q", info.Pretrained), fmt.Sprintf("# generation: %s", generation))
+	}
+	if beam := info.Generation.Beam; info.Pretrained == "" && beam > 0 {
+		lines = append(lines, fmt.Sprintf("# default beam: %d", beam))
 	}
 	if info.Calibrated {
 		lines = append(lines, "# confidence: calibrated on the dev set")
@@ -75,6 +78,14 @@ func (i *infoCommand) Run(c console) error {
 	}
 	_, err = fmt.Fprintln(c.out, strings.Join(lines, "\n"))
 	return errors.WithStack(err)
+}
+
+// vocabularies gives their sizes. Sound has no tokens.
+func vocabularies(info translate.Info) string {
+	if info.Hearing != nil {
+		return fmt.Sprintf("%d target tokens", info.TargetVocabulary)
+	}
+	return fmt.Sprintf("%d source and %d target tokens", info.SourceVocabulary, info.TargetVocabulary)
 }
 
 // settingLine writes one setting as TOML.

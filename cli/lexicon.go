@@ -17,7 +17,7 @@ func (f lexiconFlags) read(ctx context.Context, c console, models translate.Ense
 	if f.File == "" {
 		return nil, nil
 	}
-	pairs, err := readPairs(ctx, "lexicon", []string{f.File}, nil, nil, f.Format.pairFormat(models))
+	pairs, err := dataFlags{}.readPairs(ctx, "lexicon", []string{f.File}, nil, nil, f.Format.pairFormat(models))
 	if err != nil {
 		return nil, errorFor("lexicon", err)
 	}

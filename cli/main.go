@@ -92,6 +92,7 @@ func run(ctx context.Context, args []string, c console) int {
 		kong.KindMapper(reflect.Uint64, kong.MapperFunc(decimal)),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(c),
+		kong.PostBuild(describeDistill),
 	)
 	var command *kong.Context
 	err := checkValues(parser.Model, args)

@@ -121,7 +121,7 @@ func TestARunThatStartsAgainSaysWhatItSaves(t *testing.T) {
 
 func TestABestEpochWhoseSaveIsPutOffIsNotCalledSaved(t *testing.T) {
 	var messages strings.Builder
-	p := progress{console: console{messages: &messages}, command: &trainCommand{}}
+	p := progress{console: console{messages: &messages}, command: &runFlags{}}
 	if err := p.epoch(translate.EpochReport{Epochs: []translate.Epoch{{Number: 11}}, BestEpoch: 11}); err != nil {
 		t.Fatal(err)
 	}

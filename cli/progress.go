@@ -21,7 +21,7 @@ const plainEvery = 30 * time.Second
 // progress shows a training run: on the console, in the log and in the plot.
 type progress struct {
 	console
-	command    *trainCommand
+	command    *runFlags
 	parsed     *kong.Context
 	pairs, dev namedCorpus
 
@@ -52,8 +52,7 @@ func (p *progress) start(plan translate.Plan) (err error) {
 	}
 	noteData(p.console, plan, p.pairs, p.dev)
 	noteScoring(p.console, plan.Settings, p.dev.Corpus)
-	p.notef("%d training and %d dev pairs; vocabularies of %d source and %d target tokens; %d parameters",
-		plan.Pairs, plan.DevPairs, plan.SourceVocabulary, plan.TargetVocabulary, plan.Parameters)
+	p.notef("%d training and %d dev pairs; vocabularies of %s; %d parameters", plan.Pairs, plan.DevPairs, vocabularies(plan.Info), plan.Parameters)
 
 	if p.command.Log != "" {
 		mode := os.O_APPEND

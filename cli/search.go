@@ -9,7 +9,7 @@ import (
 
 // searchFlags are the options that translate and serve share.
 type searchFlags struct {
-	Beam            *int     `group:"Search" placeholder:"N" help:"Hypotheses that the search keeps; 1 is greedy (default: 5, or a pretrained model's own)."`
+	Beam            *int     `group:"Search" placeholder:"N" help:"Hypotheses that the search keeps; 1 is greedy (default: 5, or a pretrained or distilled model's own)."`
 	LengthPenalty   *float64 `group:"Search" placeholder:"X" help:"A score is the log-probability over the length to this power (default: 1, or a pretrained model's own)."`
 	CoveragePenalty float64  `group:"Search" placeholder:"X" help:"Weight of the penalty on source tokens that get little attention."`
 	MaxLength       int      `group:"Search" placeholder:"N" help:"Most tokens to write (default: grows with the source, or a pretrained model's own)."`

@@ -65,7 +65,7 @@ func TestTranscribe(t *testing.T) {
 		t.Errorf("the JSON is %s", out)
 	}
 	succeed(t, "quantize --model w --out q", "")
-	wantParts(t, succeed(t, "info --model q", "").out, "(int8)", "# hears: 2 seconds at once, in de en zh\n")
+	wantParts(t, succeed(t, "info --model q", "").out, "(int8)", "# vocabularies: 373 target tokens\n", "# hears: 2 seconds at once, in de en zh\n")
 }
 
 func TestTranscribeRefusesAndLosesNothing(t *testing.T) {

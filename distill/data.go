@@ -1,6 +1,7 @@
 package distill
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 
 // Data is what a student is trained and judged on.
 type Data struct {
-	// Pairs are the teacher's sound translations, and then RealPairs of [Options.Pairs].
+	// Pairs are the teacher's usable translations, and then RealPairs of [Options.Pairs].
 	Pairs     *text.Corpus
 	RealPairs int
 	// Dev is [Options.Dev], or else the held-out sources with the teacher's translations.
@@ -80,14 +81,14 @@ func (r record) faultAmong(usualRatio float64) Fault {
 
 // usualRatioOf returns the median bytes of a target for each of its source's, or 0 if the records are not translations.
 func usualRatioOf(sources []source, records map[source]record) float64 {
-	var sound []text.Example
+	var usable []text.Example
 	var ratios []float64
 	for i := range settings.Surveyed(len(sources)) {
 		if r := records[sources[i]]; r.Fault == "" {
-			sound, ratios = append(sound, r.example()), append(ratios, float64(len(r.Target))/float64(len(r.Text)))
+			usable, ratios = append(usable, r.example()), append(ratios, float64(len(r.Target))/float64(len(r.Text)))
 		}
 	}
-	if survey := segment.SurveyOf(slices.Values(sound)); survey.Sources == segment.Words || !survey.Translation {
+	if survey := segment.SurveyOf(slices.Values(usable)); survey.Sources == segment.Words || !survey.Translation {
 		return 0
 	}
 	slices.Sort(ratios)
@@ -102,32 +103,33 @@ func (r record) example() text.Example {
 func (o Options) dataOf(parts division, records map[source]record) (d Data, err error) {
 	d = Data{RealPairs: len(parts.real), Dev: o.Dev, Withheld: parts.withheld, Dropped: map[Fault][]text.Example{}}
 	usualRatio := usualRatioOf(parts.taught, records)
-	soundOf := func(sources []source) (sound []text.Example) {
+	usableOf := func(sources []source) (usable []text.Example) {
 		for _, s := range sources {
 			if fault := records[s].faultAmong(usualRatio); fault != "" {
 				d.Dropped[fault] = append(d.Dropped[fault], records[s].example())
 			} else {
-				sound = append(sound, records[s].example())
+				usable = append(usable, records[s].example())
 			}
 		}
-		return sound
+		return usable
 	}
-	taught, heldOut := soundOf(parts.taught), soundOf(parts.heldOut)
+	taught, heldOut := usableOf(parts.taught), usableOf(parts.heldOut)
 	if len(taught) == 0 {
-		return d, noneSound("sources", records[parts.taught[0]], usualRatio)
+		return d, noneUsable("sources", records[parts.taught[0]], usualRatio)
 	}
 	if d.Pairs, err = corpusOf(append(taught, parts.real...)); err != nil || o.Dev != nil {
 		return d, err
 	}
 	if len(heldOut) == 0 {
-		return d, noneSound("held-out sources", records[parts.heldOut[0]], usualRatio)
+		return d, noneUsable("held-out sources", records[parts.heldOut[0]], usualRatio)
 	}
 	d.Dev, err = corpusOf(heldOut)
 	return d, err
 }
 
-func noneSound(kind string, first record, usualRatio float64) error {
-	return errors.Errorf("the teacher has no sound translation of any of the %s, such as %.60q (%s)", kind, first.Text, first.faultAmong(usualRatio))
+func noneUsable(kind string, first record, usualRatio float64) error {
+	fault := cmp.Or(first.Reason, string(first.faultAmong(usualRatio)))
+	return errors.Errorf("the teacher has no usable translation of any of the %s, such as %.60q (%s)", kind, first.Text, fault)
 }
 
 // corpusOf numbers the pairs by their positions.

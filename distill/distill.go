@@ -1,16 +1,20 @@
 package distill
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/recipe"
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/settings"
 	"github.com/gorgoseq/gorgoseq/internal/xslices"
 	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
+	"golang.org/x/text/language"
 )
 
 // Options are the settings of a run. The zero value makes the usual student in memory, silently.
@@ -19,6 +23,7 @@ type Options struct {
 	From, To string
 	Split    translate.Split
 	// Beam is the width of the teacher's search, and of both models' in the [Report]. Zero means 1, which is greedy.
+	// It becomes the student's default.
 	Beam int
 
 	// Pairs, if set, are real pairs that the student learns from too.
@@ -47,8 +52,7 @@ func (o Options) search() translate.Options {
 // only Source and Features. Blank and repeated ones are skipped, and paragraphs are cut as the teacher would cut them.
 //
 // Mistakes in the options and the path are found before anything is translated. Translations that an earlier run kept
-// are always used. Those of another teacher or search give an error that matches [io/fs.ErrExist], unless the run
-// overwrites and does not resume.
+// are always used. Those of another teacher or search are an error, unless the run overwrites and does not resume.
 func Run(ctx context.Context, teacher translate.Ensemble, sources []text.Example, options Options) (*translate.Model, Report, error) {
 	data, err := options.teach(ctx, teacher, sources)
 	if err != nil {
@@ -60,7 +64,7 @@ func Run(ctx context.Context, teacher translate.Ensemble, sources []text.Example
 	options.Train.HoldOut = nil
 	student, err := translate.Train(ctx, options.studentSettings(teacher[0].Info(), data.Pairs), data.Pairs, data.Dev, options.Train)
 	if err == nil {
-		student, err = options.withLanguages(student, teacher[0].Info().Languages)
+		err = options.recordSearch(student, teacher[0].Info().Languages)
 	}
 	if err != nil {
 		return nil, Report{}, err
@@ -78,6 +82,9 @@ func (o Options) teach(ctx context.Context, teacher translate.Ensemble, sources 
 	if err != nil {
 		return Data{}, err
 	}
+	if err := checkBasesSpared(teacher, o.Train.Path); err != nil {
+		return Data{}, err
+	}
 	if err := o.rehearse(ctx, teacher[0].Info(), parts.taught); err != nil {
 		return Data{}, err
 	}
@@ -85,11 +92,26 @@ func (o Options) teach(ctx context.Context, teacher translate.Ensemble, sources 
 	if err != nil {
 		return Data{}, err
 	}
-	err = kept.complete(ctx, slices.Concat(parts.heldOut, parts.taught), o.OnTranslate)
+	if o.Train.Path != "" && o.Train.Overwrite && !o.Train.Resume {
+		err = recipe.RemoveCheckpoints(o.Train.Path) // or resuming this run would find those of the one that it replaces
+	}
+	if err == nil {
+		err = kept.complete(ctx, slices.Concat(parts.heldOut, parts.taught), o.OnTranslate)
+	}
 	if err = cmp.Or(err, kept.close()); err != nil {
 		return Data{}, err
 	}
 	return o.dataOf(parts, kept.bySource)
+}
+
+// checkBasesSpared refuses a student's path that is the base of one of the teacher's models.
+func checkBasesSpared(teacher translate.Ensemble, path string) (err error) {
+	for _, model := range teacher {
+		if file, _ := translate.Disassemble(model); file.Adapter != nil { // the teacher has been checked
+			err = cmp.Or(err, file.Adapter.Base.CheckSpared(path))
+		}
+	}
+	return err
 }
 
 // rehearse starts to train on sources that stand for their own translations, and stops before anything is written.
@@ -101,7 +123,8 @@ func (o Options) rehearse(ctx context.Context, teacher translate.Info, sources [
 	const enough = 200
 	var pairs text.Corpus
 	for i := 0; i < len(sources); i += 1 + len(sources)/enough {
-		if err := pairs.Add(record{source: sources[i], Target: sources[i].Text}.example()); err != nil {
+		start := fmt.Sprintf("%.60s", sources[i].Text) // a source that is too long is the teacher's to refuse
+		if err := pairs.Add(text.Example{Source: start, Features: sources[i].Features, Target: start}); err != nil {
 			return err
 		}
 	}
@@ -115,6 +138,9 @@ func (o Options) rehearse(ctx context.Context, teacher translate.Info, sources [
 		options.Path, options.Resume = "", false
 	}
 	s := o.studentSettings(teacher, &pairs)
+	if s.LoRA > 0 || s.SourceTokens == settings.Sound {
+		return errors.New("a student is a new model that reads text, so neither lora nor sound applies to it")
+	}
 	s.MinCount = min(s.MinCount, 1) // so few pairs have no frequent tokens
 	_, err := translate.Train(ctx, s, &pairs, nil, options)
 	if errors.Is(err, errReady) {
@@ -123,27 +149,29 @@ func (o Options) rehearse(ctx context.Context, teacher translate.Info, sources [
 	return err
 }
 
-// withLanguages returns the student with those of the teacher's pairs that it was taught, and saves it so.
-func (o Options) withLanguages(student *translate.Model, known []translate.LanguagePair) (*translate.Model, error) {
-	taught := slices.DeleteFunc(slices.Clone(known), func(p translate.LanguagePair) bool {
-		isTypedInTheSources := p.Task != "" && o.From == "" && o.To == ""
-		return isTypedInTheSources || !p.Serves(o.From, o.To)
-	})
+// recordSearch has a new student, and its file, remember the beam and those of the teacher's pairs that it was taught.
+func (o Options) recordSearch(student *translate.Model, known []translate.LanguagePair) error {
+	file, err := translate.Disassemble(student) // nobody else has it yet
+	if err == nil {
+		err = file.SetBeam(o.search().Beam)
+	}
+	if taught := o.taughtPairs(known); err == nil && len(taught) > 0 {
+		err = file.SetLanguages(strings.Join(xslices.Map(taught, translate.LanguagePair.String), ","))
+	}
+	if err != nil || o.Train.Path == "" {
+		return err
+	}
+	return student.Save(o.Train.Path)
+}
+
+func (o Options) taughtPairs(known []translate.LanguagePair) []translate.LanguagePair {
+	isTypedInTheSources := func(p translate.LanguagePair) bool { return p.Task != "" && o.From == "" && o.To == "" }
+	taught := slices.DeleteFunc(modelfile.Serving(known, o.From, o.To), isTypedInTheSources)
 	if len(taught) == 0 {
-		return student, nil
+		return nil
 	}
 	// Where To suits several, as "pt" does "pt" and "pt-BR", the teacher wrote the one of that name, or else the first.
-	written := taught[max(0, slices.IndexFunc(taught, func(p translate.LanguagePair) bool { return p.To == o.To }))].To
-	taught = slices.DeleteFunc(taught, func(p translate.LanguagePair) bool { return p.To != written })
-
-	var file bytes.Buffer
-	if err := student.Write(&file); err != nil {
-		return nil, err
-	}
-	list := strings.Join(xslices.Map(taught, translate.LanguagePair.String), ",")
-	student, err := translate.Read(&file, translate.LoadOptions{Threads: o.Train.Threads, Languages: list})
-	if err != nil || o.Train.Path == "" {
-		return student, err
-	}
-	return student, student.Save(o.Train.Path)
+	asked := language.Make(o.To).String()
+	written := taught[max(0, slices.IndexFunc(taught, func(p translate.LanguagePair) bool { return p.To == asked }))].To
+	return slices.DeleteFunc(taught, func(p translate.LanguagePair) bool { return p.To != written })
 }

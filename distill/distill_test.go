@@ -187,7 +187,7 @@ func TestOnlyOverwritingReplacesFiles(t *testing.T) {
 		"another search":  {speller(t), Options{Beam: 2, Train: translate.TrainOptions{Path: path, Resume: true}}},
 	} {
 		_, _, err := Run(t.Context(), c.teacher, words(50), c.options)
-		if !errors.Is(err, fs.ErrExist) || !bytes.Equal(before, must(os.ReadFile(TranslationsPath(path)))(t)) {
+		if !errors.Is(err, fs.ErrExist) && !errors.Is(err, errForeign) || !bytes.Equal(before, must(os.ReadFile(TranslationsPath(path)))(t)) {
 			t.Errorf("%s: got %v, or the translations changed", name, err)
 		}
 	}
@@ -215,6 +215,7 @@ func TestMistakesAreFoundBeforeTranslating(t *testing.T) {
 		"its languages":    {words(40), Options{To: "de"}},
 		"dropout":          {words(40), Options{Adjust: func(s *translate.Settings) { s.Dropout = 2 }}},
 		"the model's path": {words(40), Options{Train: translate.TrainOptions{Resume: true}}},
+		"neither lora":     {words(40), Options{Adjust: func(s *translate.Settings) { s.LoRA = 2 }}},
 		"Init":             {words(40), Options{Train: translate.TrainOptions{Init: speller(t)[0]}}},
 	} {
 		c.options.OnTranslate = func(int, int) { t.Errorf("%s: it began to translate", want) }
@@ -261,7 +262,7 @@ func TestFaultyTranslationsAreDropped(t *testing.T) {
 		add(record{source: source{Text: pair.Source}, Target: pair.Target})
 	}
 	for _, c := range cases {
-		add(record{source{Text: c.source}, c.result.Text(), faultOf(c.result)})
+		add(record{source: source{Text: c.source}, Target: c.result.Text(), Fault: faultOf(c.result)})
 	}
 	data := must(Options{Dev: new(text.Corpus)}.dataOf(parts, records))(t)
 	for _, c := range cases {
@@ -286,5 +287,68 @@ func TestALargeCorpusGetsFewerEpochs(t *testing.T) {
 				t.Errorf("%d %s get %d epochs, want %d", 25*copies, name, s.Epochs, want)
 			}
 		}
+	}
+}
+
+func TestAStudentAndWhatIsTunedFromItKeepItsBeam(t *testing.T) {
+	for given, want := range map[int]int{0: 1, 3: 3} {
+		path := filepath.Join(t.TempDir(), "student")
+		student, _, err := Run(t.Context(), speller(t), words(40), Options{Beam: given, Adjust: tiny, Train: translate.TrainOptions{Path: path}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		pairs := must(corpusOf([]text.Example{{Source: "ab", Target: "B A"}}))(t)
+		tuned := must(translate.Train(t.Context(), student.Info().Settings, pairs, nil, translate.TrainOptions{Init: student}))(t)
+		for i, model := range []*translate.Model{student, must(translate.Load(path))(t), must(student.Quantize())(t), tuned} {
+			_, err := model.Translate(t.Context(), []string{"ab"}, translate.Options{NBest: 4})
+			if err == nil || !strings.Contains(err.Error(), fmt.Sprintf("the beam holds only %d ", want)) {
+				t.Errorf("model %d of the beam %d gives %v", i, given, err)
+			}
+		}
+	}
+}
+
+func TestAStudentRemembersTheLanguageThatWasWritten(t *testing.T) {
+	known := []translate.LanguagePair{{From: "en", To: "pt-BR", Task: ">>pob<<"}, {From: "en", To: "pt", Task: ">>por<<"}}
+	for to, want := range map[string]string{"pt": "[en:pt]", "por": "[en:pt]", "": "[]"} {
+		if got := (Options{To: to}).taughtPairs(known); fmt.Sprint(got) != want {
+			t.Errorf("for %q it was taught %v", to, got)
+		}
+	}
+}
+
+func TestSourcesThatAreTooLongAreDropped(t *testing.T) {
+	var long []text.Example
+	for _, word := range words(10) {
+		long = append(long, text.Example{Source: strings.Repeat(word.Source, 300), Target: "A"})
+	}
+	var data Data
+	_, report, err := Run(t.Context(), speller(t), append(words(40), long[1:]...), Options{
+		Adjust: tiny, OnData: func(d Data) { data = d },
+		Dev: must(corpusOf([]text.Example{long[0], {Source: "abcdab", Target: "B A D C B A"}}))(t),
+	})
+	if err != nil || len(data.Dropped[Refused]) != 9 || report.Rows[1].Agreement[0] != 0 { // it is too small to get a word right
+		t.Errorf("got %v, %d refused and\n%v", err, len(data.Dropped[Refused]), report)
+	}
+	_, _, err = Run(t.Context(), speller(t), long, Options{Train: translate.TrainOptions{HoldOut: new(0.2)}})
+	if err == nil || !strings.Contains(err.Error(), "no usable translation") || !strings.Contains(err.Error(), "1024") {
+		t.Errorf("with only those, got %v", err)
+	}
+}
+
+func TestARunThatReplacesAStudentResumesWhileTranslating(t *testing.T) {
+	o := Options{Adjust: tiny, Train: translate.TrainOptions{Path: filepath.Join(t.TempDir(), "student"), Overwrite: true}}
+	if _, _, err := Run(t.Context(), speller(t), words(40), o); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	o.OnTranslate = func(int, int) { cancel() }
+	if _, _, err := Run(ctx, speller(t), words(50), o); !errors.Is(err, context.Canceled) {
+		t.Fatalf("it ended with %v", err)
+	}
+	o.Train.Resume = true
+	if _, _, err := Run(t.Context(), speller(t), words(50), o); err != nil {
+		t.Error(err)
 	}
 }

@@ -15,7 +15,7 @@ func Example_student() {
 		log.Fatal(err)
 	}
 	texts := []string{"A dog runs on the beach. A child watches it."}
-	results, err := student.Translate(context.Background(), texts, translate.Options{Beam: 1})
+	results, err := student.Translate(context.Background(), texts, translate.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

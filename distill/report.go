@@ -60,7 +60,7 @@ func (o Options) compare(ctx context.Context, teacher translate.Ensemble, studen
 			row.Scores, err = report.score(outputs, references)
 		}
 		if err == nil && i > 0 {
-			row.Agreement, err = report.score(outputs, taught)
+			row.Agreement, err = report.agreement(outputs, taught)
 		}
 		if err != nil {
 			return report, err
@@ -75,6 +75,21 @@ func (o Options) compare(ctx context.Context, teacher translate.Ensemble, studen
 		report.Rows = append(report.Rows, row)
 	}
 	return report, nil
+}
+
+// agreement leaves out the lines for which the teacher has no output, where a student that fails too would seem to agree.
+func (r Report) agreement(outputs []string, taught []text.Example) ([]float64, error) {
+	var own []string
+	var teachers []text.Example
+	for i, e := range taught {
+		if e.Target != "" {
+			own, teachers = append(own, outputs[i]), append(teachers, e)
+		}
+	}
+	if len(own) == 0 {
+		return nil, nil
+	}
+	return r.score(own, teachers)
 }
 
 func (r Report) score(outputs []string, references []text.Example) (values []float64, err error) {

@@ -29,6 +29,7 @@ type record struct {
 	source
 	Target string `json:"target"`
 	Fault  Fault  `json:"fault,omitempty"`
+	Reason string `json:"reason,omitempty"` // why it was refused
 }
 
 // translations are a teacher's records. Their file has JSON lines: a heading with a checksum of the teacher and the
@@ -42,13 +43,9 @@ type translations struct {
 	unlock func()
 }
 
-// foreignError is a file of translations that a run may not replace. It matches [fs.ErrExist].
-type foreignError struct{ path string }
-
-func (e foreignError) Error() string {
-	return e.path + " exists, and was not written with this teacher and these search options"
-}
-func (foreignError) Unwrap() error { return fs.ErrExist }
+// errForeign follows the path of a file whose heading is not the run's.
+var errForeign = errors.New("was not written with this teacher and these search options: " +
+	"choose another path for the student, or replace the file with --force and no --resume")
 
 func openTranslations(teacher translate.Ensemble, search translate.Options, run translate.TrainOptions) (_ *translations, err error) {
 	t := &translations{teacher: teacher, search: search, bySource: map[source]record{}}
@@ -64,7 +61,7 @@ func openTranslations(teacher translate.Ensemble, search translate.Options, run 
 		return nil, err
 	}
 	size, err := t.read(path, heading)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) && run.Overwrite && !run.Resume {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errForeign) && run.Overwrite && !run.Resume {
 		size, err = int64(len(heading)), tensorfile.Replace(path, func(w io.Writer) error {
 			_, err := io.WriteString(w, heading)
 			return err
@@ -110,7 +107,7 @@ func (t *translations) read(path, heading string) (size int64, err error) {
 		return 0, err
 	}
 	if string(start) != heading {
-		return 0, foreignError{path}
+		return 0, fmt.Errorf("%s %w", path, errForeign)
 	}
 	for {
 		line, err := lines.ReadBytes('\n')
@@ -155,7 +152,10 @@ func (t *translations) add(ctx context.Context, sources []source) error {
 	}
 	var lines []byte
 	for i, result := range results {
-		r := record{sources[i], result.Text(), faultOf(result)}
+		r := record{source: sources[i], Target: result.Text(), Fault: faultOf(result)}
+		if r.Fault == Refused {
+			r.Reason = result.Err.Error()
+		}
 		line, err := json.Marshal(r)
 		if err != nil {
 			return errors.WithStack(err)

@@ -56,7 +56,7 @@ func Assemble(parts modelfile.Imported, options ...LoadOptions) (*Model, error) 
 	return open(options, func(o LoadOptions) (*modelfile.Model, error) { return parts.Assemble(o.SourcePrefix) })
 }
 
-// Disassemble is how package pretrained gets at the parts of a model that it writes. It must not change them.
+// Disassemble is how this module's other packages get at the parts of a model. Programs have no use for it or for [Assemble].
 func Disassemble(m *Model) (*modelfile.Model, error) {
 	if !m.usable() {
 		return nil, errors.WithStack(errNoModel)

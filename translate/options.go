@@ -37,7 +37,7 @@ type Input struct {
 }
 
 // Options are the settings of a translation. The zero value searches with a beam of 5. A pretrained
-// model has defaults of its own, for what is zero or nil here: see [Generation].
+// model or a distilled one has defaults of its own, for what is zero or nil here: see [Generation].
 type Options struct {
 	// Beam is the number of hypotheses that the search keeps. 1 is greedy decoding; 0 means 5.
 	// Any other than 0 also turns off the sampling that a pretrained model asks for.

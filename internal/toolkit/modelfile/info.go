@@ -13,7 +13,7 @@ type Info struct {
 	// Pretrained names a model that was imported, or fine-tuned from one that was.
 	// The settings of the tokens and the network then say nothing about it.
 	Pretrained string
-	// Generation has a pretrained model's defaults for a search.
+	// Generation has a pretrained model's defaults for a search, or a student's Beam.
 	Generation Generation
 	// Languages are the pairs that it is known to translate.
 	Languages []LanguagePair

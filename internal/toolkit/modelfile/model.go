@@ -35,7 +35,7 @@ type Model struct {
 	tokenize.Sides
 	Network Network
 	Store   *nn.Store
-	// Origin is the description's Pretrained, or else zero.
+	// Origin is the description's Pretrained. Any other model's is zero, apart from the Beam of its Generation.
 	Origin Origin
 	// Stop says when a beam search ends.
 	Stop seq2seq.Stop
@@ -50,6 +50,7 @@ func (m *Model) SetNetwork(architecture seq2seq.Architecture) (err error) {
 	if architecture == nil {
 		return errors.New("it has no network")
 	}
+	m.Origin.Generation.Beam = m.Description.Beam
 	if m.Stop = seq2seq.StopAtBest; m.Description.Pretrained != nil { // Transformers has other rules
 		if m.Origin, m.Stop = *m.Description.Pretrained, seq2seq.StopAtWorst; m.Origin.Generation.EarlyStopping {
 			m.Stop = seq2seq.StopAtOnce
@@ -62,6 +63,12 @@ func (m *Model) SetNetwork(architecture seq2seq.Architecture) (err error) {
 		m.Description.Network, err = settings.Architectures.Marshal(architecture)
 	}
 	return err
+}
+
+// SetBeam gives a model that is not pretrained a default for the width of a search.
+func (m *Model) SetBeam(width int) error {
+	m.Description.Beam, m.Origin.Generation.Beam = width, width
+	return m.SaveDescription()
 }
 
 // SaveDescription brings the store's metadata up to date.
@@ -88,6 +95,7 @@ type Description struct {
 	Pretrained   *Origin           `json:"pretrained,omitempty"`
 	Corpus       *segment.Survey   `json:"corpus,omitempty"` // nil if it was not trained here, or before format 3
 	Languages    []LanguagePair    `json:"languages,omitempty"`
+	Beam         int               `json:"beam,omitempty"` // the default of a student, and of a model that is fine-tuned from one
 	Sound        *Sound            `json:"sound,omitempty"`
 	Base         string            `json:"base,omitempty"` // the name of the file of an adapter's base
 }
@@ -108,6 +116,7 @@ func (d Description) check() error {
 	return cmp.Or(
 		limits.Within("the length's slope", d.Length.Slope, 0, 2*limits.Tokens),
 		limits.Within("the length's offset", d.Length.Offset, 1, 2*limits.Tokens),
+		limits.Within("its beam", d.Beam, 0, limits.Beam),
 		limits.Within("the best epoch", d.BestEpoch, 0, len(d.Epochs)),
 		settings.Check(d.Settings),
 	)

@@ -35,6 +35,7 @@ func (r *run) untrainedModel(ctx context.Context, s settings.Settings, pairs *te
 		}
 		if err == nil {
 			architecture, d.Inputs, d.Pretrained = init.Network.Architecture, init.Description.Inputs, init.Description.Pretrained.FineTuned(m.Sides)
+			d.Beam = init.Description.Beam
 		}
 	}
 	if hasFeatures(pairs) {

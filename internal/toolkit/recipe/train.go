@@ -182,5 +182,10 @@ func (r *run) begin() (finished []byte, err error) {
 	if _, missing := os.Stat(r.checkpoint.Path); o.Resume && missing == nil || finished != nil {
 		return finished, nil
 	}
-	return nil, cmp.Or(removeCheckpoint(r.checkpoint), removeCheckpoint(secondCheckpoint(o.Path)))
+	return nil, RemoveCheckpoints(o.Path)
+}
+
+// RemoveCheckpoints deletes those that a model has beside it.
+func RemoveCheckpoints(model string) error {
+	return cmp.Or(removeCheckpoint(train.Checkpoint{Path: CheckpointPath(model)}), removeCheckpoint(secondCheckpoint(model)))
 }
