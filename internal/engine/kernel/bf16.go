@@ -31,9 +31,9 @@ type pairRoutines[T Float] struct {
 	name string
 	gain gain
 	// pairAlong puts x[2i] and x[2i+1] in dst[i]. It fills out x with zeros, perhaps to a multiple of panelWidth.
-	pairAlong func(dst, x []T)
-	// pairAcross puts x[i] and y[i] in dst[i].
-	pairAcross func(dst, x, y []T)
+	pairAlong func(dst, x []T, ahead int)
+	// pairAcross puts x[i] and y[i] in dst[i]. Both routines fetch what lies so many elements ahead of what they read.
+	pairAcross func(dst, x, y []T, ahead int)
 	// A set has one of these, because the two round differently.
 	tiles, matrixTiles tileTable[T]
 }
@@ -86,11 +86,12 @@ func (s *Set[T]) inWords(buffer *[]T, m Matrix[T]) Matrix[T] {
 	}
 	out := Matrix[T]{Rows: m.Rows, Cols: s.words(m.Cols), Transposed: m.Transposed}
 	if !m.Transposed {
+		ahead := linesAhead(m.Cols) * m.Stride
 		out.Stride = spreadStride(out.Cols)
 		out.Data = Grown(buffer, out.Rows*out.Stride)
 		for i := range m.Rows {
 			row := out.Data[i*out.Stride:]
-			s.pairs.pairAlong(row, m.Data[i*m.Stride:][:m.Cols])
+			s.pairs.pairAlong(row, m.Data[i*m.Stride:][:m.Cols], ahead)
 			clear(row[ceilDiv(m.Cols, 2):out.Cols])
 		}
 		return out
@@ -98,16 +99,20 @@ func (s *Set[T]) inWords(buffer *[]T, m Matrix[T]) Matrix[T] {
 	out.Stride = spreadStride(out.Rows)
 	out.Data = Grown(buffer, out.Cols*out.Stride)
 	clear(out.Data[m.Cols/2*out.Stride:])
+	ahead := linesAhead(m.Rows) * m.Stride
 	for k := range ceilDiv(m.Cols, 2) {
 		dst, first := out.Data[k*out.Stride:][:m.Rows], m.Data[2*k*m.Stride:]
 		if 2*k+1 < m.Cols {
-			s.pairs.pairAcross(dst, first, first[m.Stride:])
+			s.pairs.pairAcross(dst, first, first[m.Stride:], ahead)
 		} else {
-			s.pairs.pairAcross(dst, first, dst)
+			s.pairs.pairAcross(dst, first, dst, 0)
 		}
 	}
 	return out
 }
+
+// linesAhead is how many of a block's lines hold 8 KB or so. A line is too short for the processor to fetch the next by itself.
+func linesAhead(length int) int { return 2 * ceilDiv(1024, max(length, 1)) }
 
 // packPairs is packPanels in bfloat16. It goes through a buffer that stays in the cache.
 func (s *Set[T]) packPairs(dst []T, b Matrix[T]) {
@@ -155,7 +160,7 @@ func unpair(word float32) (first, second float32) {
 	return math.Float32frombits(bits << 16), math.Float32frombits(bits &^ 0xffff)
 }
 
-func pairAlongGo(dst, x []float32) {
+func pairAlongGo(dst, x []float32, _ int) {
 	for i := range len(x) / 2 {
 		dst[i] = pair(x[2*i], x[2*i+1])
 	}
@@ -164,7 +169,7 @@ func pairAlongGo(dst, x []float32) {
 	}
 }
 
-func pairAcrossGo(dst, x, y []float32) {
+func pairAcrossGo(dst, x, y []float32, _ int) {
 	for i := range dst {
 		dst[i] = pair(x[i], y[i])
 	}

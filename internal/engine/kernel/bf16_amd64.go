@@ -24,10 +24,10 @@ func bf16Routines() pairRoutines[float32] {
 // A tile's name ends in its size: Tile2x16 is tileGo for 2 by 16 elements.
 
 //go:noescape
-func bf16PairAlong(dst, x []float32)
+func bf16PairAlong(dst, x []float32, ahead int)
 
 //go:noescape
-func bf16PairAcross(dst, x, y []float32)
+func bf16PairAcross(dst, x, y []float32, ahead int)
 
 //go:noescape
 func bf16PairTile1x16(t *tile[float32])

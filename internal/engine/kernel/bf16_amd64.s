@@ -5,24 +5,30 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func bf16PairAlong(dst []float32, x []float32)
-// Requires: AVX, AVX512F
-TEXT ·bf16PairAlong(SB), NOSPLIT, $0-48
+// func bf16PairAlong(dst []float32, x []float32, ahead int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·bf16PairAlong(SB), NOSPLIT, $0-56
 	MOVQ x_len+32(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ dst_base+0(FP), DX
+	MOVQ ahead+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ x_base+24(FP), SI
+	ADDQ SI, BX
 	CMPQ AX, $+16
 	JLT  done2
 
 loop1:
-	VMOVUPS (CX), Z0
+	PREFETCHT1 (BX)
+	ADDQ       $+64, BX
+	VMOVUPS    (CX), Z0
 	LONG $0x487ff262; WORD $0xc072 // VCVTNE2PS2BF16 Z0, Z0, Z0
-	VMOVUPS Y0, (DX)
-	ADDQ    $+32, DX
-	ADDQ    $+64, CX
-	ADDQ    $-16, AX
-	CMPQ    AX, $+16
-	JGE     loop1
+	VMOVUPS    Y0, (DX)
+	ADDQ       $+32, DX
+	ADDQ       $+64, CX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop1
 
 done2:
 	CMPQ         AX, $+0
@@ -30,6 +36,8 @@ done2:
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Z0
 	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
+	PREFETCHT1   (BX)
+	ADDQ         $+64, BX
 	VMOVUPS.Z    (CX), K1, Z0
 	LONG $0x487ff262; WORD $0xc072 // VCVTNE2PS2BF16 Z0, Z0, Z0
 	VMOVUPS      Y0, (DX)
@@ -49,29 +57,41 @@ DATA laneNumbers<>+48(SB)/8, $0x0000000d0000000c
 DATA laneNumbers<>+56(SB)/8, $0x0000000f0000000e
 GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
 
-// func bf16PairAcross(dst []float32, x []float32, y []float32)
-// Requires: AVX, AVX512BW, AVX512F
-TEXT ·bf16PairAcross(SB), NOSPLIT, $0-72
+// func bf16PairAcross(dst []float32, x []float32, y []float32, ahead int)
+// Requires: AVX, AVX512BW, AVX512F, MMX+
+TEXT ·bf16PairAcross(SB), NOSPLIT, $0-80
 	MOVQ    dst_len+8(FP), AX
 	MOVQ    dst_base+0(FP), CX
 	MOVQ    x_base+24(FP), DX
 	MOVQ    y_base+48(FP), BX
 	VMOVUPS zipHalves<>+0(SB), Z0
+	MOVQ    ahead+72(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    x_base+24(FP), DI
+	ADDQ    DI, SI
+	MOVQ    ahead+72(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    y_base+48(FP), R8
+	ADDQ    R8, DI
 	CMPQ    AX, $+16
 	JLT     done2
 
 loop1:
-	VMOVUPS (DX), Z1
-	VMOVUPS (BX), Z2
+	PREFETCHT1 (SI)
+	ADDQ       $+64, SI
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	VMOVUPS    (DX), Z1
+	VMOVUPS    (BX), Z2
 	LONG $0x486ff262; WORD $0xc972 // VCVTNE2PS2BF16 Z1, Z2, Z1
-	VPERMW  Z1, Z0, Z1
-	VMOVUPS Z1, (CX)
-	ADDQ    $+64, CX
-	ADDQ    $+64, DX
-	ADDQ    $+64, BX
-	ADDQ    $-16, AX
-	CMPQ    AX, $+16
-	JGE     loop1
+	VPERMW     Z1, Z0, Z1
+	VMOVUPS    Z1, (CX)
+	ADDQ       $+64, CX
+	ADDQ       $+64, DX
+	ADDQ       $+64, BX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop1
 
 done2:
 	CMPQ         AX, $+0
@@ -79,6 +99,10 @@ done2:
 	VMOVQ        AX, X1
 	VPBROADCASTD X1, Z1
 	VPCMPGTD     laneNumbers<>+0(SB), Z1, K1
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
+	PREFETCHT1   (DI)
+	ADDQ         $+64, DI
 	VMOVUPS.Z    (DX), K1, Z1
 	VMOVUPS.Z    (BX), K1, Z2
 	LONG $0x486ff262; WORD $0xc972 // VCVTNE2PS2BF16 Z1, Z2, Z1

@@ -26,8 +26,8 @@ func TestBF16RoundsToTheNearestEven(t *testing.T) {
 		x := []float32{1, 1 + step/2, 1 + 3*step/2, -1 - 0.6*step, math.MaxFloat32, -inf, math.Float32frombits(0x7f800001)}
 		want := []float32{1, 1, 1 + 2*step, -1 - step, inf, -inf, nan, 0}
 		along, across := make([]float32, panelWidth), make([]float32, len(x))
-		s.pairs.pairAlong(along, x)
-		s.pairs.pairAcross(across, make([]float32, len(x)), x)
+		s.pairs.pairAlong(along, x, 1<<20)
+		s.pairs.pairAcross(across, make([]float32, len(x)), x, 1<<20)
 		for i, w := range want {
 			got, second := unpair(along[i/2])
 			if i%2 == 1 {
@@ -80,7 +80,7 @@ func TestBF16IsSelectedWhereItIsSound(t *testing.T) {
 		t.Error("the comparison at start-up passes tiles that give a single row other bits")
 	}
 	swapped := goPairRoutines()
-	swapped.pairAcross = func(dst, x, y []float32) { pairAcrossGo(dst, y, x) }
+	swapped.pairAcross = func(dst, x, y []float32, _ int) { pairAcrossGo(dst, y, x, 0) }
 	if pairRoutinesAgree(swapped, goPairRoutines()) {
 		t.Error("the comparison at start-up passes routines that swap the halves of a pair")
 	}

@@ -24,10 +24,10 @@ func bfmmlaRoutines() pairRoutines[float32] {
 // A tile's name ends in its size: Tile2x16 is tileGo for 2 by 16 elements.
 
 //go:noescape
-func bfmmlaPairAlong(dst, x []float32)
+func bfmmlaPairAlong(dst, x []float32, ahead int)
 
 //go:noescape
-func bfmmlaPairAcross(dst, x, y []float32)
+func bfmmlaPairAcross(dst, x, y []float32, ahead int)
 
 //go:noescape
 func bfmmlaPairTile1x16(t *tile[float32])

@@ -5,14 +5,20 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-TEXT ·bfmmlaPairAlong(SB), NOSPLIT, $0-48
+TEXT ·bfmmlaPairAlong(SB), NOSPLIT, $0-56
 	MOVD x_len+32(FP), R0
 	MOVD x_base+24(FP), R1
 	MOVD dst_base+0(FP), R2
+	MOVD ahead+48(FP), R3
+	LSL $2, R3
+	MOVD x_base+24(FP), R6
+	ADD R6, R3
 	CMP $4, R0
 	BLT done2
 
 loop1:
+	PRFM (R3), PLDL2KEEP
+	ADD $16, R3
 	FMOVQ (R1), F0
 	WORD $0x0ea16800 // bfcvtn.4h v0, v0
 	FMOVD F0, (R2)
@@ -27,13 +33,15 @@ done2:
 	BEQ skip3
 	VDUP R0, V0.S4
 	VMOVI $0, V1.B16
-	MOVD $0x1, R3
-	VMOV R3, V1.S[1]
-	MOVD $0x2, R3
-	VMOV R3, V1.S[2]
-	MOVD $0x3, R3
-	VMOV R3, V1.S[3]
+	MOVD $0x1, R6
+	VMOV R6, V1.S[1]
+	MOVD $0x2, R6
+	VMOV R6, V1.S[2]
+	MOVD $0x3, R6
+	VMOV R6, V1.S[3]
 	WORD $0x4ea13400 // cmgt.4s v0, v0, v1
+	PRFM (R3), PLDL2KEEP
+	ADD $16, R3
 	VMOVI $0, V0.B16
 	FMOVS (R1), F1
 	VMOV V1.S[0], V0.S[0]
@@ -54,15 +62,27 @@ lanes1:
 skip3:
 	RET
 
-TEXT ·bfmmlaPairAcross(SB), NOSPLIT, $0-72
+TEXT ·bfmmlaPairAcross(SB), NOSPLIT, $0-80
 	MOVD dst_len+8(FP), R0
 	MOVD dst_base+0(FP), R1
 	MOVD x_base+24(FP), R2
 	MOVD y_base+48(FP), R3
+	MOVD ahead+72(FP), R6
+	LSL $2, R6
+	MOVD x_base+24(FP), R7
+	ADD R7, R6
+	MOVD ahead+72(FP), R7
+	LSL $2, R7
+	MOVD y_base+48(FP), R8
+	ADD R8, R7
 	CMP $4, R0
 	BLT done2
 
 loop1:
+	PRFM (R6), PLDL2KEEP
+	ADD $16, R6
+	PRFM (R7), PLDL2KEEP
+	ADD $16, R7
 	FMOVQ (R2), F0
 	FMOVQ (R3), F1
 	WORD $0x0ea16800 // bfcvtn.4h v0, v0
@@ -81,13 +101,17 @@ done2:
 	BEQ skip3
 	VDUP R0, V0.S4
 	VMOVI $0, V1.B16
-	MOVD $0x1, R6
-	VMOV R6, V1.S[1]
-	MOVD $0x2, R6
-	VMOV R6, V1.S[2]
-	MOVD $0x3, R6
-	VMOV R6, V1.S[3]
+	MOVD $0x1, R8
+	VMOV R8, V1.S[1]
+	MOVD $0x2, R8
+	VMOV R8, V1.S[2]
+	MOVD $0x3, R8
+	VMOV R8, V1.S[3]
 	WORD $0x4ea13400 // cmgt.4s v0, v0, v1
+	PRFM (R6), PLDL2KEEP
+	ADD $16, R6
+	PRFM (R7), PLDL2KEEP
+	ADD $16, R7
 	VMOVI $0, V0.B16
 	FMOVS (R2), F1
 	VMOV V1.S[0], V0.S[0]
