@@ -21,6 +21,9 @@ func limitHeap(ctx context.Context, container memlimit.Provider) {
 	_, _ = memlimit.Set(memlimit.WithProvider(left), memlimit.WithRefreshInterval(ctx, time.Second/4))
 }
 
+// largeModelBytes is the size of loaded weights from which the heap of a search is mostly keys, values and logits.
+const largeModelBytes = 32 << 20
+
 // collectOften is for work whose heap is mostly numbers, such as weights in training or the keys of a window of sound. Those
 // cost nothing to mark, and the default would leave as much again to garbage. A user's own GOGC wins.
 func collectOften() (restore func()) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gorgoseq/gorgoseq/document"
 	"github.com/gorgoseq/gorgoseq/internal/engine/tensorfile"
+	"github.com/gorgoseq/gorgoseq/internal/engine/weights"
 	"github.com/gorgoseq/gorgoseq/text"
 	"github.com/gorgoseq/gorgoseq/translate"
 	"github.com/pkg/errors"
@@ -63,6 +64,9 @@ func (t *translateCommand) Run(ctx context.Context, c console) error {
 	ensemble, err := loadEnsemble(t.Model, t.Threads, t.Prefix)
 	if err != nil {
 		return err
+	}
+	if weights.Mapped() > largeModelBytes {
+		defer collectOften()()
 	}
 	if options.Lexicon, err = t.Search.Lexicon.read(ctx, c, ensemble); err != nil {
 		return err

@@ -117,7 +117,7 @@ func (l Loop) withCacheSlots() Loop {
 	l.Step = func(s *Scope, t *gorgonia.Node, input, state Tree) Next {
 		given := Map(state, func(kind Kind, n *gorgonia.Node) *gorgonia.Node {
 			if kind == KindCache {
-				return op.Apply(op.Cached{Rows: Dim(n, 1)}, n, Shift(t, float64(Dim(n, 0)-l.Steps)))
+				return op.Apply(op.Cached{Rows: Dim(n, 1), Width: Dim(n, 2)}, n, Shift(t, float64(Dim(n, 0)-l.Steps)))
 			}
 			return n
 		})

@@ -49,6 +49,10 @@ func (copying) Copies() {}
 func (c copying) IgnoresPadding() bool { return ignoresPadding(c.inner) }
 func (c copying) PadsWithZeros() bool  { return search.PadsWithZeros(c.inner) }
 
+func (c copying) NarrowMemory(memory nn.Tree) nn.Tree {
+	return nn.List(search.NarrowMemory(c.inner, memory.At(0)), memory.At(1))
+}
+
 func (c copying) Start(s *nn.Scope) (memory, state nn.Tree) {
 	memory, state = c.inner.Start(s)
 	return nn.List(memory, nn.Leaf(s.Input(feedSourceCopies))), state

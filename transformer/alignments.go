@@ -40,16 +40,11 @@ func (d decoder) alignmentsOf(layer int, query *gorgonia.Node) (found []*gorgoni
 // weights is the softmax of the mean score of some neighbouring heads, whose sum is one product. It has the shape of the
 // query, but for its last axis.
 func (d decoder) weights(query *gorgonia.Node, layer nn.Tree, first, heads int) *gorgonia.Node {
-	lengths, positions := d.memory.Get("lengths"), nn.Dim(layer.Get("values"), 1)
-	own := func(x *gorgonia.Node, axis int) *gorgonia.Node {
-		return nn.Slice(x, axis, first*d.HeadWidth, (first+heads)*d.HeadWidth)
+	lengths, positions := d.memory.Get("lengths"), nn.Dim(keysOf(layer), 1)
+	own := func(x *gorgonia.Node) *gorgonia.Node {
+		return nn.Slice(x, -1, first*d.HeadWidth, (first+heads)*d.HeadWidth)
 	}
-	scores := nn.Reshape(own(query, -1), nn.Dim(lengths, 0), -1, heads*d.HeadWidth)
-	if layer.Has("keys") {
-		scores = nn.MatMulTransposed(scores, own(layer.Get("keys"), 2))
-	} else {
-		scores = nn.MatMul(scores, own(layer.Get("keys_transposed"), 1))
-	}
+	scores := nn.MatMulTransposed(nn.Reshape(own(query), nn.Dim(lengths, 0), -1, heads*d.HeadWidth), own(keysOf(layer)))
 	scores = nn.Scale(scores, cmp.Or(d.AttentionScale, 1/math.Sqrt(float64(d.HeadWidth)))/float64(heads))
 	weights := nn.Softmax(nn.Where(nn.ExpandDims(nn.SequenceMask(lengths, positions), 1), scores, nn.Scalar(scores, math.Inf(-1))))
 	return nn.Reshape(weights, append(query.Shape().Clone()[:query.Dims()-1], positions)...)

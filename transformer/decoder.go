@@ -3,6 +3,7 @@ package transformer
 import (
 	"strconv"
 
+	"github.com/gorgoseq/gorgoseq/internal/engine/op"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/gorgoseq/gorgoseq/rnn"
 	"gorgonia.org/gorgonia"
@@ -32,22 +33,28 @@ func (m Model) memory(s *nn.Scope, encoded *gorgonia.Node, p packing) nn.Tree {
 	return nn.Fields(map[string]nn.Tree{"lengths": nn.Leaf(p.lengths), "layers": nn.List(layers...)})
 }
 
-// withKeysTransposed returns a memory whose layers have "keys_transposed" [batch, width, positions]. A step reads
-// long sources much faster so.
-func withKeysTransposed(memory nn.Tree) nn.Tree {
+// NarrowMemory halves what a step reads of the source: each layer has only its "narrow" keys and values.
+func (network) NarrowMemory(memory nn.Tree) nn.Tree {
 	layers := make([]nn.Tree, memory.Field("layers").Len())
 	for i := range layers {
 		layer := memory.Field("layers").At(i)
-		layers[i] = nn.Named(map[string]*gorgonia.Node{"keys_transposed": nn.Transpose(layer.Get("keys"), 0, 2, 1), "values": layer.Get("values")})
+		layers[i] = nn.Named(map[string]*gorgonia.Node{"narrow": op.Apply(op.Narrow{}, layer.Get("keys"), layer.Get("values"))})
 	}
 	return memory.With("layers", nn.List(layers...))
 }
 
 func keysOf(layer nn.Tree) *gorgonia.Node {
-	if layer.Has("keys") {
-		return layer.Get("keys")
+	if layer.Has("narrow") {
+		return layer.Get("narrow")
 	}
-	return nn.Transpose(layer.Get("keys_transposed"), 0, 2, 1)
+	return layer.Get("keys")
+}
+
+func valuesOf(layer nn.Tree) *gorgonia.Node {
+	if layer.Has("narrow") {
+		return op.Apply(op.NarrowValues{}, layer.Get("narrow"))
+	}
+	return layer.Get("values")
 }
 
 type decoder struct {
@@ -62,7 +69,7 @@ func (d decoder) ZeroState(s *nn.Scope, batch int) nn.Tree {
 			layers[i] = d.Cell.Cell.ZeroState(s.In(strconv.Itoa(i)).In("self_attention").In("cell"), batch)
 		}
 	}
-	positions := nn.Dim(d.memory.Field("layers").At(0).Get("values"), 1)
+	positions := nn.Dim(keysOf(d.memory.Field("layers").At(0)), 1)
 	return decoderState(s.Fill(tensor.Int, 0, batch), s.Zeros(batch, positions), layers)
 }
 
@@ -121,7 +128,7 @@ func (d decoder) decode(s *nn.Scope, x *gorgonia.Node, positions places, self at
 			return d.multiHead(s, x, func(query *gorgonia.Node) *gorgonia.Node {
 				query = pad(query)
 				aligned = append(aligned, d.alignmentsOf(i, query)...)
-				return pack(d.attention(nil, false).Apply(s.Unpacked(), query, keysOf(layer), layer.Get("values"), lengths))
+				return pack(d.attention(nil, false).Apply(s.Unpacked(), query, keysOf(layer), valuesOf(layer), lengths))
 			})
 		}
 	}

@@ -38,9 +38,6 @@ func (network) PacksSource() {}
 // Start encodes padding too. A graph for each number of real tokens would cost a service more than it saves.
 func (n network) Start(s *nn.Scope) (memory, state nn.Tree) {
 	d := n.encode(s, nil)
-	if n.task.FrameWidth > 0 {
-		d.memory = withKeysTransposed(d.memory)
-	}
 	return d.memory, d.ZeroState(s.In("decoder"), nn.Dim(d.memory.Get("lengths"), 0))
 }
 

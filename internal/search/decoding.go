@@ -16,7 +16,7 @@ import (
 // Decoding is one batch on its way through a [Predictor]. It is a [Stepper], for one goroutine.
 type Decoding struct {
 	predictor *Predictor
-	started   *nn.Values // the memory as Start made it; nil once a search has finished
+	left      *leftovers // nil once a search has finished
 	threads   int
 	width     int // rows per sentence
 	positions int // of the source, or 0 if the feed has none
@@ -24,18 +24,18 @@ type Decoding struct {
 
 	fillsGaps bool // see [FillGaps]
 
-	memory, state rowTree
-	ids           *tensor.Dense
-	feed          map[string]nn.Values
-	result        nn.Values // of the last run of the step's graph, whose memory the next one reuses
-	joined        nn.Values // of the last step that was run in parts
-	joinedRows    int
+	memory, state          rowTree
+	ids                    *tensor.Dense
+	feed                   map[string]nn.Values
+	result                 nn.Values // of the last run of the step's graph, whose memory the next one reuses
+	joined                 nn.Values // of the last step that was run in parts
+	resultRows, joinedRows int
 }
 
 // Step implements [Stepper].
 func (d *Decoding) Step(ctx context.Context, ids []int) (p Prediction, err error) {
 	defer op.Catch(&err)
-	if d.started == nil {
+	if d.left == nil {
 		return Prediction{}, errors.New("the batch has already been searched; start another")
 	}
 	sentences := len(ids) / d.width
@@ -75,9 +75,16 @@ func (d *Decoding) run(ctx context.Context, input nn.Values, sentences int) (res
 		return d.runInParts(ctx, input, sentences)
 	}
 	d.feed[feedStep] = input
+	isResized := d.resultRows != sentences*d.width
+	if d.resultRows = sentences * d.width; isResized {
+		d.result = d.left.result
+	}
 	d.result, err = d.predictor.step.Call(ctx, nn.Call{
 		Trees: d.feed, Rows: sentences, Capacity: roundedCapacity(d.capacity, d.width*d.positions), Threads: d.threads, Into: d.result,
 	})
+	if err == nil && isResized {
+		d.left.result = largerOf(d.result, d.left.result)
+	}
 	return d.result, err
 }
 
@@ -128,14 +135,6 @@ func (d *Decoding) Keep(kept []int, width int) (err error) {
 	return nil
 }
 
-// finish hands the memory back to the predictor.
-func (d *Decoding) finish() {
-	if d.started != nil {
-		d.predictor.memories.Put(d.started)
-		d.started, d.memory = nil, rowTree{}
-	}
-}
-
 // undo gives some rows back the state that they had before the step that was just taken.
 func (d *Decoding) undo(selected func(row int) bool) {
 	for _, leaf := range d.state.leaves {
@@ -146,6 +145,4 @@ func (d *Decoding) undo(selected func(row int) bool) {
 }
 
 // State returns a copy of the state of every row. Histories and caches have followed the rows that were kept.
-func (d *Decoding) State() nn.Values {
-	return nn.Map(d.state.tree, func(_ nn.Kind, b rowHolder) *tensor.Dense { return b.Value() })
-}
+func (d *Decoding) State() nn.Values { return d.state.values() }

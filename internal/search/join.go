@@ -5,6 +5,7 @@ import (
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/op"
 	"github.com/gorgoseq/gorgoseq/internal/engine/rows"
+	"github.com/gorgoseq/gorgoseq/nn"
 )
 
 // These are functions because package seq2seq exports the methods of a Search, and only a scheduler needs them.
@@ -32,6 +33,25 @@ func Drop(s *Search, sentence int) {
 			s.running--
 		}
 	}
+}
+
+// Running is the number of sentences that have not ended.
+func Running(s *Search) int { return s.running }
+
+// Shrink moves what is left of a search into memory of that size, so that another batch can have the rest.
+// The search must be one that [CanJoin], and has not.
+func Shrink(s *Search) (err error) {
+	defer op.Catch(&err)
+	if err := s.widen(); err != nil {
+		return err
+	}
+	for _, d := range decodingsOf(s.model) {
+		large := *d
+		d.memory, d.state, d.left = d.memory.shrunk(), d.state.shrunk(), &leftovers{isSmall: true}
+		d.feed, d.capacity, d.resultRows, d.result = map[string]nn.Values{}, 0, 0, nn.Values{}
+		large.finish()
+	}
+	return nil
 }
 
 // SetThreads limits the cores that the coming steps use.

@@ -1,16 +1,20 @@
 package search_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/gorgoseq/gorgoseq/attention"
+	"github.com/gorgoseq/gorgoseq/internal/engine/op"
 	"github.com/gorgoseq/gorgoseq/internal/search"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/gorgoseq/gorgoseq/rnn"
 	"github.com/gorgoseq/gorgoseq/seq2seq"
 	"github.com/gorgoseq/gorgoseq/transformer"
+	"gorgonia.org/gorgonia"
 )
 
 var joinedTask = seq2seq.Task{SourceVocabulary: 9, TargetVocabulary: 9, Start: 1, End: 2, Unknown: 3}
@@ -160,4 +164,54 @@ func TestTheLastSentenceFillsTheGapOfOneThatEnds(t *testing.T) {
 	if !reflect.DeepEqual(found[0], found[1]) {
 		t.Errorf("filling gaps gives %v, want %v", found[1], found[0])
 	}
+}
+
+func TestAnInt8SearchHoldsItsKeysAndValuesNarrowly(t *testing.T) {
+	network, err := transformer.Model{Width: 16, FeedForward: 8, Heads: 2, EncoderLayers: 1, DecoderLayers: 2}.Network(joinedTask)
+	if err != nil {
+		t.Fatal(err)
+	}
+	store := nn.NewStore(nn.StoreOptions{Seed: 1})
+	spy := &spying{Network: seq2seq.Copying(network, joinedTask)}
+	members := []*seq2seq.Predictor{seq2seq.NewPredictor(store, spy)}
+	scores := func() (all []float64) {
+		d, err := members[0].Start(t.Context(), seq2seq.SourceFeed([][]int{{4, 5, 6}}, []int{4, 5, 6}), seq2seq.StartOptions{})
+		for id := 4; id < 9 && err == nil; id++ {
+			var p search.Prediction
+			if p, err = d.Step(t.Context(), []int{id}); err == nil {
+				all = append(all, nn.Float64s(p.Logits)[1:9]...)
+			}
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return all
+	}
+	want, wide := scores(), spy.sizes
+	if err := store.Quantize(); err != nil {
+		t.Fatal(err)
+	}
+	got := scores()
+	if spy.sizes[0] != wide[0]/2 || spy.sizes[1] != wide[1]/2 || !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 0.1 }) {
+		t.Errorf("the sizes went from %v to %v, and the logits from %v to %v", wide, spy.sizes, want, got)
+	}
+	if fallbacks := members[0].Stats().Fallbacks; len(fallbacks) > 0 {
+		t.Errorf("%v have no kernel", fallbacks)
+	}
+}
+
+// spying notes the floats in a step's memory, and the width of a cache's pool.
+type spying struct {
+	seq2seq.Network
+	sizes [2]int
+}
+
+func (n *spying) NarrowMemory(memory nn.Tree) nn.Tree { return search.NarrowMemory(n.Network, memory) }
+
+func (n *spying) Step(s *nn.Scope, ids *gorgonia.Node, memory, state nn.Tree) (logits, alignments *gorgonia.Node, next nn.Tree) {
+	n.sizes = [2]int{0, nn.Dim(op.CacheOperands(state.Field("layers").At(0).Leaf())[0], 1)}
+	for _, leaf := range memory.At(0).Field("layers").Leaves() {
+		n.sizes[0] += leaf.Shape().TotalSize()
+	}
+	return n.Network.Step(s, ids, memory, state)
 }

@@ -3,10 +3,15 @@ package search
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 	"sync"
+	"weak"
 
+	"github.com/gorgoseq/gorgoseq/internal/engine/kernel"
 	"github.com/gorgoseq/gorgoseq/internal/engine/op"
+	"github.com/gorgoseq/gorgoseq/internal/engine/rows"
+	"github.com/gorgoseq/gorgoseq/internal/engine/weights"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"gorgonia.org/gorgonia"
 )
@@ -17,13 +22,26 @@ type Network interface {
 	Step(s *nn.Scope, ids *gorgonia.Node, memory, state nn.Tree) (logits, alignments *gorgonia.Node, next nn.Tree)
 }
 
+// Narrower is a built-in network that can step from a memory of less precision. In an int8 model that loses nothing that
+// matters, and a step then reads half as much.
+type Narrower interface{ NarrowMemory(memory nn.Tree) nn.Tree }
+
+// NarrowMemory returns the memory as it is, unless the network is a [Narrower].
+func NarrowMemory(network Network, memory nn.Tree) nn.Tree {
+	if narrower, ok := network.(Narrower); ok {
+		return narrower.NarrowMemory(memory)
+	}
+	return memory
+}
+
 // Predictor is a [Network] compiled for a store. It is safe for any number of goroutines.
 type Predictor struct {
 	store         *nn.Store
 	start, step   *nn.Function
-	mayPad        bool      // the network ignores padding
-	padsWithZeros bool      // it is a [ZeroPadder]
-	memories      sync.Pool // of *nn.Values, which finished searches left for the next Start to overwrite
+	mayPad        bool        // the network ignores padding
+	padsWithZeros bool        // it is a [ZeroPadder]
+	screens       func() bool // whether a search should offer to take over the output layer
+	idle          chan weak.Pointer[leftovers]
 }
 
 // feedStep is the input of a step: a list of the ids, the memory, the state, and the links of the state's caches.
@@ -45,12 +63,15 @@ func NewPredictor(store *nn.Store, network Network, mayPad bool) *Predictor {
 				nn.Failf("the memory %q is a cache, which belongs in the state", path)
 			}
 		}
+		if store.Quantized() {
+			memory = NarrowMemory(network, memory)
+		}
 		return nn.List(memory, state)
 	}
 	step := func(s *nn.Scope) nn.Tree {
 		fed := s.InputTree(feedStep)
 		var logits, alignments *gorgonia.Node
-		given := withCaches(fed.At(2), fed.At(3))
+		given := withCaches(fed.At(2), fed.At(3), store.Quantized())
 		next, _ := nn.AppendOnly(s, given, func(state nn.Tree) (next, output nn.Tree) {
 			logits, alignments, next = network.Step(scope(s), fed.At(0).Leaf(), fed.At(1), state)
 			return next, nn.List(nn.Leaf(logits), nn.Leaf(cmp.Or(alignments, logits)))
@@ -66,18 +87,25 @@ func NewPredictor(store *nn.Store, network Network, mayPad bool) *Predictor {
 		}
 		return nn.List(next, nn.Leaf(logits), nn.Leaf(alignments))
 	}
-	return &Predictor{store: store, mayPad: mayPad, padsWithZeros: PadsWithZeros(network), start: nn.NewFunction(store, start), step: nn.NewFunction(store, step)}
+	p := &Predictor{store: store, mayPad: mayPad, padsWithZeros: PadsWithZeros(network), start: nn.NewFunction(store, start), step: nn.NewFunction(store, step)}
+	p.idle = make(chan weak.Pointer[leftovers], runtime.GOMAXPROCS(0))
+	p.screens = sync.OnceValue(func() bool { return p.weights() >= weights.ScreenedWeights && kernel.HasFastInt8() })
+	return p
 }
 
 // withCaches turns each cache of a state into the node that attention reads. A cache is fed as a pool of
 // entries and two links: the entry before each entry, and each row's latest.
-func withCaches(state, links nn.Tree) nn.Tree {
+func withCaches(state, links nn.Tree, narrows bool) nn.Tree {
 	rest := links.Leaves()
 	return nn.Map(state, func(kind nn.Kind, n *gorgonia.Node) *gorgonia.Node {
-		if kind == nn.KindCache {
-			n, rest = op.Apply(op.Cached{Rows: nn.Dim(rest[1], 0)}, n, rest[0], rest[1]), rest[2:]
+		if kind != nn.KindCache {
+			return n
 		}
-		return n
+		cached, parents, last := op.Cached{Rows: nn.Dim(rest[1], 0), Width: nn.Dim(n, 1)}, rest[0], rest[1]
+		if rest = rest[2:]; narrows && rows.CanNarrow(op.TypeOf(n)) {
+			cached.Width *= 2
+		}
+		return op.Apply(cached, n, parents, last)
 	})
 }
 
@@ -96,18 +124,16 @@ func (p *Predictor) Start(ctx context.Context, feed nn.Feed, threads int, roundS
 	if roundShapes && p.mayPad {
 		feed = rounded(feed)
 	}
-	call := nn.Call{Feed: feed, Threads: threads}
-	if spare, ok := p.memories.Get().(*nn.Values); ok {
-		call.Into = *spare
-	}
-	result, err := p.encode(ctx, call)
+	left := p.takeLeftovers()
+	result, err := p.encode(ctx, nn.Call{Feed: feed, Threads: threads, Into: left.memory})
 	if err != nil {
 		return nil, err
 	}
+	left.memory = largerOf(result.At(0), left.memory)
 	padded, positions := sourceShape(feed)
 	d := &Decoding{
-		predictor: p, positions: positions, threads: threads, width: 1, started: new(result.At(0)),
-		memory: newRowTree(result.At(0)), state: newRowTree(result.At(1)), feed: map[string]nn.Values{},
+		predictor: p, positions: positions, threads: threads, width: 1, left: left,
+		memory: newRowTree(result.At(0), false, left), state: newRowTree(result.At(1), p.store.Quantized(), left), feed: map[string]nn.Values{},
 	}
 	if padded == sentences {
 		return d, nil

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -34,65 +35,76 @@ func (r *ranking) gain(row, rank int) float64 { return r.gains[row*r.depth+min(r
 
 // fill chooses the likeliest tokens of each row, best first, or draws one if the options sample.
 // It overwrites the logits.
-func (r *ranking) fill(logits *tensor.Dense, s *Search) error {
-	ends := 1 // so many of a row's best may leave the beam
+func (r *ranking) fill(ctx context.Context, logits *tensor.Dense, s *Search) (err error) {
+	r.rows, r.depth = logits.Shape()[0], 0
 	for _, b := range s.beams {
-		ends = max(ends, 1+len(b.options.OtherEnds))
+		r.depth = min(max(r.depth, b.options.depth()), logits.Shape()[1])
 	}
-	r.rows, r.depth = logits.Shape()[0], min(s.options.Width+ends, logits.Shape()[1])
 	size := r.rows * r.depth
 	r.ids, r.scores = slices.Grow(r.ids[:0], size)[:size], slices.Grow(r.scores[:0], size)[:size]
 	r.gains = slices.Grow(r.gains[:0], size)[:size]
-	if logits.Dtype() == tensor.Float64 {
-		choose[float64](r, logits, s)
-	} else {
-		choose[float32](r, logits, s)
+	switch {
+	case s.deferral.Layer != nil:
+		s.deferral.Layer.Use(s.options.Threads, func(screen *kernel.Screen) { err = r.chooseScreened(ctx, screen, nn.Data[float32](logits), s) })
+	case logits.Dtype() == tensor.Float64:
+		choose(r, nn.Data[float64](logits), s)
+	default:
+		choose(r, nn.Data[float32](logits), s)
 	}
-	if slices.ContainsFunc(r.scores, math.IsNaN) {
+	if err == nil && slices.ContainsFunc(r.scores, math.IsNaN) {
 		return errors.WithStack(errNotFinite)
 	}
-	return nil
+	return err
 }
 
-func choose[T kernel.Float](r *ranking, logits *tensor.Dense, s *Search) {
-	set, values, vocabulary := kernel.For[T](), nn.Data[T](logits), logits.Shape()[1]
-	kernel.Bands(s.options.Threads, r.rows, bandLogits/vocabulary, func(from, to int) {
+// depth is how many of a row's best a beam may look at: those that end leave it.
+func (o *Options) depth() int { return o.Width + 1 + len(o.OtherEnds) }
+
+// probes reports whether a row's coming step gives [Hypothesis.Probed].
+func (b *beam) probes(row int) bool { return b.options.Probe > 0 && b.steps == 0 && row == 0 }
+
+func choose[T kernel.Float](r *ranking, logits []T, s *Search) {
+	kernel.Bands(s.options.Threads, r.rows, bandLogits*r.rows/len(logits), func(from, to int) {
 		for row := from; row < to; row++ {
-			b, own := s.beamOf(row)
-			o := b.options
-			line := logitRow[T]{values[row*vocabulary:][:vocabulary], b.constraint(own), o.End}
-			// The sum comes before any token is ruled out, so that scores stay the model's own.
-			logTotal := float64(set.LogSumExp(line.logits))
-			if o.Probe > 0 && b.steps == 0 && own == 0 {
-				b.probed = logProbability(float64(line.logits[o.Probe]), logTotal)
-			}
-			unpenalized, gain := line.penalize(b, own, logTotal), 0.0
-			if o.Renormalize {
-				gain = line.renormalize(o, logTotal, unpenalized != nil)
-			}
-			for _, end := range o.OtherEnds {
-				excludedBy(line.constraint, end, line.ruleOut)
-			}
-			for _, id := range o.Banned {
-				line.ruleOut(id)
-			}
-			ids := r.ids[row*r.depth:][:r.depth]
-			if o.samples() {
-				ids = ids[:1]
-				ids[0] = drawIndex(line.weights(o), b.uniform(own))
-			} else {
-				line.likeliest(ids)
-			}
-			for rank, id := range ids {
-				logit, at := float64(line.logits[id]), row*r.depth+rank
-				r.gains[at] = gain
-				if before, isPenalized := unpenalized[id]; isPenalized && isFinite(logit) {
-					r.gains[at], logit = gain+logit-float64(before), float64(before)
-				}
-				r.scores[at] = logProbability(logit, logTotal)
-			}
+			chooseRow(r, rowOf(logits, row, r.rows), s, row)
 		}
 	})
+}
+
+func chooseRow[T kernel.Float](r *ranking, logits []T, s *Search, row int) {
+	b, own := s.beamOf(row)
+	o := b.options
+	line := logitRow[T]{logits, b.constraint(own), o.End}
+	// The sum comes before any token is ruled out, so that scores stay the model's own.
+	logTotal := float64(kernel.For[T]().LogSumExp(logits))
+	if b.probes(own) {
+		b.probed = logProbability(float64(logits[o.Probe]), logTotal)
+	}
+	unpenalized, gain := line.penalize(b, own, logTotal), 0.0
+	if o.Renormalize {
+		gain = line.renormalize(o, logTotal, unpenalized != nil)
+	}
+	for _, end := range o.OtherEnds {
+		excludedBy(line.constraint, end, line.ruleOut)
+	}
+	for _, id := range o.Banned {
+		line.ruleOut(id)
+	}
+	ids := r.ids[row*r.depth:][:r.depth]
+	if o.samples() {
+		ids = ids[:1]
+		ids[0] = drawIndex(line.weights(o), b.uniform(own))
+	} else {
+		line.likeliest(ids)
+	}
+	for rank, id := range ids {
+		logit, at := float64(logits[id]), row*r.depth+rank
+		r.gains[at] = gain
+		if before, isPenalized := unpenalized[id]; isPenalized && isFinite(logit) {
+			r.gains[at], logit = gain+logit-float64(before), float64(before)
+		}
+		r.scores[at] = logProbability(logit, logTotal)
+	}
 }
 
 // logitRow is the logits of one hypothesis. A token is ruled out by setting its logit to -Inf.

@@ -10,6 +10,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gorgoseq/gorgoseq/internal/engine/exec"
 	"github.com/gorgoseq/gorgoseq/internal/engine/op"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"github.com/pkg/errors"
@@ -72,6 +73,7 @@ type Search struct {
 
 	// Each step reuses these.
 	ranking            ranking
+	deferral           exec.Deferral
 	rows, ids, certain []int
 	progress           []Progress
 }
@@ -147,7 +149,7 @@ func (s *Search) step(ctx context.Context) (err error) {
 		return err
 	}
 	if len(s.opening) > 0 {
-		_, err := predict(ctx, s.model, slices.Repeat(s.opening[:1], len(s.rows)))
+		_, err := predict(s.deferring(ctx), s.model, slices.Repeat(s.opening[:1], len(s.rows)))
 		s.opening = s.opening[1:]
 		return err
 	}
@@ -189,7 +191,7 @@ func (s *Search) collect(width int) {
 // extend predicts the next token of every row, and advances the beams.
 func (s *Search) extend(ctx context.Context) error {
 	s.steps, s.isWide = s.steps+1, true
-	p, err := predict(ctx, s.model, s.ids)
+	p, err := predict(s.deferring(ctx), s.model, s.ids)
 	if err != nil {
 		return err
 	}
@@ -207,7 +209,7 @@ func (s *Search) extend(ctx context.Context) error {
 		needsAlignments = needsAlignments || o.Alignments || o.CoveragePenalty != 0
 	}
 
-	if err := s.ranking.fill(p.Logits, s); err != nil {
+	if err := s.ranking.fill(ctx, p.Logits, s); err != nil {
 		return errors.WithMessagef(err, "step %d", s.steps)
 	}
 

@@ -25,10 +25,10 @@ type rowTree struct {
 	headers []*tensor.Dense // its leaves
 }
 
-func newRowTree(values nn.Values) rowTree {
+func newRowTree(values nn.Values, narrows bool, left *leftovers) rowTree {
 	tree := nn.Map(values, func(kind nn.Kind, t *tensor.Dense) rowHolder {
 		if kind == nn.KindCache {
-			return rows.NewCache(t)
+			return rows.NewCache(t, narrows, left.takeCache())
 		}
 		return rows.NewBuffer(rowKinds[kind], t)
 	})
@@ -51,6 +51,23 @@ func (t *rowTree) input(count int) nn.Values {
 		})
 	}
 	return t.fed
+}
+
+// values returns a copy of all that the tree holds.
+func (t *rowTree) values() nn.Values {
+	return nn.Map(t.tree, func(_ nn.Kind, b rowHolder) *tensor.Dense { return b.Value() })
+}
+
+// shrunk returns a copy with no room to spare.
+func (t *rowTree) shrunk() rowTree {
+	tree := nn.Map(t.tree, func(kind nn.Kind, holder rowHolder) rowHolder {
+		if cache, ok := holder.(*rows.Cache); ok {
+			return cache.Shrunk()
+		}
+		return rows.NewBuffer(rowKinds[kind], holder.Value())
+	})
+	unfed := nn.Map(tree, func(nn.Kind, rowHolder) *tensor.Dense { return nil })
+	return rowTree{tree: tree, leaves: tree.Leaves(), fed: unfed, headers: make([]*tensor.Dense, len(t.leaves))}
 }
 
 // links lists what a step needs to find each row's entries in the pool of each cache.

@@ -82,7 +82,7 @@ func (h *head[T]) differentiate(g, ofQueries, ofKeys, ofValues kernel.Matrix[T],
 		k.Mul(spread, spread, weights.Data)
 		k.Sub(ofScores.Data, ofScores.Data, spread)
 		for i := 0; i < weights.Rows && len(ofBias) > 0; i++ {
-			before, within, after, first := h.byDistance(ofScores.Data[i*seen:][:seen], from+i)
+			before, within, after, first := byDistance(ofScores.Data[i*seen:][:seen], len(ofBias), h.Position(from+i, h.keys.Rows))
 			k.Add(ofBias[first:][:len(within)], ofBias[first:][:len(within)], within)
 			ofBias[0] += k.Sum(before)
 			ofBias[len(ofBias)-1] += k.Sum(after)
@@ -119,10 +119,7 @@ func (h *head[T]) softmax(from int) kernel.Matrix[T] {
 	for i := range rows {
 		line := scores.Data[i*seen:][:seen]
 		if len(h.bias) > 0 {
-			before, within, after, first := h.byDistance(line, from+i)
-			k.Add(before, before, h.bias[:1])
-			k.Add(within, within, h.bias[first:][:len(within)])
-			k.Add(after, after, h.bias[len(h.bias)-1:])
+			addBias(line, h.bias, h.Position(from+i, h.keys.Rows))
 		}
 		for j := h.Visible(from+i, h.keys.Rows); j < seen; j++ {
 			line[j] = T(math.Inf(-1))
@@ -132,10 +129,19 @@ func (h *head[T]) softmax(from int) kernel.Matrix[T] {
 	return scores
 }
 
-// byDistance cuts a query's line where the bias ends. first is the bias of the first key within its reach.
-func (h *head[T]) byDistance(line []T, query int) (before, within, after []T, first int) {
-	start := h.Position(query, h.keys.Rows) - len(h.bias)/2
-	from, to := min(max(start, 0), len(line)), min(start+len(h.bias), len(line))
+// addBias adds one head's bias to the scores of a query, which lies at a position from the first of their keys.
+func addBias[T kernel.Float](scores, bias []T, position int) {
+	k := kernel.For[T]()
+	before, within, after, first := byDistance(scores, len(bias), position)
+	k.Add(before, before, bias[:1])
+	k.Add(within, within, bias[first:][:len(within)])
+	k.Add(after, after, bias[len(bias)-1:])
+}
+
+// byDistance cuts a query's line where a bias of so many distances ends. first is the bias of the first key within its reach.
+func byDistance[T kernel.Float](line []T, distances, position int) (before, within, after []T, first int) {
+	start := position - distances/2
+	from, to := min(max(start, 0), len(line)), min(start+distances, len(line))
 	return line[:from], line[from:to], line[to:], max(from-start, 0)
 }
 
@@ -150,9 +156,7 @@ func (h *head[T]) keepMask(from int, weights kernel.Matrix[T]) []T {
 
 // part returns this head's columns of a matrix.
 func (h *head[T]) part(m kernel.Matrix[T]) kernel.Matrix[T] {
-	if m.Cols /= h.Heads; m.Rows > 0 && m.Transposed {
-		m.Data = m.Data[h.index*m.Cols*m.Stride:]
-	} else if m.Rows > 0 {
+	if m.Cols /= h.Heads; m.Rows > 0 {
 		m.Data = m.Data[h.index*m.Cols:]
 	}
 	return m
@@ -173,9 +177,9 @@ func clearRows[T kernel.Float](m kernel.Matrix[T]) {
 
 // scratch is the working memory of a head.
 type scratch struct {
-	weights, gradients, mask, sums, entries []byte
-	panels                                  [3][]byte
-	lineage, spareLineage                   []int
+	weights, gradients, mask, sums []byte
+	panels                         [3][]byte
+	lineage                        []int
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/exec"
 	"github.com/gorgoseq/gorgoseq/internal/engine/kernel"
+	"github.com/gorgoseq/gorgoseq/internal/engine/op"
 	"github.com/gorgoseq/gorgoseq/nn"
 	"gorgonia.org/gorgonia"
 )
@@ -22,7 +23,7 @@ func waves(shape ...int) []float32 {
 // Of the two rows, only the first is long. The result and the gradient are held to the same sums in plain ops.
 func TestALongRowAttendsAsAShortOneDoes(t *testing.T) {
 	const keys, width = 300, 40
-	for _, queries := range []int{3, 4, 70} {
+	for _, queries := range []int{3, 70} {
 		store := nn.NewStore(nn.StoreOptions{})
 		f := nn.NewFunction(store, func(s *nn.Scope) nn.Tree {
 			q, x, lengths := s.Input("q"), s.Input("x"), s.Input("lengths")
@@ -30,11 +31,7 @@ func TestALongRowAttendsAsAShortOneDoes(t *testing.T) {
 			if queries < 5 { // a step
 				fed = nn.Reshape(q, -1, width)
 			}
-			given := k
-			if queries == 4 { // stored transposed
-				given = nn.Transpose(nn.Scale(nn.Transpose(k, 0, 2, 1), 1), 0, 2, 1)
-			}
-			got := nn.Reshape(nn.Attention{Heads: 2, Scale: 0.3}.Apply(s, fed, given, x, lengths), 2, queries, width)
+			got := nn.Reshape(nn.Attention{Heads: 2, Scale: 0.3}.Apply(s, fed, k, x, lengths), 2, queries, width)
 			heads := nn.Split(q, 2, 2)
 			for i := range heads {
 				scores := nn.Scale(nn.MatMulTransposed(heads[i], nn.Split(k, 2, 2)[i]), 0.3)
@@ -72,12 +69,19 @@ func TestALongRowAttendsAsAShortOneDoes(t *testing.T) {
 	}
 }
 
-func TestAStepReadsTransposedKeysAsTheyLie(t *testing.T) {
+func TestAStepReadsNarrowValuesWhereTheyLie(t *testing.T) {
 	f := nn.NewFunction(nn.NewStore(nn.StoreOptions{}), func(s *nn.Scope) nn.Tree {
-		return nn.Leaf(nn.Attention{}.Apply(s, s.Zeros(2, 64), nn.Transpose(s.Input("x"), 0, 2, 1), s.Input("x"), nil))
+		x := s.Input("x")
+		query, values := nn.Reshape(nn.Slice(x, 1, 0, 2), 4, 64), nn.Sin(x)
+		narrow, attention := op.Apply(op.Narrow{}, x, values), nn.Attention{Heads: 2}
+		got := attention.Apply(s, query, narrow, op.Apply(op.NarrowValues{}, narrow), nil)
+		return nn.Leaf(nn.Abs(nn.Sub(got, attention.Apply(s, query, x, values, nil))))
 	})
-	room, err := f.Workspace(nn.Call{Feed: nn.Feed{"x": nn.NewTensor(waves(2, 64, 64), 2, 64, 64)}})
-	if err != nil || room >= 4*64*64 {
-		t.Errorf("it takes %d bytes, enough for a copy, or fails: %v", room, err)
+	result, err := f.Run(t.Context(), nn.Feed{"x": nn.NewTensor(waves(2, 70, 64), 2, 70, 64)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if off := slices.Max(nn.Float64s(result.Leaf())); off == 0 || off > 0.01 || len(f.Stats().Fallbacks) > 0 {
+		t.Errorf("it is off by %v, with the fallbacks %v", off, f.Stats().Fallbacks)
 	}
 }

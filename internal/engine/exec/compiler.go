@@ -24,6 +24,8 @@ type compiler struct {
 	loop *loop          // whose step is being lowered; nil at the top level
 	code []*instruction // of the current block
 	task task           // of the instructions being added
+
+	unread map[*value]int // see [unreadProducts]
 }
 
 // task says what instructions are for, in listings and errors.
@@ -113,14 +115,19 @@ func (c *compiler) lower(v *value) {
 		c.lowerLoop(r.loop)
 		return
 	}
-	for i, operand := range v.in {
-		if i == op.AttentionKeys && readsKeysTransposed(v) {
-			operand = operand.in[0]
-		}
-		c.lower(operand)
+	for i := range v.in {
+		c.lower(operandOf(v, i))
 	}
 	c.doing("", v, func() { c.emitValue(v) })
 	c.emitCheck(v)
+}
+
+// operandOf returns the value that v's instruction reads for its operand i.
+func operandOf(v *value, i int) *value {
+	if i == op.AttentionValues && readsNarrowValues(v) {
+		return v.in[i].in[0]
+	}
+	return v.in[i]
 }
 
 // emitValue picks the first way of computing v that fits: none, a kernel, scalar code or the reference.

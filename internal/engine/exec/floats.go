@@ -32,6 +32,8 @@ func lowerFloats[T kernel.Float](c *compiler, v *value) bool {
 		lowerAttentionGrad[T](c, v, def)
 	case op.CachedAttention:
 		lowerCachedAttention[T](c, v, def)
+	case op.Narrow:
+		lowerNarrow[T](c, v)
 	case op.LinearAttention:
 		lowerLinearAttention[T](c, v, def)
 	case op.LinearAttentionGrad:

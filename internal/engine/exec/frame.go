@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"runtime/debug"
+	"sync"
 	"weak"
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/kernel"
@@ -34,6 +35,10 @@ type frame struct {
 // are weak, so that the collector can free an unused arena. A sync.Pool would keep one for each core.
 var idleFrames = make(chan weak.Pointer[frame], 256)
 
+// recentFrames keeps a frame alive until the second collection after its run. One that fell between two
+// steps of a search would otherwise take the arena. Nothing that is taken out of it is used.
+var recentFrames sync.Pool
+
 // largeArena is the size in bytes from which a collection costs little beside filling the arena.
 const largeArena = 64 << 20
 
@@ -60,6 +65,8 @@ func borrowFrame(arenaSize int, isLean bool) *frame {
 func (f *frame) release() {
 	clear(f.slots)
 	f.strings, f.ctx, f.steps, f.infinities = nil, nil, f.steps[:0], nil
+	recentFrames.Get()
+	recentFrames.Put(f)
 	select {
 	case idleFrames <- weak.Make(f):
 	default:

@@ -83,7 +83,9 @@ func Compile(g Graph) *Plan {
 	}
 
 	c := newCompiler(outputs, g.Capacity)
-	c.checks = g.Check
+	if c.checks = g.Check; !g.Check {
+		c.unread = unreadProducts(outputs)
+	}
 	p := &Plan{capacity: g.Capacity}
 	inputs := make([]view, len(g.Inputs))
 	for i := range inputs {

@@ -53,7 +53,7 @@ func lowerProduct[T kernel.Float](c *compiler, v *value, def product) {
 	}
 	a := c.matrixOperand(v.in[0], def.TransA)
 	multiply, reads := rightOperand[T](c, v.in[1], def.TransB)
-	if def.TransA {
+	if multiply = deferrable(c, v, def, multiply); def.TransA {
 		reads = append(reads, whole(a.view))
 	} else {
 		reads = append(reads, byItem(a.view, a.rows))

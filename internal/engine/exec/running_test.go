@@ -3,10 +3,12 @@ package exec
 import (
 	"context"
 	"errors"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
+	"weak"
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/op"
 	"github.com/gorgoseq/gorgoseq/internal/engine/weights"
@@ -87,6 +89,28 @@ func TestRunsShareArenas(t *testing.T) {
 	if small := borrowFrame(1<<8, false); &small.arena[0] != arena {
 		t.Error("a small run did not take the idle arena of a large one")
 	}
+}
+
+func TestAnArenaOutlivesOneCollectionButNotMany(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	survivesOne := func() bool {
+		f := new(frame)
+		idle := weak.Make(f)
+		f.release()
+		runtime.GC()
+		isKept := idle.Value() != nil
+		runtime.GC()
+		if runtime.GC(); idle.Value() != nil {
+			t.Error("an idle frame is kept for ever")
+		}
+		return isKept
+	}
+	for range 20 { // under the race detector, a pool drops some of what it is given
+		if survivesOne() {
+			return
+		}
+	}
+	t.Error("a collection between two runs takes their arena")
 }
 
 func TestOutputsTakeOfferedMemory(t *testing.T) {

@@ -79,6 +79,8 @@ func init() {
 	refuse[*op.Func]("Go code computes it")
 	refuse[op.Cached]("only Attention.Step may read a cache")
 	refuse[op.CachedAttention]("it belongs to a search")
+	refuse[op.Narrow]("it belongs to a search")
+	refuse[op.NarrowValues]("it belongs to a search")
 }
 
 // Apply implements [exec.Backend].

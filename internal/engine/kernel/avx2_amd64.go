@@ -62,6 +62,9 @@ func avx2Routines() routines[float32] {
 		copyPanel:    avx2CopyPanel,
 		transpose:    avx2Transpose,
 		dots:         avx2Dots,
+		mix:          avx2Mix,
+		mixNarrow:    avx2MixNarrow,
+		narrow:       avx2Narrow,
 		tiles: tileTable[float32]{
 			{avx2Tile1x16, avx2Tile1x32, avx2Tile1x48, avx2Tile1x64},
 			{avx2Tile2x16, avx2Tile2x32},
@@ -298,7 +301,16 @@ func avx2CopyPanel(dst, src []float32, stride, depth, ahead int)
 func avx2Transpose(dst, src []float32, dstStride, srcStride, blocks, ahead int)
 
 //go:noescape
-func avx2Dots(dst, a, b []float32, stride int)
+func avx2Dots(dst, x []float32, rows []*float32, parts, width int)
+
+//go:noescape
+func avx2Mix(x, weights []float32, rows []*float32, parts, width int)
+
+//go:noescape
+func avx2MixNarrow(x, weights []float32, rows []*float32, parts, width int)
+
+//go:noescape
+func avx2Narrow(dst, keys, values []float32)
 
 //go:noescape
 func avx2Tile1x16(t *tile[float32])

@@ -7918,66 +7918,159 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx2Dots(dst []float32, a []float32, b []float32, stride int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·avx2Dots(SB), NOSPLIT, $8-80
+// func avx2Dots(dst []float32, x []float32, rows []*float32, parts int, width int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Dots(SB), NOSPLIT, $8-88
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     a_len+32(FP), AX
-	MOVQ     a_base+24(FP), CX
-	MOVQ     b_base+48(FP), DX
-	MOVQ     stride+72(FP), BX
-	SHLQ     $0x02, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	ADDQ     BX, SI
-	ADDQ     BX, SI
-	VMOVUPS  all00000000<>+0(SB), Y0
-	VMOVUPS  all00000000<>+0(SB), Y1
-	VMOVUPS  all00000000<>+0(SB), Y2
-	VMOVUPS  all00000000<>+0(SB), Y3
-	CMPQ     AX, $+8
+	MOVQ     rows_base+48(FP), AX
+	MOVQ     dst_base+0(FP), CX
+	MOVQ     rows_len+56(FP), DX
+	CMPQ     DX, $+4
 	JLT      done2
 
 loop1:
-	VMOVUPS     (CX), Y4
-	VMOVUPS     (DX), Y5
-	VFMADD231PS Y5, Y4, Y0
-	VMOVUPS     (DX)(BX*1), Y5
-	VFMADD231PS Y5, Y4, Y1
-	VMOVUPS     (DX)(BX*2), Y5
-	VFMADD231PS Y5, Y4, Y2
-	VMOVUPS     (SI), Y5
-	VFMADD231PS Y5, Y4, Y3
-	ADDQ        $+32, DX
-	ADDQ        $+32, SI
-	ADDQ        $+32, CX
-	ADDQ        $-8, AX
-	CMPQ        AX, $+8
-	JGE         loop1
+	MOVQ x_base+24(FP), BX
+	MOVQ (AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
+	MOVQ 40(AX), R9
+	MOVQ 16(AX), R10
+	MOVQ 48(AX), R11
+	MOVQ 24(AX), R12
+	MOVQ 56(AX), R13
+	MOVQ parts+72(FP), R14
+	CMPQ R14, $+1
+	JLT  done4
 
-done2:
-	CMPQ         AX, $+0
-	JEQ          skip3
-	VMOVQ        AX, X4
+loop3:
+	VMOVUPS all00000000<>+0(SB), Y0
+	VMOVUPS all00000000<>+0(SB), Y1
+	VMOVUPS all00000000<>+0(SB), Y2
+	VMOVUPS all00000000<>+0(SB), Y3
+	MOVQ    width+80(FP), R15
+	CMPQ    R15, $+32
+	JLT     done6
+
+loop5:
+	PREFETCHT1  (DI)
+	PREFETCHT1  (R9)
+	PREFETCHT1  (R11)
+	PREFETCHT1  (R13)
+	VMOVUPS     (BX), Y4
+	VMOVUPS     (SI), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     (R8), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     (R10), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     (R12), Y5
+	VFMADD231PS Y5, Y4, Y3
+	VMOVUPS     32(BX), Y4
+	VMOVUPS     32(SI), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     32(R8), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     32(R10), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     32(R12), Y5
+	VFMADD231PS Y5, Y4, Y3
+	PREFETCHT1  64(DI)
+	PREFETCHT1  64(R9)
+	PREFETCHT1  64(R11)
+	PREFETCHT1  64(R13)
+	VMOVUPS     64(BX), Y4
+	VMOVUPS     64(SI), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     64(R8), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     64(R10), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     64(R12), Y5
+	VFMADD231PS Y5, Y4, Y3
+	VMOVUPS     96(BX), Y4
+	VMOVUPS     96(SI), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     96(R8), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     96(R10), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     96(R12), Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	ADDQ        $+128, R8
+	ADDQ        $+128, R10
+	ADDQ        $+128, R12
+	ADDQ        $+128, DI
+	ADDQ        $+128, R9
+	ADDQ        $+128, R11
+	ADDQ        $+128, R13
+	ADDQ        $-32, R15
+	CMPQ        R15, $+32
+	JGE         loop5
+
+done6:
+	CMPQ R15, $+8
+	JLT  done8
+
+loop7:
+	PREFETCHT1  (DI)
+	PREFETCHT1  (R9)
+	PREFETCHT1  (R11)
+	PREFETCHT1  (R13)
+	VMOVUPS     (BX), Y4
+	VMOVUPS     (SI), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     (R8), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     (R10), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     (R12), Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R10
+	ADDQ        $+32, R12
+	ADDQ        $+32, DI
+	ADDQ        $+32, R9
+	ADDQ        $+32, R11
+	ADDQ        $+32, R13
+	ADDQ        $-8, R15
+	CMPQ        R15, $+8
+	JGE         loop7
+
+done8:
+	CMPQ         R15, $+0
+	JEQ          skip9
+	VMOVQ        R15, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
-	VMASKMOVPS   (CX), Y4, Y5
-	VMASKMOVPS   (DX), Y4, Y6
+	VMASKMOVPS   (BX), Y4, Y5
+	VMASKMOVPS   (SI), Y4, Y6
 	VFMADD231PS  Y6, Y5, Y0
-	VMASKMOVPS   (DX)(BX*1), Y4, Y6
+	VMASKMOVPS   (R8), Y4, Y6
 	VFMADD231PS  Y6, Y5, Y1
-	VMASKMOVPS   (DX)(BX*2), Y4, Y6
+	VMASKMOVPS   (R10), Y4, Y6
 	VFMADD231PS  Y6, Y5, Y2
-	VMASKMOVPS   (SI), Y4, Y4
+	VMASKMOVPS   (R12), Y4, Y4
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $+32, DX
-	ADDQ         $+32, SI
+	SHLQ         $0x02, R15
+	ADDQ         R15, BX
+	ADDQ         R15, SI
+	ADDQ         R15, R8
+	ADDQ         R15, R10
+	ADDQ         R15, R12
+	ADDQ         R15, DI
+	ADDQ         R15, R9
+	ADDQ         R15, R11
+	ADDQ         R15, R13
 
-skip3:
+skip9:
 	VUNPCKLPS Y1, Y0, Y4
 	VUNPCKHPS Y1, Y0, Y0
 	VUNPCKLPS Y3, Y2, Y1
@@ -7991,11 +8084,481 @@ skip3:
 	VADDPS    Y0, Y1, Y0
 	VPERMPD   $0x4e, Y0, Y1
 	VADDPS    Y1, Y0, Y0
-	MOVQ      dst_base+0(FP), AX
-	VMOVUPS   X0, (AX)
-	VLDMXCSR  (SP)
+	VMOVUPS   X0, (CX)
+	MOVQ      rows_len+56(FP), R15
+	SHLQ      $0x02, R15
+	ADDQ      R15, CX
+	ADDQ      $-1, R14
+	CMPQ      R14, $+1
+	JGE       loop3
+
+done4:
+	MOVQ  $-1, BX
+	MOVQ  parts+72(FP), SI
+	IMULQ SI, BX
+	MOVQ  rows_len+56(FP), SI
+	IMULQ SI, BX
+	SHLQ  $0x02, BX
+	ADDQ  BX, CX
+	ADDQ  $+16, CX
+	ADDQ  $+32, AX
+	ADDQ  $-4, DX
+	CMPQ  DX, $+4
+	JGE   loop1
+
+done2:
+	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
+
+// func avx2Mix(x []float32, weights []float32, rows []*float32, parts int, width int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Mix(SB), NOSPLIT, $8-88
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     rows_base+48(FP), AX
+	MOVQ     weights_base+24(FP), CX
+	MOVQ     rows_len+56(FP), DX
+	CMPQ     DX, $+4
+	JLT      done2
+
+loop1:
+	MOVQ x_base+0(FP), BX
+	MOVQ (AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
+	MOVQ 40(AX), R9
+	MOVQ 16(AX), R10
+	MOVQ 48(AX), R11
+	MOVQ 24(AX), R12
+	MOVQ 56(AX), R13
+	MOVQ parts+72(FP), R14
+	CMPQ R14, $+1
+	JLT  done4
+
+loop3:
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	VBROADCASTSS 12(CX), Y3
+	MOVQ         width+80(FP), R15
+	CMPQ         R15, $+32
+	JLT          done6
+
+loop5:
+	PREFETCHT1  (DI)
+	PREFETCHT1  (R9)
+	PREFETCHT1  (R11)
+	PREFETCHT1  (R13)
+	VMOVUPS     (BX), Y4
+	VMOVUPS     (SI), Y5
+	VFMADD231PS Y5, Y0, Y4
+	VMOVUPS     (R8), Y5
+	VFMADD231PS Y5, Y1, Y4
+	VMOVUPS     (R10), Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMOVUPS     (R12), Y5
+	VFMADD231PS Y5, Y3, Y4
+	VMOVUPS     Y4, (BX)
+	VMOVUPS     32(BX), Y4
+	VMOVUPS     32(SI), Y5
+	VFMADD231PS Y5, Y0, Y4
+	VMOVUPS     32(R8), Y5
+	VFMADD231PS Y5, Y1, Y4
+	VMOVUPS     32(R10), Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMOVUPS     32(R12), Y5
+	VFMADD231PS Y5, Y3, Y4
+	VMOVUPS     Y4, 32(BX)
+	PREFETCHT1  64(DI)
+	PREFETCHT1  64(R9)
+	PREFETCHT1  64(R11)
+	PREFETCHT1  64(R13)
+	VMOVUPS     64(BX), Y4
+	VMOVUPS     64(SI), Y5
+	VFMADD231PS Y5, Y0, Y4
+	VMOVUPS     64(R8), Y5
+	VFMADD231PS Y5, Y1, Y4
+	VMOVUPS     64(R10), Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMOVUPS     64(R12), Y5
+	VFMADD231PS Y5, Y3, Y4
+	VMOVUPS     Y4, 64(BX)
+	VMOVUPS     96(BX), Y4
+	VMOVUPS     96(SI), Y5
+	VFMADD231PS Y5, Y0, Y4
+	VMOVUPS     96(R8), Y5
+	VFMADD231PS Y5, Y1, Y4
+	VMOVUPS     96(R10), Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMOVUPS     96(R12), Y5
+	VFMADD231PS Y5, Y3, Y4
+	VMOVUPS     Y4, 96(BX)
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	ADDQ        $+128, R8
+	ADDQ        $+128, R10
+	ADDQ        $+128, R12
+	ADDQ        $+128, DI
+	ADDQ        $+128, R9
+	ADDQ        $+128, R11
+	ADDQ        $+128, R13
+	ADDQ        $-32, R15
+	CMPQ        R15, $+32
+	JGE         loop5
+
+done6:
+	CMPQ R15, $+8
+	JLT  done8
+
+loop7:
+	PREFETCHT1  (DI)
+	PREFETCHT1  (R9)
+	PREFETCHT1  (R11)
+	PREFETCHT1  (R13)
+	VMOVUPS     (BX), Y4
+	VMOVUPS     (SI), Y5
+	VFMADD231PS Y5, Y0, Y4
+	VMOVUPS     (R8), Y5
+	VFMADD231PS Y5, Y1, Y4
+	VMOVUPS     (R10), Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMOVUPS     (R12), Y5
+	VFMADD231PS Y5, Y3, Y4
+	VMOVUPS     Y4, (BX)
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R10
+	ADDQ        $+32, R12
+	ADDQ        $+32, DI
+	ADDQ        $+32, R9
+	ADDQ        $+32, R11
+	ADDQ        $+32, R13
+	ADDQ        $-8, R15
+	CMPQ        R15, $+8
+	JGE         loop7
+
+done8:
+	CMPQ         R15, $+0
+	JEQ          skip9
+	VMOVQ        R15, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
+	VMASKMOVPS   (BX), Y4, Y5
+	VMASKMOVPS   (SI), Y4, Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VMASKMOVPS   (R8), Y4, Y0
+	VFMADD231PS  Y0, Y1, Y5
+	VMASKMOVPS   (R10), Y4, Y0
+	VFMADD231PS  Y0, Y2, Y5
+	VMASKMOVPS   (R12), Y4, Y0
+	VFMADD231PS  Y0, Y3, Y5
+	VMASKMOVPS   Y5, Y4, (BX)
+	SHLQ         $0x02, R15
+	ADDQ         R15, BX
+	ADDQ         R15, SI
+	ADDQ         R15, R8
+	ADDQ         R15, R10
+	ADDQ         R15, R12
+	ADDQ         R15, DI
+	ADDQ         R15, R9
+	ADDQ         R15, R11
+	ADDQ         R15, R13
+
+skip9:
+	MOVQ rows_len+56(FP), R15
+	SHLQ $0x02, R15
+	ADDQ R15, CX
+	ADDQ $-1, R14
+	CMPQ R14, $+1
+	JGE  loop3
+
+done4:
+	MOVQ  $-1, BX
+	MOVQ  parts+72(FP), SI
+	IMULQ SI, BX
+	MOVQ  rows_len+56(FP), SI
+	IMULQ SI, BX
+	SHLQ  $0x02, BX
+	ADDQ  BX, CX
+	ADDQ  $+16, CX
+	ADDQ  $+32, AX
+	ADDQ  $-4, DX
+	CMPQ  DX, $+4
+	JGE   loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx2MixNarrow(x []float32, weights []float32, rows []*float32, parts int, width int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2MixNarrow(SB), NOSPLIT, $8-88
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     rows_base+48(FP), AX
+	MOVQ     weights_base+24(FP), CX
+	MOVQ     rows_len+56(FP), DX
+	CMPQ     DX, $+4
+	JLT      done2
+
+loop1:
+	MOVQ x_base+0(FP), BX
+	MOVQ (AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
+	MOVQ 40(AX), R9
+	MOVQ 16(AX), R10
+	MOVQ 48(AX), R11
+	MOVQ 24(AX), R12
+	MOVQ 56(AX), R13
+	MOVQ parts+72(FP), R14
+	CMPQ R14, $+1
+	JLT  done4
+
+loop3:
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	VBROADCASTSS 12(CX), Y3
+	MOVQ         width+80(FP), R15
+	CMPQ         R15, $+32
+	JLT          done6
+
+loop5:
+	PREFETCHT1  (DI)
+	PREFETCHT1  (R9)
+	PREFETCHT1  (R11)
+	PREFETCHT1  (R13)
+	VMOVUPS     (BX), Y4
+	VMOVUPS     (SI), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y0, Y4
+	VMOVUPS     (R8), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y1, Y4
+	VMOVUPS     (R10), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMOVUPS     (R12), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y3, Y4
+	VMOVUPS     Y4, (BX)
+	VMOVUPS     32(BX), Y4
+	VMOVUPS     32(SI), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y0, Y4
+	VMOVUPS     32(R8), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y1, Y4
+	VMOVUPS     32(R10), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMOVUPS     32(R12), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y3, Y4
+	VMOVUPS     Y4, 32(BX)
+	PREFETCHT1  64(DI)
+	PREFETCHT1  64(R9)
+	PREFETCHT1  64(R11)
+	PREFETCHT1  64(R13)
+	VMOVUPS     64(BX), Y4
+	VMOVUPS     64(SI), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y0, Y4
+	VMOVUPS     64(R8), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y1, Y4
+	VMOVUPS     64(R10), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMOVUPS     64(R12), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y3, Y4
+	VMOVUPS     Y4, 64(BX)
+	VMOVUPS     96(BX), Y4
+	VMOVUPS     96(SI), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y0, Y4
+	VMOVUPS     96(R8), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y1, Y4
+	VMOVUPS     96(R10), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMOVUPS     96(R12), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y3, Y4
+	VMOVUPS     Y4, 96(BX)
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	ADDQ        $+128, R8
+	ADDQ        $+128, R10
+	ADDQ        $+128, R12
+	ADDQ        $+128, DI
+	ADDQ        $+128, R9
+	ADDQ        $+128, R11
+	ADDQ        $+128, R13
+	ADDQ        $-32, R15
+	CMPQ        R15, $+32
+	JGE         loop5
+
+done6:
+	CMPQ R15, $+8
+	JLT  done8
+
+loop7:
+	PREFETCHT1  (DI)
+	PREFETCHT1  (R9)
+	PREFETCHT1  (R11)
+	PREFETCHT1  (R13)
+	VMOVUPS     (BX), Y4
+	VMOVUPS     (SI), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y0, Y4
+	VMOVUPS     (R8), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y1, Y4
+	VMOVUPS     (R10), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMOVUPS     (R12), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y3, Y4
+	VMOVUPS     Y4, (BX)
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R10
+	ADDQ        $+32, R12
+	ADDQ        $+32, DI
+	ADDQ        $+32, R9
+	ADDQ        $+32, R11
+	ADDQ        $+32, R13
+	ADDQ        $-8, R15
+	CMPQ        R15, $+8
+	JGE         loop7
+
+done8:
+	CMPQ         R15, $+0
+	JEQ          skip9
+	VMOVQ        R15, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
+	VMASKMOVPS   (BX), Y4, Y5
+	VMASKMOVPS   (SI), Y4, Y6
+	VPSLLD       $0x10, Y6, Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VMASKMOVPS   (R8), Y4, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VFMADD231PS  Y0, Y1, Y5
+	VMASKMOVPS   (R10), Y4, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VFMADD231PS  Y0, Y2, Y5
+	VMASKMOVPS   (R12), Y4, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VFMADD231PS  Y0, Y3, Y5
+	VMASKMOVPS   Y5, Y4, (BX)
+	SHLQ         $0x02, R15
+	ADDQ         R15, BX
+	ADDQ         R15, SI
+	ADDQ         R15, R8
+	ADDQ         R15, R10
+	ADDQ         R15, R12
+	ADDQ         R15, DI
+	ADDQ         R15, R9
+	ADDQ         R15, R11
+	ADDQ         R15, R13
+
+skip9:
+	MOVQ rows_len+56(FP), R15
+	SHLQ $0x02, R15
+	ADDQ R15, CX
+	ADDQ $-1, R14
+	CMPQ R14, $+1
+	JGE  loop3
+
+done4:
+	MOVQ  $-1, BX
+	MOVQ  parts+72(FP), SI
+	IMULQ SI, BX
+	MOVQ  rows_len+56(FP), SI
+	IMULQ SI, BX
+	SHLQ  $0x02, BX
+	ADDQ  BX, CX
+	ADDQ  $+16, CX
+	ADDQ  $+32, AX
+	ADDQ  $-4, DX
+	CMPQ  DX, $+4
+	JGE   loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx2Narrow(dst []float32, keys []float32, values []float32)
+// Requires: AVX, AVX2
+TEXT ·avx2Narrow(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ keys_base+24(FP), DX
+	MOVQ values_base+48(FP), BX
+	CMPQ AX, $+8
+	JLT  done2
+
+loop1:
+	VMOVUPS (BX), Y0
+	VPADDD  all00008000<>+0(SB), Y0, Y0
+	VPSRLD  $0x10, Y0, Y0
+	VMOVUPS (DX), Y1
+	VANDPS  allffff0000<>+0(SB), Y1, Y1
+	VORPS   Y0, Y1, Y0
+	VMOVUPS Y0, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $+32, BX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     loop1
+
+done2:
+	CMPQ         AX, $+0
+	JEQ          skip3
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (BX), Y0, Y1
+	VPADDD       all00008000<>+0(SB), Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VMASKMOVPS   (DX), Y0, Y2
+	VANDPS       allffff0000<>+0(SB), Y2, Y2
+	VORPS        Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (CX)
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA all00008000<>+0(SB)/8, $0x0000800000008000
+DATA all00008000<>+8(SB)/8, $0x0000800000008000
+DATA all00008000<>+16(SB)/8, $0x0000800000008000
+DATA all00008000<>+24(SB)/8, $0x0000800000008000
+GLOBL all00008000<>(SB), RODATA|NOPTR, $32
+
+DATA allffff0000<>+0(SB)/8, $0xffff0000ffff0000
+DATA allffff0000<>+8(SB)/8, $0xffff0000ffff0000
+DATA allffff0000<>+16(SB)/8, $0xffff0000ffff0000
+DATA allffff0000<>+24(SB)/8, $0xffff0000ffff0000
+GLOBL allffff0000<>(SB), RODATA|NOPTR, $32
 
 // func avx2Tile1x16(t *struct{})
 // Requires: AVX, FMA3, MMX+

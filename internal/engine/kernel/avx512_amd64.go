@@ -62,6 +62,9 @@ func avx512Routines() routines[float32] {
 		copyPanel:    avx512CopyPanel,
 		transpose:    avx512Transpose,
 		dots:         avx512Dots,
+		mix:          avx512Mix,
+		mixNarrow:    avx512MixNarrow,
+		narrow:       avx512Narrow,
 		tiles: tileTable[float32]{
 			{avx512Tile1x16, avx512Tile1x32, avx512Tile1x48, avx512Tile1x64},
 			{avx512Tile2x16, avx512Tile2x32, avx512Tile2x48, avx512Tile2x64},
@@ -299,7 +302,16 @@ func avx512CopyPanel(dst, src []float32, stride, depth, ahead int)
 func avx512Transpose(dst, src []float32, dstStride, srcStride, blocks, ahead int)
 
 //go:noescape
-func avx512Dots(dst, a, b []float32, stride int)
+func avx512Dots(dst, x []float32, rows []*float32, parts, width int)
+
+//go:noescape
+func avx512Mix(x, weights []float32, rows []*float32, parts, width int)
+
+//go:noescape
+func avx512MixNarrow(x, weights []float32, rows []*float32, parts, width int)
+
+//go:noescape
+func avx512Narrow(dst, keys, values []float32)
 
 //go:noescape
 func avx512Tile1x16(t *tile[float32])

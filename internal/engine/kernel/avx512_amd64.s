@@ -10801,23 +10801,35 @@ done2:
 	VZEROUPPER
 	RET
 
-// func avx512Dots(dst []float32, a []float32, b []float32, stride int)
-// Requires: AVX, AVX512F
-TEXT ·avx512Dots(SB), NOSPLIT, $8-80
-	VSTMXCSR     (SP)
-	MOVL         (SP), AX
-	ORL          $0x00008040, AX
-	MOVL         AX, 4(SP)
-	VLDMXCSR     4(SP)
-	MOVQ         a_len+32(FP), AX
-	MOVQ         a_base+24(FP), CX
-	MOVQ         b_base+48(FP), DX
-	MOVQ         stride+72(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         DX, SI
-	ADDQ         BX, SI
-	ADDQ         BX, SI
-	ADDQ         BX, SI
+// func avx512Dots(dst []float32, x []float32, rows []*float32, parts int, width int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Dots(SB), NOSPLIT, $8-88
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     rows_base+48(FP), AX
+	MOVQ     dst_base+0(FP), CX
+	MOVQ     rows_len+56(FP), DX
+	CMPQ     DX, $+4
+	JLT      done2
+
+loop1:
+	MOVQ x_base+24(FP), BX
+	MOVQ (AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
+	MOVQ 40(AX), R9
+	MOVQ 16(AX), R10
+	MOVQ 48(AX), R11
+	MOVQ 24(AX), R12
+	MOVQ 56(AX), R13
+	MOVQ parts+72(FP), R14
+	CMPQ R14, $+1
+	JLT  done4
+
+loop3:
 	VBROADCASTSS word00000000<>+0(SB), Z0
 	VMOVUPS      Z0, Z0
 	VBROADCASTSS word00000000<>+0(SB), Z1
@@ -10826,45 +10838,134 @@ TEXT ·avx512Dots(SB), NOSPLIT, $8-80
 	VMOVUPS      Z2, Z2
 	VBROADCASTSS word00000000<>+0(SB), Z3
 	VMOVUPS      Z3, Z3
-	CMPQ         AX, $+16
-	JLT          done2
+	MOVQ         width+80(FP), R15
+	CMPQ         R15, $+64
+	JLT          done6
 
-loop1:
-	VMOVUPS     (CX), Z4
-	VMOVUPS     (DX), Z5
-	VFMADD231PS Z5, Z4, Z0
-	VMOVUPS     (DX)(BX*1), Z5
-	VFMADD231PS Z5, Z4, Z1
-	VMOVUPS     (DX)(BX*2), Z5
-	VFMADD231PS Z5, Z4, Z2
+loop5:
+	PREFETCHT1  (DI)
+	PREFETCHT1  (R9)
+	PREFETCHT1  (R11)
+	PREFETCHT1  (R13)
+	VMOVUPS     (BX), Z4
 	VMOVUPS     (SI), Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     (R8), Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVUPS     (R12), Z5
 	VFMADD231PS Z5, Z4, Z3
-	ADDQ        $+64, DX
-	ADDQ        $+64, SI
-	ADDQ        $+64, CX
-	ADDQ        $-16, AX
-	CMPQ        AX, $+16
-	JGE         loop1
+	PREFETCHT1  64(DI)
+	PREFETCHT1  64(R9)
+	PREFETCHT1  64(R11)
+	PREFETCHT1  64(R13)
+	VMOVUPS     64(BX), Z4
+	VMOVUPS     64(SI), Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     64(R8), Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     64(R10), Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVUPS     64(R12), Z5
+	VFMADD231PS Z5, Z4, Z3
+	PREFETCHT1  128(DI)
+	PREFETCHT1  128(R9)
+	PREFETCHT1  128(R11)
+	PREFETCHT1  128(R13)
+	VMOVUPS     128(BX), Z4
+	VMOVUPS     128(SI), Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     128(R8), Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     128(R10), Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVUPS     128(R12), Z5
+	VFMADD231PS Z5, Z4, Z3
+	PREFETCHT1  192(DI)
+	PREFETCHT1  192(R9)
+	PREFETCHT1  192(R11)
+	PREFETCHT1  192(R13)
+	VMOVUPS     192(BX), Z4
+	VMOVUPS     192(SI), Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     192(R8), Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     192(R10), Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVUPS     192(R12), Z5
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        $+256, BX
+	ADDQ        $+256, SI
+	ADDQ        $+256, R8
+	ADDQ        $+256, R10
+	ADDQ        $+256, R12
+	ADDQ        $+256, DI
+	ADDQ        $+256, R9
+	ADDQ        $+256, R11
+	ADDQ        $+256, R13
+	ADDQ        $-64, R15
+	CMPQ        R15, $+64
+	JGE         loop5
 
-done2:
-	CMPQ         AX, $+0
-	JEQ          skip3
-	VMOVQ        AX, X4
+done6:
+	CMPQ R15, $+16
+	JLT  done8
+
+loop7:
+	PREFETCHT1  (DI)
+	PREFETCHT1  (R9)
+	PREFETCHT1  (R11)
+	PREFETCHT1  (R13)
+	VMOVUPS     (BX), Z4
+	VMOVUPS     (SI), Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     (R8), Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVUPS     (R12), Z5
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R10
+	ADDQ        $+64, R12
+	ADDQ        $+64, DI
+	ADDQ        $+64, R9
+	ADDQ        $+64, R11
+	ADDQ        $+64, R13
+	ADDQ        $-16, R15
+	CMPQ        R15, $+16
+	JGE         loop7
+
+done8:
+	CMPQ         R15, $+0
+	JEQ          skip9
+	VMOVQ        R15, X4
 	VPBROADCASTD X4, Z4
 	VPCMPGTD     laneNumbers<>+0(SB), Z4, K1
-	VMOVUPS.Z    (CX), K1, Z4
-	VMOVUPS.Z    (DX), K1, Z5
-	VFMADD231PS  Z5, Z4, Z0
-	VMOVUPS.Z    (DX)(BX*1), K1, Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VMOVUPS.Z    (DX)(BX*2), K1, Z5
-	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS.Z    (BX), K1, Z4
 	VMOVUPS.Z    (SI), K1, Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS.Z    (R8), K1, Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS.Z    (R10), K1, Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS.Z    (R12), K1, Z5
 	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
+	SHLQ         $0x02, R15
+	ADDQ         R15, BX
+	ADDQ         R15, SI
+	ADDQ         R15, R8
+	ADDQ         R15, R10
+	ADDQ         R15, R12
+	ADDQ         R15, DI
+	ADDQ         R15, R9
+	ADDQ         R15, R11
+	ADDQ         R15, R13
 
-skip3:
+skip9:
 	VUNPCKLPS     Z1, Z0, Z4
 	VUNPCKHPS     Z1, Z0, Z0
 	VUNPCKLPS     Z3, Z2, Z1
@@ -10880,11 +10981,495 @@ skip3:
 	VADDPS        Z1, Z0, Z0
 	VSHUFF32X4    $0xb1, Z0, Z0, Z1
 	VADDPS        Z1, Z0, Z0
-	MOVQ          dst_base+0(FP), AX
-	VEXTRACTF32X4 $0x00, Z0, (AX)
-	VLDMXCSR      (SP)
+	VEXTRACTF32X4 $0x00, Z0, (CX)
+	MOVQ          rows_len+56(FP), R15
+	SHLQ          $0x02, R15
+	ADDQ          R15, CX
+	ADDQ          $-1, R14
+	CMPQ          R14, $+1
+	JGE           loop3
+
+done4:
+	MOVQ  $-1, BX
+	MOVQ  parts+72(FP), SI
+	IMULQ SI, BX
+	MOVQ  rows_len+56(FP), SI
+	IMULQ SI, BX
+	SHLQ  $0x02, BX
+	ADDQ  BX, CX
+	ADDQ  $+16, CX
+	ADDQ  $+32, AX
+	ADDQ  $-4, DX
+	CMPQ  DX, $+4
+	JGE   loop1
+
+done2:
+	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
+
+// func avx512Mix(x []float32, weights []float32, rows []*float32, parts int, width int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512Mix(SB), NOSPLIT, $8-88
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     rows_base+48(FP), AX
+	MOVQ     weights_base+24(FP), CX
+	MOVQ     rows_len+56(FP), DX
+	CMPQ     DX, $+4
+	JLT      done2
+
+loop1:
+	MOVQ x_base+0(FP), BX
+	MOVQ (AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
+	MOVQ 40(AX), R9
+	MOVQ 16(AX), R10
+	MOVQ 48(AX), R11
+	MOVQ 24(AX), R12
+	MOVQ 56(AX), R13
+	MOVQ parts+72(FP), R14
+	CMPQ R14, $+1
+	JLT  done4
+
+loop3:
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS 4(CX), Z1
+	VBROADCASTSS 8(CX), Z2
+	VBROADCASTSS 12(CX), Z3
+	MOVQ         width+80(FP), R15
+	CMPQ         R15, $+64
+	JLT          done6
+
+loop5:
+	PREFETCHT1  (DI)
+	PREFETCHT1  (R9)
+	PREFETCHT1  (R11)
+	PREFETCHT1  (R13)
+	VMOVUPS     (BX), Z4
+	VMOVUPS     (SI), Z5
+	VFMADD231PS Z5, Z0, Z4
+	VMOVUPS     (R8), Z5
+	VFMADD231PS Z5, Z1, Z4
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z5, Z2, Z4
+	VMOVUPS     (R12), Z5
+	VFMADD231PS Z5, Z3, Z4
+	VMOVUPS     Z4, (BX)
+	PREFETCHT1  64(DI)
+	PREFETCHT1  64(R9)
+	PREFETCHT1  64(R11)
+	PREFETCHT1  64(R13)
+	VMOVUPS     64(BX), Z4
+	VMOVUPS     64(SI), Z5
+	VFMADD231PS Z5, Z0, Z4
+	VMOVUPS     64(R8), Z5
+	VFMADD231PS Z5, Z1, Z4
+	VMOVUPS     64(R10), Z5
+	VFMADD231PS Z5, Z2, Z4
+	VMOVUPS     64(R12), Z5
+	VFMADD231PS Z5, Z3, Z4
+	VMOVUPS     Z4, 64(BX)
+	PREFETCHT1  128(DI)
+	PREFETCHT1  128(R9)
+	PREFETCHT1  128(R11)
+	PREFETCHT1  128(R13)
+	VMOVUPS     128(BX), Z4
+	VMOVUPS     128(SI), Z5
+	VFMADD231PS Z5, Z0, Z4
+	VMOVUPS     128(R8), Z5
+	VFMADD231PS Z5, Z1, Z4
+	VMOVUPS     128(R10), Z5
+	VFMADD231PS Z5, Z2, Z4
+	VMOVUPS     128(R12), Z5
+	VFMADD231PS Z5, Z3, Z4
+	VMOVUPS     Z4, 128(BX)
+	PREFETCHT1  192(DI)
+	PREFETCHT1  192(R9)
+	PREFETCHT1  192(R11)
+	PREFETCHT1  192(R13)
+	VMOVUPS     192(BX), Z4
+	VMOVUPS     192(SI), Z5
+	VFMADD231PS Z5, Z0, Z4
+	VMOVUPS     192(R8), Z5
+	VFMADD231PS Z5, Z1, Z4
+	VMOVUPS     192(R10), Z5
+	VFMADD231PS Z5, Z2, Z4
+	VMOVUPS     192(R12), Z5
+	VFMADD231PS Z5, Z3, Z4
+	VMOVUPS     Z4, 192(BX)
+	ADDQ        $+256, BX
+	ADDQ        $+256, SI
+	ADDQ        $+256, R8
+	ADDQ        $+256, R10
+	ADDQ        $+256, R12
+	ADDQ        $+256, DI
+	ADDQ        $+256, R9
+	ADDQ        $+256, R11
+	ADDQ        $+256, R13
+	ADDQ        $-64, R15
+	CMPQ        R15, $+64
+	JGE         loop5
+
+done6:
+	CMPQ R15, $+16
+	JLT  done8
+
+loop7:
+	PREFETCHT1  (DI)
+	PREFETCHT1  (R9)
+	PREFETCHT1  (R11)
+	PREFETCHT1  (R13)
+	VMOVUPS     (BX), Z4
+	VMOVUPS     (SI), Z5
+	VFMADD231PS Z5, Z0, Z4
+	VMOVUPS     (R8), Z5
+	VFMADD231PS Z5, Z1, Z4
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z5, Z2, Z4
+	VMOVUPS     (R12), Z5
+	VFMADD231PS Z5, Z3, Z4
+	VMOVUPS     Z4, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R10
+	ADDQ        $+64, R12
+	ADDQ        $+64, DI
+	ADDQ        $+64, R9
+	ADDQ        $+64, R11
+	ADDQ        $+64, R13
+	ADDQ        $-16, R15
+	CMPQ        R15, $+16
+	JGE         loop7
+
+done8:
+	CMPQ         R15, $+0
+	JEQ          skip9
+	VMOVQ        R15, X4
+	VPBROADCASTD X4, Z4
+	VPCMPGTD     laneNumbers<>+0(SB), Z4, K1
+	VMOVUPS.Z    (BX), K1, Z4
+	VMOVUPS.Z    (SI), K1, Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VMOVUPS.Z    (R8), K1, Z0
+	VFMADD231PS  Z0, Z1, Z4
+	VMOVUPS.Z    (R10), K1, Z0
+	VFMADD231PS  Z0, Z2, Z4
+	VMOVUPS.Z    (R12), K1, Z0
+	VFMADD231PS  Z0, Z3, Z4
+	VMOVUPS      Z4, K1, (BX)
+	SHLQ         $0x02, R15
+	ADDQ         R15, BX
+	ADDQ         R15, SI
+	ADDQ         R15, R8
+	ADDQ         R15, R10
+	ADDQ         R15, R12
+	ADDQ         R15, DI
+	ADDQ         R15, R9
+	ADDQ         R15, R11
+	ADDQ         R15, R13
+
+skip9:
+	MOVQ rows_len+56(FP), R15
+	SHLQ $0x02, R15
+	ADDQ R15, CX
+	ADDQ $-1, R14
+	CMPQ R14, $+1
+	JGE  loop3
+
+done4:
+	MOVQ  $-1, BX
+	MOVQ  parts+72(FP), SI
+	IMULQ SI, BX
+	MOVQ  rows_len+56(FP), SI
+	IMULQ SI, BX
+	SHLQ  $0x02, BX
+	ADDQ  BX, CX
+	ADDQ  $+16, CX
+	ADDQ  $+32, AX
+	ADDQ  $-4, DX
+	CMPQ  DX, $+4
+	JGE   loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512MixNarrow(x []float32, weights []float32, rows []*float32, parts int, width int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512MixNarrow(SB), NOSPLIT, $8-88
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     rows_base+48(FP), AX
+	MOVQ     weights_base+24(FP), CX
+	MOVQ     rows_len+56(FP), DX
+	CMPQ     DX, $+4
+	JLT      done2
+
+loop1:
+	MOVQ x_base+0(FP), BX
+	MOVQ (AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
+	MOVQ 40(AX), R9
+	MOVQ 16(AX), R10
+	MOVQ 48(AX), R11
+	MOVQ 24(AX), R12
+	MOVQ 56(AX), R13
+	MOVQ parts+72(FP), R14
+	CMPQ R14, $+1
+	JLT  done4
+
+loop3:
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS 4(CX), Z1
+	VBROADCASTSS 8(CX), Z2
+	VBROADCASTSS 12(CX), Z3
+	MOVQ         width+80(FP), R15
+	CMPQ         R15, $+64
+	JLT          done6
+
+loop5:
+	PREFETCHT1  (DI)
+	PREFETCHT1  (R9)
+	PREFETCHT1  (R11)
+	PREFETCHT1  (R13)
+	VMOVUPS     (BX), Z4
+	VMOVUPS     (SI), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z0, Z4
+	VMOVUPS     (R8), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z1, Z4
+	VMOVUPS     (R10), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z2, Z4
+	VMOVUPS     (R12), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z3, Z4
+	VMOVUPS     Z4, (BX)
+	PREFETCHT1  64(DI)
+	PREFETCHT1  64(R9)
+	PREFETCHT1  64(R11)
+	PREFETCHT1  64(R13)
+	VMOVUPS     64(BX), Z4
+	VMOVUPS     64(SI), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z0, Z4
+	VMOVUPS     64(R8), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z1, Z4
+	VMOVUPS     64(R10), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z2, Z4
+	VMOVUPS     64(R12), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z3, Z4
+	VMOVUPS     Z4, 64(BX)
+	PREFETCHT1  128(DI)
+	PREFETCHT1  128(R9)
+	PREFETCHT1  128(R11)
+	PREFETCHT1  128(R13)
+	VMOVUPS     128(BX), Z4
+	VMOVUPS     128(SI), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z0, Z4
+	VMOVUPS     128(R8), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z1, Z4
+	VMOVUPS     128(R10), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z2, Z4
+	VMOVUPS     128(R12), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z3, Z4
+	VMOVUPS     Z4, 128(BX)
+	PREFETCHT1  192(DI)
+	PREFETCHT1  192(R9)
+	PREFETCHT1  192(R11)
+	PREFETCHT1  192(R13)
+	VMOVUPS     192(BX), Z4
+	VMOVUPS     192(SI), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z0, Z4
+	VMOVUPS     192(R8), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z1, Z4
+	VMOVUPS     192(R10), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z2, Z4
+	VMOVUPS     192(R12), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z3, Z4
+	VMOVUPS     Z4, 192(BX)
+	ADDQ        $+256, BX
+	ADDQ        $+256, SI
+	ADDQ        $+256, R8
+	ADDQ        $+256, R10
+	ADDQ        $+256, R12
+	ADDQ        $+256, DI
+	ADDQ        $+256, R9
+	ADDQ        $+256, R11
+	ADDQ        $+256, R13
+	ADDQ        $-64, R15
+	CMPQ        R15, $+64
+	JGE         loop5
+
+done6:
+	CMPQ R15, $+16
+	JLT  done8
+
+loop7:
+	PREFETCHT1  (DI)
+	PREFETCHT1  (R9)
+	PREFETCHT1  (R11)
+	PREFETCHT1  (R13)
+	VMOVUPS     (BX), Z4
+	VMOVUPS     (SI), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z0, Z4
+	VMOVUPS     (R8), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z1, Z4
+	VMOVUPS     (R10), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z2, Z4
+	VMOVUPS     (R12), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z3, Z4
+	VMOVUPS     Z4, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R10
+	ADDQ        $+64, R12
+	ADDQ        $+64, DI
+	ADDQ        $+64, R9
+	ADDQ        $+64, R11
+	ADDQ        $+64, R13
+	ADDQ        $-16, R15
+	CMPQ        R15, $+16
+	JGE         loop7
+
+done8:
+	CMPQ         R15, $+0
+	JEQ          skip9
+	VMOVQ        R15, X4
+	VPBROADCASTD X4, Z4
+	VPCMPGTD     laneNumbers<>+0(SB), Z4, K1
+	VMOVUPS.Z    (BX), K1, Z4
+	VMOVUPS.Z    (SI), K1, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VMOVUPS.Z    (R8), K1, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VFMADD231PS  Z0, Z1, Z4
+	VMOVUPS.Z    (R10), K1, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VFMADD231PS  Z0, Z2, Z4
+	VMOVUPS.Z    (R12), K1, Z0
+	VPSLLD       $0x10, Z0, Z0
+	VFMADD231PS  Z0, Z3, Z4
+	VMOVUPS      Z4, K1, (BX)
+	SHLQ         $0x02, R15
+	ADDQ         R15, BX
+	ADDQ         R15, SI
+	ADDQ         R15, R8
+	ADDQ         R15, R10
+	ADDQ         R15, R12
+	ADDQ         R15, DI
+	ADDQ         R15, R9
+	ADDQ         R15, R11
+	ADDQ         R15, R13
+
+skip9:
+	MOVQ rows_len+56(FP), R15
+	SHLQ $0x02, R15
+	ADDQ R15, CX
+	ADDQ $-1, R14
+	CMPQ R14, $+1
+	JGE  loop3
+
+done4:
+	MOVQ  $-1, BX
+	MOVQ  parts+72(FP), SI
+	IMULQ SI, BX
+	MOVQ  rows_len+56(FP), SI
+	IMULQ SI, BX
+	SHLQ  $0x02, BX
+	ADDQ  BX, CX
+	ADDQ  $+16, CX
+	ADDQ  $+32, AX
+	ADDQ  $-4, DX
+	CMPQ  DX, $+4
+	JGE   loop1
+
+done2:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512Narrow(dst []float32, keys []float32, values []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512Narrow(SB), NOSPLIT, $0-72
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ keys_base+24(FP), DX
+	MOVQ values_base+48(FP), BX
+	CMPQ AX, $+16
+	JLT  done2
+
+loop1:
+	VMOVUPS      (BX), Z0
+	VBROADCASTSS word00008000<>+0(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VMOVUPS      (DX), Z1
+	VBROADCASTSS wordffff0000<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      Z0, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          loop1
+
+done2:
+	CMPQ         AX, $+0
+	JEQ          skip3
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPCMPGTD     laneNumbers<>+0(SB), Z0, K1
+	VMOVUPS.Z    (BX), K1, Z0
+	VBROADCASTSS word00008000<>+0(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VMOVUPS.Z    (DX), K1, Z1
+	VBROADCASTSS wordffff0000<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VORPS        Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (CX)
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA word00008000<>+0(SB)/8, $0x0000800000008000
+GLOBL word00008000<>(SB), RODATA|NOPTR, $8
+
+DATA wordffff0000<>+0(SB)/8, $0xffff0000ffff0000
+GLOBL wordffff0000<>(SB), RODATA|NOPTR, $8
 
 // func avx512Tile1x16(t *struct{})
 // Requires: AVX, AVX512F, MMX+

@@ -62,6 +62,9 @@ func neonRoutines() routines[float32] {
 		copyPanel:    neonCopyPanel,
 		transpose:    neonTranspose,
 		dots:         neonDots,
+		mix:          neonMix,
+		mixNarrow:    neonMixNarrow,
+		narrow:       neonNarrow,
 		tiles: tileTable[float32]{
 			{neonTile1x16, neonTile1x32},
 			{neonTile2x16, neonTile2x32},
@@ -299,7 +302,16 @@ func neonCopyPanel(dst, src []float32, stride, depth, ahead int)
 func neonTranspose(dst, src []float32, dstStride, srcStride, blocks, ahead int)
 
 //go:noescape
-func neonDots(dst, a, b []float32, stride int)
+func neonDots(dst, x []float32, rows []*float32, parts, width int)
+
+//go:noescape
+func neonMix(x, weights []float32, rows []*float32, parts, width int)
+
+//go:noescape
+func neonMixNarrow(x, weights []float32, rows []*float32, parts, width int)
+
+//go:noescape
+func neonNarrow(dst, keys, values []float32)
 
 //go:noescape
 func neonTile1x16(t *tile[float32])

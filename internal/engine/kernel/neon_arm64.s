@@ -8547,18 +8547,28 @@ done4:
 done2:
 	RET
 
-TEXT ·neonDots(SB), NOSPLIT, $0-80
-	MOVD a_len+32(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD b_base+48(FP), R2
-	MOVD stride+72(FP), R3
-	LSL $2, R3
-	MOVD R2, R6
-	ADD R3, R6
-	MOVD R6, R7
-	ADD R3, R7
-	MOVD R7, R8
-	ADD R3, R8
+TEXT ·neonDots(SB), NOSPLIT, $0-88
+	MOVD rows_base+48(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD rows_len+56(FP), R2
+	CMP $4, R2
+	BLT done2
+
+loop1:
+	MOVD x_base+24(FP), R3
+	MOVD (R0), R6
+	MOVD 32(R0), R7
+	MOVD 8(R0), R8
+	MOVD 40(R0), R9
+	MOVD 16(R0), R10
+	MOVD 48(R0), R11
+	MOVD 24(R0), R12
+	MOVD 56(R0), R13
+	MOVD parts+72(FP), R14
+	CMP $1, R14
+	BLT done4
+
+loop3:
 	VMOVI $0, V0.B16
 	VMOV V0.B16, V0.B16
 	VMOVI $0, V1.B16
@@ -8567,115 +8577,188 @@ TEXT ·neonDots(SB), NOSPLIT, $0-80
 	VMOV V2.B16, V2.B16
 	VMOVI $0, V3.B16
 	VMOV V3.B16, V3.B16
-	CMP $4, R0
-	BLT done2
+	MOVD width+80(FP), R15
+	CMP $16, R15
+	BLT done6
 
-loop1:
-	FMOVQ (R1), F4
-	FMOVQ (R2), F5
-	WORD $0x4e25cc80 // fmla.4s v0, v4, v5
+loop5:
+	PRFM (R7), PLDL2KEEP
+	PRFM (R9), PLDL2KEEP
+	PRFM (R11), PLDL2KEEP
+	PRFM (R13), PLDL2KEEP
+	FMOVQ (R3), F4
 	FMOVQ (R6), F5
-	WORD $0x4e25cc81 // fmla.4s v1, v4, v5
-	FMOVQ (R7), F5
-	WORD $0x4e25cc82 // fmla.4s v2, v4, v5
+	WORD $0x4e25cc80 // fmla.4s v0, v4, v5
 	FMOVQ (R8), F5
+	WORD $0x4e25cc81 // fmla.4s v1, v4, v5
+	FMOVQ (R10), F5
+	WORD $0x4e25cc82 // fmla.4s v2, v4, v5
+	FMOVQ (R12), F5
 	WORD $0x4e25cc83 // fmla.4s v3, v4, v5
-	ADD $16, R2
-	ADD $16, R6
-	ADD $16, R7
-	ADD $16, R8
-	ADD $16, R1
-	ADD $-4, R0
-	CMP $4, R0
-	BGE loop1
+	FMOVQ 16(R3), F4
+	FMOVQ 16(R6), F5
+	WORD $0x4e25cc80 // fmla.4s v0, v4, v5
+	FMOVQ 16(R8), F5
+	WORD $0x4e25cc81 // fmla.4s v1, v4, v5
+	FMOVQ 16(R10), F5
+	WORD $0x4e25cc82 // fmla.4s v2, v4, v5
+	FMOVQ 16(R12), F5
+	WORD $0x4e25cc83 // fmla.4s v3, v4, v5
+	FMOVQ 32(R3), F4
+	FMOVQ 32(R6), F5
+	WORD $0x4e25cc80 // fmla.4s v0, v4, v5
+	FMOVQ 32(R8), F5
+	WORD $0x4e25cc81 // fmla.4s v1, v4, v5
+	FMOVQ 32(R10), F5
+	WORD $0x4e25cc82 // fmla.4s v2, v4, v5
+	FMOVQ 32(R12), F5
+	WORD $0x4e25cc83 // fmla.4s v3, v4, v5
+	FMOVQ 48(R3), F4
+	FMOVQ 48(R6), F5
+	WORD $0x4e25cc80 // fmla.4s v0, v4, v5
+	FMOVQ 48(R8), F5
+	WORD $0x4e25cc81 // fmla.4s v1, v4, v5
+	FMOVQ 48(R10), F5
+	WORD $0x4e25cc82 // fmla.4s v2, v4, v5
+	FMOVQ 48(R12), F5
+	WORD $0x4e25cc83 // fmla.4s v3, v4, v5
+	ADD $64, R3
+	ADD $64, R6
+	ADD $64, R8
+	ADD $64, R10
+	ADD $64, R12
+	ADD $64, R7
+	ADD $64, R9
+	ADD $64, R11
+	ADD $64, R13
+	ADD $-16, R15
+	CMP $16, R15
+	BGE loop5
 
-done2:
-	CMP $0, R0
-	BEQ skip3
-	VDUP R0, V4.S4
+done6:
+	CMP $4, R15
+	BLT done8
+
+loop7:
+	PRFM (R7), PLDL2KEEP
+	PRFM (R9), PLDL2KEEP
+	PRFM (R11), PLDL2KEEP
+	PRFM (R13), PLDL2KEEP
+	FMOVQ (R3), F4
+	FMOVQ (R6), F5
+	WORD $0x4e25cc80 // fmla.4s v0, v4, v5
+	FMOVQ (R8), F5
+	WORD $0x4e25cc81 // fmla.4s v1, v4, v5
+	FMOVQ (R10), F5
+	WORD $0x4e25cc82 // fmla.4s v2, v4, v5
+	FMOVQ (R12), F5
+	WORD $0x4e25cc83 // fmla.4s v3, v4, v5
+	ADD $16, R3
+	ADD $16, R6
+	ADD $16, R8
+	ADD $16, R10
+	ADD $16, R12
+	ADD $16, R7
+	ADD $16, R9
+	ADD $16, R11
+	ADD $16, R13
+	ADD $-4, R15
+	CMP $4, R15
+	BGE loop7
+
+done8:
+	CMP $0, R15
+	BEQ skip9
+	VDUP R15, V4.S4
 	VMOVI $0, V5.B16
-	MOVD $0x1, R3
-	VMOV R3, V5.S[1]
-	MOVD $0x2, R3
-	VMOV R3, V5.S[2]
-	MOVD $0x3, R3
-	VMOV R3, V5.S[3]
+	MOVD $0x1, R5
+	VMOV R5, V5.S[1]
+	MOVD $0x2, R5
+	VMOV R5, V5.S[2]
+	MOVD $0x3, R5
+	VMOV R5, V5.S[3]
 	WORD $0x4ea53484 // cmgt.4s v4, v4, v5
 	VMOVI $0, V4.B16
-	FMOVS (R1), F5
+	FMOVS (R3), F5
 	VMOV V5.S[0], V4.S[0]
-	CMP $1, R0
+	CMP $1, R15
 	BEQ lanes1
-	FMOVS 4(R1), F5
+	FMOVS 4(R3), F5
 	VMOV V5.S[0], V4.S[1]
-	CMP $2, R0
+	CMP $2, R15
 	BEQ lanes1
-	FMOVS 8(R1), F5
+	FMOVS 8(R3), F5
 	VMOV V5.S[0], V4.S[2]
 
 lanes1:
 	VMOVI $0, V5.B16
-	FMOVS (R2), F6
+	FMOVS (R6), F6
 	VMOV V6.S[0], V5.S[0]
-	CMP $1, R0
+	CMP $1, R15
 	BEQ lanes2
-	FMOVS 4(R2), F6
+	FMOVS 4(R6), F6
 	VMOV V6.S[0], V5.S[1]
-	CMP $2, R0
+	CMP $2, R15
 	BEQ lanes2
-	FMOVS 8(R2), F6
+	FMOVS 8(R6), F6
 	VMOV V6.S[0], V5.S[2]
 
 lanes2:
 	WORD $0x4e25cc80 // fmla.4s v0, v4, v5
 	VMOVI $0, V5.B16
-	FMOVS (R6), F6
+	FMOVS (R8), F6
 	VMOV V6.S[0], V5.S[0]
-	CMP $1, R0
+	CMP $1, R15
 	BEQ lanes3
-	FMOVS 4(R6), F6
+	FMOVS 4(R8), F6
 	VMOV V6.S[0], V5.S[1]
-	CMP $2, R0
+	CMP $2, R15
 	BEQ lanes3
-	FMOVS 8(R6), F6
+	FMOVS 8(R8), F6
 	VMOV V6.S[0], V5.S[2]
 
 lanes3:
 	WORD $0x4e25cc81 // fmla.4s v1, v4, v5
 	VMOVI $0, V5.B16
-	FMOVS (R7), F6
+	FMOVS (R10), F6
 	VMOV V6.S[0], V5.S[0]
-	CMP $1, R0
+	CMP $1, R15
 	BEQ lanes4
-	FMOVS 4(R7), F6
+	FMOVS 4(R10), F6
 	VMOV V6.S[0], V5.S[1]
-	CMP $2, R0
+	CMP $2, R15
 	BEQ lanes4
-	FMOVS 8(R7), F6
+	FMOVS 8(R10), F6
 	VMOV V6.S[0], V5.S[2]
 
 lanes4:
 	WORD $0x4e25cc82 // fmla.4s v2, v4, v5
 	VMOVI $0, V5.B16
-	FMOVS (R8), F6
+	FMOVS (R12), F6
 	VMOV V6.S[0], V5.S[0]
-	CMP $1, R0
+	CMP $1, R15
 	BEQ lanes5
-	FMOVS 4(R8), F6
+	FMOVS 4(R12), F6
 	VMOV V6.S[0], V5.S[1]
-	CMP $2, R0
+	CMP $2, R15
 	BEQ lanes5
-	FMOVS 8(R8), F6
+	FMOVS 8(R12), F6
 	VMOV V6.S[0], V5.S[2]
 
 lanes5:
 	WORD $0x4e25cc83 // fmla.4s v3, v4, v5
-	ADD $16, R2
-	ADD $16, R6
-	ADD $16, R7
-	ADD $16, R8
+	LSL $2, R15
+	ADD R15, R3
+	ADD R15, R6
+	ADD R15, R8
+	ADD R15, R10
+	ADD R15, R12
+	ADD R15, R7
+	ADD R15, R9
+	ADD R15, R11
+	ADD R15, R13
 
-skip3:
+skip9:
 	WORD $0x4e813804 // zip1.4s v4, v0, v1
 	WORD $0x4e817800 // zip2.4s v0, v0, v1
 	WORD $0x4e833841 // zip1.4s v1, v2, v3
@@ -8687,8 +8770,644 @@ skip3:
 	WORD $0x4e21d461 // fadd.4s v1, v3, v1
 	WORD $0x4e20d480 // fadd.4s v0, v4, v0
 	WORD $0x4e20d420 // fadd.4s v0, v1, v0
-	MOVD dst_base+0(FP), R0
-	FMOVQ F0, (R0)
+	FMOVQ F0, (R1)
+	MOVD rows_len+56(FP), R15
+	LSL $2, R15
+	ADD R15, R1
+	ADD $-1, R14
+	CMP $1, R14
+	BGE loop3
+
+done4:
+	MOVD $-0x1, R3
+	MOVD parts+72(FP), R6
+	MUL R6, R3
+	MOVD rows_len+56(FP), R6
+	MUL R6, R3
+	LSL $2, R3
+	ADD R3, R1
+	ADD $16, R1
+	ADD $32, R0
+	ADD $-4, R2
+	CMP $4, R2
+	BGE loop1
+
+done2:
+	RET
+
+TEXT ·neonMix(SB), NOSPLIT, $0-88
+	MOVD rows_base+48(FP), R0
+	MOVD weights_base+24(FP), R1
+	MOVD rows_len+56(FP), R2
+	CMP $4, R2
+	BLT done2
+
+loop1:
+	MOVD x_base+0(FP), R3
+	MOVD (R0), R6
+	MOVD 32(R0), R7
+	MOVD 8(R0), R8
+	MOVD 40(R0), R9
+	MOVD 16(R0), R10
+	MOVD 48(R0), R11
+	MOVD 24(R0), R12
+	MOVD 56(R0), R13
+	MOVD parts+72(FP), R14
+	CMP $1, R14
+	BLT done4
+
+loop3:
+	FMOVS (R1), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R1), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 8(R1), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 12(R1), F3
+	VDUP V3.S[0], V3.S4
+	MOVD width+80(FP), R15
+	CMP $16, R15
+	BLT done6
+
+loop5:
+	PRFM (R7), PLDL2KEEP
+	PRFM (R9), PLDL2KEEP
+	PRFM (R11), PLDL2KEEP
+	PRFM (R13), PLDL2KEEP
+	FMOVQ (R3), F4
+	FMOVQ (R6), F5
+	WORD $0x4e25cc04 // fmla.4s v4, v0, v5
+	FMOVQ (R8), F5
+	WORD $0x4e25cc24 // fmla.4s v4, v1, v5
+	FMOVQ (R10), F5
+	WORD $0x4e25cc44 // fmla.4s v4, v2, v5
+	FMOVQ (R12), F5
+	WORD $0x4e25cc64 // fmla.4s v4, v3, v5
+	FMOVQ F4, (R3)
+	FMOVQ 16(R3), F4
+	FMOVQ 16(R6), F5
+	WORD $0x4e25cc04 // fmla.4s v4, v0, v5
+	FMOVQ 16(R8), F5
+	WORD $0x4e25cc24 // fmla.4s v4, v1, v5
+	FMOVQ 16(R10), F5
+	WORD $0x4e25cc44 // fmla.4s v4, v2, v5
+	FMOVQ 16(R12), F5
+	WORD $0x4e25cc64 // fmla.4s v4, v3, v5
+	FMOVQ F4, 16(R3)
+	FMOVQ 32(R3), F4
+	FMOVQ 32(R6), F5
+	WORD $0x4e25cc04 // fmla.4s v4, v0, v5
+	FMOVQ 32(R8), F5
+	WORD $0x4e25cc24 // fmla.4s v4, v1, v5
+	FMOVQ 32(R10), F5
+	WORD $0x4e25cc44 // fmla.4s v4, v2, v5
+	FMOVQ 32(R12), F5
+	WORD $0x4e25cc64 // fmla.4s v4, v3, v5
+	FMOVQ F4, 32(R3)
+	FMOVQ 48(R3), F4
+	FMOVQ 48(R6), F5
+	WORD $0x4e25cc04 // fmla.4s v4, v0, v5
+	FMOVQ 48(R8), F5
+	WORD $0x4e25cc24 // fmla.4s v4, v1, v5
+	FMOVQ 48(R10), F5
+	WORD $0x4e25cc44 // fmla.4s v4, v2, v5
+	FMOVQ 48(R12), F5
+	WORD $0x4e25cc64 // fmla.4s v4, v3, v5
+	FMOVQ F4, 48(R3)
+	ADD $64, R3
+	ADD $64, R6
+	ADD $64, R8
+	ADD $64, R10
+	ADD $64, R12
+	ADD $64, R7
+	ADD $64, R9
+	ADD $64, R11
+	ADD $64, R13
+	ADD $-16, R15
+	CMP $16, R15
+	BGE loop5
+
+done6:
+	CMP $4, R15
+	BLT done8
+
+loop7:
+	PRFM (R7), PLDL2KEEP
+	PRFM (R9), PLDL2KEEP
+	PRFM (R11), PLDL2KEEP
+	PRFM (R13), PLDL2KEEP
+	FMOVQ (R3), F4
+	FMOVQ (R6), F5
+	WORD $0x4e25cc04 // fmla.4s v4, v0, v5
+	FMOVQ (R8), F5
+	WORD $0x4e25cc24 // fmla.4s v4, v1, v5
+	FMOVQ (R10), F5
+	WORD $0x4e25cc44 // fmla.4s v4, v2, v5
+	FMOVQ (R12), F5
+	WORD $0x4e25cc64 // fmla.4s v4, v3, v5
+	FMOVQ F4, (R3)
+	ADD $16, R3
+	ADD $16, R6
+	ADD $16, R8
+	ADD $16, R10
+	ADD $16, R12
+	ADD $16, R7
+	ADD $16, R9
+	ADD $16, R11
+	ADD $16, R13
+	ADD $-4, R15
+	CMP $4, R15
+	BGE loop7
+
+done8:
+	CMP $0, R15
+	BEQ skip9
+	VDUP R15, V4.S4
+	VMOVI $0, V5.B16
+	MOVD $0x1, R5
+	VMOV R5, V5.S[1]
+	MOVD $0x2, R5
+	VMOV R5, V5.S[2]
+	MOVD $0x3, R5
+	VMOV R5, V5.S[3]
+	WORD $0x4ea53484 // cmgt.4s v4, v4, v5
+	VMOVI $0, V4.B16
+	FMOVS (R3), F5
+	VMOV V5.S[0], V4.S[0]
+	CMP $1, R15
+	BEQ lanes1
+	FMOVS 4(R3), F5
+	VMOV V5.S[0], V4.S[1]
+	CMP $2, R15
+	BEQ lanes1
+	FMOVS 8(R3), F5
+	VMOV V5.S[0], V4.S[2]
+
+lanes1:
+	VMOVI $0, V5.B16
+	FMOVS (R6), F6
+	VMOV V6.S[0], V5.S[0]
+	CMP $1, R15
+	BEQ lanes2
+	FMOVS 4(R6), F6
+	VMOV V6.S[0], V5.S[1]
+	CMP $2, R15
+	BEQ lanes2
+	FMOVS 8(R6), F6
+	VMOV V6.S[0], V5.S[2]
+
+lanes2:
+	WORD $0x4e25cc04 // fmla.4s v4, v0, v5
+	VMOVI $0, V0.B16
+	FMOVS (R8), F5
+	VMOV V5.S[0], V0.S[0]
+	CMP $1, R15
+	BEQ lanes3
+	FMOVS 4(R8), F5
+	VMOV V5.S[0], V0.S[1]
+	CMP $2, R15
+	BEQ lanes3
+	FMOVS 8(R8), F5
+	VMOV V5.S[0], V0.S[2]
+
+lanes3:
+	WORD $0x4e20cc24 // fmla.4s v4, v1, v0
+	VMOVI $0, V0.B16
+	FMOVS (R10), F1
+	VMOV V1.S[0], V0.S[0]
+	CMP $1, R15
+	BEQ lanes4
+	FMOVS 4(R10), F1
+	VMOV V1.S[0], V0.S[1]
+	CMP $2, R15
+	BEQ lanes4
+	FMOVS 8(R10), F1
+	VMOV V1.S[0], V0.S[2]
+
+lanes4:
+	WORD $0x4e20cc44 // fmla.4s v4, v2, v0
+	VMOVI $0, V0.B16
+	FMOVS (R12), F1
+	VMOV V1.S[0], V0.S[0]
+	CMP $1, R15
+	BEQ lanes5
+	FMOVS 4(R12), F1
+	VMOV V1.S[0], V0.S[1]
+	CMP $2, R15
+	BEQ lanes5
+	FMOVS 8(R12), F1
+	VMOV V1.S[0], V0.S[2]
+
+lanes5:
+	WORD $0x4e20cc64 // fmla.4s v4, v3, v0
+	VEXT $0, V4.B16, V4.B16, V0.B16
+	FMOVS F0, (R3)
+	CMP $1, R15
+	BEQ lanes6
+	VEXT $4, V4.B16, V4.B16, V0.B16
+	FMOVS F0, 4(R3)
+	CMP $2, R15
+	BEQ lanes6
+	VEXT $8, V4.B16, V4.B16, V0.B16
+	FMOVS F0, 8(R3)
+
+lanes6:
+	LSL $2, R15
+	ADD R15, R3
+	ADD R15, R6
+	ADD R15, R8
+	ADD R15, R10
+	ADD R15, R12
+	ADD R15, R7
+	ADD R15, R9
+	ADD R15, R11
+	ADD R15, R13
+
+skip9:
+	MOVD rows_len+56(FP), R15
+	LSL $2, R15
+	ADD R15, R1
+	ADD $-1, R14
+	CMP $1, R14
+	BGE loop3
+
+done4:
+	MOVD $-0x1, R3
+	MOVD parts+72(FP), R6
+	MUL R6, R3
+	MOVD rows_len+56(FP), R6
+	MUL R6, R3
+	LSL $2, R3
+	ADD R3, R1
+	ADD $16, R1
+	ADD $32, R0
+	ADD $-4, R2
+	CMP $4, R2
+	BGE loop1
+
+done2:
+	RET
+
+TEXT ·neonMixNarrow(SB), NOSPLIT, $0-88
+	MOVD rows_base+48(FP), R0
+	MOVD weights_base+24(FP), R1
+	MOVD rows_len+56(FP), R2
+	CMP $4, R2
+	BLT done2
+
+loop1:
+	MOVD x_base+0(FP), R3
+	MOVD (R0), R6
+	MOVD 32(R0), R7
+	MOVD 8(R0), R8
+	MOVD 40(R0), R9
+	MOVD 16(R0), R10
+	MOVD 48(R0), R11
+	MOVD 24(R0), R12
+	MOVD 56(R0), R13
+	MOVD parts+72(FP), R14
+	CMP $1, R14
+	BLT done4
+
+loop3:
+	FMOVS (R1), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R1), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 8(R1), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 12(R1), F3
+	VDUP V3.S[0], V3.S4
+	MOVD width+80(FP), R15
+	CMP $16, R15
+	BLT done6
+
+loop5:
+	PRFM (R7), PLDL2KEEP
+	PRFM (R9), PLDL2KEEP
+	PRFM (R11), PLDL2KEEP
+	PRFM (R13), PLDL2KEEP
+	FMOVQ (R3), F4
+	FMOVQ (R6), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc04 // fmla.4s v4, v0, v5
+	FMOVQ (R8), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc24 // fmla.4s v4, v1, v5
+	FMOVQ (R10), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc44 // fmla.4s v4, v2, v5
+	FMOVQ (R12), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc64 // fmla.4s v4, v3, v5
+	FMOVQ F4, (R3)
+	FMOVQ 16(R3), F4
+	FMOVQ 16(R6), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc04 // fmla.4s v4, v0, v5
+	FMOVQ 16(R8), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc24 // fmla.4s v4, v1, v5
+	FMOVQ 16(R10), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc44 // fmla.4s v4, v2, v5
+	FMOVQ 16(R12), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc64 // fmla.4s v4, v3, v5
+	FMOVQ F4, 16(R3)
+	FMOVQ 32(R3), F4
+	FMOVQ 32(R6), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc04 // fmla.4s v4, v0, v5
+	FMOVQ 32(R8), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc24 // fmla.4s v4, v1, v5
+	FMOVQ 32(R10), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc44 // fmla.4s v4, v2, v5
+	FMOVQ 32(R12), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc64 // fmla.4s v4, v3, v5
+	FMOVQ F4, 32(R3)
+	FMOVQ 48(R3), F4
+	FMOVQ 48(R6), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc04 // fmla.4s v4, v0, v5
+	FMOVQ 48(R8), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc24 // fmla.4s v4, v1, v5
+	FMOVQ 48(R10), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc44 // fmla.4s v4, v2, v5
+	FMOVQ 48(R12), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc64 // fmla.4s v4, v3, v5
+	FMOVQ F4, 48(R3)
+	ADD $64, R3
+	ADD $64, R6
+	ADD $64, R8
+	ADD $64, R10
+	ADD $64, R12
+	ADD $64, R7
+	ADD $64, R9
+	ADD $64, R11
+	ADD $64, R13
+	ADD $-16, R15
+	CMP $16, R15
+	BGE loop5
+
+done6:
+	CMP $4, R15
+	BLT done8
+
+loop7:
+	PRFM (R7), PLDL2KEEP
+	PRFM (R9), PLDL2KEEP
+	PRFM (R11), PLDL2KEEP
+	PRFM (R13), PLDL2KEEP
+	FMOVQ (R3), F4
+	FMOVQ (R6), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc04 // fmla.4s v4, v0, v5
+	FMOVQ (R8), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc24 // fmla.4s v4, v1, v5
+	FMOVQ (R10), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc44 // fmla.4s v4, v2, v5
+	FMOVQ (R12), F5
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc64 // fmla.4s v4, v3, v5
+	FMOVQ F4, (R3)
+	ADD $16, R3
+	ADD $16, R6
+	ADD $16, R8
+	ADD $16, R10
+	ADD $16, R12
+	ADD $16, R7
+	ADD $16, R9
+	ADD $16, R11
+	ADD $16, R13
+	ADD $-4, R15
+	CMP $4, R15
+	BGE loop7
+
+done8:
+	CMP $0, R15
+	BEQ skip9
+	VDUP R15, V4.S4
+	VMOVI $0, V5.B16
+	MOVD $0x1, R5
+	VMOV R5, V5.S[1]
+	MOVD $0x2, R5
+	VMOV R5, V5.S[2]
+	MOVD $0x3, R5
+	VMOV R5, V5.S[3]
+	WORD $0x4ea53484 // cmgt.4s v4, v4, v5
+	VMOVI $0, V4.B16
+	FMOVS (R3), F5
+	VMOV V5.S[0], V4.S[0]
+	CMP $1, R15
+	BEQ lanes1
+	FMOVS 4(R3), F5
+	VMOV V5.S[0], V4.S[1]
+	CMP $2, R15
+	BEQ lanes1
+	FMOVS 8(R3), F5
+	VMOV V5.S[0], V4.S[2]
+
+lanes1:
+	VMOVI $0, V5.B16
+	FMOVS (R6), F6
+	VMOV V6.S[0], V5.S[0]
+	CMP $1, R15
+	BEQ lanes2
+	FMOVS 4(R6), F6
+	VMOV V6.S[0], V5.S[1]
+	CMP $2, R15
+	BEQ lanes2
+	FMOVS 8(R6), F6
+	VMOV V6.S[0], V5.S[2]
+
+lanes2:
+	WORD $0x4f3054a5 // shl.4s by 16 v5, v5
+	WORD $0x4e25cc04 // fmla.4s v4, v0, v5
+	VMOVI $0, V0.B16
+	FMOVS (R8), F5
+	VMOV V5.S[0], V0.S[0]
+	CMP $1, R15
+	BEQ lanes3
+	FMOVS 4(R8), F5
+	VMOV V5.S[0], V0.S[1]
+	CMP $2, R15
+	BEQ lanes3
+	FMOVS 8(R8), F5
+	VMOV V5.S[0], V0.S[2]
+
+lanes3:
+	WORD $0x4f305400 // shl.4s by 16 v0, v0
+	WORD $0x4e20cc24 // fmla.4s v4, v1, v0
+	VMOVI $0, V0.B16
+	FMOVS (R10), F1
+	VMOV V1.S[0], V0.S[0]
+	CMP $1, R15
+	BEQ lanes4
+	FMOVS 4(R10), F1
+	VMOV V1.S[0], V0.S[1]
+	CMP $2, R15
+	BEQ lanes4
+	FMOVS 8(R10), F1
+	VMOV V1.S[0], V0.S[2]
+
+lanes4:
+	WORD $0x4f305400 // shl.4s by 16 v0, v0
+	WORD $0x4e20cc44 // fmla.4s v4, v2, v0
+	VMOVI $0, V0.B16
+	FMOVS (R12), F1
+	VMOV V1.S[0], V0.S[0]
+	CMP $1, R15
+	BEQ lanes5
+	FMOVS 4(R12), F1
+	VMOV V1.S[0], V0.S[1]
+	CMP $2, R15
+	BEQ lanes5
+	FMOVS 8(R12), F1
+	VMOV V1.S[0], V0.S[2]
+
+lanes5:
+	WORD $0x4f305400 // shl.4s by 16 v0, v0
+	WORD $0x4e20cc64 // fmla.4s v4, v3, v0
+	VEXT $0, V4.B16, V4.B16, V0.B16
+	FMOVS F0, (R3)
+	CMP $1, R15
+	BEQ lanes6
+	VEXT $4, V4.B16, V4.B16, V0.B16
+	FMOVS F0, 4(R3)
+	CMP $2, R15
+	BEQ lanes6
+	VEXT $8, V4.B16, V4.B16, V0.B16
+	FMOVS F0, 8(R3)
+
+lanes6:
+	LSL $2, R15
+	ADD R15, R3
+	ADD R15, R6
+	ADD R15, R8
+	ADD R15, R10
+	ADD R15, R12
+	ADD R15, R7
+	ADD R15, R9
+	ADD R15, R11
+	ADD R15, R13
+
+skip9:
+	MOVD rows_len+56(FP), R15
+	LSL $2, R15
+	ADD R15, R1
+	ADD $-1, R14
+	CMP $1, R14
+	BGE loop3
+
+done4:
+	MOVD $-0x1, R3
+	MOVD parts+72(FP), R6
+	MUL R6, R3
+	MOVD rows_len+56(FP), R6
+	MUL R6, R3
+	LSL $2, R3
+	ADD R3, R1
+	ADD $16, R1
+	ADD $32, R0
+	ADD $-4, R2
+	CMP $4, R2
+	BGE loop1
+
+done2:
+	RET
+
+TEXT ·neonNarrow(SB), NOSPLIT, $0-72
+	MOVD $0xffff0000, R0
+	VDUP R0, V2.S4
+	MOVD $0x8000, R0
+	VDUP R0, V1.S4
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD keys_base+24(FP), R2
+	MOVD values_base+48(FP), R3
+	CMP $4, R0
+	BLT done2
+
+loop1:
+	FMOVQ (R3), F0
+	WORD $0x4ea18400 // add.4s v0, v0, v1
+	WORD $0x6f300400 // ushr.4s by 16 v0, v0
+	FMOVQ (R2), F3
+	WORD $0x4e221c63 // and.16b v3, v3, v2
+	WORD $0x4ea01c60 // orr.16b v0, v3, v0
+	FMOVQ F0, (R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $-4, R0
+	CMP $4, R0
+	BGE loop1
+
+done2:
+	CMP $0, R0
+	BEQ skip3
+	VDUP R0, V0.S4
+	VMOVI $0, V3.B16
+	MOVD $0x1, R6
+	VMOV R6, V3.S[1]
+	MOVD $0x2, R6
+	VMOV R6, V3.S[2]
+	MOVD $0x3, R6
+	VMOV R6, V3.S[3]
+	WORD $0x4ea33400 // cmgt.4s v0, v0, v3
+	VMOVI $0, V0.B16
+	FMOVS (R3), F3
+	VMOV V3.S[0], V0.S[0]
+	CMP $1, R0
+	BEQ lanes1
+	FMOVS 4(R3), F3
+	VMOV V3.S[0], V0.S[1]
+	CMP $2, R0
+	BEQ lanes1
+	FMOVS 8(R3), F3
+	VMOV V3.S[0], V0.S[2]
+
+lanes1:
+	WORD $0x4ea18400 // add.4s v0, v0, v1
+	WORD $0x6f300400 // ushr.4s by 16 v0, v0
+	VMOVI $0, V1.B16
+	FMOVS (R2), F3
+	VMOV V3.S[0], V1.S[0]
+	CMP $1, R0
+	BEQ lanes2
+	FMOVS 4(R2), F3
+	VMOV V3.S[0], V1.S[1]
+	CMP $2, R0
+	BEQ lanes2
+	FMOVS 8(R2), F3
+	VMOV V3.S[0], V1.S[2]
+
+lanes2:
+	WORD $0x4e221c21 // and.16b v1, v1, v2
+	WORD $0x4ea01c20 // orr.16b v0, v1, v0
+	VEXT $0, V0.B16, V0.B16, V1.B16
+	FMOVS F1, (R1)
+	CMP $1, R0
+	BEQ lanes3
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	FMOVS F1, 4(R1)
+	CMP $2, R0
+	BEQ lanes3
+	VEXT $8, V0.B16, V0.B16, V0.B16
+	FMOVS F0, 8(R1)
+
+lanes3:
+
+skip3:
 	RET
 
 TEXT ·neonTile1x16(SB), NOSPLIT, $0-8

@@ -46,8 +46,8 @@ type Set[T Float] struct {
 	Adam func(w, m, v, grad []T, step AdamStep)
 
 	routines[T]
-	pairs         *pairRoutines[T] // set if the products are in bfloat16
-	scratch, jobs sync.Pool
+	pairs                     *pairRoutines[T] // set if the products are in bfloat16
+	scratch, jobs, attentions sync.Pool
 	// These are operands to repeat. lowest is the lowest finite number.
 	zero, one, lowest [1]T
 	ones              [summedRows]T
@@ -116,8 +116,9 @@ type routines[T Float] struct {
 	tiles tileTable[T]
 	// bestHeight, if set, is that of the tiles for a product whose rows no one tile covers.
 	bestHeight int
-	// dots sets dst[j] to the product of a with b[j*stride:], for j below dotRows.
-	dots func(dst, a, b []T, stride int)
+	// row_list.go describes these.
+	dots, mix, mixNarrow func(dst, x []T, rows []*T, parts, width int)
+	narrow               func(dst, keys, values []T)
 	// copyPanel sets dst[k*panelWidth+j] to src[k*stride+j], for k below depth. Like transpose, it
 	// fetches into the cache what lies ahead elements after each line that it reads.
 	copyPanel func(dst, src []T, stride, depth, ahead int)

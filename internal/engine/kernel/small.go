@@ -1,10 +1,5 @@
 package kernel
 
-import "unsafe"
-
-// dotRows is the number of products that the dots routine computes at once.
-const dotRows = 4
-
 // MulSmall sets c = a·b on this thread, reading b where it lies. It suits operands that fit in the cache.
 // Unless b is transposed, it gives the same bits as [Mul].
 func MulSmall[T Float](c, a, b Matrix[T]) { For[T]().mulSmall(c, Matrix[T]{}, a, b) }
@@ -59,43 +54,17 @@ func AddVectorProduct[T Float](sums, x, b []T, stride int) {
 	w.release(s)
 }
 
-// warmBytes is the size of a matrix that fits in the second cache beside a few others.
-const warmBytes = 256 << 10
-
-// Warm reads a small matrix, not transposed, into the cache from start to end, which the processor's prefetching can follow.
-// Products that took its columns a few at a time would wait for memory at every row.
-// The result only keeps the compiler from dropping the reads.
-//
-//go:noinline
-func Warm[T Float](m Matrix[T]) (sum uint8) {
-	if m.Rows*m.Cols*int(unsafe.Sizeof(T(0))) > warmBytes {
-		return 0
-	}
-	for i := range m.Rows {
-		row := bytesOf(m.Data[i*m.Stride:][:m.Cols])
-		for j := 0; j < len(row); j += cacheLine {
-			sum += row[j]
-		}
-	}
-	return sum
-}
-
 // mulDots computes each element as the product of two contiguous vectors.
 func (s *Set[T]) mulDots(w *scratch[T], c, a, b *Matrix[T]) {
-	if c.Cols < dotRows {
-		same := Grown(&w.edge, dotRows)
-		for i := range c.Rows {
-			for j := range c.Cols {
-				s.dots(same, a.Data[i*a.Stride:][:a.Cols], b.Data[j*b.Stride:], 0)
-				c.Data[i*c.Stride+j] = same[0]
-			}
-		}
-		return
+	w.rows = w.rows[:0]
+	for j := range c.Cols {
+		w.rows = append(w.rows, &b.Data[j*b.Stride])
 	}
-	for next := 0; next < c.Cols; next += dotRows {
-		j := min(next, c.Cols-dotRows) // The last group may overlap the one before.
-		for i := range c.Rows {
-			s.dots(c.Data[i*c.Stride+j:], a.Data[i*a.Stride:][:a.Cols], b.Data[j*b.Stride:], b.Stride)
-		}
+	w.rows = withAhead(inGroups(w.rows), w.rows[c.Cols-1:])
+	line := Grown(&w.edge, len(w.rows))
+	for i := range c.Rows {
+		s.dots(line, a.Data[i*a.Stride:][:a.Cols], w.rows, 1, a.Cols)
+		copy(c.Data[i*c.Stride:][:c.Cols], line)
 	}
+	clear(w.rows[:len(w.rows)+dotRows])
 }

@@ -65,6 +65,7 @@ type scratch[T Float] struct {
 	run                     Run
 	tile                    tile[T]
 	a, b, edge, pairs, sums []T
+	rows                    []*T
 }
 
 // sweep sets c = init + a·b, taking one strip of columns at a time down all the rows. a is not

@@ -45,7 +45,8 @@ func goRoutines[T Float]() routines[T] {
 		sum: sumGo[T], largest: largestGo[T], dot: dotGo[T],
 		sumExp: sumExpGo[T], storeExp: storeExpGo[T], firstAbove: firstAboveGo[T],
 		keepMask: keepMaskGo[T], adam: adamGo[T], multiplyAdds: multiplyAddsGo[T],
-		dots: dotsGo[T], copyPanel: copyPanelGo[T], transpose: transposeGo[T],
+		dots: dotsGo[T], mix: mixGo(func(x T) T { return x }), mixNarrow: mixGo(NarrowValue[T]), narrow: narrowGo[T],
+		copyPanel: copyPanelGo[T], transpose: transposeGo[T],
 		tiles: tileTable[T]{{tileGo[T]}},
 	}
 }
@@ -176,12 +177,6 @@ func tileGo[T Float](t *tile[T]) {
 			}
 			*(*[8]T)(t.c[i*t.cRow+j:]) = [8]T{s0, s1, s2, s3, s4, s5, s6, s7}
 		}
-	}
-}
-
-func dotsGo[T Float](dst, a, b []T, stride int) {
-	for j := range dotRows {
-		dst[j] = dotGo(a, b[j*stride:])
 	}
 }
 

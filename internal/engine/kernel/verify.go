@@ -72,7 +72,7 @@ func int8RoutinesAgree(candidate, twin int8Routines) bool {
 // vectorResults runs every routine but the tiles. It includes the element after each output.
 func vectorResults(r *routines[float32]) []float32 {
 	const n = probeLength
-	results := make([]float32, 0, 60*n+ceilingSums)
+	results := make([]float32, 0, 70*n+ceilingSums)
 	output := func(length int) []float32 {
 		start := len(results)
 		results = results[:start+length+1]
@@ -119,10 +119,26 @@ func vectorResults(r *routines[float32]) []float32 {
 
 	const stride = 2*panelWidth + 1
 	matrix := probe(3, panelWidth*stride)
-	r.dots(output(dotRows), a[:stride-2], matrix, stride)
+	rowListResults(r, output, a, b)
 	r.copyPanel(output(3*panelWidth), matrix, stride, 3, 1)
 	r.transpose(output(2*panelWidth*(panelWidth+1)), matrix, panelWidth+1, stride, 2, 1)
 	return results
+}
+
+// rowListResults runs the routines that read a list of rows, on two groups and two parts.
+func rowListResults(r *routines[float32], output func(length int) []float32, a, b []float32) {
+	const rows, parts = 2 * dotRows, 2
+	width := len(a)
+	memory, list := probe(5, parts*width+rows), make([]*float32, rows)
+	r.narrow(memory, memory, probe(6, len(memory)))
+	copy(output(width), memory)
+	for j := range list {
+		list[j] = &memory[j*3%rows]
+	}
+	list = withAhead(list, list)
+	r.dots(output(parts*rows), slices.Concat(a, b), list, parts, width)
+	r.mix(output(parts*width), b, list, parts, width)
+	r.mixNarrow(output(parts*width), b, list, parts, width)
 }
 
 // selectionResults runs the routines of bools and ints, and turns what they give into floats.

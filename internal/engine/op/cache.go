@@ -10,17 +10,19 @@ import (
 // Cached stands for the earlier entries of a key/value cache in a step, whose graph must not depend on their
 // number. It has no value: attention reads its operands, which say where the entries are. In a loop those are
 //
-//	slots    [capacity, Rows, width]
+//	slots    [capacity, Rows, Width]
 //	filled   an int scalar
 //
 // and in a search, where rows share the entries of their ancestors,
 //
-//	pool     [entries, width], of any length that the run is given
+//	pool     [entries, Width], of any length that the run is given
 //	parents  ints [entries, 1]: the entry before each, or -1
 //	last     ints [Rows]: each row's latest entry, or -1
-type Cached struct{ Rows int }
+//
+// If the pool is half as wide as Width, its entries are each a [Narrow].
+type Cached struct{ Rows, Width int }
 
-func (c Cached) Infer(in []Type) Type { return in[0].Shaped(1, c.Rows, in[0].Last()) }
+func (c Cached) Infer(in []Type) Type { return in[0].Shaped(1, c.Rows, c.Width) }
 
 const misusedCache = "inside a loop or a search, a step must give each cache to Attention.Step once, and do nothing else with it"
 
@@ -62,6 +64,10 @@ func Lineage(entries, parents []int, last int) []int {
 }
 
 func (a CachedAttention) Eval(out Type, in []Array) (Array, error) {
+	if in[3].Last() == out.Last() {
+		in = slices.Clone(in)
+		in[1], in[3] = WidenEntries(NarrowEntries(in[1])), WidenEntries(in[3])
+	}
 	queries, own, pool, width := in[0].Floats(), in[1].Floats(), in[3].Floats(), out.Last()
 	var result []float64
 	for row, last := range in[5].Data.([]int) {

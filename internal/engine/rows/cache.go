@@ -13,28 +13,39 @@ import (
 type Cache struct {
 	pool, parents op.Array // [capacity, width] and [capacity, 1]
 	used          int
+	isNarrow      bool // an entry is held as an [op.Narrow]
 	last, spare   []int
 
 	poolHeader, parentsHeader *tensor.Dense
 }
 
-// NewCache starts from the entries [steps, rows, width].
-func NewCache(t *tensor.Dense) *Cache {
+// NewCache starts from the entries [steps, rows, width]. If narrows, it holds float32 ones in half the room.
+// It may take the pool of old, which is nil or no longer in use.
+func NewCache(t *tensor.Dense, narrows bool, old *Cache) *Cache {
 	a := arrayOf(t)
 	if a.Rank() != 3 {
 		op.Failf("a cache is [steps, rows, width], not %v", a.Type)
 	}
-	c := &Cache{pool: op.Array{Type: a.Shaped(0, a.Last())}, last: make([]int, a.Shape[1])}
+	c := &Cache{pool: op.Array{Type: a.Shaped(0, a.Last())}, last: make([]int, a.Shape[1]), isNarrow: narrows && CanNarrow(a.Type)}
+	if c.isNarrow {
+		c.pool.Type = a.Shaped(0, a.Last()/2)
+	}
+	if old != nil && old.pool.Shaped(0, old.pool.Last()).Equal(c.pool.Type) {
+		c.pool, c.parents, c.poolHeader, c.parentsHeader = old.pool, old.parents, old.poolHeader, old.parentsHeader
+	}
 	for row := range c.last {
 		c.last[row] = -1
 	}
 	c.makeRoom(0)
 	size := a.Shape[1] * a.Last()
 	for step := range a.Shape[0] {
-		c.add(elements(a, step*size, (step+1)*size))
+		c.add(op.Array{Type: a.Shaped(a.Shape[1:]...), Data: elements(a, step*size, (step+1)*size).Data})
 	}
 	return c
 }
+
+// CanNarrow reports whether a cache of a type can be held in half the room. A pool of such entries then has its dtype.
+func CanNarrow(t op.Type) bool { return t.Dtype == tensor.Float32 }
 
 // Input is the pool of entries. Its length is no part of a step's trace.
 func (c *Cache) Input(rows int) *tensor.Dense {
@@ -56,7 +67,11 @@ func (c *Cache) add(entries op.Array) {
 	if c.used+len(c.last) > c.pool.Lead() {
 		c.makeRoom(0)
 	}
-	copyAt(c.pool, c.used*c.pool.Last(), entries)
+	if c.isNarrow {
+		op.PutNarrow(c.pool.Data.([]float32)[c.used*c.pool.Last():], entries)
+	} else {
+		copyAt(c.pool, c.used*c.pool.Last(), entries)
+	}
 	for row, parent := range c.last {
 		c.parents.Data.([]int)[c.used], c.last[row] = parent, c.used
 		c.used++
@@ -136,6 +151,9 @@ func (c *Cache) Value() *tensor.Dense {
 		for step, entry := range lineage {
 			copyAt(value, (step*len(c.last)+row)*width, elements(c.pool, entry*width, (entry+1)*width))
 		}
+	}
+	if c.isNarrow {
+		value = op.WidenEntries(value)
 	}
 	return value.Dense()
 }

@@ -11,7 +11,7 @@ import (
 // advanced returns a cache after some steps, each of which keeps the rows that choose gives,
 // and the entries that each row should then have.
 func advanced(rows, steps int, choose func(rows int) []int) (c *Cache, want [][]float32) {
-	c, want = NewCache(op.ArrayOf([]float32{}, 0, rows, 1).Dense()), make([][]float32, rows)
+	c, want = NewCache(op.ArrayOf([]float32{}, 0, rows, 1).Dense(), false, nil), make([][]float32, rows)
 	number := float32(0)
 	for range steps {
 		kept := choose(len(want))
@@ -55,5 +55,16 @@ func TestAPoolHoldsLittleMoreThanItsLiveEntries(t *testing.T) {
 		if capacity := c.Input(rows).Shape()[0]; capacity < live || capacity > live*3/2 {
 			t.Errorf("a pool has room for %d entries, and %d are live", capacity, live)
 		}
+	}
+}
+
+func TestANarrowCacheHasHalfTheRoomAndTakesAnOldPool(t *testing.T) {
+	entries := op.ArrayOf([]float32{1, 2, 3, 4, 5, 6, 7, 8}, 2, 1, 4).Dense()
+	old := NewCache(entries, true, nil)
+	pool := old.Input(1)
+	c := NewCache(entries, true, old)
+	isClose := func(a, b float32) bool { return a >= b && a < b*1.01 }
+	if got := c.Value().Float32s(); c.Input(1) != pool || pool.Shape()[1] != 2 || !slices.EqualFunc(got, entries.Float32s(), isClose) {
+		t.Errorf("a pool of %v holds %v", c.Input(1).Shape(), got)
 	}
 }

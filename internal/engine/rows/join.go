@@ -76,3 +76,12 @@ func (c *Cache) Append(more *Cache) {
 	}
 	c.last = append(c.last, c.take(*more, live)...)
 }
+
+// Shrunk returns a copy that has just the entries of its rows, which share them as before.
+func (c *Cache) Shrunk() *Cache {
+	live := c.liveEntries()
+	small := &Cache{pool: op.Array{Type: c.pool.Type}, isNarrow: c.isNarrow}
+	small.allocate(max(len(live), 1))
+	small.last = small.take(*c, live)
+	return small
+}

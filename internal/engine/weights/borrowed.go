@@ -31,12 +31,11 @@ func multiplyBorrowed[T kernel.Float](r Region, c, init, a kernel.Matrix[T], run
 		kernel.MulIn(c, init, a, matrixOf(r, p.Read().Data.([]T)), run)
 		return
 	}
-	floats := func(m kernel.Matrix[T]) kernel.Matrix[float32] { return any(m).(kernel.Matrix[float32]) }
 	p.withLines(func(l lines) {
 		if l.plain != nil {
-			kernel.MulIn(floats(c), floats(init), floats(a), matrixOf(r, l.plain), run)
+			kernel.MulIn(asFloat32(c), asFloat32(init), asFloat32(a), matrixOf(r, l.plain), run)
 		} else {
-			l.multiply(r, floats(c), floats(init), floats(a), run)
+			l.multiply(r, asFloat32(c), asFloat32(init), asFloat32(a), run)
 		}
 	})
 }

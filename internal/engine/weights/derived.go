@@ -27,6 +27,8 @@ func (d *derived[V]) version() uint64 {
 	return version
 }
 
+func (d *derived[V]) isFresh() bool { return d.fresh.Load() == d.version() }
+
 // skipOnce reports true for the first call after a write, unless the value has been computed since.
 func (d *derived[V]) skipOnce() bool {
 	version := d.version()

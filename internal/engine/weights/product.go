@@ -36,6 +36,11 @@ func matrixOf[T kernel.Float](r Region, values []T) kernel.Matrix[T] {
 	return kernel.Matrix[T]{Data: values[r.start():], Rows: rows, Cols: columns, Stride: r.Stride, Transposed: r.Transposed}
 }
 
+// asFloat32 is for code that only a float32 product reaches.
+func asFloat32[T kernel.Float](m kernel.Matrix[T]) kernel.Matrix[float32] {
+	return any(m).(kernel.Matrix[float32])
+}
+
 // FewRows is the most rows whose product always keeps its panels. Training often multiplies by a matrix only once
 // between two updates, with all the rows of a batch, so the first product of more rows after a write keeps none.
 const FewRows = 256
@@ -44,6 +49,7 @@ const FewRows = 256
 type Multiplier[T kernel.Float] struct {
 	region         Region
 	exact, rounded *packing[T] // for each precision
+	screened       *Screened   // nil unless the region may be an output layer
 }
 
 // packing is a region in one format.
@@ -57,7 +63,7 @@ func NewMultiplier[T kernel.Float](r Region) *Multiplier[T] {
 	if !r.isReshaped() {
 		r.Parameter.noteProduct(r.Transposed)
 	}
-	return &Multiplier[T]{r, packingOf[T](r, r.encodingIn(kernel.Exact)), packingOf[T](r, r.encodingIn(kernel.BF16))}
+	return &Multiplier[T]{r, packingOf[T](r, r.encodingIn(kernel.Exact)), packingOf[T](r, r.encodingIn(kernel.BF16)), ScreenedOf(r)}
 }
 
 func packingOf[T kernel.Float](r Region, e encoding) *packing[T] {
@@ -85,6 +91,9 @@ func (m *Multiplier[T]) Multiply(c, init, a kernel.Matrix[T], run kernel.Run) {
 	}
 	if run.Precision == kernel.BF16 {
 		packed = m.rounded
+	} else if m.screened != nil && m.screened.isFresh() && !packed.isFresh() { // panels would be one more copy
+		m.screened.Use(run.Threads, func(s *kernel.Screen) { s.Exact(asFloat32(c), asFloat32(init), asFloat32(a), run) })
+		return
 	}
 	mayStream := packed.streams && a.Rows > FewRows && !p.isAsLoaded()
 	if mayStream && packed.skipOnce() {

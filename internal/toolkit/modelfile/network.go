@@ -119,6 +119,8 @@ func (m member) IgnoresPadding() bool {
 
 func (m member) PadsWithZeros() bool { return search.PadsWithZeros(m.network) }
 
+func (m member) NarrowMemory(memory nn.Tree) nn.Tree { return search.NarrowMemory(m.network, memory) }
+
 func (m member) Start(s *nn.Scope) (memory, state nn.Tree) { return m.network.Start(s.In(m.scope)) }
 
 func (m member) Step(s *nn.Scope, ids *gorgonia.Node, memory, state nn.Tree) (logits, alignments *gorgonia.Node, next nn.Tree) {

@@ -90,7 +90,7 @@ func (b *batch) steps() (err error) {
 func (b *batch) threads() int { return min(b.turn.count, cmp.Or(b.lane.model.Threads, b.turn.count)) }
 
 // start takes its sentences only now that it has a turn, so that it gets all that have arrived. It encodes them.
-func (b *batch) start() error {
+func (b *batch) start() (err error) {
 	s := b.lane.scheduler
 	s.lock.Lock()
 	group, first := b.lane.takeGroup(), s.started
@@ -113,17 +113,10 @@ func (b *batch) start() error {
 
 	options := group[0].job.options.forBatch(sentences, b.threads())
 	options.RoundShapes = true
-	feed, given := inputsOf(sentences)
-	stepper, err := b.lane.model.encode(b.ctx, feed, options)
-	if err != nil {
-		return err
-	}
 	for _, e := range group {
 		e.isAligned = options.Alignments
 	}
-	if b.search, err = search.New(stepper, given, options); err == nil {
-		search.Renumber(b.search, first)
-	}
+	b.search, err = b.lane.model.start(b.ctx, sentences, first, options)
 	return err
 }
 

@@ -21,9 +21,10 @@ const (
 	maxBatchTokens = 1 << 14 // inputs times the longest source
 	maxBatchLogits = 1 << 24 // rows times the vocabulary
 	// For a model of more than largeModel parameters, defaultBatchMemory bounds a batch's source tokens times
-	// their root, which is about proportional to what a token needs. That is 1,000 tokens for t5-small with a beam.
+	// their root, which is about proportional to what a token needs. That is 1,000 tokens for t5-small.
 	largeModel         = 1 << 25
 	defaultBatchMemory = 1 << 23
+	largeBatchRows     = 128 // each has a cache and logits, and more would not speed up a product
 	// maxKeptAttention bounds rows times steps times the longest source, if a search is to keep its attention.
 	maxKeptAttention = 1 << 19
 )
@@ -70,19 +71,27 @@ type Options struct {
 }
 
 // Search fills in what the sentences find. Those of like length are searched together.
-func (m Model) Search(ctx context.Context, sentences []*Sentence, o Options) error {
-	for rest := longestFirst(sentences); len(rest) > 0; {
-		batch := rest[:min(m.batchSize(rest[0].length(), o), len(rest))]
-		rest = rest[len(batch):]
+func (m Model) Search(ctx context.Context, sentences []*Sentence, o Options) (err error) {
+	late := stragglers{sentences: longestFirst(sentences)}
+	for first := 0; first < len(sentences); {
+		size := m.batchSize(late.sentences[first].length(), o)
+		batch := late.sentences[first:min(first+size, len(sentences))]
+		isLast := first+len(batch) == len(sentences)
 		options := o.forBatch(batch, m.Threads)
-		options.RoundShapes = len(rest) == 0 // the full batches of a long job repeat their shapes by themselves
-		found, err := m.searchBatch(ctx, batch, options)
+		options.RoundShapes = isLast // the full batches of a long job repeat their shapes by themselves
+		for _, s := range batch {
+			s.IsAligned = options.Alignments
+		}
+		var s *search.Search
+		if len(m.Predictors) == 1 && m.Parameters <= largeModel {
+			err = m.searchInBands(ctx, batch, options)
+		} else if s, err = m.start(ctx, batch, first, options); err == nil {
+			err = late.run(ctx, s, size, isLast)
+		}
 		if err != nil {
 			return err
 		}
-		for i, s := range batch {
-			s.Found, s.IsAligned = found[i], options.Alignments
-		}
+		first += len(batch)
 	}
 	return nil
 }
@@ -96,11 +105,7 @@ func (m Model) batchSize(length int, o Options) int {
 	rows := min(MaxRows, maxBatchCells/length, maxBatchLogits/m.Vocabulary)
 	usual := defaultBatchRows / o.Width
 	if m.Parameters > largeModel {
-		tokens := defaultBatchMemory / int(math.Sqrt(float64(m.Parameters)))
-		if o.Width == 1 { // the room that a beam's other hypotheses would take
-			tokens += tokens / 2
-		}
-		usual = min(usual, tokens/length)
+		usual = min(largeBatchRows/o.Width, defaultBatchMemory/int(math.Sqrt(float64(m.Parameters)))/length)
 	}
 	return max(min(cmp.Or(o.BatchSize, usual), rows/o.Width, maxBatchTokens/length), 1)
 }
@@ -116,16 +121,14 @@ func (o Options) forBatch(batch []*Sentence, threads int) seq2seq.SearchOptions 
 	return o.SearchOptions
 }
 
-func (m Model) searchBatch(ctx context.Context, batch []*Sentence, o seq2seq.SearchOptions) ([][]seq2seq.Hypothesis, error) {
-	feed, sentences := inputsOf(batch)
-	if len(m.Predictors) == 1 {
-		return m.Predictors[0].Search(ctx, feed, sentences, o)
+// searchInBands lets each thread take its own sentences, if the weights stay in the caches.
+func (m Model) searchInBands(ctx context.Context, batch []*Sentence, o seq2seq.SearchOptions) error {
+	feed, given := inputsOf(batch)
+	found, err := m.Predictors[0].Search(ctx, feed, given, o)
+	for i := range found {
+		batch[i].Found = found[i]
 	}
-	stepper, err := m.encode(ctx, feed, o)
-	if err != nil {
-		return nil, err
-	}
-	return seq2seq.Search(ctx, stepper, sentences, o)
+	return err
 }
 
 func inputsOf(batch []*Sentence) (nn.Feed, []seq2seq.Sentence) {
@@ -139,8 +142,9 @@ func inputsOf(batch []*Sentence) (nn.Feed, []seq2seq.Sentence) {
 	return seq2seq.SourceFeed(sources, copies...), sentences
 }
 
-// encode starts every network on a feed.
-func (m Model) encode(ctx context.Context, feed nn.Feed, o seq2seq.SearchOptions) (_ seq2seq.Stepper, err error) {
+// start encodes a batch with every network. Its search numbers the sentences from first.
+func (m Model) start(ctx context.Context, batch []*Sentence, first int, o seq2seq.SearchOptions) (s *search.Search, err error) {
+	feed, given := inputsOf(batch)
 	steppers := make([]seq2seq.Stepper, len(m.Predictors))
 	for i, p := range m.Predictors {
 		if steppers[i], err = p.Start(ctx, feed, seq2seq.StartOptions{Threads: o.Threads, RoundShapes: o.RoundShapes}); err != nil {
@@ -149,5 +153,8 @@ func (m Model) encode(ctx context.Context, feed nn.Feed, o seq2seq.SearchOptions
 	}
 	stepper := seq2seq.Ensemble(steppers...)
 	search.FillGaps(stepper)
-	return stepper, nil
+	if s, err = search.New(stepper, given, o); err == nil {
+		search.Renumber(s, first)
+	}
+	return s, err
 }

@@ -5,7 +5,6 @@ const (
 	panelWidth    = 16
 	tileRows      = 6
 	streamingRows = 4
-	dotRows       = 4
 )
 
 const panelBytes = panelWidth * word
@@ -13,7 +12,6 @@ const panelBytes = panelWidth * word
 func layouts(f *file) {
 	f.twin("copyPanel", "(dst, src []float32, stride, depth, ahead int)", copyPanel)
 	f.twin("transpose", "(dst, src []float32, dstStride, srcStride, blocks, ahead int)", transpose)
-	f.twin("dots", "(dst, a, b []float32, stride int)", dots)
 }
 
 func copyPanel(r *routine) {
@@ -74,24 +72,4 @@ func transpose(r *routine) {
 		r.multiply(rows, dstStride)
 		r.increase(dst, rows)
 	})
-}
-
-func dots(r *routine) {
-	restore := r.flushDenormals()
-	w, b := r.walk("a"), r.cursor(r.pointer("b"), r.stride("stride"), dotRows)
-	var sums [dotRows]vector
-	for j := range sums {
-		sums[j] = r.variable(r.number(0))
-	}
-	w.each(func() {
-		a := w.get("a")
-		for j, sum := range sums {
-			r.accumulate(sum, a, r.load(b.at(j, 0), w.part))
-		}
-		b.advanceBy(r.lanes * word)
-	})
-	parts := r.transposeQuads(sums)
-	all := r.add(r.add(parts[0], parts[1]), r.add(parts[2], parts[3]))
-	r.storeQuad(r.fold(all, dotRows, r.add), 0, at(r.pointer("dst"), 0))
-	restore()
 }

@@ -37,6 +37,7 @@ func floatRoutines(f *file) {
 		reductions(f)
 		lines(f)
 		layouts(f)
+		attention(f)
 		tiles(f, "tile", tileNeeds{rows: tileRows, factor: 1}, floatArithmetic)
 	})
 }
