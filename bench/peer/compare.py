@@ -78,10 +78,12 @@ def paced(command: list[str]) -> Iterator[Measure]:
         yield measure
 
 
-def peer_variants(benchmark: Benchmark, modes: list[str]) -> list[list[str]]:
+def peer_variants(benchmark: Benchmark, modes: list[str], bf16: bool) -> list[list[str]]:
     """The peer's flags for each of the ways in which it could be fastest."""
     compiles = benchmark.task == "train" and benchmark.size in TRANSFORMERS
     variants = [MODES[mode] for mode in modes if compiles or "--compile" not in MODES[mode]] or [[]]
+    if bf16:  # autocast slows a small model down
+        variants += [[*variant, "--bf16"] for variant in variants if "--mkl" not in variant]
     return [*variants, ["--int8"]] if benchmark.int8 else variants
 
 
@@ -92,7 +94,6 @@ def play(benchmark: Benchmark, binary: Path, args: argparse.Namespace) -> list[R
     own_flags = [*flags, "--int8"] if benchmark.int8 else flags
     if args.bf16:
         own_flags = [*own_flags, "--precision", "bf16"]
-        flags += ["--bf16"]
     if args.device:
         own_flags = [*own_flags, "--device", args.device]
         flags += ["--device", "cpu" if "cpu" in Path(args.device).name else "cuda"]
@@ -101,7 +102,7 @@ def play(benchmark: Benchmark, binary: Path, args: argparse.Namespace) -> list[R
         if args.against:  # an earlier build may not know --paced, so both start afresh in each round
             programs = [partial(run, [str(program), *own_flags]) for program in (binary, args.against)]
         else:
-            peers = ([*PEER, *flags, *variant] for variant in peer_variants(benchmark, args.mode))
+            peers = ([*PEER, *flags, *variant] for variant in peer_variants(benchmark, args.mode, args.bf16))
             programs = [running.enter_context(paced(command)) for command in ([str(binary), *own_flags], *peers)]
         results: list[list[Result]] = [[] for _ in programs]
         for i in range(args.rounds):
@@ -148,7 +149,7 @@ def print_header(columns: tuple[str, ...]) -> None:
     print_row(("---",) * len(columns))
 
 
-def parse() -> argparse.Namespace:
+def parse(words: list[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", nargs="+", choices=BENCHMARK_SIZES, default=list(BENCHMARK_SIZES))
     parser.add_argument("--task", nargs="+", choices=TASKS, default=TASKS)
@@ -156,16 +157,14 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=0.5, help="for each program in each round")
     parser.add_argument("--rounds", type=positive, default=15)
     parser.add_argument("--int8", action="store_true", help="also compare decoding with int8 weights")
-    parser.add_argument("--bf16", action="store_true", help="train both sides with products in bfloat16")
+    parser.add_argument("--bf16", action="store_true", help="train in bfloat16, and try the peer in that too")
     parser.add_argument("--mode", nargs="+", choices=MODES, default=list(MODES), help="in which to try the peer")
     parser.add_argument("--device", help="train on this plug-in of XLA, and the peer on the same kind of processor")
     parser.add_argument("--binary", type=Path, help="a build of ./bench to use")
     parser.add_argument("--against", type=Path, help="another build of ./bench, to take the peer's place")
-    args = parser.parse_args()
+    args = parser.parse_args(words)
     if args.device or args.bf16:
         args.task = ["train"]
-    if args.bf16:
-        args.mode = [mode for mode in args.mode if "--mkl" not in MODES[mode]]
     return args
 
 

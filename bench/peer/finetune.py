@@ -14,7 +14,7 @@ from compare import FOLDER, build, print_header, print_row, run
 from data import read_corpus
 from peer import positive
 from pretrained import MODELS
-from pretrained_models import t5_small
+from pretrained_models import T5_SMALL, download
 
 
 def cpu_seconds(pid: int) -> float:
@@ -54,7 +54,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        binary, original = str(build(folder, "./cmd/gorgoseq")), str(args.model or t5_small())
+        binary, original = str(build(folder, "./cmd/gorgoseq")), str(args.model or download(T5_SMALL))
         source, target, dev, base, log = (folder / name for name in ("source", "target", "dev.tsv", "base", "log"))
         sources, targets = (lines[: args.pairs] for lines in read_corpus(args.corpus))
         source.write_text("".join(f"{prefix}{line}\n" for line in sources), encoding="utf-8")

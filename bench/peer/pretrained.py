@@ -16,25 +16,32 @@ from subprocess import PIPE
 
 from compare import FOLDER, build, print_header, print_row
 from peer import positive
-from pretrained_models import prepare
+from pretrained_models import articles, prepare
 from pretrained_peer import PRODUCTS
 
 COLUMNS = (
-    *("Benchmark", "Sentences/s", "Peer's", "Speed ratio", "Range", "By CPU time"),
-    *("MiB", "Peer's", "First answer, s", "Peer's", "Same outputs", "Peer's settings"),
+    *("Benchmark", "Inputs/s", "Speed ratio", "Range", "By CPU time"),
+    *("Peak MiB", "First answer, s", "Same outputs", "Peer's settings"),
 )
+ARTICLES, ARTICLE_TOKENS = 8, 800
 
 
 @dataclass(frozen=True)
 class Model:
-    prefix: str
-    lengths: tuple[str, ...]  # the flags that limit an output
+    flags: tuple[str, ...]  # that limit an output
+    prefix: str = ""
+    batches: tuple[int, ...] = (32, 16, 64, 128)  # the peer's sizes to try
+    reads_articles: bool = False
 
 
 MODELS = {
-    "t5-small": Model("translate English to German: ", ("--max-length", "128")),
+    "t5-small": Model(("--max-length", "128"), prefix="translate English to German: "),
     # Random weights never end a sentence, so every output has the same length.
-    "opus-size": Model("", ("--min-length", "16", "--max-length", "16")),
+    "opus-size": Model(("--min-length", "16", "--max-length", "16")),
+    # Rounding changes a summary, and must not change the amount of work.
+    "bart-large-cnn": Model(
+        ("--min-length", "64", "--max-length", "64", "--no-repeat", "3"), batches=(4, 2, 1), reads_articles=True
+    ),
 }
 BEAMS = {"greedy": 1, "beam": 4, "single": 1}
 
@@ -88,11 +95,11 @@ def measure(command: list[str], lines: list[str], single: bool) -> Run:
     return Run(ready - start, len(lines) / seconds, len(lines) / max(cpu, 0.01), peak_kib / 1024, outputs)
 
 
-def tune(command: list[str], lines: list[str], single: bool, args: argparse.Namespace) -> list[str]:
+def tune(command: list[str], model: Model, lines: list[str], single: bool, args: argparse.Namespace) -> list[str]:
     """Finds the peer's fastest settings by trial, one kind after another."""
     kinds = {"--products": args.products, "--workers": [1], "--batch": [1]}
     if not single:
-        kinds |= {"--workers": sorted({1, args.threads}), "--batch": args.batch}
+        kinds |= {"--workers": sorted({1, args.threads}), "--batch": args.batch or model.batches}
     best = {flag: values[0] for flag, values in kinds.items()}
 
     def flags(settings: dict[str, object]) -> list[str]:
@@ -110,11 +117,14 @@ def tune(command: list[str], lines: list[str], single: bool, args: argparse.Name
 
 def compare(name: str, task: str, precision: str, binary: Path, args: argparse.Namespace) -> tuple[str, ...]:
     model, folder, single = MODELS[name], args.work / name, task == "single"
-    lines = [model.prefix + line for line in args.source.read_text(encoding="utf-8").splitlines()[: args.sentences]]
-    search = ["--beam", str(BEAMS[task]), *model.lengths, "--threads", str(args.threads)]
+    lines = [model.prefix + line for line in args.source.read_text(encoding="utf-8").splitlines()]
+    if model.reads_articles:
+        lines = articles(lines, folder / precision, ARTICLE_TOKENS)[:ARTICLES]
+    lines = lines[: args.sentences]
+    search = ["--beam", str(BEAMS[task]), *model.flags, "--threads", str(args.threads)]
     ours = [str(binary), "translate", "--raw", "--model", str(folder / f"{precision}.safetensors"), *search]
     peer = [sys.executable, "-B", str(FOLDER / "pretrained_peer.py"), "--model", str(folder / precision), *search]
-    best = tune(peer, lines, single, args)
+    best = tune(peer, model, lines, single, args)
 
     our_runs: list[Run] = []
     peer_runs: list[Run] = []
@@ -124,36 +134,36 @@ def compare(name: str, task: str, precision: str, binary: Path, args: argparse.N
             runs.append(measure(command, lines, single))
         turns.reverse()
 
-    def medians(figure: Callable[[Run], float], digits: int) -> list[str]:
-        return [f"{statistics.median(map(figure, runs)):.{digits}f}" for runs in (our_runs, peer_runs)]
+    def medians(figure: Callable[[Run], float], digits: int) -> str:
+        return "; ".join(f"{statistics.median(map(figure, runs)):,.{digits}f}" for runs in (our_runs, peer_runs))
 
     ratios = [a.speed / b.speed for a, b in zip(our_runs, peer_runs)]
     return (
         f"{name} {task} {precision}",
-        *medians(lambda run: run.speed, 1),
+        medians(lambda run: run.speed, 2 if model.reads_articles else 1),
         f"{statistics.median(ratios):.2f}",
         f"{min(ratios):.2f} to {max(ratios):.2f}",
         f"{statistics.median(a.cpu_speed / b.cpu_speed for a, b in zip(our_runs, peer_runs)):.2f}",
-        *medians(lambda run: run.peak_mib, 0),
-        *medians(lambda run: run.first_answer, 2),
+        medians(lambda run: run.peak_mib, 0),
+        medians(lambda run: run.first_answer, 2),
         f"{statistics.mean(a == b for a, b in zip(our_runs[0].outputs, peer_runs[0].outputs)):.0%}",
         " ".join(best),
     )
 
 
-def parse() -> argparse.Namespace:
+def parse(words: list[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path, help="English sentences, one on each line")
     parser.add_argument("--sentences", type=positive, help="use only the first so many")
-    parser.add_argument("--model", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--model", nargs="+", choices=MODELS, default=["t5-small", "opus-size"])
     parser.add_argument("--task", nargs="+", choices=BEAMS, default=list(BEAMS))
     parser.add_argument("--precision", nargs="+", choices=("float32", "int8"), default=["float32", "int8"])
     parser.add_argument("--threads", type=positive, default=2)
     parser.add_argument("--rounds", type=positive, default=3)
-    parser.add_argument("--batch", nargs="+", type=positive, default=[32, 16, 64, 128], help="the peer's sizes to try")
+    parser.add_argument("--batch", nargs="+", type=positive, help="the peer's sizes to try")
     parser.add_argument("--products", nargs="+", choices=PRODUCTS, default=list(PRODUCTS), help="and its libraries")
     parser.add_argument("--work", type=Path, help="a folder that keeps the peer's models for later runs")
-    return parser.parse_args()
+    return parser.parse_args(words)
 
 
 def main() -> None:
@@ -162,7 +172,7 @@ def main() -> None:
         args.work = args.work or Path(temporary)
         binary = build(Path(temporary), "./cmd/gorgoseq")
         for name in args.model:
-            prepare(name, binary, args.work / name)
+            prepare(name, args.precision, binary, args.work / name)
         print(f"Threads: {args.threads}. Rounds: {args.rounds}.\n")
         print_header(COLUMNS)
         for name in args.model:

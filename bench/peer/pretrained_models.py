@@ -10,14 +10,16 @@ import sentencepiece
 import torch
 from ctranslate2.converters import TransformersConverter
 from huggingface_hub import snapshot_download
+from tokenizers import Tokenizer
 from transformers import MarianConfig, MarianMTModel
 
+T5_SMALL = "google-t5/t5-small"
 OPUS_VOCABULARY = 58101
 
 
-def t5_small() -> Path:
-    files = ["*config.json", "tokenizer.json", "spiece.model", "model.safetensors"]
-    return Path(snapshot_download("google-t5/t5-small", allow_patterns=files, ignore_patterns=["*/*"]))
+def download(name: str) -> Path:
+    files = ["*config.json", "tokenizer.json", "spiece.model", "vocab.json", "merges.txt", "model.safetensors"]
+    return Path(snapshot_download(name, allow_patterns=files, ignore_patterns=["*/*"]))
 
 
 def opus_size(folder: Path, pieces: Path) -> None:
@@ -39,17 +41,34 @@ def opus_size(folder: Path, pieces: Path) -> None:
         shutil.copyfile(pieces, folder / name)
 
 
-def prepare(name: str, binary: Path, folder: Path) -> None:
+def prepare(name: str, precisions: list[str], binary: Path, folder: Path) -> None:
     """Writes PRECISION.safetensors for gorgoseq, and the folder PRECISION for CTranslate2."""
-    source = t5_small()
-    pieces = source / "spiece.model"
+    if name == "bart-large-cnn":
+        source = download("facebook/bart-large-cnn")
+        tokenizer = source / "tokenizer.json"
+    else:
+        source = download(T5_SMALL)
+        tokenizer = source / "spiece.model"
     if name == "opus-size":
         source = folder / "transformers"
         if not source.exists():
-            opus_size(source, pieces)
-    for precision, flags in (("float32", []), ("int8", ["--int8"])):
+            opus_size(source, tokenizer)
+    for precision in precisions:
         if not (folder / precision).exists():
             TransformersConverter(str(source)).convert(str(folder / precision), quantization=precision)
-            shutil.copyfile(pieces, folder / precision / "pieces.model")
+        shutil.copyfile(tokenizer, folder / precision / tokenizer.name)
+        flags = ["--int8"] if precision == "int8" else []
         out = folder / f"{precision}.safetensors"
         subprocess.run([binary, "import", source, "--out", out, "--force", *flags], check=True)
+
+
+def articles(sentences: list[str], model: Path, tokens: int) -> list[str]:
+    """Joins sentences into texts that have just reached so many of the model's tokens."""
+    tokenizer = Tokenizer.from_file(str(model / "tokenizer.json"))
+    whole, text = [], ""
+    for sentence in sentences:
+        text = f"{text} {sentence}".strip()
+        if len(tokenizer.encode(text)) >= tokens:
+            whole.append(text)
+            text = ""
+    return whole

@@ -3,11 +3,10 @@
 import argparse
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import ctranslate2
-import sentencepiece
 
 # The libraries that can multiply its matrices. It reads these variables on first use.
 PRODUCTS = {
@@ -26,29 +25,44 @@ def windows() -> Iterator[list[str]]:
             yield [line.decode() for line in lines]
 
 
+def tokenizer(model: Path) -> tuple[Callable[[str], list[str]], Callable[[list[str]], str]]:
+    """Returns the functions from text to tokens, and back."""
+    if (model / "spiece.model").exists():
+        import sentencepiece
+
+        pieces = sentencepiece.SentencePieceProcessor(model_file=str(model / "spiece.model"))
+        return lambda line: [*pieces.encode(line, out_type=str), "</s>"], pieces.decode
+    import tokenizers
+
+    pairs = tokenizers.Tokenizer.from_file(str(model / "tokenizer.json"))
+    return lambda line: pairs.encode(line).tokens, lambda tokens: pairs.decode([pairs.token_to_id(t) for t in tokens])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", type=Path, required=True, help="a converted model, with its pieces.model")
+    parser.add_argument("--model", type=Path, required=True, help="a converted model, with its tokeniser")
     for name in ("--beam", "--max-length", "--threads", "--batch"):
         parser.add_argument(name, type=int, required=True)
-    parser.add_argument("--min-length", type=int, default=0)
+    for name in ("--min-length", "--no-repeat"):
+        parser.add_argument(name, type=int, default=0)
     parser.add_argument("--workers", type=int, default=1, help="batches at a time, which share out the threads")
     parser.add_argument("--products", choices=PRODUCTS, required=True)
     args = parser.parse_args()
 
     os.environ.update(PRODUCTS[args.products])
-    pieces = sentencepiece.SentencePieceProcessor(model_file=str(args.model / "pieces.model"))
+    encode, decode = tokenizer(args.model)
     threads = {"inter_threads": args.workers, "intra_threads": args.threads // args.workers}
     translator = ctranslate2.Translator(str(args.model), **threads)
     for lines in windows():
         results = translator.translate_batch(
-            [[*source, "</s>"] for source in pieces.encode(lines, out_type=str)],
+            [encode(line) for line in lines],
             max_batch_size=args.batch,  # it sorts the lines by length first
             beam_size=args.beam,
             min_decoding_length=args.min_length,
             max_decoding_length=args.max_length,
+            no_repeat_ngram_size=args.no_repeat,
         )
-        print(*(pieces.decode(result.hypotheses[0]) for result in results), sep="\n", flush=True)
+        print(*(decode(result.hypotheses[0]) for result in results), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ def tune(peer: list[str], lines: list[str], rate: float, args: argparse.Namespac
 def compare(rate: float, binary: Path, args: argparse.Namespace) -> tuple[str, ...]:
     model, folder = MODELS["t5-small"], args.work / "t5-small"
     lines = [model.prefix + line for line in args.source.read_text(encoding="utf-8").splitlines()]
-    search = ["--beam", str(args.beam), *model.lengths, "--threads", str(args.threads)]
+    search = ["--beam", str(args.beam), *model.flags, "--threads", str(args.threads)]
     ours = [str(binary), "serve", "--listen", "127.0.0.1:0", "--model", str(folder / f"{args.precision}.safetensors")]
     peer = [sys.executable, "-B", str(FOLDER / "serve_peer.py"), "--model", str(folder / args.precision)]
     peer += ["--batch", "64", *search]
@@ -114,7 +114,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         args.work = args.work or Path(temporary)
         binary = build(Path(temporary), "./cmd/gorgoseq")
-        prepare("t5-small", binary, args.work / "t5-small")
+        prepare("t5-small", [args.precision], binary, args.work / "t5-small")
         print_header(COLUMNS)
         for rate in args.rate:
             print_row(compare(rate, binary, args))

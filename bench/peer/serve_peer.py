@@ -38,14 +38,14 @@ class Server(ThreadingHTTPServer):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", type=Path, required=True, help="a converted model, with its pieces.model")
+    parser.add_argument("--model", type=Path, required=True, help="a converted model, with its spiece.model")
     for name in ("--beam", "--max-length", "--threads", "--batch", "--workers"):
         parser.add_argument(name, type=int, required=True)
     parser.add_argument("--products", choices=PRODUCTS, required=True)
     args = parser.parse_args()
 
     os.environ.update(PRODUCTS[args.products])
-    pieces = sentencepiece.SentencePieceProcessor(model_file=str(args.model / "pieces.model"))
+    pieces = sentencepiece.SentencePieceProcessor(model_file=str(args.model / "spiece.model"))
     threads = {"inter_threads": args.workers, "intra_threads": args.threads // args.workers}
     translator = ctranslate2.Translator(str(args.model), **threads)
     jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
