@@ -93,20 +93,20 @@ func TestRunsShareArenas(t *testing.T) {
 
 func TestAnArenaOutlivesOneCollectionButNotMany(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	survivesOne := func() bool {
+	survives := func(collections int) bool {
 		f := new(frame)
 		idle := weak.Make(f)
 		f.release()
-		runtime.GC()
-		isKept := idle.Value() != nil
-		runtime.GC()
-		if runtime.GC(); idle.Value() != nil {
-			t.Error("an idle frame is kept for ever")
+		for range collections {
+			runtime.GC()
 		}
-		return isKept
+		return idle.Value() != nil
+	}
+	if survives(3) {
+		t.Error("an idle frame is kept for ever")
 	}
 	for range 20 { // under the race detector, a pool drops some of what it is given
-		if survivesOne() {
+		if survives(1) {
 			return
 		}
 	}

@@ -43,7 +43,7 @@ func mixGo[T Float](value func(T) T) func(x, weights []T, rows []*T, parts, widt
 	return func(x, weights []T, rows []*T, parts, width int) {
 		for j, row := range rows {
 			for i, v := range unsafe.Slice(row, parts*width) {
-				x[i] += T(weights[i/width*len(rows)+j] * value(v))
+				x[i] += T(weights[i/width*len(rows)+j] * value(v)) //nolint:unconvert // keeps the addition from being fused
 			}
 		}
 	}
