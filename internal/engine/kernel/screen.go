@@ -211,7 +211,7 @@ func (s *Screen) compute(w *screenScratch, logits, x, bias []float32) {
 	}
 }
 
-// HasFastInt8 reports whether one instruction multiplies and adds four int8 values. Without that, a screen saves little arithmetic.
+// HasFastInt8 reports whether int8 products of many rows are clearly faster than float32 ones, as a screen needs.
 func HasFastInt8() bool {
-	return !slices.Contains([]string{"go", "neon", "avx2", "avx512"}, activeInt8().name)
+	return !slices.Contains([]string{"go", "neon", "avx512"}, activeInt8().name)
 }
