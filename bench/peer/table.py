@@ -35,7 +35,8 @@ def decoding_rows(names: list[str], words: list[str], work: Path, folder: Path) 
 
 
 def training_rows(sizes: list[str], words: list[str], folder: Path) -> Iterator[Row]:
-    args = compare.parse([*words, "--bf16"])
+    has_bf16 = "bf16" in Path("/proc/cpuinfo").read_text()  # without it, the peer's autocast only emulates
+    args = compare.parse([*words, "--bf16"] if has_bf16 else words)
     binary = compare.build(folder)
     for size in sizes:
         benchmark = compare.Benchmark(size, "train", int8=False)
