@@ -2,7 +2,6 @@ package search
 
 import (
 	"slices"
-	"weak"
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/rows"
 	"github.com/gorgoseq/gorgoseq/nn"
@@ -14,20 +13,6 @@ type leftovers struct {
 	memory, result nn.Values // the largest that Start and a step have given
 	caches         []*rows.Cache
 	isSmall        bool // it would be of no use to a whole batch
-}
-
-// takeLeftovers returns some that are idle, or empty ones. A sync.Pool would keep a set for each core that the caller has run on.
-func (p *Predictor) takeLeftovers() *leftovers {
-	for {
-		select {
-		case idle := <-p.idle:
-			if left := idle.Value(); left != nil {
-				return left
-			}
-		default:
-			return new(leftovers)
-		}
-	}
 }
 
 // takeCache returns one whose pool may be reused, or nil.
@@ -66,10 +51,7 @@ func (d *Decoding) finish() {
 		d.left.result = nn.Values{}
 	}
 	if !d.left.isSmall {
-		select {
-		case d.predictor.idle <- weak.Make(d.left):
-		default:
-		}
+		d.predictor.idle.Put(d.left)
 	}
 	d.left, d.memory = nil, rowTree{}
 }

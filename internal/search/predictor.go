@@ -6,8 +6,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"weak"
 
+	"github.com/gorgoseq/gorgoseq/internal/engine/exec"
 	"github.com/gorgoseq/gorgoseq/internal/engine/kernel"
 	"github.com/gorgoseq/gorgoseq/internal/engine/op"
 	"github.com/gorgoseq/gorgoseq/internal/engine/rows"
@@ -41,7 +41,7 @@ type Predictor struct {
 	mayPad        bool        // the network ignores padding
 	padsWithZeros bool        // it is a [ZeroPadder]
 	screens       func() bool // whether a search should offer to take over the output layer
-	idle          chan weak.Pointer[leftovers]
+	idle          exec.Idle[leftovers]
 }
 
 // feedStep is the input of a step: a list of the ids, the memory, the state, and the links of the state's caches.
@@ -88,7 +88,7 @@ func NewPredictor(store *nn.Store, network Network, mayPad bool) *Predictor {
 		return nn.List(next, nn.Leaf(logits), nn.Leaf(alignments))
 	}
 	p := &Predictor{store: store, mayPad: mayPad, padsWithZeros: PadsWithZeros(network), start: nn.NewFunction(store, start), step: nn.NewFunction(store, step)}
-	p.idle = make(chan weak.Pointer[leftovers], runtime.GOMAXPROCS(0))
+	p.idle = make(exec.Idle[leftovers], runtime.GOMAXPROCS(0))
 	p.screens = sync.OnceValue(func() bool { return p.weights() >= weights.ScreenedWeights && kernel.HasFastInt8() })
 	return p
 }
@@ -124,7 +124,7 @@ func (p *Predictor) Start(ctx context.Context, feed nn.Feed, threads int, roundS
 	if roundShapes && p.mayPad {
 		feed = rounded(feed)
 	}
-	left := p.takeLeftovers()
+	left := p.idle.Take()
 	result, err := p.encode(ctx, nn.Call{Feed: feed, Threads: threads, Into: left.memory})
 	if err != nil {
 		return nil, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"runtime/debug"
 	"sync"
-	"weak"
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/kernel"
 	"github.com/gorgoseq/gorgoseq/internal/engine/op"
@@ -31,9 +30,8 @@ type frame struct {
 	infinities map[*value]string
 }
 
-// idleFrames is shared by all plans, so memory follows the largest plan and not their number. The pointers
-// are weak, so that the collector can free an unused arena. A sync.Pool would keep one for each core.
-var idleFrames = make(chan weak.Pointer[frame], 256)
+// idleFrames is shared by all plans, so memory follows the largest plan and not their number.
+var idleFrames = make(Idle[frame], 256)
 
 // recentFrames keeps a frame alive until the second collection after its run. One that fell between two
 // steps of a search would otherwise take the arena. Nothing that is taken out of it is used.
@@ -43,15 +41,7 @@ var recentFrames sync.Pool
 const largeArena = 64 << 20
 
 func borrowFrame(arenaSize int, isLean bool) *frame {
-	var f *frame
-	for f == nil {
-		select {
-		case idle := <-idleFrames:
-			f = idle.Value()
-		default:
-			f = new(frame)
-		}
-	}
+	f := idleFrames.Take()
 	if len(f.arena) < arenaSize {
 		f.arena = nil // lets the collector take the old one first
 		if isLean && arenaSize >= largeArena {
@@ -67,10 +57,7 @@ func (f *frame) release() {
 	f.strings, f.ctx, f.steps, f.infinities = nil, nil, f.steps[:0], nil
 	recentFrames.Get()
 	recentFrames.Put(f)
-	select {
-	case idleFrames <- weak.Make(f):
-	default:
-	}
+	idleFrames.Put(f)
 }
 
 // itemsOf is how many of an instruction's items this run computes. With a capacity of 32 rows and 5 of
