@@ -10,9 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import ctranslate2
-import sentencepiece
 
-from pretrained_peer import PRODUCTS
+from pretrained_peer import PRODUCTS, tokenizer
 
 Job = tuple[list[str], Future[list[str]]]
 
@@ -38,14 +37,14 @@ class Server(ThreadingHTTPServer):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", type=Path, required=True, help="a converted model, with its spiece.model")
+    parser.add_argument("--model", type=Path, required=True, help="a converted model, with its tokeniser")
     for name in ("--beam", "--max-length", "--threads", "--batch", "--workers"):
         parser.add_argument(name, type=int, required=True)
     parser.add_argument("--products", choices=PRODUCTS, required=True)
     args = parser.parse_args()
 
     os.environ.update(PRODUCTS[args.products])
-    pieces = sentencepiece.SentencePieceProcessor(model_file=str(args.model / "spiece.model"))
+    encode, decode = tokenizer(args.model)
     threads = {"inter_threads": args.workers, "intra_threads": args.threads // args.workers}
     translator = ctranslate2.Translator(str(args.model), **threads)
     jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
@@ -58,8 +57,8 @@ def main() -> None:
         def do_POST(self) -> None:
             source = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["inputs"]
             answer: Future[list[str]] = Future()
-            jobs.put(([*pieces.encode(source, out_type=str), "</s>"], answer))
-            body = json.dumps([{"translation_text": pieces.decode(answer.result())}]).encode()
+            jobs.put((encode(source), answer))
+            body = json.dumps([{"translation_text": decode(answer.result())}]).encode()
             self.send_response(200)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
