@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// cachedWeights is the most weights that stay in the processor's caches, so that every core can read them all.
-	cachedWeights = 2 << 20
+	// cachedBytes is the size of the weights that stay in the processor's caches, so that every core can read them all.
+	cachedBytes = 8 << 20
 	// bandHypotheses is the fewest rows in a band. With fewer, a core waits for the weights more than it computes.
 	bandHypotheses = 12
 )
@@ -34,7 +34,7 @@ func (p *Predictor) Search(ctx context.Context, feed nn.Feed, sentences []Senten
 	}
 
 	grain := (bandHypotheses + options.Width - 1) / options.Width
-	if len(sentences) < 2*grain || p.weights() > cachedWeights {
+	if len(sentences) < 2*grain || !p.staysInCaches() {
 		return p.searchTogether(ctx, feed, sentences, options)
 	}
 	// Each thread searches its own sentences from start to end, and waits for no other.
@@ -59,6 +59,11 @@ func (p *Predictor) searchTogether(ctx context.Context, feed nn.Feed, sentences 
 	}
 	FillGaps(decoding)
 	return Run(ctx, decoding, sentences, options)
+}
+
+func (p *Predictor) staysInCaches() bool {
+	count := p.weights()
+	return 4*count <= cachedBytes || count <= cachedBytes && p.store.Quantized()
 }
 
 // weights counts the elements of the store's parameters.

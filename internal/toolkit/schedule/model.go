@@ -75,7 +75,7 @@ func (m Model) Search(ctx context.Context, sentences []*Sentence, o Options) (er
 	late := stragglers{sentences: longestFirst(sentences)}
 	for first := 0; first < len(sentences); {
 		size := m.batchSize(late.sentences[first].length(), o)
-		batch := late.sentences[first:min(first+size, len(sentences))]
+		batch := m.nextBatch(late.sentences[first:], size)
 		isLast := first+len(batch) == len(sentences)
 		options := o.forBatch(batch, m.Threads)
 		options.RoundShapes = isLast // the full batches of a long job repeat their shapes by themselves
@@ -98,6 +98,21 @@ func (m Model) Search(ctx context.Context, sentences []*Sentence, o Options) (er
 
 func longestFirst(sentences []*Sentence) []*Sentence {
 	return slices.SortedStableFunc(slices.Values(sentences), func(a, b *Sentence) int { return b.length() - a.length() })
+}
+
+// A batch is cut at a multiple of cutUnit sentences, so that its shape repeats, where over cutPadding of a source would be padding.
+const cutUnit, cutPadding = 32, 0.15
+
+// nextBatch takes up to size of the sorted sentences. Padding costs as much to encode as tokens do, so a small
+// model stops where they get much shorter. A large one would lose more by reading its weights for fewer rows.
+func (m Model) nextBatch(sentences []*Sentence, size int) []*Sentence {
+	batch := sentences[:min(size, len(sentences))]
+	for end := cutUnit; end+cutUnit <= len(batch) && m.Parameters <= largeModel; end += cutUnit {
+		if float64(batch[end].length()) < (1-cutPadding)*float64(batch[0].length()) {
+			return batch[:end]
+		}
+	}
+	return batch
 }
 
 // batchSize is the most sentences of some length to search together.

@@ -3,6 +3,7 @@ package schedule
 import (
 	"context"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/gorgoseq/gorgoseq/internal/engine/exec"
@@ -15,6 +16,22 @@ func TestALargeModelTakesSmallerBatchesUnlessAsked(t *testing.T) {
 		o.BatchSize = c.asked
 		if got := (Model{Parameters: c.parameters, Vocabulary: 100}).batchSize(32, o); got != c.want {
 			t.Errorf("%+v gives batches of %d", c, got)
+		}
+	}
+}
+
+func TestASmallModelsBatchEndsWhereItsSentencesGetShorter(t *testing.T) {
+	for _, c := range []struct{ parameters, long, short, shortLength, want int }{
+		{1 << 20, 3, 200, 10, 32},
+		{1 << 20, 40, 200, 10, 64},
+		{1 << 20, 3, 200, 18, 128}, // little padding
+		{1 << 20, 3, 50, 10, 53},   // too few would be left
+		{1 << 26, 3, 200, 10, 128},
+	} {
+		long, short := sentenceOf(20, 1, nil), sentenceOf(c.shortLength, 1, nil)
+		sentences := slices.Concat(slices.Repeat([]*Sentence{long}, c.long), slices.Repeat([]*Sentence{short}, c.short))
+		if got := len((Model{Parameters: c.parameters}).nextBatch(sentences, 128)); got != c.want {
+			t.Errorf("%+v gives a batch of %d", c, got)
 		}
 	}
 }
