@@ -122,7 +122,7 @@ func (l Loop) withCacheSlots() Loop {
 			return n
 		})
 		next := step(s, t, input, given)
-		if sameStructure(given, next.State) { // or else the loop refuses it
+		if sameStructure(&given, &next.State) { // or else the loop refuses it
 			next.State = Zip(given, next.State, func(kind Kind, before, after *gorgonia.Node) *gorgonia.Node {
 				if kind == KindCache {
 					where := op.CacheOperands(before)

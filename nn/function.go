@@ -102,7 +102,7 @@ func (f *Function) Call(ctx context.Context, call Call) (result Values, err erro
 	if err != nil {
 		return Values{}, err
 	}
-	if slices.Equal(tensors, into) && sameStructure(c.outputs, call.Into) {
+	if slices.Equal(tensors, into) && sameStructure(&c.outputs, &call.Into) {
 		return call.Into, nil
 	}
 	return refill(c.outputs, tensors), nil

@@ -25,7 +25,7 @@ func AppendOnly(s *Scope, state Tree, step func(state Tree) (next, output Tree))
 		return n
 	})
 	next, output = step(given)
-	if !sameStructure(given, next) {
+	if !sameStructure(&given, &next) {
 		Failf("a step was given the state %v, but returned %v", given, next)
 	}
 	if len(standIns) == 0 {

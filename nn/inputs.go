@@ -41,8 +41,8 @@ func readInputs(call Call) (inputs, error) {
 	}
 	in.tensors = in.feeds.Leaves()
 	rest := in.tensors
-	for i, fed := range in.feeds.children {
-		for range fed.size() {
+	for i := range in.feeds.children {
+		for range countLeaves(&in.feeds.children[i]) {
 			plain, err := op.Plain(rest[0])
 			if err != nil {
 				return in, errors.Wrapf(err, "feed %q", names[i])
@@ -56,7 +56,7 @@ func readInputs(call Call) (inputs, error) {
 // withCapacity asks for a plan that is traced for capacity rows and computes only the first of them, if the inputs allow one.
 func (in inputs) withCapacity(rows, capacity int) inputs {
 	fits := !in.checked && in.target == nil && rows > 0 && rows <= capacity && in.examples%rows == 0
-	in.feeds.each(func(kind Kind, t *tensor.Dense) {
+	eachLeaf(&in.feeds, func(kind Kind, t *tensor.Dense) {
 		isWholeRows := kind == KindRows && (t.Dims() == 0 || t.Shape()[0]%max(rows, 1) == 0)
 		fits = fits && (kind == KindShared || isPool(kind, t.Dims()) || isWholeRows)
 	})

@@ -162,29 +162,37 @@ func (n Nest[T]) label(i int) string {
 
 // Leaves lists the values in the order of [Nest.All].
 func (n Nest[T]) Leaves() []T {
-	leaves := make([]T, 0, n.size())
-	n.each(func(_ Kind, value T) { leaves = append(leaves, value) })
-	return leaves
+	return appendLeaves(make([]T, 0, countLeaves(&n)), &n)
 }
 
-// size counts the leaves.
-func (n Nest[T]) size() int {
+// These walk by pointer, since a decoder calls them at every step and a nest is slow to copy.
+
+func countLeaves[T any](n *Nest[T]) (count int) {
 	if n.isLeaf {
 		return 1
 	}
-	size := 0
-	for _, child := range n.children {
-		size += child.size()
+	for i := range n.children {
+		count += countLeaves(&n.children[i])
 	}
-	return size
+	return count
 }
 
-func (n Nest[T]) each(visit func(Kind, T)) {
+func appendLeaves[T any](leaves []T, n *Nest[T]) []T {
+	if n.isLeaf {
+		return append(leaves, n.leaf)
+	}
+	for i := range n.children {
+		leaves = appendLeaves(leaves, &n.children[i])
+	}
+	return leaves
+}
+
+func eachLeaf[T any](n *Nest[T], visit func(Kind, T)) {
 	if n.isLeaf {
 		visit(n.kind, n.leaf)
 	}
-	for _, child := range n.children {
-		child.each(visit)
+	for i := range n.children {
+		eachLeaf(&n.children[i], visit)
 	}
 }
 
@@ -219,7 +227,7 @@ func Map[T, U any](n Nest[T], f func(Kind, T) U) Nest[U] {
 
 // Zip is [Map] over two nests. It panics with an [*Error] unless their structure and kinds agree.
 func Zip[T, U, V any](a Nest[T], b Nest[U], f func(Kind, T, U) V) Nest[V] {
-	if !sameStructure(a, b) {
+	if !sameStructure(&a, &b) {
 		Failf("the trees %v and %v differ in structure", a, b)
 	}
 	others := b.Leaves()
@@ -230,9 +238,12 @@ func Zip[T, U, V any](a Nest[T], b Nest[U], f func(Kind, T, U) V) Nest[V] {
 	})
 }
 
-func sameStructure[T, U any](a Nest[T], b Nest[U]) bool {
-	return a.isLeaf == b.isLeaf && a.kind == b.kind && slices.Equal(a.names, b.names) &&
-		slices.EqualFunc(a.children, b.children, sameStructure)
+func sameStructure[T, U any](a *Nest[T], b *Nest[U]) bool {
+	isSame := a.isLeaf == b.isLeaf && a.kind == b.kind && len(a.children) == len(b.children) && slices.Equal(a.names, b.names)
+	for i := 0; isSame && i < len(a.children); i++ {
+		isSame = sameStructure(&a.children[i], &b.children[i])
+	}
+	return isSame
 }
 
 // refill puts values, in order, into the structure of n.
