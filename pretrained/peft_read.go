@@ -21,11 +21,11 @@ import (
 )
 
 type peftConfig struct {
-	Rank       int     `json:"r"`
-	Alpha      float64 `json:"lora_alpha"`
-	Stabilized bool    `json:"use_rslora"`
-	Start      any     `json:"init_lora_weights"`
-	Base       string  `json:"base_model_name_or_path"`
+	Rank       int      `json:"r"`
+	Alpha      *float64 `json:"lora_alpha"`
+	Stabilized bool     `json:"use_rslora"`
+	Start      any      `json:"init_lora_weights"`
+	Base       string   `json:"base_model_name_or_path"`
 }
 
 // plainLoRA has the values of PEFT's options with which an adapter computes what ours do.
@@ -44,8 +44,11 @@ func readPEFTConfig(folder fs.FS) (c peftConfig, err error) {
 	if err != nil {
 		return c, errors.WithMessage(err, "a base is only for an adapter that PEFT saved")
 	}
-	c = peftConfig{Rank: 8, Alpha: 8}
+	c = peftConfig{Rank: 8, Alpha: new(8.0)}
 	err = cmp.Or(file.decode(&c), file.require(plainLoRA))
+	if err == nil && c.Alpha == nil { // unlike the rank, no shape would show that a default is wrong
+		err = errors.New("lora_alpha is null, and must be the number that the adapter was trained with")
+	}
 	if err == nil && !slices.Contains(plainStarts, c.Start) {
 		err = errors.Errorf("the option init_lora_weights = %.60v is not supported", c.Start)
 	}
@@ -55,9 +58,9 @@ func readPEFTConfig(folder fs.FS) (c peftConfig, err error) {
 // scale is what turns PEFT's lora_B into our lora_up, whose alpha is fixed.
 func (c peftConfig) scale() float32 {
 	if c.Stabilized {
-		return float32(c.Alpha * math.Sqrt(float64(c.Rank)) / nn.LoRAAlpha)
+		return float32(*c.Alpha * math.Sqrt(float64(c.Rank)) / nn.LoRAAlpha)
 	}
-	return float32(c.Alpha / nn.LoRAAlpha)
+	return float32(*c.Alpha / nn.LoRAAlpha)
 }
 
 // checkBase compares names, since PEFT keeps no checksum. It can only if both are those of the hub, such as google-t5/t5-small.

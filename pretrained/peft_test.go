@@ -90,6 +90,7 @@ func TestAnAdapterThatWeCannotHonourIsRefused(t *testing.T) {
 		"init_lora_weights = [1]":    setting(peftConfigFile, `{"init_lora_weights": [1]}`),
 		"the base and the rank need": setting(peftConfigFile, `{"r": 3}`),
 		"r must be":                  setting(peftConfigFile, `{"r": 0}`),
+		"lora_alpha is null":         setting(peftConfigFile, `{"lora_alpha": null}`),
 		"not finite":                 setting(peftConfigFile, `{"lora_alpha": 1e300}`),
 		`is "google/flan-t5-small"`:  setting(peftConfigFile, `{"base_model_name_or_path": "google/flan-t5-small"}`),
 		peftWeightsFile:              removing(peftWeightsFile),
