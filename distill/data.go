@@ -61,7 +61,7 @@ func faultOf(r translate.Result) Fault {
 const lengthSlack = 20
 
 // standIn matches what [translate.Ensemble.Sentences] puts in place of a URL or a placeholder.
-var standIn = regexp.MustCompile(`\b[XYZQWVKJ]9*[1-8]\b`)
+var standIn = regexp.MustCompile(`(?i)\b[XYZQWVKJ]9*[1-8]\b`)
 
 // faultAmong returns a record's fault, or "". usualRatio is the bytes that a translation has for each of its source's, or 0
 // if the task is not to translate.

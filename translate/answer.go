@@ -47,10 +47,8 @@ func (e Ensemble) newCall(ctx context.Context, o Options) (*call, error) {
 	c.given, c.lexicon = c.reader.steering(o), o.Lexicon.table(c.reader)
 	c.steering = c.given
 	c.steering.Options = c.options
-	c.rules = segment.Rules{
-		Literals: c.reader.literals, Alphabet: c.reader.alphabet, Copies: c.reader.file.Network.Copies(),
-		Glossary: o.Glossary.terms(), Banned: steer.BannedTexts(o.Ban),
-	}
+	c.rules = c.reader.rules()
+	c.rules.Copies, c.rules.Glossary, c.rules.Banned = c.reader.file.Network.Copies(), o.Glossary.terms(), steer.BannedTexts(o.Ban)
 	return c, nil
 }
 

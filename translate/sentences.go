@@ -29,7 +29,8 @@ func (e Ensemble) Sentences(texts []string, options Options) ([][]string, error)
 			all[i] = []string{input}
 		default:
 			passage := text.Passage{{Text: input[len(typed.Typed):]}}
-			rules := segment.Rules{Whole: !t.Splits, Protect: t.Translates, Literals: reader.literals, Alphabet: reader.alphabet}
+			rules := reader.rules()
+			rules.Whole, rules.Protect = !t.Splits, t.Translates
 			for _, s := range segment.Cut(passage, rules).Sentences {
 				all[i] = append(all[i], typed.WithTask(s.Source))
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
+	"github.com/gorgoseq/gorgoseq/internal/toolkit/segment"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/tokenize"
 	"github.com/pkg/errors"
 )
@@ -52,6 +53,15 @@ func (c *call) taskOf(start string) modelfile.Task {
 	t := c.reader.taskOf(cmp.Or(c.task, start), c.options)
 	t.Typed = cmp.Or(c.task, t.Typed)
 	return t
+}
+
+// rules say what the model can read, whatever the call.
+func (m *Model) rules() segment.Rules {
+	r := segment.Rules{Literals: m.literals, Alphabet: m.alphabet}
+	if corpus := m.file.Description.Corpus; corpus != nil {
+		r.Entities = corpus.Entities
+	}
+	return r
 }
 
 // mayPrepare reports whether some inputs are cut into sentences or get stand-ins.

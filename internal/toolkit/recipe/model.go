@@ -3,6 +3,7 @@ package recipe
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/limits"
 	"github.com/gorgoseq/gorgoseq/internal/toolkit/modelfile"
@@ -106,8 +107,12 @@ func surveyCorpus(pairs *text.Corpus, init *modelfile.Model) segment.Survey {
 	if hasFeatures(pairs) {
 		s.Sources = segment.Words // the features belong to the whole source
 	}
-	if init != nil && init.Description.Corpus != nil && s.Sources == segment.Words {
+	if init == nil || init.Description.Corpus == nil {
+		return s
+	}
+	if s.Sources == segment.Words {
 		return *init.Description.Corpus
 	}
+	s.Entities = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Entities, init.Description.Corpus.Entities))))
 	return s
 }

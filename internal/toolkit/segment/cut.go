@@ -15,6 +15,8 @@ type Rules struct {
 	Protect bool
 	// Literals must not change either. They are the model's special tokens.
 	Literals []string
+	// Entities are words to the model, which has learnt to translate them.
+	Entities []string
 	Alphabet *Alphabet
 	// Copies says that the model copies unknown characters, which then make the best stand-ins.
 	Copies bool

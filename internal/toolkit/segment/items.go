@@ -81,6 +81,9 @@ func (r Rules) itemize(p text.Passage) []item {
 		done := 0
 		if r.Protect {
 			for from, to := range spans(part.Text, r.Literals) {
+				if slices.Contains(r.Entities, part.Text[from:to]) {
+					continue
+				}
 				items = append(r.appendLines(items, part.Text[done:from]), found(part.Text[from:to], text.FixedPart))
 				done = to
 			}

@@ -82,6 +82,7 @@ func newSentence(items []item, r Rules) *Sentence {
 }
 
 // standInNames returns a function that gives X1, X2 and so on, or another letter if the text has such names.
+// A model that was trained in lower case gets x1, since it could neither read nor write the capital.
 func (r Rules) standInNames(plain string) func() string {
 	count := 0
 	if r.Copies {
@@ -95,6 +96,9 @@ func (r Rules) standInNames(plain string) func() string {
 	}
 	return func() (name string) {
 		letters := "XYZQWVKJ"
+		if r.Alphabet != nil && !r.Alphabet.Intact('X') && r.Alphabet.Intact('x') {
+			letters = strings.ToLower(letters)
+		}
 		for len(letters) > 1 && (hasNumbered(plain, letters[0]) || isBanned(letters[:1])) {
 			letters = letters[1:]
 		}
@@ -107,9 +111,9 @@ func (r Rules) standInNames(plain string) func() string {
 	}
 }
 
-func hasNumbered(s string, capital byte) bool {
+func hasNumbered(s string, letter byte) bool {
 	for i := 1; i < len(s); i++ {
-		if unicode.ToUpper(rune(s[i-1])) == rune(capital) && unicode.IsDigit(rune(s[i])) {
+		if unicode.ToUpper(rune(s[i-1])) == unicode.ToUpper(rune(letter)) && unicode.IsDigit(rune(s[i])) {
 			return true
 		}
 	}

@@ -28,6 +28,8 @@ type Survey struct {
 	Repeats bool `json:"repeats,omitempty"`
 	// Tasks are what the sources start with, such as "to formal:" or "<2de>", if nearly all start with one.
 	Tasks []string `json:"tasks,omitempty"`
+	// Entities are those, such as "&apos;", that the sources often have. A tokenised corpus spells its quotes so.
+	Entities []string `json:"entities,omitempty"`
 }
 
 const (
@@ -35,6 +37,8 @@ const (
 	usually = 0.85
 	// maxTasks tells tasks from other words before a colon, such as the names of speakers.
 	maxTasks = 64
+	// A model learns an entity that its sources have so many times, and at least once in so many pairs.
+	fewestEntities, pairsPerEntity = 5, 1000
 )
 
 var taskPattern = regexp.MustCompile(`^(?:>>\w+<<|<\w+>|__\w+__|\pL[\pL\pN ]{0,60}:)`)
@@ -44,6 +48,7 @@ func SurveyOf(pairs iter.Seq[text.Example]) Survey {
 	examples := slices.Collect(pairs)
 	s := Survey{Sources: Words, Tasks: tasksOf(examples)}
 	var several, worded, alike, kept, lost, repeating int
+	entities := map[string]int{}
 	for _, e := range examples {
 		source := e.Source[len(s.TaskOf(e.Source)):]
 		source = source[:min(len(source), text.MaxLineBytes)]
@@ -62,7 +67,8 @@ func SurveyOf(pairs iter.Seq[text.Example]) Survey {
 		}
 		for from, to := range spans(source, nil) {
 			switch {
-			case source[from] == '&': // a tokenised corpus spells its quotes so, and a translation need not have them
+			case source[from] == '&': // a translation need not have the quotes of its source
+				entities[source[from:to]]++
 			case strings.Contains(e.Target, source[from:to]):
 				kept++
 			default:
@@ -78,6 +84,8 @@ func SurveyOf(pairs iter.Seq[text.Example]) Survey {
 	}
 	s.Translation = share(alike) >= usually && (kept >= lost || share(lost) < 0.01)
 	s.Repeats = repeating > 1 && share(repeating) >= 0.01
+	maps.DeleteFunc(entities, func(_ string, count int) bool { return count < max(fewestEntities, len(examples)/pairsPerEntity) })
+	s.Entities = slices.Sorted(maps.Keys(entities))
 	return s
 }
 

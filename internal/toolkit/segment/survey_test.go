@@ -8,6 +8,20 @@ import (
 	"github.com/gorgoseq/gorgoseq/text"
 )
 
+func TestASurveyListsTheEntitiesThatAModelSeesOften(t *testing.T) {
+	corpus := func(plain int) []text.Example {
+		return slices.Concat(
+			slices.Repeat([]text.Example{{Source: "the dog &apos;s ball is red ."}}, fewestEntities),
+			slices.Repeat([]text.Example{{Source: "salt &amp; pepper"}}, fewestEntities-1),
+			slices.Repeat([]text.Example{{Source: "dogs"}}, plain))
+	}
+	for plain, want := range map[int][]string{0: {"&apos;"}, (fewestEntities + 1) * pairsPerEntity: nil} {
+		if got := SurveyOf(slices.Values(corpus(plain))).Entities; !slices.Equal(got, want) {
+			t.Errorf("among %d other pairs: got %q, want %q", plain, got, want)
+		}
+	}
+}
+
 func TestASurveySaysWhatAModelWasTrainedOn(t *testing.T) {
 	for _, c := range []struct {
 		source, target string
