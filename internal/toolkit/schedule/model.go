@@ -107,7 +107,10 @@ const cutUnit, cutPadding = 32, 0.15
 // model stops where they get much shorter. A large one would lose more by reading its weights for fewer rows.
 func (m Model) nextBatch(sentences []*Sentence, size int) []*Sentence {
 	batch := sentences[:min(size, len(sentences))]
-	for end := cutUnit; end+cutUnit <= len(batch) && m.Parameters <= largeModel; end += cutUnit {
+	if m.Parameters > largeModel {
+		return batch
+	}
+	for end := cutUnit; end+cutUnit <= len(batch); end += cutUnit {
 		if float64(batch[end].length()) < (1-cutPadding)*float64(batch[0].length()) {
 			return batch[:end]
 		}
